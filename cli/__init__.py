@@ -1,0 +1,1 @@
+"""The `league` command. The only code that prints or exits."""

@@ -1,0 +1,22 @@
+"""The errors of the public API, and the hint that many of them share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from ledger.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable
+
+__all__ = ["BadInput", "Corrupt", "LeagueError", "Refused", "Unavailable", "suggest"]
+
+_LISTED = 8
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest of the `known` names, or else lists some."""
+    by_folded = {each.casefold(): each for each in known}
+    if nearest := get_close_matches(name.casefold(), by_folded, n=1):
+        return f'Did you mean "{by_folded[nearest[0]]}"?'
+    if not by_folded:
+        return "There are none yet."
+    names = list(by_folded.values())
+    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    return f"Choose from {', '.join(names[:_LISTED])}{more}."

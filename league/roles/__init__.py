@@ -1,0 +1,1 @@
+"""What operators, entrants, verifiers, auditors and researchers do."""

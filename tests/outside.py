@@ -1,0 +1,24 @@
+"""What some tests need from outside the project. Without it they skip, except in CI, where they fail."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+
+def reference_data():
+    folder = ROOT / os.environ.get("LEAGUE_REFERENCE_DATA", "../shared")
+    if not (folder / "m6").is_dir():
+        missing("the reference data: set LEAGUE_REFERENCE_DATA")
+    return folder.resolve()
+
+
+def program(name):
+    return shutil.which(name) or missing(f"{name} on the PATH")
