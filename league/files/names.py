@@ -1,0 +1,31 @@
+"""Match the names in a file to a season's assets."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+NO_ALIASES: Mapping[str, str] = MappingProxyType({})
+
+
+def fold(name: str) -> str:
+    """A name without its case, its spaces and its invisible marks."""
+    if not name.isascii():
+        normal = unicodedata.normalize("NFKC", name)
+        name = "".join(char for char in normal if unicodedata.category(char) != "Cf")
+    return "".join(name.split()).casefold()
+
+
+def match_asset(name: str, assets: Sequence[str], aliases: Mapping[str, str] = NO_ALIASES) -> str | None:
+    """The asset that `name` stands for, or None if it stands for none or for several.
+
+    An exact match wins, then an exact alias, then either whatever its case and spaces.
+    """
+    if name in assets:
+        return name
+    if aliases.get(name) in assets:
+        return aliases[name]
+    folded = fold(name)
+    found = {asset for asset in assets if fold(asset) == folded} or {
+        asset for alias, asset in aliases.items() if fold(alias) == folded and asset in assets
+    }
+    return found.pop() if len(found) == 1 else None
