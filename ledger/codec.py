@@ -1,0 +1,109 @@
+"""Deterministic CBOR (RFC 8949 section 4.2.1), cut down so that one value has exactly one encoding.
+
+A value is null, a boolean, a signed 64-bit integer, bytes, text, an array, or a map with text keys.
+There are no floats, tags or indefinite lengths.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any, NoReturn, Self, TypeVar
+
+import cbor2
+from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
+
+from ledger.errors import Corrupt
+from ledger.limits import MAX_NESTING, MAX_TIME
+
+T = TypeVar("T")
+
+Items = Annotated[tuple[T, ...], Strict(False)]
+Bytes32 = Annotated[bytes, Field(min_length=32, max_length=32)]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Time = Annotated[int, Field(ge=0, le=MAX_TIME)]
+"""Seconds since 1970-01-01T00:00:00Z, without leap seconds."""
+
+
+class Wire(BaseModel):
+    """A map with exactly these keys. No field has a default, which would give it two encodings."""
+
+    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
+
+    def encode(self) -> bytes:
+        return encode(self.model_dump())
+
+    @classmethod
+    def decode(cls, raw: bytes) -> Self:
+        return cls.parse(decode(raw))
+
+    @classmethod
+    def parse(cls, value: object) -> Self:
+        try:
+            return cls.model_validate(value)
+        except ValidationError as error:
+            raise Corrupt(first_fault(error)) from None
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors(include_url=False)[0]
+    place = ".".join(str(part) for part in fault["loc"])
+    cause = fault["msg"].removeprefix("Value error, ")
+    return f"{place}: {cause[0].lower()}{cause[1:]}" if place else cause
+
+
+def encode(value: object) -> bytes:
+    return cbor2.dumps(value, canonical=True)
+
+
+def decode(raw: bytes) -> Any:
+    try:
+        value = cbor2.loads(
+            raw,
+            semantic_decoders=_EVERY_TAG,
+            max_depth=MAX_NESTING,
+            allow_indefinite=False,
+            allow_duplicate_keys=False,
+            strict_hashable_types=True,
+        )
+    except cbor2.CBORDecodeError as error:
+        raise Corrupt(f"not valid CBOR ({error})") from None
+    _check_types(value)
+    if encode(value) != raw:
+        raise Corrupt("not the one deterministic CBOR encoding of its value")
+    return value
+
+
+_PLAIN = frozenset({bytes, str, bool, type(None)})
+
+
+def _check_types(value: Any) -> None:
+    kind = type(value)
+    if kind is dict:
+        if any(type(key) is not str for key in value):
+            raise Corrupt("a map has a key that is not text")
+        value = value.values()
+    elif kind is not list:
+        if kind in _PLAIN or (kind is int and -(2**63) <= value < 2**63):
+            return
+        raise Corrupt("an integer is beyond 64 bits" if kind is int else f"a {kind.__name__} is not allowed")
+    for item in value:
+        if type(item) not in _PLAIN:
+            _check_types(item)
+
+
+def _refuse_tag(*_: object) -> NoReturn:
+    raise cbor2.CBORDecodeError("tags are not allowed")
+
+
+class _EveryTag(Mapping[int, Callable[..., NoReturn]]):
+    """cbor2 decodes the tags that it knows without asking `tag_hook`, but it asks this mapping first."""
+
+    def __getitem__(self, tag: int) -> Callable[..., NoReturn]:
+        return _refuse_tag
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
+
+
+_EVERY_TAG = _EveryTag()

@@ -1,0 +1,44 @@
+"""Files that appear whole or not at all, and stay after a power cut."""
+
+import os
+import secrets
+from pathlib import Path
+
+from ledger.errors import Unavailable
+
+
+def write_whole(path: Path, data: bytes, *, secret: bool = False, scratch: Path | None = None) -> None:
+    """Replace `path`. The bytes wait in `scratch`, a folder on the same disk, until they are all there."""
+    draft = (scratch or path.parent) / f".{secrets.token_hex(8)}.part"
+    try:
+        make_folder(path.parent)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        try:
+            with os.fdopen(os.open(draft, flags, 0o600 if secret else 0o666), "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+        sync_folder(path.parent)
+    except OSError as error:
+        raise Unavailable(f"cannot write {path}: {error.strerror}. Mend that, then try again.") from None
+
+
+def make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name == "nt":  # Windows cannot open a folder, and NTFS journals renames.
+        return
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)

@@ -1,0 +1,105 @@
+"""Reads a published log, and checks every byte that it reads against the chain and the tree."""
+
+from collections.abc import Iterator
+
+from ledger import merkle
+from ledger.checkpoint import Checkpoint, parse_checkpoint
+from ledger.errors import Corrupt
+from ledger.hashing import blob_digest
+from ledger.limits import MAX_BLOB_BYTES, MAX_NOTE_BYTES, MAX_RECORD_BYTES
+from ledger.merkle import HASH_BYTES, WIDTH, Tree
+from ledger.records import Head, Record, check_link, check_record
+from ledger.sources import Source
+from ledger.tiles import CHECKPOINT, Tile, blob_path, format_bundle, level_tiles, parse_bundle, tiles
+
+
+def read_checkpoint(source: Source) -> Checkpoint:
+    raw = source.read(CHECKPOINT, MAX_NOTE_BYTES)
+    if raw is None:
+        raise Corrupt(f"{CHECKPOINT} is missing")
+    try:
+        return parse_checkpoint(raw)
+    except Corrupt as error:
+        raise Corrupt(f"{CHECKPOINT}: {error}") from None
+
+
+def read_blob(source: Source, digest: bytes) -> bytes:
+    path = blob_path(digest)
+    data = source.read(path, MAX_BLOB_BYTES)
+    if data is None:
+        raise Corrupt(f"{path} is missing")
+    if blob_digest(data) != digest:
+        raise Corrupt(f"{path} does not have the hash that names it")
+    return data
+
+
+def read_records(source: Source, size: int, tree: Tree, head: Head = Head()) -> Iterator[Record]:
+    """The records from `head` up to `size`, each linked to the last and added to `tree`."""
+    for tile in level_tiles(0, size, head.size):
+        path, bundle = read_bundle(source, tile)
+        leaves = read_tile(source, tile)
+        for index in range(head.size, tile.stop):
+            raw = bundle[index - tile.start]
+            try:
+                leaf = merkle.leaf_hash(raw)
+                if leaf != leaves[index - tile.start]:
+                    raise Corrupt(f"it does not have the hash that {tile.path} gives it")
+                record = check_record(raw)
+                head = check_link(head, record)
+            except Corrupt as error:
+                raise Corrupt(f"{path}: {error}", index) from None
+            tree.add(leaf)
+            yield record
+
+
+def check_tree(source: Source, checkpoint: Checkpoint, tree: Tree, since: int = 0) -> None:
+    """Check the root, and the tiles above the leaves, against the tree that the records made."""
+    if merkle.root(tree.hashes, checkpoint.size) != checkpoint.root:
+        raise Corrupt(f"{CHECKPOINT}: its root is not the root of the {checkpoint.size} records")
+    for tile in tiles(checkpoint.size, since):
+        hashes = tree.hashes(tile.level, tile.start, tile.stop)
+        if tile.level > 0 and read_tile(source, tile) != hashes:
+            raise Corrupt(f"{tile.path} does not hold the hashes of the records below it")
+        _check_earlier(source, tile, hashes)
+
+
+def read_tile(source: Source, tile: Tile) -> list[bytes]:
+    for found in (tile, tile.full):
+        if (data := source.read(found.path, found.width * HASH_BYTES)) is not None:
+            if len(data) != found.width * HASH_BYTES:
+                raise Corrupt(f"{found.path} does not hold exactly {found.width} hashes")
+            return merkle.split_hashes(data)[: tile.width]
+    raise _missing(tile.path)
+
+
+def read_bundle(source: Source, tile: Tile) -> tuple[str, list[bytes]]:
+    """The records under a tile, unchecked, and the path that they came from."""
+    for found in (tile, tile.full):
+        if (data := source.read(found.bundle_path, found.width * (MAX_RECORD_BYTES + 2))) is not None:
+            try:
+                return found.bundle_path, parse_bundle(data, found.width)[: tile.width]
+            except Corrupt as error:
+                raise Corrupt(f"{found.bundle_path}: {error}") from None
+    raise _missing(tile.bundle_path)
+
+
+def _missing(path: str) -> Corrupt:
+    return Corrupt(f"{path} is missing, though the size in {CHECKPOINT} calls for it")
+
+
+def _check_earlier(source: Source, tile: Tile, hashes: list[bytes]) -> None:
+    """The partial tiles of earlier checkpoints must be the start of the tile as it is now."""
+    widths = [str(width) for width in range(1, min(tile.width, WIDTH))]
+    for name in set(source.names(f"{tile.full.path}.p")).intersection(widths):
+        earlier = tile._replace(width=int(name))
+        _check_same(source, earlier.path, b"".join(hashes[: earlier.width]))
+    if tile.level == 0 and (names := set(source.names(f"{tile.full.bundle_path}.p")).intersection(widths)):
+        _, records = read_bundle(source, tile)
+        for name in names:
+            earlier = tile._replace(width=int(name))
+            _check_same(source, earlier.bundle_path, format_bundle(records[: earlier.width]))
+
+
+def _check_same(source: Source, path: str, expected: bytes) -> None:
+    if source.read(path, len(expected)) not in (None, expected):
+        raise Corrupt(f"{path} is not the start of the tile that replaced it")

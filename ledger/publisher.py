@@ -1,0 +1,65 @@
+"""Writes the store out as static files: only what is new, and the checkpoint last.
+
+The caller holds the lock that makes it the only publisher.
+"""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ledger import merkle
+from ledger.checkpoint import Checkpoint, sign_checkpoint
+from ledger.disk import write_whole
+from ledger.errors import Refused
+from ledger.keys import Signer
+from ledger.published import read_checkpoint
+from ledger.sources import Folder
+from ledger.store import Store
+from ledger.tiles import CHECKPOINT, blob_path, format_bundle, tiles
+
+_FOR_GIT_HOSTS = {".gitattributes": b"* -text\n", ".nojekyll": b""}
+
+
+def published_checkpoint(store: Store, folder: Path) -> Checkpoint | None:
+    """What `folder` shows now. It must be this store's past, or else publishing would fork the log."""
+    if not (folder / CHECKPOINT).exists():
+        return None
+    old, size = read_checkpoint(Folder(folder)), store.head().size
+    if old.size > size or merkle.root(store.hashes, old.size) != old.root:
+        raise Refused(
+            f"{folder} shows {old.size} records that are not the start of this store's {size}, so writing "
+            "would fork the log. Rebuild the store from the published copy with `league restore`."
+        )
+    return old
+
+
+def publish_log(store: Store, folder: Path, origin: str, signers: Sequence[Signer]) -> Checkpoint:
+    old, size = published_checkpoint(store, folder), store.head().size
+    new = sign_checkpoint(origin, size, merkle.root(store.hashes, size), signers)
+    if new == old:
+        return new
+
+    def write(path: str, data: bytes) -> None:
+        write_whole(folder / path, data, scratch=folder.parent)
+
+    since = old.size if old else 0
+    if not old:
+        for name, data in _FOR_GIT_HOSTS.items():
+            write(name, data)
+    for digest, data in store.blobs(since, size):
+        write(blob_path(digest), data)
+    for tile in tiles(size, since):
+        write(tile.path, b"".join(store.hashes(tile.level, tile.start, tile.stop)))
+        if tile.level == 0:
+            write(tile.bundle_path, format_bundle(store.records(tile.start, tile.stop)))
+    write(CHECKPOINT, new.note.encode())
+    drop_partial_tiles(folder, size, since)
+    return new
+
+
+def drop_partial_tiles(folder: Path, size: int, since: int) -> None:
+    """Remove the partial tiles that full ones have replaced. A reader falls back on the full tile."""
+    for tile in tiles(size, since):
+        if tile == tile.full:
+            for path in (tile.path, tile.bundle_path) if tile.level == 0 else (tile.path,):
+                shutil.rmtree(folder / f"{path}.p", ignore_errors=True)

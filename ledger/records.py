@@ -1,0 +1,106 @@
+"""Statements, which authors sign, and records, which place them in the hash chain."""
+
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+
+from ledger import codec
+from ledger.codec import Bytes32, Count, Time, Wire
+from ledger.errors import Corrupt
+from ledger.hashing import ZERO, digest, prefix
+from ledger.keys import SIGNATURE_BYTES, Signer, is_signed
+from ledger.limits import MAX_RECORD_BYTES
+
+VERSION = 1
+UPGRADE = "upgrade forward-league to read it"
+
+Signature = Annotated[bytes, Field(min_length=SIGNATURE_BYTES, max_length=SIGNATURE_BYTES)]
+
+
+class Statement(Wire):
+    version: Annotated[int, Field(ge=VERSION, le=VERSION)]
+    league: Bytes32
+    kind: Annotated[str, Field(pattern=r"^[a-z-]{1,40}$")]
+    key: Bytes32 | None
+    """Null where the statement proves itself and is not signed."""
+    after: Bytes32 | None
+    """The hash of the record that this one must follow, where its author binds that."""
+    body: dict[str, Any]
+
+
+class Signed(Wire):
+    statement: Statement
+    signature: Signature | None
+
+
+class _Envelope(Signed):
+    index: Count
+    prev: Bytes32
+    time: Time
+
+
+class Record(NamedTuple):
+    """A record whose form and signature have been checked."""
+
+    number: int
+    """Its index in the log. Tuples have a method named `index`."""
+    prev: bytes
+    time: int
+    statement: Statement
+    hash: bytes
+    raw: bytes
+
+
+class Head(NamedTuple):
+    """What the next record must follow."""
+
+    size: int = 0
+    hash: bytes = ZERO
+    time: int = 0
+
+
+def sign(statement: Statement, signer: Signer | None) -> Signed:
+    signature = signer.sign(prefix("statement") + statement.encode()) if signer else None
+    return Signed(statement=statement, signature=signature)
+
+
+def statement_id(statement: Statement) -> bytes:
+    return digest("statement-id", statement.encode())
+
+
+def format_record(signed: Signed, head: Head, time: int) -> bytes:
+    return codec.encode({"index": head.size, "prev": head.hash, "time": time, **signed.model_dump()})
+
+
+def check_record(raw: bytes) -> Record:
+    """Check all that needs no other record: size, form and signature."""
+    if len(raw) > MAX_RECORD_BYTES:
+        raise Corrupt(f"a record holds at most {MAX_RECORD_BYTES:,} bytes, and this has {len(raw):,}")
+    value = codec.decode(raw)
+    match value:
+        case {"statement": {"version": int(version)}} if version > VERSION:
+            raise Corrupt(f"it is in format {version}, and this program knows format {VERSION}; {UPGRADE}")
+    envelope = _Envelope.parse(value)
+    key, signature = envelope.statement.key, envelope.signature
+    if (key is None) != (signature is None):
+        raise Corrupt("a key and a signature must come together")
+    if key and signature:
+        message = prefix("statement") + codec.encode(value["statement"])
+        if not is_signed(key, message, signature):
+            raise Corrupt("the signature does not match the statement")
+    return Record(
+        envelope.index, envelope.prev, envelope.time, envelope.statement, digest("record", raw), raw
+    )
+
+
+def check_link(head: Head, record: Record) -> Head:
+    """Check that `record` may follow `head`, and give the new head."""
+    if record.number != head.size:
+        raise Corrupt(f"it calls itself record {record.number}, in the place of record {head.size}")
+    if record.prev != head.hash:
+        raise Corrupt("it does not name the hash of the record before it")
+    if record.time < head.time:
+        raise Corrupt("its time is earlier than that of the record before it")
+    if record.statement.after not in (None, head.hash):
+        raise Corrupt("it was signed to follow another record")
+    return Head(head.size + 1, record.hash, record.time)
