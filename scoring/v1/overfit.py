@@ -91,7 +91,7 @@ def _halves(blocks: _Sums) -> Iterator[tuple[Floats, Floats]]:
         taken = _Sums(*(sums[partners] for sums in late))
         left = _Sums(*(sums[every - partners] for sums in late))
         # Odd subsets hold the first block, which meets each pair of sides once.
-        for subset in 1 + 2 * np.flatnonzero(sizes[1::2] == size):
+        for subset in (odd for odd in range(1, every + 1, 2) if sizes[odd] == size):
             yield _scores(early, subset, taken), _scores(early, every - subset, left)
 
 
