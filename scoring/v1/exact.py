@@ -139,3 +139,14 @@ def figure(value: float) -> int | None:
     if math.isnan(scaled):
         return None
     return FIGURE_LIMIT if scaled > 0 else -FIGURE_LIMIT
+
+
+def figures(values: Floats) -> list[int | None]:
+    """`figure` of each."""
+    ordinary = np.abs(values) < 2.0**62 / FIGURE_SCALE
+    signed: list[int | None] = (
+        np.rint(np.where(ordinary, values, 0.0) * FIGURE_SCALE).astype(np.int64).tolist()
+    )
+    for index in np.flatnonzero(~ordinary).tolist():
+        signed[index] = figure(float(values[index]))
+    return signed

@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 from scoring.errors import ScoringError
 from scoring.v1.inputs import GateRule, Judging
-from scoring.v1.settings import CONDUCT, SETTINGS, check_judging, unknown
+from scoring.v1.settings import CONDUCT, SETTINGS, check_judging, defaults, unknown
 
 __all__ = ["PRESETS", "Preset", "check_judging", "resolve"]
 
@@ -22,7 +22,7 @@ class Preset:
 
 
 def _gate(name: str, *, hard: bool = True, **settings: str) -> GateRule:
-    return GateRule(name, hard, {key: kind.default for key, kind in SETTINGS[name].items()} | settings)
+    return GateRule(name, hard, defaults(name) | settings)
 
 
 _CONDUCT = tuple(_gate(name) for name in CONDUCT)

@@ -49,7 +49,7 @@ def _count(default: str, low: int, high: int) -> Number:
 
 
 _T = Number("2", -100, 100)
-_BOOTSTRAP = {"resamples": _count("2000", 100, 20_000), "block": Number("10", 1, 1000)}
+_BOOTSTRAP = {"resamples": _count("2000", 100, 10_000), "block": Number("10", 1, 1000)}
 
 SETTINGS: Mapping[str, Mapping[str, Number | Choice]] = {
     "sample": {"min_bars": _count("40", 2, 10**9), "min_exposed": _count("20", 0, 10**9)},
@@ -131,3 +131,12 @@ def _check_rule(rule: GateRule) -> None:
             raise ScoringError(f"gate {rule.name}: {key} is {found}. Give {kind}.")
     if rule.name == "folds" and float(rule.settings["held_out"]) >= float(rule.settings["groups"]):
         raise ScoringError("gate folds: held_out leaves no group to train on. Make it less than groups.")
+
+
+def defaults(gate: str) -> dict[str, str]:
+    return {key: kind.default for key, kind in SETTINGS[gate].items()}
+
+
+def settings_of(judging: Judging, gate: str) -> Mapping[str, str]:
+    """A gate's settings, or its defaults if these rules leave it out."""
+    return next((rule.settings for rule in judging.gates if rule.name == gate), None) or defaults(gate)

@@ -1,0 +1,190 @@
+"""From a field's running sums and records to a board: figures, gates and verdicts."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.errors import ScoringError
+from scoring.v1 import conduct
+from scoring.v1.board import FIGURE_LIMIT, Board, GateResult, Verdict
+from scoring.v1.bootstrap import resampled_means
+from scoring.v1.evalue import carry, log_e_value
+from scoring.v1.exact import Floats, figures, floats, normal_cdf
+from scoring.v1.gates import GATES, Case, Record, Settings
+from scoring.v1.inputs import Flag, Judging, Provenance
+from scoring.v1.moments import moments_of
+from scoring.v1.ranking import Unranked, ranked
+from scoring.v1.settings import check_judging, settings_of
+from scoring.v1.spread import z_scores
+from scoring.v1.tally import Tally
+
+
+class Contender(NamedTuple):
+    name: str
+    provenance: Provenance
+    own_trials: int
+    flags: Mapping[Flag, int | None]
+    carried_log_e: int = 0
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each sequence and array has one item for each contender."""
+
+    contenders: Sequence[Contender]
+    trials: int
+    """What the field adds to each contender's own."""
+    periods_per_year: float
+    seed: bytes
+    tally: Tally
+    run_drawdown: Floats
+    """The deepest of each contender's runs, or infinity if one was ruined."""
+    records: Sequence[Record] | None
+    """Only a final board has them."""
+    rps: Floats | None = None
+    max_drawdown: float | None = None
+    no_awards: str | None = None
+
+
+def check_field(names: Iterable[str], periods_per_year: float, judging: Judging) -> None:
+    check_judging(judging)
+    if not 1e-12 <= periods_per_year <= 1e12:
+        raise ScoringError(f"periods_per_year is {periods_per_year}. Give a positive number, such as 252.")
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise ScoringError(f"{count} entries are named {name!r}. Give each its own name.")
+
+
+def board_of(evidence: Evidence, judging: Judging) -> Board:
+    deflation = settings_of(judging, "deflation")
+    shared = max(evidence.trials, int(float(deflation["min_trials"])))
+    trials = [min(shared + each.own_trials, FIGURE_LIMIT) for each in evidence.contenders]
+    values = _values(evidence, floats(trials), judging)
+    signed = [dict(zip(values, row, strict=True)) for row in zip(*map(figures, values.values()), strict=True)]
+    gates = _conduct(evidence, judging, signed)
+    if evidence.records is not None:
+        cases = _cases(evidence, evidence.records, trials, values)
+        gates = [_all_gates(*each, judging, evidence.no_awards) for each in zip(cases, gates, strict=True)]
+
+    soft = {rule.name for rule in judging.gates if not rule.hard}
+    final, bars, rows = evidence.records is not None, evidence.tally.sums.bars.tolist(), []
+    for each, count, length, own, results in zip(
+        evidence.contenders, trials, bars, signed, gates, strict=True
+    ):
+        if each.carried_log_e:
+            own["log_e_value"] = carry(own["log_e_value"] or 0, each.carried_log_e)
+        verdict = _verdict(results, soft, final)
+        placed = verdict != "disqualified" and Flag.REVEAL_OWED not in each.flags
+        rows.append(Unranked(each.name, placed, verdict, each.provenance, count, int(length), own, results))
+    return ranked(rows, judging.rank)
+
+
+def _values(evidence: Evidence, trials: Floats, judging: Judging) -> dict[str, Floats]:
+    """Each figure by name, before it is scaled. NaN is undefined."""
+    tally, year = evidence.tally, evidence.periods_per_year
+    field = moments_of(tally.sums)
+    z = z_scores(field, trials, settings_of(judging, "deflation"), year, evidence.records)
+    psr, dsr = normal_cdf(z)
+    values = {
+        "total_return": tally.curve.total_return,
+        "sharpe": field.sharpe * math.sqrt(year),
+        "psr": psr,
+        "dsr": dsr,
+        "dsr_z": z[1],
+        "max_drawdown": tally.curve.max_drawdown,
+        "log_e_value": log_e_value(tally.log_wealth),
+    }
+    if judging.rank == "dsr":
+        values["mean_return"] = field.mean
+    if judging.rank == "m6_rank":
+        values["m6_ir"] = tally.curve.m6_ir(field.bars)
+        values["rps"] = np.full_like(trials, np.nan) if evidence.rps is None else evidence.rps
+    return values
+
+
+def _conduct(
+    evidence: Evidence, judging: Judging, signed: Sequence[Mapping[str, int | None]]
+) -> list[tuple[GateResult, ...]]:
+    limit, run_limit = conduct.limits(settings_of(judging, "mandate"), evidence.max_drawdown)
+    ruined = (evidence.tally.curve.ruined | np.isinf(evidence.run_drawdown)).tolist()
+    drawdowns = [own["max_drawdown"] or 0 for own in signed]
+    deepest = [fall or 0 for fall in figures(evidence.run_drawdown)]
+    falls = map(conduct.Falls, drawdowns, deepest, ruined, evidence.tally.capped.tolist())
+    return [
+        (conduct.process(each.flags), conduct.mandate(each.flags, fall, limit, run_limit))
+        for each, fall in zip(evidence.contenders, falls, strict=True)
+    ]
+
+
+class _Bootstraps:
+    """Tracks of one length are resampled together, when the first of them asks."""
+
+    def __init__(self, records: Sequence[Record], seed: bytes) -> None:
+        self._records, self._seed = records, seed
+        self._peers: dict[int, list[int]] = defaultdict(list)
+        self._done: dict[tuple[int, str, str], tuple[Floats, Floats]] = {}
+        for index, record in enumerate(records):
+            self._peers[len(record.returns)].append(index)
+
+    def of(self, index: int, settings: Settings) -> tuple[Floats, Floats]:
+        resamples, block = settings["resamples"], settings["block"]
+        if (index, resamples, block) not in self._done:
+            peers = self._peers[len(self._records[index].returns)]
+            returns = np.array([self._records[peer].returns for peer in peers]).T
+            means, resampled = resampled_means(returns, self._seed, int(float(resamples)), float(block))
+            for column, peer in enumerate(peers):
+                self._done[peer, resamples, block] = means[column], resampled[:, column]
+        return self._done[index, resamples, block]
+
+
+def _cases(
+    evidence: Evidence, records: Sequence[Record], trials: Sequence[int], values: Mapping[str, Floats]
+) -> Iterator[Case]:
+    tally, bootstraps = evidence.tally, _Bootstraps(records, evidence.seed)
+    two_sided, sizing_z = (tally.best > 0) & (tally.worst < 0), tally.sizing_z
+    for index, record in enumerate(records):
+        yield Case(
+            record,
+            trials[index],
+            sharpe=float(values["sharpe"][index]),
+            dsr=float(values["dsr"][index]),
+            exposed=float(tally.exposed[index]),
+            two_sided=bool(two_sided[index]),
+            sizing_z=float(sizing_z[index]),
+            resample=partial(bootstraps.of, index),
+        )
+
+
+def _all_gates(
+    case: Case, conducted: Sequence[GateResult], judging: Judging, no_awards: str | None
+) -> tuple[GateResult, ...]:
+    results = [GATES[rule.name](case, rule.settings) for rule in judging.gates if rule.name in GATES]
+    skill = [result for result in results if result is not None]
+    needs_sample = any(rule.name == "sample" and rule.hard for rule in judging.gates)
+    if needs_sample and any(result.name == "sample" and result.status != "pass" for result in skill):
+        # On such a sample the other tests show neither skill nor the lack of it.
+        skill = [
+            result
+            if result.status == "inconclusive"
+            else result._replace(status="inconclusive", reason="no-sample")
+            for result in skill
+        ]
+    season = [GateResult("season", "inconclusive", None, None, no_awards)] if no_awards else []
+    return (*skill, *conducted, *season)
+
+
+def _verdict(results: Sequence[GateResult], soft: set[str], final: bool) -> Verdict:
+    unmet = [result for result in results if result.status != "pass" and result.name not in soft]
+    if not unmet:
+        return "eligible" if final else "provisional"
+    if any(conduct.disqualifies(result) for result in unmet):
+        return "disqualified"
+    statuses = {result.status for result in unmet}
+    if not final or "pending" in statuses:
+        return "provisional"
+    return "ineligible" if "fail" in statuses else "inconclusive"

@@ -1,0 +1,167 @@
+"""Plain words for what a board signs as codes. They are not signed. This module does not import NumPy."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from scoring.v1.board import FIGURE_SCALE, GateResult, Row
+from scoring.v1.inputs import Judging
+from scoring.v1.settings import CONDUCT
+
+REASONS: Mapping[str, str] = {
+    "sample-met": "its {value:n} bars are enough to judge",
+    "too-few-bars": "it has only {value:n} of the {threshold:n} bars needed",
+    "rarely-exposed": "it held a position on only {value:n} of the {threshold:n} bars needed",
+    "constant": "its return never varies, so it has no Sharpe ratio",
+    "one-sided": "it does not have both gains and losses, so its risk is unknown",
+    "no-sample": "the sample is not enough for the {gate} gate to decide",
+    "undefined": "the {gate} gate cannot be computed on so short or so constant a track",
+    "deflation-met": "its deflated Sharpe ratio is {value}, and {threshold} is needed",
+    "deflation-missed": "could be luck (deflated Sharpe {value}, needs {threshold})",
+    "sizing-met": "it gains with bet size taken out (z {value}, needs {threshold})",
+    "sizing-missed": "too little is left with bet size taken out (z {value}, needs {threshold})",
+    "runs-gained": "it gained in every window, at worst {value:%} a bar",
+    "run-lost": "it did not gain in every window (at worst {value:%} a bar)",
+    "reliability-met": "every run is likely to be positive (worst PSR {value}, needs {threshold})",
+    "reliability-missed": "one run could be luck (its PSR is {value}, needs {threshold})",
+    "folds-met": "its worst fold earned {value:%} a bar",
+    "folds-missed": "its worst fold earned {value:%} a bar, and needs more than {threshold:%}",
+    "significance-met": "its mean survives resampling (p {value}, needs under {threshold})",
+    "significance-missed": "its mean could be noise (p {value}, needs under {threshold})",
+    "interval-met": "the interval for its mean starts at {value:%} a bar, above zero",
+    "interval-missed": "the interval for its mean reaches down to {value:%} a bar",
+    "exposure-met": "it earns more than the benchmark explains (t {value}, needs {threshold})",
+    "exposure-missed": "the benchmark could explain its return (t {value}, needs {threshold})",
+    "control-met": "it beats the best constant bet (t {value}, needs {threshold})",
+    "control-missed": "a constant bet could do as well (t {value}, needs {threshold})",
+    "no-benchmark": "there is no benchmark for the constant bet that it must beat",
+    "pbo-met": "its search is unlikely to have overfitted (PBO {value}, limit {threshold})",
+    "pbo-missed": "its search is likely to have overfitted (PBO {value}, limit {threshold})",
+    "no-configurations": "overfitting cannot be measured without the configurations tried",
+    "incumbent-met": "it beats the incumbent (t {value}, needs {threshold})",
+    "incumbent-missed": "its lead over the incumbent could be noise (t {value}, needs {threshold})",
+    "growth-met": "its worst windows hold up (growth over risk {value}, needs above {threshold})",
+    "growth-missed": "its worst windows lose too much (growth over risk {value}, needs above {threshold})",
+    "tail-met": "its worst bars lose {value} times the reference risk, under the limit of {threshold}",
+    "tail-missed": "its worst bars lose {value} times the reference risk, and the limit is {threshold}",
+    "activity-met": "it takes real positions (mean gross weight {value}, needs {threshold})",
+    "activity-missed": "its positions are too small (mean gross weight {value}, needs {threshold})",
+    "few-active-windows": "it held a position in only {value:n} of the {threshold:n} windows needed",
+    "thin-when-active": "its positions are too small when it trades (gross {value}, needs {threshold})",
+    "clean": "nothing stands against it",
+    "reveal-owed": "it owes a reveal{round}",
+    "reveal-withheld": "it never revealed its decision{round}",
+    "decision-invalid": "its decision{round} could not be read",
+    "run-pending": "its code has yet to be run{round}",
+    "run-failed": "its code failed{round}",
+    "blocking-event": "its trace has a blocking event{round}",
+    "ruled-out": "the operator ruled it out",
+    "withdrawn": "it was withdrawn",
+    "outside-mandate": "its weights{round} were outside the mandate",
+    "rounds-unknown": "its drawdown is not known until every round is",
+    "ruined": "it lost all of its capital",
+    "drawdown-over": "its drawdown of {value:%} is past the limit of {threshold:%}",
+    "run-drawdown-over": "one run's drawdown of {value:%} is past the limit of {threshold:%}",
+    "absurd-return": "a return of a million times the capital in one bar cannot be judged",
+    "within-mandate": "it kept to the mandate, with a drawdown of {value:%}",
+    "length-changed": "the season's length changed after it began, so nobody is eligible",
+    "cancelled": "the season was cancelled, so nobody is eligible",
+}
+"""By reason code: a clause that takes the gate's value and threshold."""
+
+_LEFT_OUT = {
+    "sizing": "it needs weights, and these are supplied returns",
+    "activity": "it needs weights, and these are supplied returns",
+    "exposure": "there is no benchmark",
+    "incumbent": "there is no incumbent",
+}
+
+
+@dataclass(frozen=True)
+class _Number:
+    """A signed figure, shown with enough digits to differ from the one that it is compared with."""
+
+    signed: int | None
+    beside: int | None = None
+
+    def __format__(self, spec: str) -> str:
+        if self.signed is None:
+            return "undefined"
+        if spec == "n":
+            return f"{self.signed // FIGURE_SCALE:,}"
+        scale, unit = (FIGURE_SCALE // 100, "%") if spec == "%" else (FIGURE_SCALE, "")
+        value = self.signed / scale
+        places = max(2, 1 - math.floor(math.log10(abs(value)))) if value else 0
+        if self.beside not in (None, self.signed):
+            while places < 9 and round(value, places) == round((self.beside or 0) / scale, places):
+                places += 1
+        text = f"{value:,.{places}f}"
+        return (text.rstrip("0").rstrip(".") if places else text) + unit
+
+
+def _clause(result: GateResult) -> str:
+    return REASONS.get(result.reason, "the {gate} gate says {reason}").format(
+        gate=result.name,
+        reason=result.reason,
+        value=_Number(result.value, result.threshold),
+        threshold=_Number(result.threshold, result.value),
+        round="" if result.value is None else f" for round {result.value // FIGURE_SCALE}",
+    )
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def gate_sentence(result: GateResult) -> str:
+    return _sentence(_clause(result))
+
+
+def left_out(row: Row, judging: Judging) -> dict[str, str]:
+    """By gate, a sentence for each one in the rules that a final row had nothing to apply to."""
+    applied = {gate.name for gate in row.gates}
+    if applied <= set(CONDUCT):
+        return {}
+    names = [rule.name for rule in judging.gates if rule.name not in applied and rule.name in _LEFT_OUT]
+    return {name: f"The {name} gate was left out: {_LEFT_OUT[name]}." for name in names}
+
+
+def row_sentence(row: Row, judging: Judging) -> str:
+    """Why a row stands where it does. The verdict itself is not repeated."""
+    soft = {rule.name for rule in judging.gates if not rule.hard}
+    unmet = sorted((gate for gate in row.gates if gate.status != "pass"), key=_gravity)
+    hard = [gate for gate in unmet if gate.name not in soft]
+    if hard:
+        return _sentence(_ranks(row) + _clause(hard[0]))
+    if row.verdict == "provisional":
+        return _sentence(_ranks(row) + _so_far(row))
+    if unmet:
+        return _sentence(f"{_ranks(row)}passed every hard gate, but {_clause(unmet[0])}")
+    skipped = " and ".join(left_out(row, judging))
+    dsr = f"deflated Sharpe {_Number(row.figures.get('dsr'))} among {row.trials:,} tried"
+    return _sentence(f"{_ranks(row)}passed every gate ({dsr}){f'; {skipped} left out' if skipped else ''}")
+
+
+def _gravity(gate: GateResult) -> int:
+    """Conduct first, then failures, then what is undecided. Within each, the order of the gates holds."""
+    if gate.name in CONDUCT and gate.status != "inconclusive":
+        return 0 if gate.status == "fail" and gate.reason != "withdrawn" else 1
+    if gate.status == "fail":
+        return 2
+    return 4 if gate.reason == "no-sample" else 3
+
+
+def _ranks(row: Row) -> str:
+    """An M6 position comes from these figures alone, whatever the gates say."""
+    if row.figures.get("m6_rank") is None:
+        return ""
+    rps = row.figures["rps"]
+    forecasts = "" if rps is None else f", RPS {rps / FIGURE_SCALE:.4f}"
+    return f"IR {_Number(row.figures['m6_ir'])}{forecasts}; "
+
+
+def _so_far(row: Row) -> str:
+    bars = f"{row.bars:,} bar{'' if row.bars == 1 else 's'}"
+    if row.figures.get("sharpe") is None:
+        return f"no Sharpe ratio yet after {bars}"
+    return f"Sharpe {_Number(row.figures['sharpe'])} after {bars}; only the final board judges skill"
