@@ -80,6 +80,16 @@ class Store:
                         self._db.execute(undo)
                 raise
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Read one state of the log, whatever a writer does meanwhile."""
+        with self._plain_errors():
+            self._db.execute("BEGIN")
+            try:
+                yield
+            finally:
+                self._db.execute("ROLLBACK")
+
     def append(self, signed: Signed, at: int, admit: Callable[[Record], Admission]) -> Record:
         """Place a statement at the end of the log, unless `admit` raises."""
         with self.transaction():

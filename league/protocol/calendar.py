@@ -1,0 +1,67 @@
+"""When things are due. A statement is in time if it is appended before its deadline, not at it."""
+
+from bisect import bisect_right
+
+from league.protocol.season import Rules
+from league.protocol.state import Season
+
+
+def deadline(rules: Rules, number: int) -> int:
+    """A held-out season may be set in the past, and then its decisions are due when entries close."""
+    own = rules.rounds[number - 1].deadline
+    return max(own, rules.entries.close or 0) if rules.held_out else own
+
+
+def entries_close(rules: Rules) -> int:
+    if rules.held_out:
+        return rules.entries.close or 0
+    latest = rules.rounds[-1 if rules.entries.late else 0].deadline
+    return latest if rules.entries.close is None else min(latest, rules.entries.close)
+
+
+def next_open_round(season: Season, rules: Rules, time: int) -> int | None:
+    if season.no_awards == "cancelled" or (rules.held_out and season.released):
+        return None
+    numbers = range(1, len(rules.rounds) + 1)
+    closed = bisect_right(numbers, time, key=lambda number: deadline(rules, number))
+    return closed + 1 if closed < len(numbers) else None
+
+
+def last_round(season: Season, rules: Rules) -> int:
+    return season.released if season.no_awards == "cancelled" else len(rules.rounds)
+
+
+def all_released(season: Season, rules: Rules) -> bool:
+    return season.no_awards == "cancelled" or 0 < season.released == len(rules.rounds)
+
+
+def owed_from(season: Season, rules: Rules, number: int) -> int | None:
+    """When a round's reveals fall due. In a held-out season that waits for the data."""
+    if rules.held_out:
+        return season.released_at + rules.reveal.after if season.released else None
+    return rules.rounds[number - 1].end + rules.reveal.after
+
+
+def is_owed(season: Season, rules: Rules, number: int, time: int) -> bool:
+    since = owed_from(season, rules, number) if number <= last_round(season, rules) else None
+    return since is not None and since <= time
+
+
+def through_round(season: Season, rules: Rules, time: int) -> int:
+    """The last round that a board scores: its prices are out and its reveals are owed."""
+    return bisect_right(
+        range(1, season.released + 1), False, key=lambda n: not is_owed(season, rules, n, time)
+    )
+
+
+def grace_ends(season: Season, rules: Rules) -> int | None:
+    """Grace runs from the last price release, or from when the last reveal falls due if that is later."""
+    if not all_released(season, rules):
+        return None
+    last_owed = owed_from(season, rules, season.released) if season.released else None
+    return max(season.released_at, last_owed or 0) + rules.reveal.grace
+
+
+def grace_is_over(season: Season, rules: Rules, time: int) -> bool:
+    ends = grace_ends(season, rules)
+    return ends is not None and time >= ends

@@ -1,0 +1,23 @@
+"""Salted commitments. Each binds its context, so a copy of one opens to nothing anywhere else."""
+
+from ledger.codec import encode
+from ledger.hashing import digest
+
+
+def decision_context(
+    league: bytes, season: str, entry: str, number: int, revision: int, nonce: bytes
+) -> bytes:
+    return encode(["decision", league, season, entry, number, revision, nonce])
+
+
+def strategy_context(league: bytes, season: str, entry: str, nonce: bytes) -> bytes:
+    return encode(["strategy", league, season, entry, nonce])
+
+
+def data_context(league: bytes, season: str, nonce: bytes) -> bytes:
+    return encode(["data", league, season, nonce])
+
+
+def commit(context: bytes, salt: bytes, content: bytes) -> bytes:
+    """A context is one whole CBOR item and a salt has 32 bytes, so the three parts cannot be confused."""
+    return digest("commitment", context + salt + content)

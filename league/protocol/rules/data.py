@@ -1,0 +1,166 @@
+"""Prices: each round's come from one download, join those before them, and are never from the future."""
+
+from collections.abc import Iterator, Sequence
+
+from league.errors import Refused
+from league.protocol import calendar
+from league.protocol.commitments import commit, data_context
+from league.protocol.events import DataCommitted, DataCorrected, DataRevealed
+from league.protocol.prices import Prices, cut, rounds_of
+from league.protocol.rules.decisions import check_round
+from league.protocol.season import Rules
+from league.protocol.state import Changes, Commitment, Release, Season, put
+from league.protocol.turn import Turn
+from league.protocol.values import show_time
+
+
+def commit_data(turn: Turn, event: DataCommitted) -> Changes:
+    season, rules = turn.state.season(event.season)
+    if not rules.held_out:
+        raise Refused(f'season {season.name} is forward. Only one with kind = "held-out" commits to data.')
+    if season.data:
+        raise Refused(f"record {season.data.record} committed season {season.name} to other data already.")
+    return put(season._replace(data=Commitment(turn.record.number, event.commitment, event.nonce)))
+
+
+def reveal_data(turn: Turn, event: DataRevealed) -> Changes:
+    season, rules = turn.state.season(event.season)
+    if season.no_awards == "cancelled":
+        raise Refused(f"season {season.name} was cancelled.")
+    if event.first != season.released + 1 or event.last < event.first:
+        raise Refused(f"the next release of season {season.name} starts with round {season.released + 1}.")
+    if rules.held_out:
+        changes = _reveal_held_out(turn, event, season, rules)
+    elif event.salt is None:
+        changes = _release(turn, event, season, rules)
+    else:
+        raise Refused("only held-out data has a salt.")
+    return changes | put(season._replace(released=event.last, released_at=turn.record.time))
+
+
+def correct_data(turn: Turn, event: DataCorrected) -> Changes:
+    season, rules = turn.state.season(event.season)
+    if rules.held_out:
+        raise Refused("held-out prices are fixed by their commitment, and cannot be corrected.")
+    if not event.first <= event.last <= season.released:
+        raise Refused(
+            f"season {season.name} has prices through round {season.released}; only those can be corrected."
+        )
+    changes = _release(turn, event, season, rules)
+    old, new = turn.state.need(Release, season.name, event.last), changes[Release, season.name, event.last]
+    same_gaps = all(bool(was) == bool(now) for was, now in zip(old.stale, new.stale, strict=False))
+    if event.last < season.released and not (old.end == new.end and same_gaps):
+        raise Refused(
+            f"this changes the bar on which round {event.last + 1} starts. Correct that round with it."
+        )
+    return changes | put(restated(season))
+
+
+def restated(season: Season) -> Season:
+    """History is restated, never rewritten: the next board names the one that it replaces."""
+    return season._replace(restates=season.board.digest if season.board else None)
+
+
+def _reveal_held_out(turn: Turn, event: DataRevealed, season: Season, rules: Rules) -> Changes:
+    if season.data is None:
+        raise Refused(
+            f"season {season.name} is held-out, and has no commitment. Run `league commit data` first."
+        )
+    closes = (
+        calendar.deadline(rules, len(rules.rounds))
+        if season.sealed_entries
+        else calendar.entries_close(rules)
+    )
+    if turn.record.time < closes:
+        raise Refused(f"too early: the data of {season.name} stays hidden until {show_time(closes)}.")
+    context = data_context(turn.state.league.id, season.name, season.data.nonce)
+    if event.salt is None or commit(context, event.salt, event.prices) != season.data.digest:
+        raise Refused(f"these are not the prices that record {season.data.record} committed to.")
+    prices = turn.archive.prices(event.prices)
+    rules = with_rounds(rules, prices)
+    if event.last != len(rules.rounds):
+        raise Refused(f"held-out data is revealed whole, through round {len(rules.rounds)}.")
+    changes = put(rules)
+    for number, rows in enumerate(cut(prices.times, rules.rounds, 1), 1):
+        end = prices.times[rows[1]]
+        changes[Release, season.name, number] = Release(turn.record.number, event.prices, rows, end, (), ())
+    return changes
+
+
+def with_rounds(rules: Rules, prices: Prices) -> Rules:
+    """A held-out season's rules once its data is known. It raises if the data cannot serve the season."""
+    _check_columns(prices, rules)
+    rounds = rules.rounds or rounds_of(prices.times, rules.code)
+    cut(prices.times, rounds, 1)
+    return rules.model_copy(update={"rounds": rounds})
+
+
+def _release(turn: Turn, event: DataRevealed | DataCorrected, season: Season, rules: Rules) -> Changes:
+    check_round(rules, event.last)
+    prices = turn.archive.prices(event.prices)
+    _check_columns(prices, rules)
+    if prices.times[-1] > turn.record.time:
+        raise Refused(
+            f"the bar of {show_time(prices.times[-1])} lies ahead: it is {show_time(turn.record.time)}."
+        )
+    spans = cut(prices.times, rules.rounds[event.first - 1 : event.last], event.first)
+    if spans[-1][1] != len(prices.times) - 1:
+        raise Refused(f"the release goes on past the bar that ends round {event.last}.")
+    stale = _join(prices, spans[0][0], turn.state.get(Release, season.name, event.first - 1), season)
+    changes: Changes = {}
+    for number, (start, end) in enumerate(spans, event.first):
+        for row in range(start + 1, end + 1):
+            stale = [0 if price else count + 1 for price, count in zip(prices.close[row], stale, strict=True)]
+            _check_gaps(stale, prices.times[row], season, rules)
+        retired = tuple(_retired(season, number, prices.close[start : end + 1]))
+        release = Release(
+            turn.record.number, event.prices, (start, end), prices.times[end], tuple(stale), retired
+        )
+        changes[Release, season.name, number] = release
+    return changes
+
+
+def _check_columns(prices: Prices, rules: Rules) -> None:
+    if prices.assets != rules.assets:
+        raise Refused(f"the prices must have the assets of season {rules.name}, in its order.")
+    if rules.fill == "open" and "open" not in prices.columns:
+        raise Refused(f"season {rules.name} trades at the open, and these prices have no opens.")
+
+
+def _join(prices: Prices, start: int, previous: Release | None, season: Season) -> list[int]:
+    """Check that a release starts where the last one ended. Gives how long each gap there has lasted."""
+    stale = [0 if price else 1 for price in prices.close[start]]
+    if previous is None:
+        return stale
+    if prices.times[0] != previous.end:
+        raise Refused(
+            f"the release must start with the bar of {show_time(previous.end)}, on which the last one ended."
+        )
+    for place, count in enumerate(previous.stale):
+        if bool(count) != bool(stale[place]) and place not in dict(season.retired):
+            had = "had no price" if count else "had a price"
+            raise Refused(
+                f"{prices.assets[place]} {had} at {show_time(previous.end)} in the last release, and must "
+                "start this one the same way, or a return would be lost or counted twice."
+            )
+        stale[place] = count
+    return stale
+
+
+def _check_gaps(stale: Sequence[int], time: int, season: Season, rules: Rules) -> None:
+    if rules.max_gap is None or max(stale) <= rules.max_gap:
+        return
+    for place, count in enumerate(stale):
+        if count > rules.max_gap and place not in dict(season.retired):
+            asset = rules.assets[place]
+            raise Refused(
+                f"by {show_time(time)}, {asset} has had no price for {count} bars, and the season allows "
+                f"{rules.max_gap}. Supply them, or use `league rule DIR --retire-asset {asset}`."
+            )
+
+
+def _retired(season: Season, number: int, rows: Sequence[Sequence[str | None]]) -> Iterator[int]:
+    """A retirement erases no return: before the round that it named, it waits for the prices to stop."""
+    for place, named in season.retired:
+        if number >= named or not any(row[place] for row in rows):
+            yield place

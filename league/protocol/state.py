@@ -1,0 +1,218 @@
+"""What the fold remembers: frozen values, each under a key that starts with its type."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from league.errors import Refused, suggest
+from league.protocol.season import Rules
+from scoring.v1.inputs import Decision, Flag
+
+T = TypeVar("T")
+Key = tuple[Any, ...]
+Changes = dict[Key, Any]
+
+
+class KeyEra(NamedTuple):
+    """A key is in force from the record that brought it in, up to the record that brings in the next."""
+
+    key: bytes
+    since: int
+    compromised_after: int | None = None
+
+
+class League(NamedTuple):
+    """Key: nothing more."""
+
+    id: bytes
+    origin: str
+    admission: Literal["open", "invited"]
+    rehearsal: bool
+    keys: tuple[KeyEra, ...]
+    next_key: bytes
+    seal_key: bytes
+    seasons: tuple[str, ...] = ()
+
+
+class Owner(NamedTuple):
+    """Key: a public key that is or was in force."""
+
+    entrant: str | None
+    """None for the operator."""
+
+
+class Entrant(NamedTuple):
+    """Key: the name, in lower case."""
+
+    name: str
+    keys: tuple[KeyEra, ...]
+    next_key: bytes
+    entries: tuple[tuple[str, str], ...] = ()
+    """Each as its season and its name."""
+    searches: int = 0
+    trials: int = 0
+    blob_bytes: int = 0
+
+
+class Commitment(NamedTuple):
+    record: int
+    digest: bytes
+    nonce: bytes
+
+
+class Published(NamedTuple):
+    record: int
+    digest: bytes
+
+
+class Season(NamedTuple):
+    """Key: the name, in lower case. The season's `Rules`, as amended, are kept under the same."""
+
+    name: str
+    record: int
+    seed: bytes
+    entries: int = 0
+    sealed_entries: int = 0
+    data: Commitment | None = None
+    released: int = 0
+    released_at: int = 0
+    retired: tuple[tuple[int, int], ...] = ()
+    """Each asset's place, and the round from which it is retired at the latest."""
+    no_awards: Literal["length-changed", "cancelled"] | None = None
+    board: Published | None = None
+    restates: bytes | None = None
+    """The last board before the latest correction or disqualification."""
+
+
+class Seat(NamedTuple):
+    """Key: the season, and a number from 0 in order of entry."""
+
+    entry: str
+
+
+class Run(NamedTuple):
+    through: int
+    parts: tuple[tuple[int, bytes], ...] = ()
+    """The first round and the digest of each blob of decisions."""
+    failed: bool = False
+    host_faults: int = 0
+    reason: str = ""
+
+
+class Entry(NamedTuple):
+    """Key: the season, and the name in lower case."""
+
+    season: str
+    name: str
+    entrant: str
+    strategy: Commitment
+    decides: Literal["sealed", "code"]
+    trials: int
+    first_round: int
+    runs: tuple[Run, ...]
+    """One per seed, for code."""
+    continues: tuple[str, str] | None = None
+    continued: bool = False
+    bundle: Published | None = None
+    bundle_late: bool = False
+    pending: tuple[int, ...] = ()
+    """The rounds that were committed and have not been revealed in time."""
+    breaches: tuple[tuple[int, Flag], ...] = ()
+    withdrawn: tuple[int, int] | None = None
+    """The first flat round, and the record."""
+    ruled_out: int | None = None
+
+
+class Sealed(NamedTuple):
+    revision: int
+    commitment: Commitment
+    box: bytes
+    escrow: bytes | None
+
+
+class Slot(NamedTuple):
+    """One entry's decision for one round. Key: the season, the entry, and the round."""
+
+    revisions: int
+    sealed: tuple[Sealed, ...]
+    """Until the reveal, all the revisions, because a theft may void the latest. The last one counts."""
+    committed: int | None = None
+    revealed: int | None = None
+    """The records of the revision that counted and of its reveal."""
+    decision: Decision | None = None
+    """Once revealed, if it was valid."""
+
+
+class Release(NamedTuple):
+    """One round's prices. Key: the season, and the round."""
+
+    record: int
+    digest: bytes
+    rows: tuple[int, int]
+    """Its start and its end in that blob."""
+    end: int
+    """The time of its last bar."""
+    stale: tuple[int, ...]
+    """Per asset, for how many bars up to that one it has had no price."""
+    retired: tuple[int, ...]
+
+
+VALUES = (League, Owner, Entrant, Season, Rules, Seat, Entry, Slot, Release)
+VERSION = 1
+"""Of these types. A stored copy of any other version is rebuilt from the log."""
+
+
+class State:
+    """A read-only view, over a dict in a verifier and over SQLite in the writer."""
+
+    def __init__(self, lookup: Callable[[Key], Any]) -> None:
+        self._lookup = lookup
+
+    def get(self, kind: type[T], *key: str | int | bytes) -> T | None:
+        found: T | None = self._lookup((kind, *key))
+        return found
+
+    def need(self, kind: type[T], *key: str | int | bytes) -> T:
+        found: T | None = self._lookup((kind, *key))
+        if found is None:
+            raise Refused(f"the league has no {kind.__name__.lower()} {' '.join(map(str, key))}".strip())
+        return found
+
+    @property
+    def league(self) -> League:
+        return self.need(League)
+
+    def season(self, name: str) -> tuple[Season, Rules]:
+        season = self.get(Season, name.lower())
+        if season is None or season.name != name:
+            raise Refused(f'the league has no season "{name}". {suggest(name, self.league.seasons)}')
+        return season, self.need(Rules, name.lower())
+
+    def entrant(self, name: str) -> Entrant:
+        entrant = self.get(Entrant, name.lower())
+        if entrant is None or entrant.name != name:
+            raise Refused(f'the league has no entrant "{name}". `league commit strategy` joins it.')
+        return entrant
+
+    def entry(self, season: str, name: str) -> Entry:
+        entry = self.get(Entry, season, name.lower())
+        if entry is None or entry.name != name:
+            names = (each.name for each in self.entries(season))
+            raise Refused(f'season {season} has no entry "{name}". {suggest(name, names)}')
+        return entry
+
+    def entries(self, season: str) -> Iterator[Entry]:
+        for seat in range(self.need(Season, season.lower()).entries):
+            yield self.need(Entry, season, self.need(Seat, season, seat).entry.lower())
+
+
+def put(*values: League | Entrant | Season | Rules | Entry) -> Changes:
+    """The changes that store values which hold their own keys."""
+    changes: Changes = {}
+    for value in values:
+        if isinstance(value, Entry):
+            changes[Entry, value.season, value.name.lower()] = value
+        elif isinstance(value, League):
+            changes[League,] = value
+        else:
+            changes[type(value), value.name.lower()] = value
+    return changes

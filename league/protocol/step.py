@@ -1,0 +1,70 @@
+"""The one function that decides whether a record may enter the log, for the writer and the verifier alike."""
+
+from collections.abc import Callable
+from typing import Any
+
+from league.errors import Refused
+from league.protocol import events
+from league.protocol.archive import Archive
+from league.protocol.rules import boards, data, decisions, entries, keys, rulings, runs, seasons
+from league.protocol.state import Changes, Entrant, League, Owner, State
+from league.protocol.turn import Turn
+from ledger.hashing import ZERO
+from ledger.records import Record
+
+RULES: dict[type[events.Event], Callable[[Turn, Any], Changes]] = {
+    events.LeagueCreated: keys.create_league,
+    events.KeyRotated: keys.rotate_key,
+    events.EntrantInvited: keys.invite_entrant,
+    events.EntrantJoined: keys.join_entrant,
+    events.SeasonOpened: seasons.open_season,
+    events.StrategyCommitted: entries.commit_strategy,
+    events.StrategyRevealed: entries.reveal_strategy,
+    events.TrialsRecorded: entries.record_trials,
+    events.EntryWithdrawn: entries.withdraw_entry,
+    events.DecisionCommitted: decisions.commit_decision,
+    events.DecisionRevealed: decisions.reveal_decision,
+    events.DataCommitted: data.commit_data,
+    events.DataRevealed: data.reveal_data,
+    events.DataCorrected: data.correct_data,
+    events.RunRecorded: runs.record_run,
+    events.Ruling: rulings.rule,
+    events.AnchorRecorded: boards.record_anchor,
+    events.BoardPublished: boards.publish_board,
+}
+
+
+def step(state: State, record: Record, archive: Archive) -> Changes:
+    """What a record changes. It raises `Refused` if the record breaks a rule, and changes nothing itself."""
+    statement = record.statement
+    event = events.read_event(statement)
+    league = state.get(League)
+    if (league is None) != isinstance(event, events.LeagueCreated):
+        raise Refused("record 0 creates the league, and no other record does.")
+    if statement.league != (league.id if league else ZERO):
+        raise Refused("the statement was made for another league.")
+    if (statement.after is not None) != events.is_operators(event):
+        raise Refused("an operator's statement names the record before it, and no other statement does.")
+    for digest in event.blobs:
+        archive.load(digest)
+    entrant = _check_author(state, event, statement.key)
+    return RULES[type(event)](Turn(state, record, archive, entrant), event)
+
+
+def _check_author(state: State, event: events.Event, key: bytes | None) -> Entrant | None:
+    """Check that the key in force at this index signed. Gives its entrant, for an entrant's event."""
+    if (key is None) != (event.author == "anyone"):
+        raise Refused(f"{event.kind} must {'be' if key is None else 'not be'} signed.")
+    if key is None:
+        return None
+    owner = state.get(Owner, key)
+    if event.author == "newcomer":
+        keys.check_new_key(state, key)
+        return None
+    if owner is None or (owner.entrant is None) != (event.author == "operator"):
+        raise Refused(f"{event.kind} needs an {event.author}'s key, and in this league this key is none.")
+    entrant = None if owner.entrant is None else state.entrant(owner.entrant)
+    era = (entrant or state.league).keys[-1]
+    if era.key != key:
+        raise Refused(f"this key was retired; use the one that record {era.since} brought in.")
+    return entrant
