@@ -7,6 +7,7 @@ checked at the token's own time, so a token outlives its certificate. Revocation
 
 import hashlib
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, NamedTuple
@@ -140,7 +141,8 @@ def _usages(certificate: x509.Certificate) -> set[x509.ObjectIdentifier] | None:
 def _reading() -> Iterator[None]:
     """The parsers raise many kinds of error, and a panic in their Rust is not even an `Exception`."""
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):  # They would print remarks on odd certificates.
+            yield
     except LeagueError:
         raise
     except BaseException as error:

@@ -9,7 +9,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 from ledger.anchors.authority import request_token
 from ledger.anchors.roots import plain_name, public_roots, read_roots
 from ledger.anchors.timestamp import Untrusted, check_signer, check_token, parse_token
-from ledger.errors import Corrupt, Unavailable
+from ledger.errors import BadInput, Corrupt, Unavailable
 from tests.services.authority import timestamp_authority
 from tests.services.certificates import STAMPING, certify
 from tests.services.loopback import serving
@@ -151,8 +151,7 @@ def test_a_twin_certificate_cannot_lend_the_signer_its_usage(authority):
         check_token(signed_by(authority, certify("One", root, serial=7), twin), DATA, [root.certificate])
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_a_damaged_token_is_corrupt_or_says_the_same(authority, capfd):
+def test_a_damaged_token_is_corrupt_or_says_the_same(authority, capfd, recwarn):
     raw, draw = authority.stamp(DATA), random.Random(1)
     stamp = check_token(raw, DATA, [authority.root])
     for at in range(len(raw)):
@@ -160,10 +159,29 @@ def test_a_damaged_token_is_corrupt_or_says_the_same(authority, capfd):
         # No signature covers the wrapping, or the copy of the root.
         with suppress(Corrupt):
             assert check_token(changed, DATA, [authority.root]) == stamp
-    for broken in (b"", b"\x30\x00", raw[:-1], raw + b"\0", bytes.fromhex("30053003020100"), raw * 100):
+    for broken in (b"", b"\x30\x00", raw[:-1], raw + b"\0", bytes.fromhex("30053003020100")):
         with pytest.raises(Corrupt):
             check_token(broken, DATA, [authority.root])
     assert capfd.readouterr().err == ""
+    assert not recwarn
+
+
+def test_a_token_too_large_for_a_record_is_not_read():
+    with pytest.raises(Corrupt, match="at most 32,768 bytes"):
+        parse_token(bytes(32_769))
+
+
+def test_a_time_outside_the_logs_range_is_refused(authority):
+    stamped = authority.stamp(DATA)
+    time = f"{datetime.fromtimestamp(parse_token(stamped).time, UTC):%Y%m%d%H%M%SZ}".encode()
+    for wrong in (b"19691231235959Z", b"99991231235959Z"):
+        with pytest.raises(Corrupt, match="no usable time"):
+            parse_token(stamped.replace(time, wrong))
+
+
+def test_no_bytes_are_bad_input(authority):
+    with pytest.raises(BadInput, match="nothing to timestamp"):
+        request_token(authority.url, b"")
 
 
 def test_a_replayed_reply_is_not_taken(authority):

@@ -109,6 +109,11 @@ def test_every_changed_byte_and_every_cut_is_refused(drand):
                 unlock(drand.chain, beacon, damaged)
 
 
+def test_a_ciphertext_with_no_room_for_content_names_no_round(drand):
+    with pytest.raises(Corrupt, match="cut short"):
+        locked_to(lock(drand.chain, 9, b"")[:-1])
+
+
 def test_chunks_cannot_be_dropped_swapped_or_added(drand):
     locked, size = age.seal(stanza(drand.chain, 9), KEY, NONCE, bytes(3 * CHUNK)), CHUNK + 16
     head, first, second, third = (
