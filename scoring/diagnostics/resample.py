@@ -1,0 +1,101 @@
+"""The one stationary bootstrap that every comparison between tracks shares.
+
+A t statistic divides by a standard error that is itself noisy. A bootstrap that holds that error fixed
+misses the noise, and finds skill in short tracks several times too often. So each resample gets its own
+standard error, at the cost of a matrix product: a track is first smoothed so that its mean square is its
+long-run variance, and the smoothed bars are resampled along with the plain ones.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.v1.bootstrap import count_batches
+from scoring.v1.exact import Floats
+
+Singles = NDArray[np.float32]
+
+MIN_BARS = 20
+"""Two mean blocks. With fewer bars, every resample is much the same as the sample."""
+
+_LEAST_VARIANCE = 1 / 16
+"""Of the sample's. A resample that misses a sparse track's few trades would otherwise divide by nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """Per track, or resamples by tracks."""
+
+    bars: int
+    t: Floats
+    """The mean over its standard error."""
+    error: Floats
+    """That standard error, which allows for serial dependence."""
+    shifts: Singles
+    """A resample's mean less the sample's, in the sample's standard errors."""
+    scales: Singles
+    """A resample's standard error over the sample's."""
+    sharpe: Floats
+    """Of the track itself, with no benchmark taken off."""
+    sharpe_shifts: Singles
+    """To first order, a resample's Sharpe ratio less the sample's."""
+
+
+def varies(returns: Floats) -> NDArray[np.bool_]:
+    """Which columns move by more than rounding. NaN is no bar."""
+    high, low = np.fmax.reduce(returns, initial=-np.inf), np.fmin.reduce(returns, initial=np.inf)
+    moving: NDArray[np.bool_] = high - low > 1e-8 * np.abs(high) + 1e-28
+    return moving
+
+
+def resample(
+    returns: Floats,
+    benchmark: Floats | None = None,
+    seed: bytes = b"",
+    resamples: int = 2000,
+    block: float = 10,
+) -> Resampled:
+    """Resamples each track's lead over the benchmark. Neither a track nor its lead may be constant."""
+    bars, tracks = returns.shape
+    t, error, sharpe = np.empty((3, tracks))
+    series = np.empty((4, tracks, bars), dtype=np.float32)
+    gain = _smoothing(bars, block)
+    step = max(2**18 // bars, 1)
+    for first in range(0, tracks, step):
+        part = slice(first, first + step)
+        own = np.ascontiguousarray(returns[:, part].T)
+        lead = own if benchmark is None else own - benchmark
+        mean = lead.mean(axis=1, keepdims=True)
+        smooth = np.fft.irfft(np.fft.rfft(lead - mean) * gain, bars)
+        long_run = smooth.std(axis=1, keepdims=True)
+        smooth /= long_run
+        error[part] = long_run[:, 0] / np.sqrt(bars)
+        t[part] = mean[:, 0] / error[part]
+        sharpe[part], influence = _sharpe(own)
+        series[:, part] = (lead - mean) / error[part, None], smooth, smooth * smooth, influence
+
+    flat = series.reshape(-1, bars).T
+    means, done = np.empty((resamples, 4 * tracks), dtype=np.float32), 0
+    for counts in count_batches(seed, bars, resamples, block):
+        np.matmul(counts.astype(np.float32), flat, out=means[done : done + len(counts)])
+        done += len(counts)
+    means /= bars
+    shifts, level, square, sharpe_shifts = np.split(means, 4, axis=1)
+    scales = np.sqrt(np.maximum(square - level * level, _LEAST_VARIANCE))
+    return Resampled(bars, t, error, shifts, scales, sharpe, sharpe_shifts)
+
+
+def _smoothing(bars: int, block: float) -> Floats:
+    """Per frequency, the root of the kernel of this bootstrap's variance (Politis and Romano 1994)."""
+    lag, stay = np.arange(bars), 1 - 1 / block
+    kernel = (1 - lag / bars) * stay**lag + lag / bars * stay ** (bars - lag)
+    gain: Floats = np.sqrt(np.maximum(np.fft.rfft(kernel).real, 0.0))
+    return gain
+
+
+def _sharpe(rows: Floats) -> tuple[Floats, Floats]:
+    """Each row's Sharpe ratio, and how much each bar moves it."""
+    mean, deviation = rows.mean(axis=1, keepdims=True), rows.std(axis=1, keepdims=True)
+    sharpe, z = mean / deviation, (rows - mean) / deviation
+    return sharpe[:, 0], z - sharpe / 2 * (z * z - 1)

@@ -1,0 +1,28 @@
+"""Which tracks' Sharpe ratios the bars cannot tell apart."""
+
+import numpy as np
+
+from scoring.diagnostics.resample import Singles
+from scoring.v1.exact import Floats, normal_above
+
+_ROUNDING = 1e-9
+
+
+def tie_groups(sharpes: Floats, shifts: Singles, alpha: float = 0.05) -> list[list[int]]:
+    """Best first: the best track left, with all that it does not clearly beat.
+
+    A gap's standard error comes from the paired resamples in `shifts`, so that a move common to both tracks
+    cancels. The level is shared among all pairs, or a large field of noise would show tiers of skill.
+    """
+    count = len(sharpes)
+    critical = normal_above(alpha / max(count * (count - 1), 2))
+    errors = np.ascontiguousarray(shifts.T, dtype=np.float64)
+    variances = np.einsum("ij,ij->i", errors, errors)
+    groups, left = [], np.argsort(-sharpes, kind="stable")
+    while len(left):
+        best = left[0]
+        squares = variances[best] + variances[left] - 2 * (errors @ errors[best])[left]
+        tied = sharpes[best] - sharpes[left] <= critical * np.sqrt(squares.clip(0) / len(shifts)) + _ROUNDING
+        groups.append(left[tied].tolist())
+        left = left[~tied]
+    return groups

@@ -1,0 +1,60 @@
+"""What a backtest must be discounted by: repeated evidence, a constant bet, and the others tried."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scoring.diagnostics.resample import MIN_BARS, resample, varies
+from scoring.diagnostics.snooping import step_down
+from scoring.errors import ScoringError
+from scoring.v1.exact import Floats, total
+from scoring.v1.regression import lead_t, regress
+from scoring.validation.folds import Indexes
+
+
+class ConstantBet(NamedTuple):
+    side: int
+    """1 if always being long did better, and -1 if always being short did."""
+    control: float
+    """That bet's mean return."""
+    lead: float
+    """The track's mean return less the control's."""
+    t: float
+    """The lesser t of the lead and of the intercept on the market, as in the gate. NaN if undefined."""
+
+
+def constant_bet(returns: Floats, market: Floats) -> ConstantBet:
+    """A track against the best constant bet on its market, the side chosen in hindsight."""
+    side = 1 if total(market) >= 0 else -1
+    t = np.minimum(lead_t(returns, side * market), regress(returns, market).t)
+    control = side * float(market.mean())
+    return ConstantBet(side, control, float(returns.mean()) - control, float(t))
+
+
+def effective_labels(starts: Indexes, ends: Indexes) -> float:
+    """The sum of the labels' average uniqueness (Lopez de Prado 2018, chapter 4).
+
+    A label runs from its start up to its end, which is later. Labels that are open together share that time.
+    """
+    edges, places = np.unique(np.concatenate([starts, ends]), return_inverse=True)
+    first, last = np.split(places, 2)
+    together = np.cumsum(np.bincount(places, np.repeat([1.0, -1.0], len(starts))))[:-1]
+    owned = np.concatenate([[0.0], np.cumsum(np.diff(edges) / np.maximum(together, 1.0))])
+    return float(((owned[last] - owned[first]) / (ends - starts)).sum())
+
+
+def max_t(matrix: Floats, seed: bytes, resamples: int, block: float) -> Floats:
+    """Per column, the p-value of a positive mean, allowing for all the others (Westfall and Young 1993).
+
+    A constant column is no evidence, and gets 1.
+    """
+    if len(matrix) < MIN_BARS:
+        raise ScoringError(f"{len(matrix)} bars are too few to resample. Give at least {MIN_BARS}.")
+    if not 1 <= block <= len(matrix) / 2:
+        raise ScoringError(
+            f"The mean block is {block:g} bars. Give from 1 to half of the {len(matrix)} bars."
+        )
+    adjusted, usable = np.ones(matrix.shape[1]), varies(matrix)
+    if usable.any():
+        adjusted[usable] = step_down(resample(matrix[:, usable], None, seed, resamples, block), "upper")
+    return adjusted
