@@ -16,8 +16,8 @@ REASONS: Mapping[str, str] = {
     "one-sided": "it does not have both gains and losses, so its risk is unknown",
     "no-sample": "the sample is not enough for the {gate} gate to decide",
     "undefined": "the {gate} gate cannot be computed on so short or so constant a track",
-    "deflation-met": "its deflated Sharpe ratio is {value}, and {threshold} is needed",
-    "deflation-missed": "could be luck (deflated Sharpe {value}, needs {threshold})",
+    "deflation-met": "it is unlikely to be luck (DSR {value}, needs {threshold})",
+    "deflation-missed": "it could be luck (DSR {value}, needs {threshold})",
     "sizing-met": "it gains with bet size taken out (z {value}, needs {threshold})",
     "sizing-missed": "too little is left with bet size taken out (z {value}, needs {threshold})",
     "runs-gained": "it gained in every window, at worst {value:%} a bar",
@@ -26,8 +26,8 @@ REASONS: Mapping[str, str] = {
     "reliability-missed": "one run could be luck (its PSR is {value}, needs {threshold})",
     "folds-met": "its worst fold earned {value:%} a bar",
     "folds-missed": "its worst fold earned {value:%} a bar, and needs more than {threshold:%}",
-    "significance-met": "its mean survives resampling (p {value}, needs under {threshold})",
-    "significance-missed": "its mean could be noise (p {value}, needs under {threshold})",
+    "significance-met": "its mean survives resampling (p {value:p}, needs under {threshold:p})",
+    "significance-missed": "its mean could be noise (p {value:p}, needs under {threshold:p})",
     "interval-met": "the interval for its mean starts at {value:%} a bar, above zero",
     "interval-missed": "the interval for its mean reaches down to {value:%} a bar",
     "exposure-met": "it earns more than the benchmark explains (t {value}, needs {threshold})",
@@ -91,12 +91,13 @@ class _Number:
             return f"{self.signed // FIGURE_SCALE:,}"
         scale, unit = (FIGURE_SCALE // 100, "%") if spec == "%" else (FIGURE_SCALE, "")
         value = self.signed / scale
-        places = max(2, 1 - math.floor(math.log10(abs(value)))) if value else 0
+        # Probabilities of chance and returns per bar are small, and need two significant digits.
+        places = max(2, 1 - math.floor(math.log10(abs(value)))) if value and spec else 2
         if self.beside not in (None, self.signed):
             while places < 9 and round(value, places) == round((self.beside or 0) / scale, places):
                 places += 1
         text = f"{value:,.{places}f}"
-        return (text.rstrip("0").rstrip(".") if places else text) + unit
+        return (text.rstrip("0").rstrip(".") if spec else text) + unit
 
 
 def _clause(result: GateResult) -> str:
@@ -132,14 +133,23 @@ def row_sentence(row: Row, judging: Judging) -> str:
     unmet = sorted((gate for gate in row.gates if gate.status != "pass"), key=_gravity)
     hard = [gate for gate in unmet if gate.name not in soft]
     if hard:
-        return _sentence(_ranks(row) + _clause(hard[0]))
+        return _sentence(_ranks(row) + _obstacle(row, hard[0]))
     if row.verdict == "provisional":
         return _sentence(_ranks(row) + _so_far(row))
     if unmet:
         return _sentence(f"{_ranks(row)}passed every hard gate, but {_clause(unmet[0])}")
     skipped = " and ".join(left_out(row, judging))
-    dsr = f"deflated Sharpe {_Number(row.figures.get('dsr'))} among {row.trials:,} tried"
+    dsr = f"DSR {_Number(row.figures.get('dsr'))} among {row.trials:,} tried"
     return _sentence(f"{_ranks(row)}passed every gate ({dsr}){f'; {skipped} left out' if skipped else ''}")
+
+
+def _obstacle(row: Row, gate: GateResult) -> str:
+    sharpe = row.figures.get("sharpe")
+    if gate.reason != "deflation-missed" or sharpe is None:
+        return _clause(gate)
+    if sharpe <= 0:
+        return f"no gain to test (Sharpe {_Number(sharpe)})"
+    return f"Sharpe {_Number(sharpe)} {_clause(gate).removeprefix('it ')}"
 
 
 def _gravity(gate: GateResult) -> int:

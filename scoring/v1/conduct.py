@@ -1,7 +1,6 @@
 """The two gates that need no statistics, and that every board applies."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from scoring.v1.board import FIGURE_SCALE, GateResult, Status
 from scoring.v1.exact import figure
@@ -25,16 +24,6 @@ _PROCESS: Mapping[Flag, Status] = {
 _CLEAN = GateResult("process", "pass", None, None, "clean")
 
 
-class Falls(NamedTuple):
-    """An entry's drawdowns, as signed figures."""
-
-    drawdown: int
-    run_drawdown: int
-    """The deepest of any one run."""
-    ruined: bool
-    capped: bool
-
-
 def process(flags: Flags) -> GateResult:
     if flags:
         for flag, status in _PROCESS.items():
@@ -50,22 +39,31 @@ def limits(settings: Mapping[str, str], season_limit: float | None) -> tuple[int
     return figure(track) or 0, figure(run) or 0
 
 
-def mandate(flags: Flags, falls: Falls, limit: int, run_limit: int) -> GateResult:
+def mandate(
+    limit: int,
+    run_limit: int,
+    flags: Flags,
+    drawdown: int | None,
+    run_drawdown: int | None,
+    ruined: bool,
+    capped: bool,
+) -> GateResult:
+    """Limits and drawdowns are signed figures. `run_drawdown` is the deepest of any one run."""
     if flags:
         if Flag.OUTSIDE_MANDATE in flags:
             return _flagged("mandate", "fail", Flag.OUTSIDE_MANDATE, flags)
         # A round shown as flat may hide the gain between two losses.
         if Flag.REVEAL_OWED in flags or Flag.RUN_PENDING in flags:
             return GateResult("mandate", "pending", None, limit, "rounds-unknown")
-    if falls.ruined:
+    if ruined:
         return GateResult("mandate", "fail", FIGURE_SCALE, limit, "ruined")
-    if falls.drawdown > limit:
-        return GateResult("mandate", "fail", falls.drawdown, limit, "drawdown-over")
-    if falls.run_drawdown > run_limit:
-        return GateResult("mandate", "fail", falls.run_drawdown, run_limit, "run-drawdown-over")
-    if falls.capped:
-        return GateResult("mandate", "inconclusive", falls.drawdown, limit, "absurd-return")
-    return GateResult("mandate", "pass", falls.drawdown, limit, "within-mandate")
+    if drawdown and drawdown > limit:
+        return GateResult("mandate", "fail", drawdown, limit, "drawdown-over")
+    if run_drawdown and run_drawdown > run_limit:
+        return GateResult("mandate", "fail", run_drawdown, run_limit, "run-drawdown-over")
+    if capped:
+        return GateResult("mandate", "inconclusive", drawdown, limit, "absurd-return")
+    return GateResult("mandate", "pass", drawdown, limit, "within-mandate")
 
 
 def _flagged(gate: str, status: Status, flag: Flag, flags: Flags) -> GateResult:

@@ -16,7 +16,7 @@ from scoring.v1.gates import Record
 from scoring.v1.inputs import Judging
 from scoring.v1.prices import MAX_RETURN
 from scoring.v1.risk import WARM_UP, track_risk, units
-from scoring.v1.rows import Contender, Evidence, board_of, check_field
+from scoring.v1.rows import Evidence, board_of, check_field
 from scoring.v1.tally import Curve, Tally
 
 _CELLS = 2**16
@@ -32,13 +32,23 @@ def judge(field: Field, judging: Judging) -> Board:
         return ()
     records = [record_of(track) for track in field.tracks]
     shared = max(field.trials or 0, len(records))
-    contenders = []
-    for track, record in zip(field.tracks, records, strict=True):
-        tried = 0 if record.tried is None else record.tried.shape[1]
-        contenders.append(Contender(track.name, "supplied", max(track.trials, tried - shared), track.flags))
+    tried = [0 if record.tried is None else record.tried.shape[1] for record in records]
     tally = _tally(records, field.periods_per_year)
-    falls = [_run_fall(record, fall) for record, fall in zip(records, tally.curve.fall, strict=True)]
-    evidence = Evidence(contenders, shared, field.periods_per_year, field.seed, tally, floats(falls), records)
+    evidence = Evidence(
+        names=[track.name for track in field.tracks],
+        provenances=["supplied"] * len(records),
+        flags=[track.flags for track in field.tracks],
+        carried_log_e=[0] * len(records),
+        own_trials=[
+            max(track.trials, count - shared) for track, count in zip(field.tracks, tried, strict=True)
+        ],
+        trials=shared,
+        periods_per_year=field.periods_per_year,
+        seed=field.seed,
+        tally=tally,
+        run_drawdown=floats(list(map(_run_fall, records, tally.curve.fall))),
+        records=records,
+    )
     return board_of(evidence, judging)
 
 

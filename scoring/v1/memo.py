@@ -91,24 +91,15 @@ class Memo:
         """Every entry at the last point that still holds for it, by the rounds that it has played."""
         fresh: list[EntryInput] = []
         kept: dict[int, tuple[Cohort, list[str]]] = {}
-        seen: dict[str, _Seen] = {}
+        seen, self._seen = self._seen, {}
         for entry in season.entries:
-            before, seeds = self._seen.get(entry.name), seeds_of(entry)
-            if before is None or before.seeds != seeds:
-                source, before = None, _Seen(seeds, entry.unknown, self._columns)
-                self._columns += seeds
-            else:
-                source = self._source(entry, before)
+            source = self._source(entry, seen.get(entry.name))
             if source is None:
                 fresh.append(entry)
+            elif id(source) in kept:
+                kept[id(source)][1].append(entry.name)
             else:
-                kept.setdefault(id(source), (source, []))[1].append(entry.name)
-            if source is not self._cohort:
-                self._copies.pop(entry.name, None)
-            seen[entry.name] = (
-                before if before.unknown == entry.unknown else before._replace(unknown=entry.unknown)
-            )
-        self._seen = seen
+                kept[id(source)] = source, [entry.name]
         self._tape = grown(self._tape, market.ends[-1], self._columns)
 
         waiting: dict[int, list[Cohort]] = defaultdict(list)
@@ -119,12 +110,23 @@ class Memo:
             waiting[0].append(Cohort.start(fresh, market.assets, _forecasts(season)))
         return waiting
 
-    def _source(self, entry: EntryInput, before: _Seen) -> Cohort | None:
+    def _source(self, entry: EntryInput, before: _Seen | None) -> Cohort | None:
+        """The cohort that holds the entry's latest valid state, if any. It also notes the entry as seen."""
+        name, seeds = entry.name, seeds_of(entry)
+        if before is None or before.seeds != seeds:
+            self._seen[name] = _Seen(seeds, entry.unknown, self._columns)
+            self._columns += seeds
+            self._copies.pop(name, None)
+            return None
         if entry.unknown == before.unknown:
+            self._seen[name] = before
             return self._cohort
+        self._seen[name] = before._replace(unknown=entry.unknown)
         changed = min(set(entry.unknown) ^ set(before.unknown), default=0)
-        sources = (self._cohort, self._copies.get(entry.name))
-        return next((source for source in sources if source and source.played < changed), None)
+        if self._cohort and self._cohort.played < changed:
+            return self._cohort
+        copy = self._copies.pop(name, None)
+        return copy if copy and copy.played < changed else None
 
     def _copy(self, cohort: Cohort, names: list[str]) -> None:
         present = set(cohort.names)

@@ -13,6 +13,9 @@ _BITS = 19
 MAX_ASSETS = 2 ** (53 - 2 * _BITS)
 """With more, the product of whole numbers below would not be exact."""
 
+_ONE_THREAD = 2**18
+"""OpenBLAS shares a larger product among threads, which costs ten times more when the cores are busy."""
+
 _FLOOR = 0.25
 _MAX_U = 1e6
 
@@ -26,7 +29,10 @@ def portfolio_risk(held: Floats, past: Floats, earlier: Floats) -> Floats:
     returns, unit = quantise(sliding_window_view(past, WINDOW, axis=0), _BITS, axis=2)
     squares = (returns * returns).sum(axis=2, keepdims=True)
     weights, scale = quantise(held * np.where(squares > 0, unit, 0.0), _BITS, axis=1)
-    replayed = returns.transpose(0, 2, 1) @ weights
+    replayed = np.empty((len(held), WINDOW, held.shape[2]))
+    books = max(_ONE_THREAD // (WINDOW * held.shape[1] + 1), 8)
+    for at in range(0, held.shape[2], books):
+        replayed[:, :, at : at + books] = returns.transpose(0, 2, 1) @ weights[:, :, at : at + books]
     replayed *= replayed
     together = np.sqrt(total(replayed.swapaxes(0, 1)))
     # A hedge that looks perfect on a few bars must not make its next return look huge.

@@ -5,45 +5,40 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from scoring.errors import ScoringError
 from scoring.v1 import conduct
-from scoring.v1.board import FIGURE_LIMIT, Board, GateResult, Verdict
+from scoring.v1.board import FIGURE_LIMIT, Board, GateResult, Row, Verdict
 from scoring.v1.bootstrap import resampled_means
 from scoring.v1.evalue import carry, log_e_value
 from scoring.v1.exact import Floats, figures, floats, normal_cdf
 from scoring.v1.gates import GATES, Case, Record, Settings
 from scoring.v1.inputs import Flag, Judging, Provenance
 from scoring.v1.moments import moments_of
-from scoring.v1.ranking import Unranked, ranked
+from scoring.v1.ranking import m6_ranks, positions
 from scoring.v1.settings import check_judging, settings_of
 from scoring.v1.spread import z_scores
 from scoring.v1.tally import Tally
 
 
-class Contender(NamedTuple):
-    name: str
-    provenance: Provenance
-    own_trials: int
-    flags: Mapping[Flag, int | None]
-    carried_log_e: int = 0
-
-
 @dataclass(frozen=True)
 class Evidence:
-    """Each sequence and array has one item for each contender."""
+    """Each sequence and array has one item for each entry."""
 
-    contenders: Sequence[Contender]
+    names: Sequence[str]
+    provenances: Sequence[Provenance]
+    flags: Sequence[conduct.Flags]
+    carried_log_e: Sequence[int]
+    own_trials: Sequence[int]
     trials: int
-    """What the field adds to each contender's own."""
+    """What the field adds to each entry's own."""
     periods_per_year: float
     seed: bytes
     tally: Tally
     run_drawdown: Floats
-    """The deepest of each contender's runs, or infinity if one was ruined."""
+    """The deepest of each entry's runs, or infinity if one was ruined."""
     records: Sequence[Record] | None
     """Only a final board has them."""
     rps: Floats | None = None
@@ -61,27 +56,47 @@ def check_field(names: Iterable[str], periods_per_year: float, judging: Judging)
 
 
 def board_of(evidence: Evidence, judging: Judging) -> Board:
-    deflation = settings_of(judging, "deflation")
-    shared = max(evidence.trials, int(float(deflation["min_trials"])))
-    trials = [min(shared + each.own_trials, FIGURE_LIMIT) for each in evidence.contenders]
+    shared = max(evidence.trials, int(float(settings_of(judging, "deflation")["min_trials"])))
+    trials = [min(shared + own, FIGURE_LIMIT) for own in evidence.own_trials]
     values = _values(evidence, floats(trials), judging)
-    signed = [dict(zip(values, row, strict=True)) for row in zip(*map(figures, values.values()), strict=True)]
-    gates = _conduct(evidence, judging, signed)
+    columns = {name: figures(column) for name, column in values.items()}
+    columns["log_e_value"] = [
+        carry(own or 0, carried) if carried else own
+        for own, carried in zip(columns["log_e_value"], evidence.carried_log_e, strict=True)
+    ]
+    signed = [dict(zip(columns, row, strict=False)) for row in zip(*columns.values(), strict=True)]
+    gates = _conduct(evidence, judging, columns["max_drawdown"])
     if evidence.records is not None:
         cases = _cases(evidence, evidence.records, trials, values)
         gates = [_all_gates(*each, judging, evidence.no_awards) for each in zip(cases, gates, strict=True)]
 
-    soft = {rule.name for rule in judging.gates if not rule.hard}
-    final, bars, rows = evidence.records is not None, evidence.tally.sums.bars.tolist(), []
-    for each, count, length, own, results in zip(
-        evidence.contenders, trials, bars, signed, gates, strict=True
-    ):
-        if each.carried_log_e:
-            own["log_e_value"] = carry(own["log_e_value"] or 0, each.carried_log_e)
-        verdict = _verdict(results, soft, final)
-        placed = verdict != "disqualified" and Flag.REVEAL_OWED not in each.flags
-        rows.append(Unranked(each.name, placed, verdict, each.provenance, count, int(length), own, results))
-    return ranked(rows, judging.rank)
+    soft, final = {rule.name for rule in judging.gates if not rule.hard}, evidence.records is not None
+    verdicts = [_verdict(results, soft, final) for results in gates]
+    places = _places(signed, verdicts, evidence.flags, judging.rank)
+    bars = evidence.tally.sums.bars.astype(np.int64).tolist()
+    rows = list(map(Row, evidence.names, places, verdicts, evidence.provenances, trials, bars, signed, gates))
+    return tuple(sorted(rows, key=lambda row: (row.position or math.inf, row.entry)))
+
+
+def _places(
+    signed: Sequence[dict[str, int | None]],
+    verdicts: Sequence[Verdict],
+    flags: Sequence[conduct.Flags],
+    rank: str,
+) -> list[int | None]:
+    """Each row's position. The M6 rank key depends on who is placed, so it is filled in here."""
+    placed = [
+        index
+        for index, verdict in enumerate(verdicts)
+        if verdict != "disqualified" and not (flags[index] and Flag.REVEAL_OWED in flags[index])
+    ]
+    field = [signed[index] for index in placed]
+    if rank == "m6_rank":
+        for own, key in zip(field, m6_ranks(field), strict=True):
+            own[rank] = key
+    eligible = [verdicts[index] == "eligible" for index in placed]
+    found = dict(zip(placed, positions(field, eligible, rank), strict=True))
+    return [found.get(index) for index in range(len(signed))]
 
 
 def _values(evidence: Evidence, trials: Floats, judging: Judging) -> dict[str, Floats]:
@@ -104,21 +119,19 @@ def _values(evidence: Evidence, trials: Floats, judging: Judging) -> dict[str, F
     if judging.rank == "m6_rank":
         values["m6_ir"] = tally.curve.m6_ir(field.bars)
         values["rps"] = np.full_like(trials, np.nan) if evidence.rps is None else evidence.rps
+        values["m6_rank"] = np.full_like(trials, np.nan)
     return values
 
 
 def _conduct(
-    evidence: Evidence, judging: Judging, signed: Sequence[Mapping[str, int | None]]
+    evidence: Evidence, judging: Judging, drawdowns: Sequence[int | None]
 ) -> list[tuple[GateResult, ...]]:
-    limit, run_limit = conduct.limits(settings_of(judging, "mandate"), evidence.max_drawdown)
-    ruined = (evidence.tally.curve.ruined | np.isinf(evidence.run_drawdown)).tolist()
-    drawdowns = [own["max_drawdown"] or 0 for own in signed]
-    deepest = [fall or 0 for fall in figures(evidence.run_drawdown)]
-    falls = map(conduct.Falls, drawdowns, deepest, ruined, evidence.tally.capped.tolist())
-    return [
-        (conduct.process(each.flags), conduct.mandate(each.flags, fall, limit, run_limit))
-        for each, fall in zip(evidence.contenders, falls, strict=True)
-    ]
+    mandate = partial(
+        conduct.mandate, *conduct.limits(settings_of(judging, "mandate"), evidence.max_drawdown)
+    )
+    ruined, capped = np.isinf(evidence.run_drawdown).tolist(), evidence.tally.capped.tolist()
+    mandates = map(mandate, evidence.flags, drawdowns, figures(evidence.run_drawdown), ruined, capped)
+    return list(zip(map(conduct.process, evidence.flags), mandates, strict=True))
 
 
 class _Bootstraps:

@@ -17,7 +17,7 @@ from scoring.v1.inputs import EntryInput, Flag, SeasonInput
 from scoring.v1.market import Market
 from scoring.v1.memo import Memo
 from scoring.v1.moments import moments
-from scoring.v1.rows import Contender, Evidence, board_of, check_field
+from scoring.v1.rows import Evidence, board_of, check_field
 from scoring.v1.tally import Curve, Tally
 
 __all__ = ["Histories", "History", "Memo", "held_weights", "histories", "score_round", "score_season"]
@@ -75,7 +75,11 @@ def _board(
     if not entries:
         return ()
     evidence = Evidence(
-        [Contender(each.name, each.provenance, each.trials, each.flags, _carried(each)) for each in entries],
+        names=cohort.names,
+        provenances=[entry.provenance for entry in entries],
+        flags=[entry.flags for entry in entries],
+        carried_log_e=[_carried(entry) for entry in entries],
+        own_trials=[entry.trials for entry in entries],
         trials=len(entries),
         periods_per_year=season.terms.periods_per_year,
         seed=season.seed,
