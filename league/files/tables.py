@@ -21,10 +21,16 @@ class Reading:
 
     dates: Literal["dmy", "mdy"] | None = None
     decimal: Literal["point", "comma"] | None = None
-    units: Literal["fraction", "percent"] | None = None
+    units: Literal["fraction", "percent", "prices"] | None = None
+    """What bare weights or returns are. `prices` turns prices or equity into returns."""
     timezone: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    stamps: Literal["open", "close"] | None = None
+    """Which end of an intraday bar its time names."""
+
+
+UNANSWERED = Reading()
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,8 @@ class PriceTable:
     """Any of open, high, low, volume, spread and carry, shaped like `close` and adjusted like it."""
     notes: tuple[str, ...] = ()
     """How the files were read."""
+    doubts: tuple[str, ...] = ()
+    """What the reader took on trust. `price_warnings` includes these."""
 
 
 @dataclass(frozen=True)
@@ -51,3 +59,29 @@ class Holding:
     forecast: tuple[Decimal, ...] | None
     """`Rank1` to `Rank5`."""
     where: str
+
+
+@dataclass(frozen=True)
+class ReturnsTable:
+    names: tuple[str, ...]
+    times: NDArray[np.datetime64] | None
+    """In seconds, strictly increasing. None where the source has only an order."""
+    values: NDArray[np.float64]
+    """Bars by tracks: simple returns as fractions. NaN where a track has no bar, and otherwise finite."""
+    clock: Clock | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Trades:
+    """Closed trades, in order of entry and then of exit."""
+
+    name: str
+    entries: NDArray[np.datetime64]
+    exits: NDArray[np.datetime64]
+    returns: NDArray[np.float64]
+    """Each trade's own simple return as a fraction, with its side applied."""
+    sides: NDArray[np.float64] | None
+    """1 for long and -1 for short, where the source says."""
+    clock: Clock
+    notes: tuple[str, ...] = ()

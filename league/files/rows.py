@@ -1,0 +1,152 @@
+"""Delimited text and workbooks, as numbered rows of text cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import chain, islice
+
+from league.errors import BadInput, suggest
+from league.files.dates import is_time
+from league.files.limits import MAX_CELLS, MAX_TITLE_ROWS
+from league.files.numbers import is_number
+
+Row = tuple[int, list[str]]
+"""A line number and its cells."""
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+ONE_COLUMN = "\x1f"
+
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.I)
+_DECIMAL_COMMA = re.compile(r"[-+\u2212]?\d{1,3},\d+([eE][-+]?\d+)? ?%?")
+_STRONG_SEPARATOR = re.compile(r"\S[\t;|]+\S")
+_PIECE = 2**20
+_SAMPLED_CHARACTERS = 400
+
+
+def is_value(cell: str) -> bool:
+    return is_number(cell) or is_time(cell)
+
+
+def text_rows(text: str, name: str) -> tuple[Iterator[Row], str]:
+    """The rows, and the separator between their cells."""
+    if declared := _SEP_LINE.match(text):
+        return islice(_split(text, declared[1], name), 1, None), declared[1]
+    separator = _separator(text)
+    return _split(text, separator, name), separator
+
+
+def _separator(text: str) -> str:
+    """The separator that leaves the most whole numbers and dates.
+
+    `csv.Sniffer` counts characters, so titles and decimal commas mislead it.
+    """
+    filled = (line.strip(" \n")[:_SAMPLED_CHARACTERS] for line in _lines(text) if not line.isspace())
+    lines = list(islice(filled, 2 * MAX_TITLE_ROWS))
+    with_commas = [line for line in lines if "," in line]
+    if with_commas[:1] != ["0,1"] and with_commas and all(map(_DECIMAL_COMMA.fullmatch, with_commas)):
+        return ONE_COLUMN
+    scores = {separator: _score(lines, separator) for separator in "\t;|,"}
+    best = max(scores, key=scores.__getitem__)
+    alone = sum(is_value(line.strip('"')) for line in lines)
+    if scores[best] > 0 and 2 * scores[best] >= alone:
+        return best
+    if not alone and (present := [separator for separator in scores if lines and separator in lines[0]]):
+        return present[0]
+    return " " if _score(lines, " ") > 0 and 2 * alone < len(lines) - 1 else ONE_COLUMN
+
+
+def _score(lines: list[str], separator: str) -> int:
+    score = 0
+    for line in lines:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        if len(cells) > 1:
+            values = sum(map(is_value, cells))
+            score += 0 if any(map(_STRONG_SEPARATOR.search, cells)) and values < 2 else values
+    return score
+
+
+def _lines(text: str) -> Iterator[str]:
+    """`StringIO` holds four bytes a character, so it gets a piece at a time."""
+
+    def pieces() -> Iterator[Iterable[str]]:
+        start = 0
+        while start < len(text):
+            end = text.find("\n", start + _PIECE) + 1 or len(text)
+            yield io.StringIO(text[start:end])
+            start = end
+
+    return chain.from_iterable(pieces())
+
+
+def _split(text: str, separator: str, name: str) -> Iterator[Row]:
+    lines = map(str.strip, _lines(text)) if separator == " " else _lines(text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            following = reader.line_num + 1
+            if following > line + 1 and _swallows_rows(cells, separator):
+                raise csv.Error
+            yield line, cells
+            line = following
+    except csv.Error:
+        raise BadInput(
+            f"{name} line {line}: a quote is never closed, or a cell is far too long. Mend that line."
+        ) from None
+
+
+def _swallows_rows(cells: list[str], separator: str) -> bool:
+    """Whether a quoted cell that runs over several lines holds what were meant as rows."""
+    later_lines = (line for cell in cells for line in cell.split("\n")[1:])
+    return any(any(map(is_value, line.split(separator))) for line in later_lines)
+
+
+def sheet_rows(data: bytes, name: str, wanted: str | None) -> tuple[Iterator[Row], str]:
+    """The rows of the sheet that is wanted, or of the only one with a table, and its name."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if wanted is None:
+            shown = [
+                book.get_sheet_by_name(about.name)
+                for about in book.sheets_metadata
+                if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
+            ]
+        else:
+            named = [each for each in book.sheet_names if each.casefold() == wanted.casefold()]
+            if not named:
+                raise BadInput(f'{name}: there is no sheet "{wanted}". {suggest(wanted, book.sheet_names)}')
+            shown = [book.get_sheet_by_name(named[0])]
+    except CalamineError:
+        raise BadInput(f"{name}: this workbook is damaged or has a password. Save it again.") from None
+    sheets = [sheet for sheet in shown if sheet.height]
+    if any((sheet.total_height + 1) * (sheet.total_width + 1) > MAX_CELLS for sheet in sheets):
+        raise BadInput(f"{name}: a sheet spans more than {MAX_CELLS:,} cells, the limit. Clear stray cells.")
+    if len(sheets) > 1:
+        sheets = [sheet for sheet in sheets if _has_numbers(sheet.iter_rows())]
+    if not sheets:
+        raise BadInput(f"{name}: no sheet has a table in it. Check that this is the right file.")
+    if len(sheets) > 1:
+        listed = ", ".join(sheet.name for sheet in sheets)
+        raise BadInput(f"{name}: several sheets have tables ({listed}). Choose one with --sheet.")
+    rows = ([cell_text(cell) for cell in row] for row in sheets[0].iter_rows())
+    return enumerate(rows, 1), sheets[0].name
+
+
+def _has_numbers(rows: Iterable[Iterable[object]]) -> bool:
+    return any(is_number(cell_text(cell)) for row in islice(rows, 2 * MAX_TITLE_ROWS) for cell in row)
+
+
+def cell_text(value: object) -> str:
+    """A value of a workbook or a program as text. A float gives the shortest text that reads back as it."""
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    if type(value) is datetime and not value.microsecond % 999_000 // 1000:
+        # A workbook stores a time as a fraction of a day, which can land a millisecond off.
+        return str((value + timedelta(milliseconds=1)).replace(microsecond=0))
+    return str(value).replace("\0", "")

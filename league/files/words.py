@@ -1,0 +1,79 @@
+"""What people and vendors call their columns. Where order matters, the surest word comes first."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+OPEN_TIME = _words("opentime timeopen starttime timeperiodstart")
+CLOSE_TIME = _words("closetime timeclose endtime timeperiodend")
+TIME = _words(
+    "datetime timestamp date tradedate tradingdate observationdate pricedate dates datum fecha data day time"
+    " gmttime localtime utctime dateutc timeutc period timeperiod month week unix epoch snappedat dt ts t"
+    " zeit uhrzeit heure hora дата 日期 日付 날짜"
+)
+ASSET = _words("symbol ticker asset tic instrument security pair stock coin isin permno symbole ativo")
+LOOSE_ASSET = _words("id code name series seriesid variable fund currency")
+"""These also head row numbers and remarks."""
+ADJUSTED = _words("adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice")
+CLOSE = _words(
+    "close closelast closeprice closingprice closing price prices pxlast lastprice settle settlement"
+    " schlusskurs schluss kurs zuletzt cloture dernier cierre ultimo precio prix preco zamkniecie"
+    " 收盘 收盘价 終値 종가"
+)
+LOOSE_CLOSE = _words("last value obsvalue rate mid nav level px c")
+"""These are tickers too."""
+FIELDS = {
+    "open": _words("open openprice pxopen eroffnung eroffn ouverture apertura otwarcie o"),
+    "high": _words("high highprice pxhigh hoch maximo najwyzszy h"),
+    "low": _words("low lowprice pxlow tief minimo najnizszy l"),
+    "volume": _words("volume vol pxvolume volumen wolumen v"),
+    "spread": _words("spread"),
+    "carry": _words("carry"),
+}
+WEIGHT = _words(
+    "weight weights decision targetweight allocation target position exposure gewicht gewichtung poids peso"
+    " wt w percent pct"
+)
+RANKS = _words("rank1 rank2 rank3 rank4 rank5")
+RETURN = _words("netreturn return returns ret simplereturn dailyreturn returnpct pctchange rendite r")
+TRACK = _words("entry strategy agent agentid track model portfolio config configuration") + ASSET
+COUNTER = _words("index idx bar step row n no i id")
+SUMMARY = _words("total totals grandtotal sum summe gesamt average mean")
+
+_KNOWN = frozenset(
+    OPEN_TIME + CLOSE_TIME + TIME + LOOSE_ASSET + ADJUSTED + CLOSE + WEIGHT + RANKS + RETURN + TRACK
+)
+_ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
+_UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?")
+
+
+@lru_cache(maxsize=4096)
+def word(label: str) -> str:
+    """A label as these lists spell it: `<Adj. Close> (USD)` is `adjclose`."""
+    if _UNNAMED.fullmatch(label):
+        return ""
+    bare = unicodedata.normalize("NFKD", _ASIDE.sub("", label) or label).casefold()
+    return unicodedata.normalize("NFC", "".join(filter(str.isalnum, bare)))
+
+
+def is_known(label: str) -> bool:
+    return word(label) in _KNOWN
+
+
+def find(labels: Sequence[str], words: Iterable[str], among: Iterable[int] | None = None) -> list[int]:
+    """The columns that have one of `words` for a label, in the order of `words`."""
+    rank = {each: place for place, each in enumerate(words)}
+    columns = range(len(labels)) if among is None else among
+    found = [column for column in columns if word(labels[column]) in rank]
+    return sorted(found, key=lambda column: rank[word(labels[column])])
+
+
+def says_percent(label: str) -> bool:
+    """`pct` does not count: pandas' `pct_change` gives fractions."""
+    return "%" in label or "percent" in label.casefold()
