@@ -1,13 +1,14 @@
 """Which columns of a grid hold which asset's prices."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from league.errors import BadInput
 from league.files import words
 from league.files.grid import Grid, quote
 from league.files.numbers import is_number
-from league.files.times import TimeColumns, find_times
+from league.files.timeline import TimeColumns, find_times
 
 Fields = dict[str, int]
 """The columns of `close`, and of any of `adjusted`, `open`, `high`, `low`, `volume`, `spread` and `carry`."""
@@ -174,7 +175,7 @@ def _two_level(grid: Grid, free: list[int]) -> dict[str | None, Fields]:
     return _grouped(grid, {column: (assets[column], fields[column]) for column in free})
 
 
-def _fill_merged(row: list[str] | tuple[str, ...], free: list[int]) -> dict[int, str]:
+def _fill_merged(row: Sequence[str], free: list[int]) -> dict[int, str]:
     filled, last = {}, ""
     for column in free:
         filled[column] = last = row[column] or last

@@ -100,7 +100,7 @@ def _frame(frame: Any) -> tuple[list[list[str]], list[Any]]:
 
 def _array_columns(source: Any, name: str) -> list[Any]:
     if np.ma.isMaskedArray(source):
-        source = source.astype(np.float64).filled(np.nan)
+        source = np.ma.filled(source.astype(np.float64), np.nan)
     try:
         array = np.asarray(list(source) if isinstance(source, Iterator) else source)
     except ValueError:

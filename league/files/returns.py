@@ -18,7 +18,7 @@ from league.files.objects import Named, document_grids, grids, object_grids
 from league.files.series import Series, groups, join, places
 from league.files.submissions import is_submissions, read_submissions, submission_tracks
 from league.files.tables import UNANSWERED, Clock, Reading, ReturnsTable, Trades
-from league.files.times import find_times, read_times
+from league.files.timeline import find_times, read_times
 from league.files.trades import is_trades, read_trades, trades_in
 from league.files.units import fractions, refuse_absurd
 from scoring.v1.field import Track
@@ -208,7 +208,7 @@ def _from_levels(series: Series) -> Series:
     if (prices <= 0).any():
         row = int((prices <= 0).argmax())
         raise BadInput(
-            f"{levels.where(row, 0)}: {prices[row]} is not above zero, so it is no price. See --units."
+            f"{levels.where(row, 0)}: {prices[row]} is not above zero, as a price is. See --units."
         )
     if len(prices) < 2:
         raise BadInput(f"{series.place(0)}: one price of {quote(series.name)} gives no return. Give more.")

@@ -11,7 +11,7 @@ from league.files.columns import Floats, Indexes, factorize, first_row
 from league.files.grid import Grid, check_size, quote
 from league.files.names import fold
 from league.files.tables import Clock
-from league.files.times import time_texts
+from league.files.timeline import time_texts
 
 _CLOCKS = {
     "date": "dates",
@@ -103,7 +103,7 @@ def _one_clock(series: Sequence[Series]) -> Clock | None:
             is_zone = {each.clock, first.clock} == {"utc", "local"}
             raise BadInput(
                 f"{each.place(0)}: this has {_CLOCKS[each.clock]}, but {first.place(0)} has"
-                f" {_CLOCKS[first.clock]}. {'Name the zone with --timezone' if is_zone else 'Give them alike'}."
+                f" {_CLOCKS[first.clock]}. {'Use --timezone' if is_zone else 'Give them alike'}."
             )
     return first.clock
 

@@ -12,7 +12,8 @@ from league.files import words
 from league.files.columns import Indexes
 from league.files.layouts import Layout
 from league.files.tables import Reading
-from league.files.times import DAY, TimeColumns, Times, read_times
+from league.files.timeline import TimeColumns, Times, read_times
+from league.files.times import DAY
 
 # The Unix epoch fell on a Thursday.
 _MONDAY = 4

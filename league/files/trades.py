@@ -9,7 +9,7 @@ from league.files.grid import Grid, quote
 from league.files.objects import grids
 from league.files.series import places
 from league.files.tables import UNANSWERED, Reading, Trades
-from league.files.times import TimeColumns, Times, read_times
+from league.files.timeline import TimeColumns, Times, read_times
 from league.files.units import fractions, refuse_absurd
 
 _ENTRY = (
@@ -118,7 +118,7 @@ def _returns(grid: Grid, sides: Floats | None, reading: Reading) -> tuple[Floats
     columns = [c for each in (_ENTRY_PRICE, _EXIT_PRICE) for c in words.find(grid.names, each, free)[:1]]
     if len(columns) < 2 or sides is None:
         raise BadInput(
-            f'{grid.head}: a trade needs a "return", or a "side" with "entry_price" and "exit_price". Add them.'
+            f'{grid.head}: a trade needs "return", or "side", "entry_price" and "exit_price". Add them.'
         )
     mark = grid.decimal_mark(columns, reading.decimal)
     prices = [read_numbers(grid, column, mark).values for column in columns]

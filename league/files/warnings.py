@@ -10,7 +10,8 @@ from league.files.grid import quote
 from league.files.limits import MAX_WARNINGS
 from league.files.names import fold
 from league.files.tables import PriceTable, ReturnsTable
-from league.files.times import DAY, time_texts
+from league.files.timeline import time_texts
+from league.files.times import DAY
 
 STALE_BARS = 5
 JUMP = 1.45
@@ -130,7 +131,7 @@ def _breaks(table: PriceTable) -> Iterator[str]:
     if len(steps) > 1 and steps.max() > max(_LONG_BREAK * DAY, 1.9 * np.median(steps)):
         row = int(steps.argmax())
         span = f"{_when(table, row)} and {_when(table, row + 1)}"
-        yield f"{table.where(row + 1, 0)}: there are no prices between {span}. Check that no rows are missing."
+        yield f"{table.where(row + 1, 0)}: there are no prices between {span}. Check for missing rows."
 
 
 def _changes(table: PriceTable, column: int, rows: Indexes, released: Floats) -> Iterator[Finding]:
