@@ -1,0 +1,203 @@
+"""`backtest`, `validate` and `run`."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from league.errors import BadInput, Refused
+from league.files.bundle import StrategySource, read_bundle
+from league.files.season import SeasonSource
+from league.files.tables import UNANSWERED, Reading
+from league.files.times import When
+from league.outcome import Outcome
+from league.protocol.bundle import Bundle
+from league.protocol.limits import HOST_FAULTS
+from league.protocol.values import counted
+from league.roles.places import Place, address, open_office
+from league.runner.asks import Ask
+from league.runner.bench import make_bench
+from league.runner.executors import open_executor
+from league.runner.leaks import Scanner
+from league.runner.program import Program
+from league.runner.record import Recorded, due_runs, run_and_record
+from league.runner.sandbox.bare import Bare
+from league.runner.sandbox.base import Sandbox
+from league.runner.sandbox.promises import choose, require
+from league.runner.validate import Validation, inspect_bundle
+from league.views import Board
+
+Code = StrategySource | Sequence[StrategySource] | Mapping[str, StrategySource]
+
+
+def validate(code: StrategySource) -> Validation:
+    """Read a strategy's file or folder without running it, and say what looks wrong."""
+    lone = not isinstance(code, Bundle) and Path(code).is_file()
+    return inspect_bundle(read_bundle(code), Path(str(code)).name if lone else None)
+
+
+def backtest(
+    code: Code,
+    prices: object,
+    *,
+    warmup: int | None = None,
+    lag: int | None = None,
+    fee_bps: float | None = None,
+    trials: int = 0,
+    season: SeasonSource | None = None,
+    reading: Reading = UNANSWERED,
+    side: str | os.PathLike[str] | None = None,
+    stress: str | None = None,
+    seed: int = 0,
+    sandbox: str | None = None,
+    image: str | None = None,
+    unsandboxed: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    ask: Ask | None = None,
+    **settings: Any,
+) -> Board:
+    """Play one strategy or several against prices, with no league, and score them as a season would.
+
+    `code` is a file or folder, a list of them, or a mapping from names to them. With `unsandboxed` it may
+    also be an agent's URL or a command line. `settings` are further keys of a season file, from any of its
+    tables: `every=5`, `mask=True`, `preset="alpha-gate"`. A strategy that fails has a row that says why.
+    """
+    if trials < 0:
+        raise BadInput(f"--trials must be 0 or more, not {trials}.")
+    if unsandboxed and (sandbox or image):
+        raise BadInput("--unsandboxed goes with neither --sandbox nor --image. Choose one.")
+    programs = {name: _program(source, unsandboxed) for name, source in _named(code).items()}
+    settings |= {"warmup": warmup, "lag": lag, "fee_bps": fee_bps}
+    bench = make_bench(
+        prices, season=season, reading=reading, side=side, stress=stress, seed=seed, **settings
+    )
+    box = Bare() if unsandboxed else choose(sandbox, image)
+    if not unsandboxed:
+        _check_hidden(box, *(prices if isinstance(prices, list | tuple) else [prices]), side)
+    with open_executor(workers, scheduler, in_process=ask is not None) as executor:
+        outcomes = bench.play(programs, box, executor, ask)
+    scanner = Scanner(bench.tape)
+    for name, (first, *_) in outcomes.items():
+        first.notes += scanner.in_run(programs[name].files, first)
+    board = bench.score(outcomes, trials)
+    bare = ("The code ran without a sandbox, so it could have read the prices.",) * unsandboxed
+    return replace(board, notes=(*board.notes, *bare))
+
+
+def run(
+    league: Place,
+    *,
+    season: str | None = None,
+    at: When | None = None,
+    sandbox: str | None = None,
+    image: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    ask: Ask | None = None,
+) -> Outcome:
+    """Run all revealed code through the last released round, and record its decisions. It resumes.
+
+    `details["runs"]` has each run's status: done, failed by the entrant's fault, or pending by the host's.
+    `ask` answers programs' requests in held-out seasons.
+    """
+    with open_office(league) as office:
+        with office.reading():
+            office.now(at)
+            box, league_id = choose(sandbox, image), office.state.league.id.hex()
+            names = office.state.league.seasons if season is None else [season]
+            due = [each for name in names for each in due_runs(office, name, box, ask)]
+        recorded = []
+        if due:
+            _check_hidden(box, address(league).where)
+            with open_executor(workers, scheduler, in_process=ask is not None) as executor:
+                # A sandbox that cannot work at all must not use up anyone's retries.
+                executor.submit(require, box).result()
+                recorded = run_and_record(office, due, executor, at)
+    return Outcome(
+        _summary(recorded),
+        changed=bool(recorded),
+        league_id=league_id,
+        season=season,
+        index=recorded[-1].index if recorded else None,
+        warnings=tuple(dict.fromkeys(line for each in recorded for line in _warnings(each))),
+        details={"runs": [asdict(each) for each in recorded]},
+    )
+
+
+def _summary(recorded: Sequence[Recorded]) -> str:
+    if not recorded:
+        return "No run is due: code runs once it and the prices are revealed. Nothing changed."
+    statuses = [each.status for each in recorded]
+    tally = ", ".join(
+        f"{statuses.count(each)} {each}" for each in ("done", "failed", "pending") if each in statuses
+    )
+    then = (
+        f"Mend the host and run again. After {HOST_FAULTS} such faults in a row, a run is given up."
+        if "pending" in statuses
+        else "`league publish` scores them."
+    )
+    return f"Recorded {counted(len(recorded), 'run')}: {tally}. {then}"
+
+
+def _warnings(run: Recorded) -> list[str]:
+    said = {"failed": f"failed in round {run.through + 1}", "pending": "is pending, by the host's fault"}
+    trouble = [f"{run.entry} {said[run.status]}: {run.reason}"] if run.status in said else []
+    return [*trouble, *(f"{run.entry}: {warning}" for warning in run.warnings)]
+
+
+def _check_hidden(sandbox: Sandbox, *sources: object) -> None:
+    for path in (Path(each) for each in sources if isinstance(each, str | os.PathLike)):
+        if sandbox.shows(path):
+            raise Refused(
+                f"{path} lies among the libraries that the sandbox shows to code. Move it elsewhere."
+            )
+
+
+def _named(code: Code) -> dict[str, StrategySource]:
+    if isinstance(code, Mapping):
+        return dict(code)
+    named: dict[str, StrategySource] = {}
+    for source in [code] if isinstance(code, str | os.PathLike | Bundle) else code:
+        name = base = _name(source)
+        copies = 1
+        while name in named:
+            copies += 1
+            name = f"{base}-{copies}"
+        named[name] = source
+    if not named:
+        raise BadInput("no code was given. Name at least one file or folder.")
+    return named
+
+
+def _name(source: StrategySource) -> str:
+    if isinstance(source, Bundle):
+        return "strategy"
+    if not os.path.exists(source):  # noqa: PTH110 (a long command line makes Path.exists raise)
+        return "agent"
+    path = Path(source).resolve()
+    return path.name if path.is_dir() else path.stem
+
+
+def _program(source: StrategySource, unsandboxed: bool) -> Program | Bundle:
+    if not isinstance(source, str) or os.path.exists(source):  # noqa: PTH110
+        return read_bundle(source)
+    is_url = re.match(r"https?://", source, re.IGNORECASE)
+    try:
+        words = shlex.split(source, posix=os.name != "nt")
+    except ValueError:
+        words = []
+    if not is_url and not (words and shutil.which(words[0])):
+        return read_bundle(source)
+    if not unsandboxed:
+        what = "an agent at a URL" if is_url else "a command"
+        raise BadInput(f'"{source}" is {what}, which no sandbox holds. If you trust it, give --unsandboxed.')
+    return (
+        Program("agent", url=source)
+        if is_url
+        else Program("agent", command=tuple(words), folder=str(Path.cwd()))
+    )

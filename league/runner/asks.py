@@ -1,0 +1,48 @@
+"""Between a bar and its answer, a program may put requests to the host, such as a call to a model.
+
+Every call is recorded. Running the same rounds again replays the recording, and needs no network.
+"""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from league.runner.faults import EntrantFault
+from league.runner.limits import CALL_BYTES
+from league.runner.trace import Call
+
+Ask = Callable[[Any], Any]
+"""From a request to its answer, both JSON values. To stop the run, raise `EntrantFault` or `Unavailable`."""
+
+_NO_HOST = json.dumps({"error": "this host answers no requests"})
+
+
+class Switchboard:
+    def __init__(self, ask: Ask | None, recorded: Iterable[Call]) -> None:
+        self.calls: list[Call] = []
+        """Those that were answered live."""
+        self._ask, self._bytes = ask, 0
+        self._recorded: dict[int, deque[Call]] = {}
+        for call in recorded:
+            self._recorded.setdefault(call.round, deque()).append(call)
+
+    def answer(self, request: Any, number: int) -> str:
+        text = json.dumps(request, sort_keys=True, separators=(",", ":"))
+        if (waiting := self._recorded.get(number)) is not None:
+            if not waiting or waiting[0].request != text:
+                raise EntrantFault("replay", "it asked the host something other than what was recorded")
+            return waiting.popleft().answer
+        if self._ask is None:
+            return _NO_HOST
+        self._bytes += len(text)
+        if self._bytes > CALL_BYTES:
+            raise EntrantFault("asks", f"its calls to the host came to more than {CALL_BYTES // 2**20} MB")
+        answer = json.dumps(self._ask(request))
+        self._bytes += len(answer)
+        self.calls.append(Call(round=number, request=text, answer=answer))
+        return answer
+
+    def end_round(self, number: int) -> None:
+        if self._recorded.get(number):
+            raise EntrantFault("replay", "it left a recorded call unmade")

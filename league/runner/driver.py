@@ -1,0 +1,187 @@
+"""The one lockstep driver: a bar goes in, an answer comes out, and only then is the next bar sent.
+
+A program's process never holds a later price, so there is nothing in it to find.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pydantic_core import from_json, to_json
+
+from league.runner.asks import Ask, Switchboard
+from league.runner.channel import Channel, HttpChannel, PipeChannel, over_memory
+from league.runner.dialects import Bars, Dialect, Observations
+from league.runner.faults import EntrantFault, FaultKind
+from league.runner.limits import ASKS_PER_BAR, MOST_NOTES, Limits
+from league.runner.orders import Intent, Orders, Portfolio
+from league.runner.program import Program
+from league.runner.sandbox.base import Sandbox
+from league.runner.sandbox.promises import require
+from league.runner.tape import Tape
+from league.runner.trace import Call, Remark
+from league.runner.view import View
+from scoring.v1.prices import BPS
+
+_ADAPTERS = {"class": "classes", "backtrader": "cerebro", "agent": "command"}
+_SHOWN_BYTES = 80
+
+
+@dataclass(frozen=True)
+class Job:
+    program: Program
+    tape: Tape
+    seed: int
+    windows: Sequence[range]
+    """Consecutive runs of round numbers. Each gets a fresh process."""
+    sandbox: Sandbox
+    limits: Limits
+    ask: Ask | None = None
+    recorded: Sequence[Call] = ()
+    """Calls that answer the program's requests in place of `ask`."""
+
+    def between(self, first: int, last: int) -> "Job":
+        """The least of this job that decides those rounds exactly as the whole of it would."""
+        needed = [each for each in self.windows if self._carries_over or each[-1] >= first]
+        cut = (range(each.start, min(each.stop, last + 1)) for each in needed)
+        return replace(self, windows=[each for each in cut if each])
+
+    def parts(self) -> list["Job"]:
+        """Jobs that can be played at the same time."""
+        return [self] if self._carries_over else [replace(self, windows=[each]) for each in self.windows]
+
+    @property
+    def _carries_over(self) -> bool:
+        return self.program.reads_portfolio and not self.tape.rules.code.liquidate
+
+
+def job_for(program: Program, tape: Tape, seed: int, sandbox: Sandbox, ask: Ask | None = None) -> Job:
+    """For the whole tape, under its season's limits."""
+    code = tape.rules.code
+    return Job(program, tape, seed, tape.windows(), sandbox, Limits(code.timeout, code.memory_mb), ask)
+
+
+@dataclass
+class Outcome:
+    first: int
+    decisions: list[bytes | None] = field(default_factory=list)
+    """From round `first` up to any fault. None is a round without an order."""
+    fault: FaultKind | None = None
+    reason: str = ""
+    calls: list[Call] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    printed: str = ""
+
+    @property
+    def through(self) -> int:
+        return self.first + len(self.decisions) - 1
+
+
+def play(job: Job) -> Outcome:
+    """An entrant's fault is part of the outcome. A host's fault raises `Unavailable`."""
+    require(job.sandbox)
+    return _Run(job).play()
+
+
+class _Run:
+    def __init__(self, job: Job) -> None:
+        self._job, self._view = job, View(job.tape)
+        self._number = job.windows[0].start
+        """The next round to be decided."""
+        self._outcome = Outcome(self._number)
+        self._orders = (Portfolio if job.program.reads_portfolio else Orders)(job.tape, self._number)
+        self._switchboard = Switchboard(job.ask, job.recorded)
+
+    def play(self) -> Outcome:
+        outcome = self._outcome
+        try:
+            for window in self._job.windows:
+                self._play_window(window)
+        except EntrantFault as fault:
+            outcome.fault, outcome.reason = fault.kind, fault.reason
+        outcome.decisions, outcome.calls = self._orders.finish(), self._switchboard.calls
+        return outcome
+
+    def _play_window(self, window: range) -> None:
+        seen = self._job.tape.seen
+        while self._number in window and seen[self._number - 1] < 0:
+            self._decide(None)
+        if self._number not in window:
+            return
+        warmup = max(self._job.tape.rules.code.warmup, 1)
+        rows = range(max(seen[self._number - 1] + 1 - warmup, 0), seen[window[-1] - 1] + 1)
+        dialect = self._dialect(rows)
+        channel = self._connect()
+        try:
+            for row in rows:
+                decides = row == seen[self._number - 1]
+                if decides or dialect.every_bar:
+                    intent = dialect.intent(self._answer(channel, dialect.message(row, decides)))
+                    while self._number in window and row == seen[self._number - 1]:
+                        self._decide(intent)
+        finally:
+            channel.close()
+            self._outcome.printed = channel.printed
+
+    def _decide(self, intent: Intent | None) -> None:
+        self._switchboard.end_round(self._number)
+        self._orders.add(intent)
+        self._number += 1
+
+    def _answer(self, channel: Channel, message: dict[str, Any]) -> dict[str, Any]:
+        line = to_json(message, inf_nan_mode="null") + b"\n"
+        for _ in range(ASKS_PER_BAR + 1):
+            answer = _parse(channel.exchange(line))
+            if "fault" in answer:
+                if answer["fault"] == "memory":
+                    raise over_memory(self._job.limits)
+                raise EntrantFault("crash", str(answer.get("reason", "it gave up")))
+            if "ask" not in answer:
+                return answer
+            line = f'{{"answer":{self._switchboard.answer(answer["ask"], self._number)}}}\n'.encode()
+        raise EntrantFault("asks", f"it put more than {ASKS_PER_BAR} requests to the host on one bar")
+
+    def _dialect(self, rows: range) -> Dialect:
+        program, tape = self._job.program, self._job.tape
+        portfolio = self._orders if isinstance(self._orders, Portfolio) else None
+        if portfolio and program.kind == "agent":
+            return Observations(tape, self._view, rows, portfolio, program.manifest.history, self._remark)
+        return Bars(tape, self._view, rows, portfolio, self._note)
+
+    def _remark(self, text: str) -> None:
+        self._outcome.remarks.append(Remark(round=self._number, text=text))
+
+    def _note(self, text: str) -> None:
+        notes = self._outcome.notes
+        if text not in notes and len(notes) < MOST_NOTES:
+            notes.append(text)
+
+    def _connect(self) -> Channel:
+        job, program = self._job, self._job.program
+        if program.url:
+            return HttpChannel(program.url, job.limits)
+        setup = {
+            "files": program.files,
+            "main": program.main,
+            "command": list(program.command),
+            "forks": program.kind == "agent",
+            "seed": job.seed,
+            "symbols": self._view.symbols,
+            "daily": self._view.daily,
+            "sizing": program.manifest.backtrader.model_dump(),
+            "fee": float(job.tape.rules.costs.fee_bps) * BPS,
+        }
+        setup |= {"folder": program.folder} if program.folder else {}
+        return PipeChannel(job.sandbox, job.limits, _ADAPTERS[program.kind], setup)
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    try:
+        answer = from_json(line)
+    except ValueError:
+        answer = None
+    if not isinstance(answer, dict):
+        shown = line[:_SHOWN_BYTES].decode(errors="replace").strip()
+        raise EntrantFault("answer", f'it wrote "{shown}", not a JSON object. Print logs to standard error')
+    return answer

@@ -1,0 +1,69 @@
+"""Where runs happen. The one interface is the standard library's `Executor`."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from league.errors import BadInput, Unavailable
+from league.runner.channel import ABANDONED
+
+_CONNECT_SECONDS = 10
+_CORES_PER_HOST = 2
+"""In lockstep a program and its driver take turns, so one interpreter can keep this many cores busy."""
+
+
+@contextmanager
+def open_executor(
+    workers: int | None = None, scheduler: str | None = None, *, in_process: bool = False
+) -> Iterator[Executor]:
+    """A Dask cluster if a scheduler is given. Otherwise `workers` runs at once, by default one per core.
+
+    `in_process` keeps local drivers in threads, for a callback that has state or cannot be pickled.
+    """
+    if workers is not None and workers < 1:
+        raise BadInput(f"--workers must be at least 1, not {workers}.")
+    with _dask(scheduler) if scheduler else _local(workers, in_process) as executor:
+        yield executor
+
+
+@contextmanager
+def _local(workers: int | None, in_process: bool) -> Iterator[Executor]:
+    # Unlike multiprocessing, loky counts a container's CPU quota, and does not rerun the caller's script.
+    import loky  # type: ignore[import-untyped, unused-ignore]
+
+    workers = workers or loky.cpu_count()
+    if in_process or workers <= _CORES_PER_HOST:
+        abandoned = threading.Event()
+        threads = ThreadPoolExecutor(workers, initializer=ABANDONED.set, initargs=(abandoned,))
+        try:
+            yield threads
+        finally:
+            abandoned.set()
+            threads.shutdown(cancel_futures=True)
+    else:
+        processes = loky.ProcessPoolExecutor(workers)
+        try:
+            yield processes
+        finally:
+            processes.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _dask(scheduler: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise Unavailable(
+            "--scheduler needs Dask. Run `pip install '.[dask]'` in forward-league's folder."
+        ) from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except ValueError as error:
+        raise BadInput(f'--scheduler "{scheduler}": {error}. Give one like tcp://HOST:8786.') from None
+    except OSError:
+        raise Unavailable(
+            f"no Dask scheduler answers at {scheduler}. Start one with `dask scheduler`."
+        ) from None
+    with client:
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]

@@ -1,0 +1,135 @@
+"""From what a program wants to the weights that are recorded, and the portfolio that it is shown."""
+
+from collections import deque
+from collections.abc import Sequence
+from math import fsum
+from typing import NamedTuple
+
+import numpy as np
+
+from league.protocol.decisions import find_breach, pack
+from league.protocol.projection import terms
+from league.runner.tape import Tape
+from scoring.v1.book import Book, moves
+from scoring.v1.inputs import WEIGHT_SCALE, Decision, NoDecision
+
+_JUST_UNDER = 1 - 1e-12
+
+
+class Intent(NamedTuple):
+    """Lists are in the season's order."""
+
+    weights: Sequence[float | None]
+    """None keeps an asset's shares."""
+    held: Sequence[float] | None = None
+    """Given where `weights` stand for numbers of shares: the part of them that is owned already."""
+    hold: bool = False
+    """No order was given."""
+
+
+class Orders:
+    """Turns each round's intent into a decision. It needs no book, so it serves programs that keep none."""
+
+    def __init__(self, tape: Tape, first: int) -> None:
+        self.decisions: list[bytes | None] = []
+        self._tape, self._first = tape, first
+
+    def add(self, intent: Intent | None) -> None:
+        """None where no bar came before the round's deadline."""
+        self.decisions.append(self._decide(intent, ()))
+
+    def finish(self) -> list[bytes | None]:
+        return self.decisions
+
+    def _decide(self, intent: Intent | None, owned: Sequence[float]) -> bytes | None:
+        tape, number = self._tape, self._first + len(self.decisions)
+        if intent is None or (intent.hold and tape.rules.missed == "drift"):
+            return None
+        stated = _packed([weight or 0.0 for weight in intent.weights])
+        if (intent.held is None and None not in intent.weights) or self._too_large(intent.weights):
+            return stated
+        if intent.held is None:
+            kept = [
+                mine if weight is None else 0.0 for weight, mine in zip(intent.weights, owned, strict=True)
+            ]
+            ordered = [weight or 0.0 for weight in intent.weights]
+            shares = self._at_fill(kept, owned, tape.bounds[number - 1], number)
+        else:
+            ordered = [0.0] * len(intent.weights)
+            shares = self._at_fill(intent.weights, intent.held, tape.seen[number - 1], number)
+        return _packed(self._fitted(ordered, shares))
+
+    def _at_fill(
+        self, weights: Sequence[float | None], held: Sequence[float], row: int, number: int
+    ) -> list[float]:
+        """What the shares that had these weights on `row` weigh at the round's fill, as in a market order."""
+        growth = self._tape.growth_to_fill(row, number).tolist()
+        equity = 1 + fsum(weight * (each - 1) for weight, each in zip(held, growth, strict=True))
+        return [
+            (weight or 0.0) * each / equity if equity > 0 else 0.0
+            for weight, each in zip(weights, growth, strict=True)
+        ]
+
+    def _too_large(self, weights: Sequence[float | None]) -> bool:
+        _, most, largest = self._tape.rules.mandate.scaled
+        sizes = [abs(int((weight or 0.0) * WEIGHT_SCALE)) for weight in weights]
+        return sum(sizes) > most or max(sizes) > largest
+
+    def _fitted(self, ordered: Sequence[float], shares: Sequence[float]) -> list[float]:
+        """Drift past a limit is no breach, so drifted shares are trimmed to the room that is left."""
+        _, most, largest = (limit / WEIGHT_SCALE * _JUST_UNDER for limit in self._tape.rules.mandate.scaled)
+        capped = [min(max(weight, -largest), largest) for weight in shares]
+        room, gross = max(most - fsum(map(abs, ordered)), 0.0), fsum(map(abs, capped))
+        share = room / gross if gross > room else 1.0
+        return [weight + share * kept for weight, kept in zip(ordered, capped, strict=True)]
+
+
+class Portfolio(Orders):
+    """Also follows the decisions with the scorer's own book. An intent waits until its round starts."""
+
+    def __init__(self, tape: Tape, first: int) -> None:
+        super().__init__(tape, first)
+        rules = terms(tape.rules)
+        self._book = Book(rules, len(tape.rules.assets))
+        self._moves = [move for span in tape.spans for move in moves(span, rules)]
+        self._row = tape.bounds[first - 1]
+        self._waiting: deque[Intent | None] = deque()
+
+    def add(self, intent: Intent | None) -> None:
+        self._waiting.append(intent)
+
+    def finish(self) -> list[bytes | None]:
+        if self._waiting:
+            self._advance(self._tape.bounds[self._first + len(self.decisions) + len(self._waiting) - 2])
+            self._place()
+        return self.decisions
+
+    def at(self, row: int) -> tuple[list[float], float]:
+        """The weights and the equity at a row's close. Orders that were already given count as filled."""
+        self._advance(row)
+        weights: list[float] = self._book.weights.tolist()
+        for intent in filter(None, self._waiting):
+            weights = [old if new is None else new for old, new in zip(weights, intent.weights, strict=True)]
+        return weights, self._book.equity
+
+    def _advance(self, row: int) -> None:
+        while self._row < row:
+            self._place()
+            with np.errstate(all="ignore"):
+                self._book.step(self._moves[self._row])
+            self._row += 1
+
+    def _place(self) -> None:
+        while self._waiting and self._tape.bounds[self._first + len(self.decisions) - 1] <= self._row:
+            weights = self._decide(self._waiting.popleft(), self._book.weights.tolist())
+            self.decisions.append(weights)
+            if weights is None:
+                self._book.order(NoDecision.MISSED)
+            else:
+                decision = Decision(weights)
+                self._book.order(NoDecision.FLAT if find_breach(decision, self._tape.rules) else decision)
+
+
+def _packed(weights: Sequence[float]) -> bytes:
+    """Cut toward zero, so that weights which keep a limit still keep it."""
+    return pack([int(weight * WEIGHT_SCALE) for weight in weights])

@@ -1,0 +1,158 @@
+"""The operator runs a season's revealed code, and records what it decided."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from league.errors import Unavailable
+from league.files.times import When
+from league.progress import tracked
+from league.protocol.decisions import RunDecisions
+from league.protocol.events import RunRecorded
+from league.protocol.projection import is_due, played, unrevealed
+from league.protocol.state import Entry, State
+from league.roles.office import Office
+from league.runner.asks import Ask
+from league.runner.driver import Job, Outcome, job_for
+from league.runner.faults import EntrantFault, one_line
+from league.runner.leaks import Scanner
+from league.runner.program import program_of
+from league.runner.repeats import play_twice
+from league.runner.runs import play_all
+from league.runner.sandbox.base import Sandbox
+from league.runner.seasons import bundle_of, tape_of
+from league.runner.tape import Tape
+from league.runner.trace import Trace
+from ledger.codec import Wire
+from ledger.hashing import blob_digest
+
+
+@dataclass(frozen=True)
+class Recorded:
+    season: str
+    entry: str
+    seed: int
+    status: Literal["done", "failed", "pending"]
+    through: int
+    """The last round for which this seed has a decision."""
+    index: int
+    reason: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Due:
+    entry: Entry
+    seed: int
+    tape: Tape
+    last: int
+    job: Job | EntrantFault
+
+    @property
+    def done(self) -> int:
+        return self.entry.runs[self.seed].through
+
+
+def due_runs(office: Office, season: str, sandbox: Sandbox, ask: Ask | None) -> Iterator[Due]:
+    state, tape = office.state, None
+    for entry, seeds in _due_seeds(state, season):
+        tape = tape or tape_of(state, office.archive, season)
+        last = played(entry, tape.rounds)[-1]
+        try:
+            program = program_of(bundle_of(entry, office.archive))
+        except EntrantFault as fault:
+            yield Due(entry, seeds[0], tape, last, fault)
+            continue
+        for seed in seeds:
+            # A forward run starts again from its first bar each time, and would ask for old rounds afresh.
+            job = job_for(program, tape, seed, sandbox, ask if tape.rules.held_out else None)
+            yield Due(entry, seed, tape, last, job.between(entry.runs[seed].through + 1, last))
+
+
+def _due_seeds(state: State, season: str) -> Iterator[tuple[Entry, list[int]]]:
+    released = state.season(season)[0].released
+    for entry in state.entries(season):
+        seeds = [seed for seed, run in enumerate(entry.runs) if is_due(entry, run, released)]
+        if seeds and not unrevealed(entry, released):
+            yield entry, seeds
+
+
+def run_and_record(office: Office, due: Sequence[Due], executor: Executor, at: When | None) -> list[Recorded]:
+    """Each run is recorded as it finishes, so an interrupted call loses only those still under way."""
+    outcomes = play_all([each.job for each in due if isinstance(each.job, Job)], executor, play_twice)
+    held_out = {each.entry.season: each.tape for each in due if each.tape.rules.held_out}
+    scanners = {season: Scanner(tape) for season, tape in held_out.items()}
+    recorded = []
+    for each in tracked(due, len(due), "Running entries"):
+        if isinstance(each.job, Job):
+            outcome = next(outcomes)
+            scanner = scanners.get(each.entry.season)
+            leaks = (
+                scanner.in_run(each.job.program.files, outcome)
+                if scanner and isinstance(outcome, Outcome)
+                else []
+            )
+        else:
+            outcome, leaks = Outcome(each.done + 1, fault=each.job.kind, reason=each.job.reason), []
+        with office.writing():
+            if _still_due(office, each):
+                recorded.append(_record(office, each, outcome, leaks, office.now(at)))
+    return recorded
+
+
+def _still_due(office: Office, due: Due) -> bool:
+    """Another seed may have failed, or another command changed the log, while this one ran."""
+    entry = office.state.entry(due.entry.season, due.entry.name)
+    run = entry.runs[due.seed]
+    if run.through != due.done or not is_due(entry, run, due.last) or due.last not in played(entry, due.last):
+        return False
+    tape = tape_of(office.state, office.archive, entry.season)
+    ids = [span.id for span in due.tape.spans]
+    return tape.rules == due.tape.rules and [span.id for span in tape.spans[: len(ids)]] == ids
+
+
+def _record(
+    office: Office, due: Due, outcome: Outcome | Unavailable, leaks: list[str], time: int
+) -> Recorded:
+    def append(
+        decided: Wire | None, trace: Wire | None, fault: Literal["entrant", "host"] | None, reason: str
+    ) -> int:
+        blobs = [None if each is None else each.encode() for each in (decided, trace)]
+        decisions, traced = (None if blob is None else blob_digest(blob) for blob in blobs)
+        event = RunRecorded(
+            season=due.entry.season,
+            entry=due.entry.name,
+            seed=due.seed,
+            decisions=decisions,
+            trace=traced,
+            fault=fault,
+            reason=reason,
+        )
+        return office.record(event, time, [blob for blob in blobs if blob is not None])
+
+    report = Recorded(due.entry.season, due.entry.name, due.seed, "done", due.done, 0)
+    if isinstance(outcome, Unavailable):
+        reason = one_line(str(outcome))
+        return replace(report, status="pending", reason=reason, index=append(None, None, "host", reason))
+    trace = _trace(due, outcome, leaks)
+    report = replace(report, warnings=(*outcome.notes, *leaks))
+    if new := outcome.decisions[due.done + 1 - outcome.first :]:
+        index = append(RunDecisions(weights=tuple(new)), trace, None, "")
+        report = replace(report, through=outcome.through, index=index)
+    if outcome.fault:
+        index = append(None, trace, "entrant", outcome.reason)
+        report = replace(report, status="failed", reason=outcome.reason, index=index)
+    return report
+
+
+def _trace(due: Due, outcome: Outcome, leaks: list[str]) -> Trace:
+    return Trace(
+        through=due.last,
+        fault=outcome.fault,
+        calls=tuple(outcome.calls),
+        remarks=tuple(remark for remark in outcome.remarks if remark.round > due.done),
+        notes=tuple(outcome.notes),
+        leaks=tuple(leaks),
+        printed=outcome.printed,
+    )

@@ -1,0 +1,203 @@
+"""A verifier runs the revealed code again, and compares what it does with what the log says that it did."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from league.errors import Corrupt, Unavailable
+from league.progress import tracked
+from league.protocol.archive import Archive
+from league.protocol.events import DataCorrected, Ruling, RunRecorded, read_event
+from league.protocol.state import Changes, State
+from league.protocol.step import step
+from league.protocol.values import counted
+from league.roles.replay import Snapshot
+from league.runner.driver import Job, Outcome, job_for
+from league.runner.executors import open_executor
+from league.runner.faults import EntrantFault
+from league.runner.program import program_of
+from league.runner.repeats import SLACK, same, with_time
+from league.runner.runs import play_all
+from league.runner.sandbox.base import Sandbox
+from league.runner.sandbox.promises import choose
+from league.runner.seasons import bundle_of, tape_of
+from league.runner.tape import Tape
+from league.runner.trace import Trace
+
+_TRIES_TO_DIFFER = 8
+
+
+@dataclass(frozen=True)
+class Rerun:
+    runs: int
+    """The `run-recorded` records that were repeated."""
+    notes: tuple[str, ...]
+    """What was left out, and why."""
+
+
+class _Claim(NamedTuple):
+    record: int
+    event: RunRecorded
+    first: int
+    """The first round that it decides, or the one in which it fails."""
+    decisions: Sequence[bytes | None]
+    trace: Trace | None
+
+    @property
+    def who(self) -> str:
+        return f"{self.event.entry} with seed {self.event.seed}"
+
+    @property
+    def unrepeatable(self) -> bool:
+        return self.event.fault is not None and self.trace is not None and self.trace.fault == "unrepeatable"
+
+
+class _Check(NamedTuple):
+    """Claims that one play of the program settles: a seed's decisions, or its failure."""
+
+    claims: list[_Claim]
+    job: Job
+
+
+def rerun(
+    replayed: Snapshot,
+    *,
+    entry: str | None = None,
+    sandbox: str | None = None,
+    image: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Rerun:
+    """Raises `Corrupt` at the first record whose decisions, or whose failure, the code does not repeat."""
+    eras, notes = _claims(replayed, entry)
+    claims = [claim for era in eras.values() for claim in era]
+    if not claims:
+        return Rerun(0, notes)
+    box = choose(sandbox, image)
+    erratic = {(each.event.season, each.event.entry) for each in claims if each.unrepeatable}
+    checks: list[_Check] = []
+    faults: list[Corrupt] = []
+    for (season, end), state in zip(eras, _states(replayed, [end for _, end in eras]), strict=True):
+        tape = tape_of(state, replayed.archive, season)
+        # A program that does not repeat has failed its row, and its earlier decisions cannot be checked.
+        wanted = [
+            each
+            for each in eras[season, end]
+            if each.unrepeatable or (season, each.event.entry) not in erratic
+        ]
+        checks += _checks(wanted, state, replayed.archive, tape, box, faults)
+    with open_executor(workers, scheduler) as executor:
+        outcomes = play_all([check.job for check in checks], executor)
+        for check, outcome in tracked(zip(checks, outcomes, strict=True), len(checks), "Rerunning code"):
+            faults += _compare(check, _had(outcome), executor)
+    if faults:
+        raise min(faults, key=lambda fault: fault.index or 0)
+    return Rerun(len(claims), notes)
+
+
+def _claims(
+    league: Snapshot, only: str | None
+) -> tuple[dict[tuple[str, int], list[_Claim]], tuple[str, ...]]:
+    """By season and era, in order of each era's end. A correction or a ruling ends one."""
+    eras: dict[tuple[str, int], list[_Claim]] = {}
+    current: dict[str, list[_Claim]] = {}
+    decided: dict[tuple[str, str, int], int] = {}
+    notes = []
+    for record in league.records():
+        event = read_event(record.statement)
+        if isinstance(event, DataCorrected | Ruling) and event.season in current:
+            eras[event.season, record.number] = current.pop(event.season)
+        if not isinstance(event, RunRecorded) or only not in (None, event.entry):
+            continue
+        entry, key = league.state.entry(event.season, event.entry), (event.season, event.entry, event.seed)
+        if entry.ruled_out is not None:
+            notes.append(f"{entry.name} was not rerun, because record {entry.ruled_out} disqualified it.")
+        elif event.fault != "host":
+            decisions = league.archive.run(event.decisions).weights if event.decisions else ()
+            trace = _trace(league.archive, event, record.number)
+            claim = _Claim(record.number, event, decided.get(key, 0) + 1, decisions, trace)
+            current.setdefault(event.season, []).append(claim)
+            decided[key] = claim.first + len(decisions) - 1
+        elif faults := entry.runs[event.seed].host_faults:
+            notes.append(
+                f"{entry.name} lacks a run after {counted(faults, 'fault')} that only the operator saw."
+            )
+    eras |= {(season, league.head.size): claims for season, claims in current.items()}
+    return eras, tuple(dict.fromkeys(notes))
+
+
+def _trace(archive: Archive, event: RunRecorded, index: int) -> Trace | None:
+    try:
+        return archive.read(Trace, event.trace) if event.trace else None
+    except Corrupt as error:
+        raise Corrupt(f"the trace of {event.entry} cannot be read: {error}", index) from None
+
+
+def _states(league: Snapshot, sizes: Sequence[int]) -> Iterator[State]:
+    """The state after each of these numbers of records. Each stands only until the next is asked for."""
+    values: Changes = {}
+    state, archive, folded = State(values.get), Archive(league.archive.load), 0
+    for size in sizes:
+        if size == league.head.size:
+            yield league.state
+            continue
+        for record in league.records(folded, size):
+            values.update(step(state, record, archive))
+        folded = size
+        yield state
+
+
+def _checks(
+    claims: list[_Claim], state: State, archive: Archive, tape: Tape, sandbox: Sandbox, faults: list[Corrupt]
+) -> Iterator[_Check]:
+    groups: dict[tuple[str, int, bool], list[_Claim]] = {}
+    for claim in claims:
+        groups.setdefault((claim.event.entry, claim.event.seed, bool(claim.decisions)), []).append(claim)
+    for (name, seed, decided), group in groups.items():
+        first, last = group[0], group[-1]
+        try:
+            program = program_of(bundle_of(state.entry(tape.rules.name, name), archive))
+        except EntrantFault as fault:
+            faults += [Corrupt(f"{name} has decisions, but cannot run: {fault}", first.record)] * decided
+            continue
+        calls = [call for claim in group if claim.trace for call in claim.trace.calls]
+        job = replace(job_for(program, tape, seed, sandbox), recorded=calls)
+        if decided:
+            job = with_time(job.between(first.first, last.first + len(last.decisions) - 1), SLACK)
+        elif last.trace and last.unrepeatable:
+            job = with_time(job.between(last.first, max(last.trace.through, last.first)), SLACK)
+        else:
+            timed_out = last.trace is not None and last.trace.fault == "time"
+            job = with_time(job.between(last.first, last.first), 1 / SLACK if timed_out else 1)
+        yield _Check(group, job)
+
+
+def _compare(check: _Check, outcome: Outcome, executor: Executor) -> Iterator[Corrupt]:
+    for claim in check.claims:
+        if claim.unrepeatable:
+            others = (_had(next(play_all([check.job], executor))) for _ in range(_TRIES_TO_DIFFER))
+            if all(same(outcome, other) for other in others):
+                yield Corrupt(f"{claim.who} is recorded as not repeating itself, but it does", claim.record)
+        elif not claim.decisions and outcome.fault in (None, "replay"):
+            reason = f"{claim.who} is recorded as failing in round {claim.first}, but its code does not"
+            yield Corrupt(reason, claim.record)
+        for number, recorded in enumerate(claim.decisions, claim.first):
+            if number > outcome.through:
+                reason = (
+                    f"{claim.who} has a decision for round {number}, but its code fails: {outcome.reason}"
+                )
+                yield Corrupt(reason, claim.record)
+                return
+            if outcome.decisions[number - outcome.first] != recorded:
+                yield Corrupt(
+                    f"{claim.who} does not repeat its recorded decision for round {number}", claim.record
+                )
+                return
+
+
+def _had(outcome: Outcome | Unavailable) -> Outcome:
+    """A fault of the verifier's own host says nothing about the log."""
+    if isinstance(outcome, Unavailable):
+        raise outcome
+    return outcome

@@ -1,0 +1,51 @@
+"""A run is one program with one seed. Here runs are split into jobs, spread out, and put back together."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from dataclasses import replace
+
+from league.errors import Unavailable
+from league.runner.driver import Job, Outcome, play
+
+_LOST_WORKER = "KilledWorker"
+"""Dask's name for a task that it has given up moving from one dead worker to the next."""
+
+
+def play_all(
+    runs: Iterable[Job], executor: Executor, how: Callable[[Job], Outcome] = play
+) -> Iterator[Outcome | Unavailable]:
+    """Each run's outcome in order, or the host's fault that stopped it. All are submitted at once."""
+    submitted = [[executor.submit(how, job) for job in run.parts()] for run in runs]
+    return (_gather(futures) for futures in submitted)
+
+
+def _gather(futures: Sequence[Future[Outcome]]) -> Outcome | Unavailable:
+    try:
+        whole = futures[0].result()
+        for future in futures[1:]:
+            if whole.fault is None:
+                whole = _joined(whole, future.result())
+    except Unavailable as error:
+        return error
+    except Exception as error:
+        if (
+            isinstance(error, BrokenExecutor | CancelledError | OSError)
+            or type(error).__name__ == _LOST_WORKER
+        ):
+            return Unavailable(f"a worker failed ({type(error).__name__}: {error}). Try again.")
+        raise
+    finally:
+        for future in futures:
+            future.cancel()
+    return whole
+
+
+def _joined(earlier: Outcome, later: Outcome) -> Outcome:
+    return replace(
+        later,
+        first=earlier.first,
+        decisions=earlier.decisions + later.decisions,
+        calls=earlier.calls + later.calls,
+        remarks=earlier.remarks + later.remarks,
+        notes=list(dict.fromkeys(earlier.notes + later.notes)),
+    )

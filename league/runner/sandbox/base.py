@@ -1,0 +1,71 @@
+"""The one interface that every sandbox has."""
+
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Protocol
+
+from league.errors import Unavailable
+from league.runner.limits import Limits
+
+BUNDLE_FOLDER = "/tmp/bundle"
+
+ENVIRONMENT = {
+    "PATH": "/usr/local/bin:/usr/bin:/bin",
+    "HOME": "/tmp",
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+    "PYTHONHASHSEED": "0",
+    # Sums split over threads come out differently on machines with different numbers of cores.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "GOMAXPROCS": "1",
+}
+
+
+@dataclass(frozen=True)
+class Process:
+    popen: subprocess.Popen[bytes]
+    kill: Callable[[], None]
+    """Ends it and all that it started, from any thread, any number of times."""
+    settings: Mapping[str, Any]
+    """What the guest must know of its sandbox: `confined`, `folder`, `paths` and `processes`."""
+
+
+class Sandbox(Protocol):
+    """A small, hashable value, so that it can be sent to a worker and tested there."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def remedy(self) -> str:
+        """What to install or change if it breaks a promise."""
+
+    def start(self, limits: Limits) -> Process: ...
+
+    def shows(self, path: Path) -> bool:
+        """Whether a program inside could read this file of the host."""
+
+
+@cache
+def guest_source(name: str) -> str:
+    return files("league.runner.guest").joinpath(f"{name}.py").read_text(encoding="utf-8")
+
+
+def boot_arguments() -> list[str]:
+    return ["-B", "-X", "utf8", "-c", guest_source("boot")]
+
+
+def spawn(arguments: Sequence[str], remedy: str, **options: Any) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            arguments, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True, **options
+        )
+    except OSError as error:
+        raise Unavailable(f"cannot start {arguments[0]}: {error.strerror}. {remedy}") from None

@@ -1,0 +1,36 @@
+"""A season's released prices and revealed code, as tapes and jobs."""
+
+from itertools import accumulate, groupby
+
+from league.errors import Corrupt
+from league.protocol.archive import Archive
+from league.protocol.bundle import Bundle
+from league.protocol.state import Entry, Release, State
+from league.runner.faults import EntrantFault
+from league.runner.tape import Tape
+from ledger.hashing import derive
+from scoring.v1.inputs import Bars
+
+
+def tape_of(state: State, archive: Archive, name: str) -> Tape:
+    """Through the last released round, of which there must be one."""
+    season, rules = state.season(name)
+    releases = [state.need(Release, name, number) for number in range(1, season.released + 1)]
+    spans: list[Bars] = []
+    for (digest, retired), together in groupby(releases, lambda each: (each.digest, each.retired)):
+        rows = [each.rows for each in together]
+        first = rows[0][0] if spans else 0
+        spans.append(archive.bars(digest, len(rules.assets), (first, rows[-1][1]), retired))
+    bounds = accumulate((each.rows[1] - each.rows[0] for each in releases), initial=releases[0].rows[0])
+    # The digest of held-out prices is hidden until entries have closed, and public from then on.
+    return Tape(rules, tuple(spans), tuple(bounds), derive("mask", releases[0].digest, season.seed))
+
+
+def bundle_of(entry: Entry, archive: Archive) -> Bundle:
+    """An entrant may have committed to any bytes at all."""
+    assert entry.bundle is not None
+    raw = archive.load(entry.bundle.digest)
+    try:
+        return Bundle.decode(raw)
+    except Corrupt as error:
+        raise EntrantFault("bundle", f"what it revealed is not a bundle: {error}") from None

@@ -1,0 +1,64 @@
+"""Side data, such as news and fundamentals, each item with the time from which it was known."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from league.errors import BadInput, suggest
+from league.files.names import match_asset
+from ledger.codec import first_fault
+
+_DAY = 86_400
+_DATE_LENGTH = len("2024-01-02")
+
+
+class SideItem(NamedTuple):
+    time: int
+    """Shown from the first bar that closes at or after this."""
+    asset: str | None
+    """None for every asset."""
+    news: str | None
+    fundamentals: Mapping[str, float]
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    time: str
+    asset: str | None = None
+    news: str | None = None
+    fundamentals: dict[str, float] = {}
+
+
+def read_side(path: Path, assets: Sequence[str], *, daily: bool) -> tuple[SideItem, ...]:
+    """From JSON lines, in order of time. `daily` bars do not say when they closed."""
+    try:
+        lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}. Check the path given to --side.") from None
+    items = []
+    for number, line in enumerate(lines, 1):
+        try:
+            items += [_item(_Line.model_validate_json(line), assets, daily)] if line.strip() else []
+        except ValueError as error:
+            cause = first_fault(error) if isinstance(error, ValidationError) else error
+            raise BadInput(
+                f"{path} line {number}: {cause}. A line is a JSON object with an ISO time, and any of asset, "
+                "news and fundamentals."
+            ) from None
+    return tuple(sorted(items, key=lambda item: item.time))
+
+
+def _item(line: _Line, assets: Sequence[str], daily: bool) -> SideItem:
+    asset = None if line.asset is None else match_asset(line.asset, assets)
+    if line.asset is not None and asset is None:
+        raise ValueError(f'"{line.asset}" is not among the prices. {suggest(line.asset, assets).rstrip(".")}')
+    moment = datetime.fromisoformat(line.time)
+    time = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    if daily or len(line.time) <= _DATE_LENGTH:
+        # It may have come after that day's close, so it waits for the day after.
+        time = time - time % _DAY + _DAY + 1
+    return SideItem(time, asset, line.news, line.fundamentals)

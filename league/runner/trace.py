@@ -1,0 +1,32 @@
+"""What a run leaves besides its decisions. A `run-recorded` event names it as a blob, which no rule reads."""
+
+from league.runner.faults import FaultKind
+from ledger.codec import Count, Items, Wire
+
+
+class Call(Wire):
+    """A request that a program put to the host, and the answer. Both are JSON."""
+
+    round: Count
+    """The round that was next to be decided."""
+    request: str
+    answer: str
+
+
+class Remark(Wire):
+    """An agent's own words: its reasoning, and what it says that it spent."""
+
+    round: Count
+    text: str
+
+
+class Trace(Wire):
+    through: Count
+    """The last round that the run set out to decide."""
+    fault: FaultKind | None
+    calls: Items[Call]
+    remarks: Items[Remark]
+    notes: Items[str]
+    leaks: Items[str]
+    printed: str
+    """The last of what it printed."""
