@@ -151,6 +151,7 @@ def _comparisons(
 ) -> tuple[dict[str, Any], dict[str, float]]:
     """The field's figures, and each compared track's step-down p-value."""
     field: dict[str, Any] = {"compared": 0, "bars": 0, "resamples": resamples}
+    field["against"] = "zero" if benchmark is None else "the benchmark"
     field |= dict.fromkeys(_SHARED) | {"step_down": [], "clone_groups": [], "tie_groups": []}
     present = ~np.isnan(returns)
     columns = np.flatnonzero((present.sum(axis=0) >= MIN_BARS) & varies(returns))

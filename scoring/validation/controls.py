@@ -1,4 +1,4 @@
-"""What a backtest must be discounted by: repeated evidence, a constant bet, and the others tried."""
+"""What a backtest has to beat: a constant bet, and the luckiest of all that was tried."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from scoring.diagnostics.snooping import step_down
 from scoring.errors import ScoringError
 from scoring.v1.exact import Floats, total
 from scoring.v1.regression import lead_t, regress
-from scoring.validation.folds import Indexes
 
 
 class ConstantBet(NamedTuple):
@@ -29,18 +28,6 @@ def constant_bet(returns: Floats, market: Floats) -> ConstantBet:
     t = np.minimum(lead_t(returns, side * market), regress(returns, market).t)
     control = side * float(market.mean())
     return ConstantBet(side, control, float(returns.mean()) - control, float(t))
-
-
-def effective_labels(starts: Indexes, ends: Indexes) -> float:
-    """The sum of the labels' average uniqueness (Lopez de Prado 2018, chapter 4).
-
-    A label runs from its start up to its end, which is later. Labels that are open together share that time.
-    """
-    edges, places = np.unique(np.concatenate([starts, ends]), return_inverse=True)
-    first, last = np.split(places, 2)
-    together = np.cumsum(np.bincount(places, np.repeat([1.0, -1.0], len(starts))))[:-1]
-    owned = np.concatenate([[0.0], np.cumsum(np.diff(edges) / np.maximum(together, 1.0))])
-    return float(((owned[last] - owned[first]) / (ends - starts)).sum())
 
 
 def max_t(matrix: Floats, seed: bytes, resamples: int, block: float) -> Floats:

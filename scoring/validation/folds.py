@@ -7,7 +7,7 @@ overlaps a test label (the purge), and a few more after a test group (the embarg
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
@@ -39,6 +39,10 @@ class Split:
 class CrossValidation:
     groups: tuple[Indexes, ...]
     splits: tuple[Split, ...]
+
+    def __iter__(self) -> Iterator[tuple[Indexes, Indexes]]:
+        """Each split's `train` and `test`, which is the form that scikit-learn takes as `cv`."""
+        return ((split.train, split.test) for split in self.splits)
 
     @property
     def repeats(self) -> int:

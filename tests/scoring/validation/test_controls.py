@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import norm
 
 from scoring.errors import ScoringError
@@ -9,7 +7,7 @@ from scoring.v1.board import FIGURE_SCALE
 from scoring.v1.field import Field, Track
 from scoring.v1.judge import judge
 from scoring.v1.presets import resolve
-from scoring.validation.controls import constant_bet, effective_labels, max_t
+from scoring.validation.controls import constant_bet, max_t
 
 
 def noise(*shape, seed=0):
@@ -33,14 +31,6 @@ def test_timing_beats_the_constant_bet_with_the_t_of_the_gate(drift):
     gate = next(gate for gate in row.gates if gate.name == "control")
     assert constant_bet(returns, market).t == pytest.approx(gate.value / FIGURE_SCALE)
     assert gate.status == "pass"
-
-
-@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 9)), min_size=1, max_size=20))
-def test_effective_labels_agree_with_a_plain_loop(labels):
-    spans = [range(start, start + length) for start, length in labels]
-    expected = sum(np.mean([1 / sum(bar in other for other in spans) for bar in span]) for span in spans)
-    starts, lengths = np.array(labels).T
-    assert effective_labels(starts, starts + lengths) == pytest.approx(expected)
 
 
 def test_max_t_charges_for_independent_rivals_as_sidak_does_and_nothing_for_copies():

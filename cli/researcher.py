@@ -1,0 +1,269 @@
+"""Commands that judge returns with no league."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option, Typer
+
+import league
+from cli.command import command
+from cli.output import console, plain, say
+from cli.tables import new_table, print_table, show_board
+
+if TYPE_CHECKING:
+    from league.roles.researcher import Checked, Scored
+
+app = Typer()
+
+Preset = Annotated[
+    str, Option(metavar="NAME", help="The gates: standard, falsify, sharpebench, alpha-gate or m6.")
+]
+Gates = Annotated[
+    list[str] | None,
+    Option(
+        "--gate",
+        metavar="NAME=VALUE",
+        help="Override a gate, as in deflation=0.99, reliability.windows=4 or exposure=false. Repeatable.",
+    ),
+]
+Benchmark = Annotated[
+    str | None, Option(metavar="FILE|TRACK", help="The market's returns: a file, or a track in FILE.")
+]
+BenchmarkUnits = Annotated[
+    Literal["fraction", "percent", "prices"] | None,
+    Option(help="What the benchmark's file holds, if it differs from FILE."),
+]
+Year = Annotated[
+    float | None, Option(metavar="N", help="Bars in a year. By default from the dates, and else 252.")
+]
+Seeds = Annotated[int, Option(metavar="N", help="In a submissions file, the runs that make one window.")]
+Diagnostics = Annotated[bool, Option("--diagnostics", help="Add statistics that decide nothing.")]
+
+_STATUS_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
+_LISTED = 8
+
+Figures = Mapping[str, Any]
+
+
+def _show_score(board: "Scored") -> None:
+    show_board(board)
+    if board.preset == "falsify":
+        verdicts: dict[str, list[str]] = {}
+        for row in board.rows:
+            verdicts.setdefault(row.extra["falsify_verdict"], []).append(row.entry)
+        say()
+        _pairs([(verdict, _names(entries)) for verdict, entries in verdicts.items()])
+    show_diagnostics(board)
+
+
+def _show_check(board: "Checked") -> None:
+    from rich.text import Text
+
+    (row,), figures = board.rows, board.figures
+    verdict = f"{board.falsify_verdict} ({row.verdict})" if board.falsify_verdict else row.verdict
+    console().print(plain(f"{row.entry}: {verdict}"), style="bold green" if row.eligible else "bold")
+    console().print(plain(row.reason))
+    say()
+    _pairs(
+        [
+            ("Sample", f"{row.bars:,} bar{'s' * (row.bars != 1)}, at {board.periods_per_year:,g} a year"),
+            ("Return", _fill("{total_return:+.1%}, with a drawdown of {max_drawdown:.1%}", figures)),
+            ("Sharpe", _fill("{sharpe:.2f} a year", figures)),
+            ("PSR", _fill("{psr:.3f}, before counting trials", figures)),
+            ("DSR", _fill(f"{{dsr:.3f}}, as the best of {row.trials:,}", figures)),
+        ]
+    )
+    table = new_table("Gate", "Status", f"Under the {board.preset} preset")
+    table.columns[0].no_wrap = table.columns[1].no_wrap = True
+    for gate in row.gates:
+        name = gate.name + " (soft)" * (gate.name in board.soft_gates)
+        table.add_row(name, Text(gate.status, style=_STATUS_STYLES.get(gate.status, "")), plain(gate.reason))
+    say()
+    print_table(table)
+    say()
+    if board.diagnostics:
+        own = board.diagnostics["entries"][row.entry]
+        lines = [(label, _fill(template, own)) for label, template in _OWN_LINES.items()]
+        _heading("Diagnostics, which decide nothing")
+        _pairs([(label, text) for label, text in lines if text != "-"])
+        say()
+    for note in board.notes:
+        console().print(plain(note), style="dim")
+
+
+@command(app, "score", example="score returns.csv --trials 200 --benchmark SPY", show=_show_score)
+def score(
+    file: Annotated[
+        str, Argument(metavar="FILE", help="Returns as a wide or long table, or SharpeBench's submissions.")
+    ],
+    reading: "league.Reading",
+    preset: Preset = "standard",
+    trials: Annotated[
+        int | None, Option(metavar="N", help="How many were tried in all, if more than FILE holds.")
+    ] = None,
+    gate: Gates = None,
+    benchmark: Benchmark = None,
+    benchmark_units: BenchmarkUnits = None,
+    periods_per_year: Year = None,
+    seeds: Seeds = 1,
+    diagnostics: Diagnostics = False,
+) -> "Scored":
+    """Rank a field of returns, and say which show skill and which could be luck."""
+    return league.score(
+        file,
+        preset=preset,
+        trials=trials,
+        gates=_overrides(gate),
+        benchmark=benchmark,
+        benchmark_units=benchmark_units,
+        periods_per_year=periods_per_year,
+        seeds=seeds,
+        diagnostics=diagnostics,
+        reading=reading,
+    )
+
+
+@command(app, "check", example="check returns.csv --trials 200 --preset falsify", show=_show_check)
+def check(
+    file: Annotated[str, Argument(metavar="FILE", help="One track of returns, or a list of trades.")],
+    reading: "league.Reading",
+    trials: Annotated[
+        int | None, Option(metavar="N", help="Required: how many variants you tried, discarded ones too.")
+    ] = None,
+    preset: Preset = "standard",
+    gate: Gates = None,
+    benchmark: Benchmark = None,
+    benchmark_units: BenchmarkUnits = None,
+    incumbent: Annotated[
+        str | None, Option(metavar="FILE|TRACK", help="The strategy that this one would replace.")
+    ] = None,
+    tried: Annotated[
+        str | None, Option(metavar="FILE", help="The returns of every configuration tried, for PBO.")
+    ] = None,
+    entry: Annotated[str | None, Option(metavar="TRACK", help="The track, if FILE has several.")] = None,
+    periods_per_year: Year = None,
+    seeds: Seeds = 1,
+    diagnostics: Diagnostics = False,
+) -> "Checked":
+    """Judge one backtest, as the best of all that you tried."""
+    return league.check(
+        file,
+        trials=trials,
+        preset=preset,
+        gates=_overrides(gate),
+        benchmark=benchmark,
+        benchmark_units=benchmark_units,
+        incumbent=incumbent,
+        tried=tried,
+        entry=entry,
+        periods_per_year=periods_per_year,
+        seeds=seeds,
+        diagnostics=diagnostics,
+        reading=reading,
+    )
+
+
+def _overrides(flags: list[str] | None) -> dict[str, Any]:
+    """`--gate` flags in the shape of a season's `[gates]` table."""
+    overrides: dict[str, Any] = {}
+    for flag in flags or ():
+        key, _, value = (part.strip() for part in flag.partition("="))
+        name, _, setting = key.partition(".")
+        if not name or not value:
+            raise league.BadInput(f"--gate {flag}: this is not NAME=VALUE. Write it like deflation=0.99.")
+        before = overrides.get(name, {})
+        if not isinstance(before, dict) or setting in before or (before and not setting):
+            raise league.BadInput(
+                f"--gate {flag}: {name} is already set. Give it once, or as {name}.SETTING=VALUE each time."
+            )
+        overrides[name] = before | {setting: value} if setting else value
+    return overrides
+
+
+_OWN_LINES = {
+    "Sharpe, 95%": "{sharpe_low:.2f} to {sharpe_high:.2f}",
+    "Effective bars": "{effective_bars:,.0f}",
+    "Bars needed": "{min_track_bars:,.0f} to show a Sharpe ratio above 0, before counting trials",
+    "Volatility": "{volatility:.1%} a year, with skew {skew:.2f} and kurtosis {kurtosis:.1f}",
+    "Sortino": "{sortino:.2f}",
+    "Shortfall": "{expected_shortfall:.2%} lost on average over the worst 5% of bars",
+    "Rolling Sharpe": "{rolling_sharpe_min:.2f} to {rolling_sharpe_max:.2f} over {rolling_window:,} bars",
+    "Decay": "Sharpe by halves {first_half_sharpe:.2f}, then {second_half_sharpe:.2f} (z {decay_z:.1f})",
+    "Alpha": "{alpha:+.1%} a year (t {alpha_t:.2f}), with beta {beta:.2f}",
+}
+_OWN_COLUMNS = {
+    "Sharpe, 95%": _OWN_LINES["Sharpe, 95%"],
+    "Sortino": "{sortino:.2f}",
+    "ES 5%": "{expected_shortfall:.2%}",
+    "Decay z": "{decay_z:.1f}",
+    "Max-t p": "{step_down_p:.3f}",
+    "Alpha": "{alpha:+.1%}",
+    "Beta": "{beta:.2f}",
+    "Turnover": "{turnover:.1f}",
+    "Costs": "{costs:.2%}",
+}
+
+
+def show_diagnostics(board: "league.Board") -> None:
+    """Any board's diagnostics, if it has them."""
+    if not board.diagnostics:
+        return
+    entries, field = board.diagnostics["entries"], board.diagnostics["field"]
+    names = [row.entry for row in board.rows if row.entry in entries]
+    columns = {label: [_fill(form, entries[name]) for name in names] for label, form in _OWN_COLUMNS.items()}
+    columns = {label: cells for label, cells in columns.items() if set(cells) - {"-"}}
+    table = new_table("Entry", *columns, right=tuple(columns))
+    for name, *cells in zip(names, *columns.values(), strict=True):
+        table.add_row(plain(name), *cells)
+    say()
+    _heading("Diagnostics, which decide nothing")
+    print_table(table)
+    say()
+    if not field["compared"]:
+        say("The tracks share too few bars, or vary too little, to be compared.")
+        return
+    _pairs(
+        [
+            ("Compared", _fill("{compared:,} tracks on {bars:,} bars, in {resamples:,} resamples", field)),
+            ("Skill here means", f"a mean return above {field['against']}"),
+            ("Reality Check", _fill("p {reality_check_p:.3f}", field)),
+            ("SPA", _fill("p {spa_p:.3f} (from {spa_lower_p:.3f} to {spa_upper_p:.3f})", field)),
+            ("Step-down keeps", _names(field["step_down"])),
+            ("PBO", _fill("{pbo:.2f}", field)),
+            ("Clones", _listed(field["clone_groups"], _names, "; ")),
+            ("Tie groups", _listed(field["tie_groups"], _names, " > ")),
+        ]
+    )
+
+
+def _fill(template: str, figures: Figures) -> str:
+    """A dash if any figure that the template names is undefined."""
+    try:
+        return template.format_map({name: value for name, value in figures.items() if value is not None})
+    except KeyError:
+        return "-"
+
+
+def _listed(items: list[Any], form: Callable[[Any], str], between: str) -> str:
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
+    return between.join(map(form, items[:_LISTED])) + more if items else "none"
+
+
+def _names(names: list[str]) -> str:
+    return _listed(names, str, ", ")
+
+
+def _heading(text: str) -> None:
+    console().print(text, style="bold")
+    say()
+
+
+def _pairs(pairs: list[tuple[str, str]]) -> None:
+    from rich.table import Table
+
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for label, text in pairs:
+        table.add_row(label, plain(text))
+    print_table(table)

@@ -1,0 +1,95 @@
+"""Ranking and PBO beside SharpeBench in one run, and the memory that a very large field takes.
+
+python -m tests.benchmarks.judge
+
+It exits with 1 if a target is missed. The memory figure needs Linux or macOS.
+"""
+
+import json
+import multiprocessing
+import sys
+import time
+
+import numpy as np
+import sharpebench
+
+import league
+
+BARS = 2520
+RANK_TIMES, PBO_TIMES, MEMORY_GB = 20, 200, 1.5
+
+
+def field(tracks):
+    return np.random.default_rng(0).normal(0.0002, 0.01, (BARS, tracks))
+
+
+def timed(work, repeats):
+    """The result, and the least wall and CPU seconds. CPU time counts every thread."""
+    spent = []
+    for _ in range(repeats):
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = work()
+        spent.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return result, np.min(spent, axis=0)
+
+
+def report(label, ours, theirs, target):
+    times = theirs / ours
+    for clock, own, peer, ratio in zip(("wall", "CPU"), ours, theirs, times, strict=True):
+        print(
+            f"{label:34} {clock:4} {own:6.3f} s against {peer:6.2f} s: {ratio:5.0f} times (target {target})"
+        )
+    return times[0] >= target
+
+
+def ranking():
+    """Both take a mapping of tracks, resample 2,000 times and give JSON. Only ours also computes PBO."""
+    tracks = {f"t{number}": track for number, track in enumerate(field(100).T)}
+    runs = {name: [track.tolist()] for name, track in tracks.items()}
+    peer, theirs = timed(lambda: sharpebench.rank_returns(runs), 1)
+    met = []
+    for preset in ("standard", "sharpebench"):
+
+        def rank(preset=preset):
+            return json.dumps(league.score(tracks, preset=preset, diagnostics=True).to_json())
+
+        board, ours = timed(rank, 5)
+        met.append(report(f"rank 100 x {BARS:,}, {preset}", ours, theirs, RANK_TIMES))
+    expected = {row["agent_id"]: row["deflated_sharpe"] for row in json.loads(peer)}
+    assert all(
+        abs(row["figures"]["dsr"] - expected[row["entry"]]) < 1e-6 for row in json.loads(board)["rows"]
+    )
+    return all(met)
+
+
+def overfitting():
+    matrix = field(200)
+    expected, theirs = timed(lambda: sharpebench.probability_of_backtest_overfitting(matrix, 16), 1)
+    found, ours = timed(lambda: league.pbo(matrix, splits=16), 5)
+    assert found == expected
+    return report(f"PBO 200 x {BARS:,}, 16 blocks", ours, theirs, PBO_TIMES)
+
+
+def large_field(diagnostics):
+    import resource
+
+    matrix = field(5000)
+    _, spent = timed(lambda: league.score(matrix, benchmark=field(1), diagnostics=diagnostics).to_json(), 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return peak / 1e9, spent
+
+
+def memory():
+    """Each in a new process, whose peak includes the interpreter and the caller's own matrix."""
+    met = []
+    for diagnostics in (False, True):
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            peak, (wall, cpu) = pool.apply(large_field, [diagnostics])
+        label = f"score 5,000 x {BARS:,}{', diagnostics' * diagnostics}"
+        print(f"{label:34} {peak:.2f} GB (target {MEMORY_GB}), in {wall:.1f} s wall and {cpu:.1f} s CPU")
+        met.append(peak < MEMORY_GB)
+    return all(met)
+
+
+if __name__ == "__main__":
+    sys.exit(not all([ranking(), overfitting(), memory()]))

@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from cli.main import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    rng = np.random.default_rng(4)
+    days = pd.bdate_range("2021-01-04", periods=500, name="date")
+    frame = pd.DataFrame(rng.normal([0.003, 0, 0], 0.01, (500, 3)), days, ["carry", "noise", "SPY"])
+    monkeypatch.chdir(tmp_path)
+    frame.assign(twin=2 * frame.noise, cash=0.0).to_csv("field.csv")
+    frame[["carry"]].to_csv("carry.csv")
+    frame[["carry"]][:1].to_csv("one-bar.csv")
+    (100 * frame[["carry"]]).to_csv("percent.csv")
+    frame.rename(columns={"noise": "[red]\x1b[2Jx"}).to_csv("odd-name.csv")
+    trades = {"entry_time": days[:-1], "exit_time": days[1:], "return": frame.carry.to_numpy()[1:]}
+    pd.DataFrame(trades).to_csv("trades.csv", index=False)
+
+    def run(line):
+        status = main(line.split())
+        printed = capsys.readouterr()
+        return status, json.loads(printed.out) if "--json" in line else printed.out + printed.err
+
+    return run
+
+
+def test_score_prints_a_board_as_json(run):
+    status, board = run("score field.csv --benchmark SPY --trials 50 --diagnostics --json")
+    best = board["rows"][0]
+    assert (status, board["season"], board["final"], board["periods_per_year"]) == (0, None, True, 252)
+    about = [best[key] for key in ("entry", "position", "verdict", "eligible", "provenance", "trials")]
+    assert about == ["carry", 1, "eligible", True, "supplied", 50]
+    assert best["figures"].keys() >= {"total_return", "sharpe", "psr", "dsr", "max_drawdown", "e_value"}
+    assert best["gates"][0].keys() >= {"name", "status", "value", "threshold", "reason"}
+    assert board["rows"][-1]["figures"]["sharpe"] is None
+    assert board["diagnostics"]["field"]["clone_groups"] == [["noise", "twin"]]
+
+
+def test_score_shows_the_verdicts_what_it_assumed_and_the_diagnostics(run):
+    _, text = run("score field.csv --diagnostics")
+    for words in ("eligible", "a year is 252", "exposure gate was left out", "Reality Check", "noise, twin"):
+        assert words in text
+
+
+def test_both_commands_show_the_falsify_verdict(run):
+    assert "ADVISORY_ONLY  carry" in run("score field.csv --preset falsify")[1]
+    line = "check field.csv --entry carry --trials 20 --preset falsify --benchmark SPY"
+    _, text = run(f"{line} --tried field.csv --incumbent noise --diagnostics")
+    assert text.startswith("carry: STRONG_GO")
+    assert all(words in text for words in ("pbo (soft)", "as the best of 20", "Sortino"))
+    assert run(f"{line} --json")[1]["rows"][0]["extra"] == {"falsify_verdict": "PASS_WITH_CAUTION"}
+
+
+def test_gate_flags_set_thresholds_and_settings_and_remove_gates(run):
+    flags = (
+        "--gate sample=100 --gate deflation.min_dsr=0.5 --gate deflation.hard=false --gate reliability=false"
+    )
+    _, board = run(f"check carry.csv --trials 9 {flags} --json")
+    thresholds = {gate["name"]: gate["threshold"] for gate in board["rows"][0]["gates"]}
+    assert (thresholds["sample"], thresholds["deflation"], board["soft_gates"]) == (100, 0.5, ["deflation"])
+    assert "reliability" not in thresholds
+
+
+def test_check_takes_trades_and_percents(run):
+    assert "499 trades" in run("check trades.csv --trials 3")[1]
+    assert run("check percent.csv --trials 3 --units percent")[1].startswith("carry: eligible")
+
+
+@pytest.mark.parametrize("line", ["check one-bar.csv --trials 1", "score one-bar.csv"])
+def test_one_bar_is_inconclusive(run, line):
+    status, text = run(f"{line} --diagnostics")
+    assert (status, "inconclusive" in text, "nan" in text) == (0, True, False)
+
+
+def test_a_name_cannot_steer_the_terminal(run):
+    _, text = run("score odd-name.csv --diagnostics --preset falsify")
+    assert ("\x1b" in text, "[red]" in text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("check carry.csv", "without a trial count"),
+        ("check field.csv --trials 5", "--entry"),
+        ("check percent.csv --trials 5", "--units"),
+        ("score missing.csv", "missing.csv"),
+        ("score field.csv --benchmark SPX", 'Did you mean "SPY"'),
+        ("score field.csv --gate deflation", "NAME=VALUE"),
+        ("score field.csv --gate deflation=2", "from 0 to 1"),
+        ("score field.csv --gate sample=50 --gate sample=60", "already set"),
+        ("score field.csv --periods-per-year 0", "periods_per_year"),
+    ],
+)
+def test_wrong_usage_is_one_error_and_status_2(run, line, words):
+    status, document = run(f"{line} --json")
+    assert status == 2
+    assert words in document["error"]
