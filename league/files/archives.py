@@ -79,7 +79,12 @@ def _is_workbook(data: bytes, name: str, limit: int) -> bool:
         raise BadInput(f"{name}: it holds more than {MAX_MEMBERS:,} files, the limit. Keep those needed.")
     if sum(part.file_size for part in archive.infolist()) > limit:
         raise too_large(name, limit)
-    return not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
+    if _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
+        return False
+    # This also holds each part to the size that it declares, which the workbook's reader does not.
+    if archive.testzip():
+        raise zipfile.BadZipFile
+    return True
 
 
 def _zipped(archive: zipfile.ZipFile, name: str, limit: int) -> Iterator[Member]:

@@ -141,6 +141,11 @@ def parse_offset(zone: str) -> int | None:
     return None
 
 
+def is_day_number(cell: str) -> bool:
+    """Whether a cell could be a spreadsheet's day number, or a month such as 202503."""
+    return bool(re.fullmatch(r"[1-7]\d{4}([.,]\d+)?|(19|20)\d{4}", cell.strip()))
+
+
 def is_time(cell: str) -> bool:
     """Whether a cell starts with a date, or could be a Unix time."""
     cell = cell.strip()

@@ -13,9 +13,10 @@ from league.errors import BadInput
 from league.files.archives import Member, members
 from league.files.grid import Grid, lay_out, quote
 from league.files.limits import MAX_FILE_BYTES
-from league.files.rows import SEPARATORS, sheet_rows, text_rows
+from league.files.rows import SEPARATORS, text_rows
 from league.files.tables import Reading
 from league.files.text import decode
+from league.files.workbooks import sheet_rows
 
 _FENCED = re.compile(r"\s*```\w*\n(.*)\n```\s*", re.S)
 _JSON = re.compile(r'\s*(//.*\s*)*(\{|\[\s*[\[\]{"0-9-])')

@@ -88,6 +88,8 @@ class Grid:
 
     def bad_cell(self, row: int, column: int, cause: str) -> BadInput:
         cell = next(islice(self._scan(column), row, None))
+        if not cell.strip():
+            return BadInput(f"{self.where(row)}: the empty cell in column {column + 1} {cause}")
         under = f" under {quote(self.names[column])}" if self.names[column] else ""
         return BadInput(f"{self.where(row)}: {quote(cell)}{under} {cause}")
 
@@ -134,6 +136,12 @@ def quote(cell: str) -> str:
     """A cell for a message: short, on one line and with nothing that a terminal would obey."""
     shown = "".join(char if char.isprintable() else " " for char in cell.strip()[:_QUOTED])
     return f'"{shown}..."' if len(cell.strip()) > _QUOTED else f'"{shown}"'
+
+
+def nearby(place: str, beside: str) -> str:
+    """A place without its file, if that has just been named."""
+    file = place.rsplit(" ", 2)[0]
+    return place.removeprefix(f"{file} ") if beside.startswith(f"{file} ") else place
 
 
 def check_size(name: str, rows: int, columns: int) -> None:

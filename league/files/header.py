@@ -4,11 +4,11 @@ A row that might be data is always kept as data, so that a slip in it is refused
 """
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 from league.files import words
-from league.files.dates import is_time
+from league.files.dates import is_day_number, is_time
+from league.files.names import tidy
 from league.files.numbers import is_number
 from league.files.rows import Row, is_value
 
@@ -17,7 +17,7 @@ _RULE = re.compile(r"[\s:+|=-]*(---|===)[\s:+|=-]*|(```|~~~)\w*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£-]|units?|percent|fraction|decimal|text|number|USD|EUR|", re.I)
 _MISTYPED_NUMBER = re.compile(r"[-+]?\d+[.,]\S*\d|[-+]?inf(inity)?|#.*[!?]", re.I)
 _PROSE = re.compile(r".*(:|\w \S+ \w)")
-_CELLS_JUDGED = 64
+_COLUMNS_JUDGED = 16
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def is_footer(cells: list[str], time_column: int | None) -> bool:
         return False
     if time_column is None:
         return len(filled) == 1 and bool(_PROSE.match(filled[0])) and not is_number(filled[0].split()[-1])
-    if is_time(_cell(cells, time_column)):
+    if _is_when(_cell(cells, time_column)):
         return False
     return words.word(filled[0]) in words.SUMMARY or not any(map(is_number, filled))
 
@@ -71,7 +71,7 @@ def find_head(top: list[Row]) -> Head | None:
     start = best + 1
     while start < anchor and _is_subheader(rows[start], time_column):
         start += 1
-    names = [rows[best][0].lstrip("# "), *rows[best][1:]]
+    names = [tidy(name) for name in (rows[best][0].lstrip("# "), *rows[best][1:])]
     return Head(start, names, [rows[index] for index in stack if index < start], top[best][0], time_column)
 
 
@@ -83,25 +83,29 @@ def _has_number(row: list[str], beside: int | None = None) -> bool:
     return any(is_number(cell) for column, cell in enumerate(row) if cell and column != beside)
 
 
+def _is_when(cell: str) -> bool:
+    return is_time(cell) or is_day_number(cell)
+
+
 def _time_column(rows: list[list[str]]) -> int | None:
+    """The column in which most rows of numbers have a time. In a wide table, it is at either side."""
     numeric = [row for row in rows if _has_number(row)]
-    counts = Counter(
-        column
-        for row in numeric
-        for column, cell in enumerate(row[:_CELLS_JUDGED] + row[_CELLS_JUDGED:][-1:])
-        if is_time(cell) and _has_number(row, beside=column)
-        for column in [column if column < _CELLS_JUDGED else len(row) - 1]
-    )
-    dated = [column for column, count in counts.items() if 2 * count >= len(numeric)]
-    # A volume can pass for a Unix time, so a date that is no number comes first.
-    return min(dated, key=lambda column: (is_number(_cell(numeric[-1], column)), column), default=None)
+    width = max(map(len, numeric), default=0)
+    dated = []
+    for column in (column for column in range(width) if column < _COLUMNS_JUDGED or column == width - 1):
+        is_labelled = any(words.word(_cell(row, column)) in words.TIME for row in rows)
+        timed = [row for row in numeric if (_is_when if is_labelled else is_time)(_cell(row, column))]
+        if 2 * sum(_has_number(row, beside=column) for row in timed) >= len(numeric):
+            # A volume can pass for a Unix time, so a label or a date that is no number comes first.
+            dated.append((not is_labelled, is_number(timed[0][column]), column))
+    return min(dated)[-1] if dated else None
 
 
 def _first_data(top: list[Row], rows: list[list[str]], time_column: int | None) -> int | None:
     """The first row that is surely data."""
     live = [index for index, row in enumerate(rows) if not is_comment(row)]
     if time_column is not None:
-        dated = (index for index in live if is_time(_cell(rows[index], time_column)))
+        dated = (index for index in live if _is_when(_cell(rows[index], time_column)))
         return next((index for index in dated if _has_number(rows[index], beside=time_column)), None)
     numeric = [index for index in live if _has_number(rows[index]) and not _is_numbering(rows[index])]
     if not numeric:
@@ -136,7 +140,7 @@ def _label_rows(top: list[Row], rows: list[list[str]], end: int, time_column: in
     found: list[int] = []
     for index in reversed(range(end)):
         is_apart = bool(found) and top[index][0] + 1 < top[found[0]][0]
-        is_named = any(words.is_known(cell) for later in found for cell in rows[later])
+        is_named = any(any(map(words.is_known, rows[i])) and sum(map(bool, rows[i])) > 1 for i in found)
         if not _is_label(rows[index], time_column) or (is_apart and is_named):
             break
         found.insert(0, index)

@@ -42,17 +42,16 @@ class Layout:
 def price_layout(grid: Grid) -> Layout:
     times = find_times(grid)
     if times is None:
-        across = sum(grid.holds_times(column) for column in range(len(grid.names)))
-        raise BadInput(
-            f"{grid.where(0)}: no column holds dates. Give each row its date, like 2025-03-10"
-            f"{'' if across else ', with the assets across the top'}."
-        )
+        raise BadInput(f"{grid.where(0)}: no column holds dates. Give each row its date, like 2025-03-10.")
     free = [column for column in range(len(grid.names)) if column not in times]
     stamps_open = _stamps_open(grid, times)
+    if not free:
+        raise BadInput(f"{grid.where(0)}: there are dates but no prices. Check that the export worked.")
     if not any(grid.names[column] for column in free):
         grid = replace(grid, names=_made_up_labels(grid, free), labels=())
     free = [column for column in free if not _is_bookkeeping(grid, column)]
-    if grouped := _two_level(grid, free) or _joined_labels(grid, free):
+    numeric = [column for column in free if not _is_remark(grid, column)]
+    if grouped := _two_level(grid, numeric) or _joined_labels(grid, numeric):
         return Layout(
             grid, times, list(grouped.items()), None, "a group of columns for each asset", stamps_open
         )
@@ -132,6 +131,10 @@ def _is_bookkeeping(grid: Grid, column: int) -> bool:
     return len(set(sample)) == len(sample) > 0 and is_row_numbers(grid, column)
 
 
+def _is_remark(grid: Grid, column: int) -> bool:
+    return grid.holds_text(column) and words.word(grid.names[column]) not in (*_FIELD_WORDS, *words.ASSET)
+
+
 def _fields(grid: Grid, labels: dict[int, str], closes: tuple[str, ...] = words.CLOSE) -> Fields:
     """The fields among some columns, or none if there is no close."""
     columns, names = list(labels), list(labels.values())
@@ -196,7 +199,7 @@ def _joined_labels(grid: Grid, free: list[int]) -> dict[str | None, Fields]:
         known = [(asset, part) for asset, part in both_ways if words.word(part) in _FIELD_WORDS]
         if known:
             pairs[column] = max(known, key=lambda pair: len(pair[1]))
-        elif not grid.holds_text(column):
+        else:
             return {}
     return _grouped(grid, pairs)
 
@@ -228,7 +231,11 @@ def _one_asset(grid: Grid, rest: list[int], *, is_long: bool) -> Fields:
         return fields
     numeric = [column for column in rest if not grid.holds_text(column)]
     # MID, NAV and C are tickers too, so they are the close only where the rest agrees.
-    if is_long or _has_bar_labels(grid, rest) or (len(numeric) == 1 and not labels[numeric[0]].isupper()):
+    if (
+        is_long
+        or _has_bar_labels(grid, rest)
+        or (len(numeric) == 1 and not words.may_be_ticker(labels[numeric[0]]))
+    ):
         fields = _fields(grid, labels, words.LOOSE_CLOSE)
     if not fields and is_long and len(numeric) == 1 and not _is_other_field(labels[numeric[0]]):
         return {"close": numeric[0]}

@@ -5,14 +5,22 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 NO_ALIASES: Mapping[str, str] = MappingProxyType({})
+HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+
+
+def tidy(name: str) -> str:
+    """A name without surrounding space, in one spelling of its accents and with letters of normal width."""
+    return (
+        name.strip() if name.isascii() else unicodedata.normalize("NFC", name.translate(HALF_WIDTH)).strip()
+    )
 
 
 def fold(name: str) -> str:
-    """A name without its case, its spaces and its invisible marks."""
+    """A name without its case, its spaces, its invisible marks and a closing full stop."""
     if not name.isascii():
         normal = unicodedata.normalize("NFKC", name)
         name = "".join(char for char in normal if unicodedata.category(char) != "Cf")
-    return "".join(name.split()).casefold()
+    return "".join(name.split()).casefold().removesuffix(".")
 
 
 def match_asset(name: str, assets: Sequence[str], aliases: Mapping[str, str] = NO_ALIASES) -> str | None:

@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from league.files.names import HALF_WIDTH
+
 Mark = Literal["point", "comma"]
 
 GAPS = frozenset(
@@ -11,7 +13,7 @@ GAPS = frozenset(
 )
 
 _LONGEST = 80
-_PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+_PLAIN_FORMS = HALF_WIDTH | str.maketrans(
     "\u2212\u2013\u00a0\u202f\u2009\u2019", "--   '", "\u200b\u200e\u200f\ufeff"
 )
 _CODES = "USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|CNY|HKD|SGD|INR|KRW|BRL|MXN|ZAR|TRY|RUB"

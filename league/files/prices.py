@@ -70,9 +70,12 @@ def read_prices(
             " Rename the columns, or give a single asset's file as NAME=FILE."
         )
     names = tuple(dict.fromkeys(each.name for each in catalogue.series) if assets is None else assets)
-    joined = join(catalogue.series, names, "prices")
-    if not len(joined.times) or joined.clock is None:
+    joined = join(catalogue.series, names, "prices", keep_empty=assets is None)
+    if np.isnan(joined.values).all() or joined.clock is None:
         raise BadInput(f"{place}: every price is missing. Check that the export worked.")
+    if others := [name for name in catalogue.seen.values() if catalogue.asset(name) is None]:
+        more = f" and {len(others) - 5:,} more" if others[5:] else ""
+        catalogue.notes.append(f"Not asked for, so left out: {', '.join(map(quote, others[:5]))}{more}.")
     notes, doubts = tuple(catalogue.notes), tuple(dict.fromkeys(catalogue.doubts))
     return PriceTable(
         names, joined.times, joined.clock, joined.values, joined.where, joined.extras, notes, doubts

@@ -90,7 +90,7 @@ def _tracks(grid: Grid, reading: Reading) -> tuple[list[Series], str]:
         keys, clock, how = read_times(grid, timed, reading)
     elif counters and words.word(grid.names[counters[-1]]) not in ("", "id"):
         keys, how = _bar_numbers(grid, counters[-1]), f"bars by {quote(grid.names[counters[-1]])}"
-    track_column = _track_column(grid, free)
+    track_column = _track_column(grid, free, keys)
     columns = _value_columns(
         grid, [column for column in free if column != track_column], track_column, reading
     )
@@ -110,7 +110,8 @@ def _tracks(grid: Grid, reading: Reading) -> tuple[list[Series], str]:
     kind = (
         "a column for each track" if track_column is None else f"long, by {quote(grid.names[track_column])}"
     )
-    return found, f"{kind}; {how}"
+    unused = [quote(grid.names[column]) for column in free if column not in (*columns, track_column)]
+    return found, f"{kind}; {how}" + (f"; left out {', '.join(unused[:5])}" if unused else "")
 
 
 def _is_counter(grid: Grid, column: int) -> bool:
@@ -130,13 +131,21 @@ def _bar_numbers(grid: Grid, column: int) -> Indexes:
     return np.array(list(map(int, cells)))
 
 
-def _track_column(grid: Grid, free: list[int]) -> int | None:
+def _track_column(grid: Grid, free: list[int], keys: Indexes | None) -> int | None:
+    """The column that names each row's track, if the table is long."""
     texts = [column for column in free if grid.holds_text(column) and not grid.holds_times(column)]
-    labelled = words.find(grid.names, (*words.TRACK, "name", "id"), texts)
-    if not labelled and len(free) == 2 and len(texts) == 1:
-        cells = grid.cells(texts[0])
-        return texts[0] if 2 * len(set(cells)) <= len(cells) else None
-    return labelled[0] if labelled and len(free) > 1 else None
+    named = words.find(grid.names, (*words.TRACK, "name", "id"), texts)
+    is_long = keys is not None and len(np.unique(keys)) < len(keys)
+    if is_long and not named:
+        named = words.find(grid.names, words.TRACK, free) or texts[:1]
+    if named and len(free) > 1:
+        return named[0]
+    for column in texts if keys is None and len(free) > 1 else ():
+        if 1 < len(set(grid.cells(column))) < len(grid.lines):
+            raise grid.bad_cell(
+                0, column, 'may name a track. If so, call its column "strategy", or remove it.'
+            )
+    return None
 
 
 def _value_columns(grid: Grid, free: list[int], track_column: int | None, reading: Reading) -> list[int]:
@@ -155,7 +164,7 @@ def _value_columns(grid: Grid, free: list[int], track_column: int | None, readin
         return levels[:1]
     if returns and (levels or track_column is not None):
         return returns[:1]
-    if levels and not reading.units and (len(numeric) == 1 or not grid.names[levels[0]].isupper()):
+    if levels and not reading.units and (len(numeric) == 1 or not words.may_be_ticker(grid.names[levels[0]])):
         raise BadInput(
             f"{grid.head}: {quote(grid.names[levels[0]])} says that these are prices, not returns."
             " Say which with --units prices or --units fraction."
@@ -194,7 +203,7 @@ def _as_returns(
         raise BadInput(f"{series.place(0)}: {quote(series.name)} has no returns. Fill it in, or remove it.")
     if not is_keyed and len(holes := np.flatnonzero(np.diff(given) > 1)):
         raise BadInput(
-            f"{series.place(int(given[holes[0]]) + 1)}: {quote(series.name)} has no number here (NaN or a gap)."
+            f"{series.place(int(given[holes[0]]) + 1)}: {quote(series.name)} has NaN or a gap here."
             " Write 0 for a flat bar, or give the bars dates."
         )
     if reading.units == "prices":

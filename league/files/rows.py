@@ -1,15 +1,14 @@
-"""Delimited text and workbooks, as numbered rows of text cells."""
+"""Delimited text as numbered rows of text cells."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
 from itertools import chain, islice
 
-from league.errors import BadInput, suggest
+from league.errors import BadInput
 from league.files.dates import is_time
-from league.files.limits import MAX_CELLS, MAX_TITLE_ROWS
+from league.files.limits import MAX_TITLE_ROWS
 from league.files.numbers import is_number
 
 Row = tuple[int, list[str]]
@@ -103,50 +102,10 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
     return any(any(map(is_value, line.split(separator))) for line in later_lines)
 
 
-def sheet_rows(data: bytes, name: str, wanted: str | None) -> tuple[Iterator[Row], str]:
-    """The rows of the sheet that is wanted, or of the only one with a table, and its name."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        if wanted is None:
-            shown = [
-                book.get_sheet_by_name(about.name)
-                for about in book.sheets_metadata
-                if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible
-            ]
-        else:
-            named = [each for each in book.sheet_names if each.casefold() == wanted.casefold()]
-            if not named:
-                raise BadInput(f'{name}: there is no sheet "{wanted}". {suggest(wanted, book.sheet_names)}')
-            shown = [book.get_sheet_by_name(named[0])]
-    except CalamineError:
-        raise BadInput(f"{name}: this workbook is damaged or has a password. Save it again.") from None
-    sheets = [sheet for sheet in shown if sheet.height]
-    if any((sheet.total_height + 1) * (sheet.total_width + 1) > MAX_CELLS for sheet in sheets):
-        raise BadInput(f"{name}: a sheet spans more than {MAX_CELLS:,} cells, the limit. Clear stray cells.")
-    if len(sheets) > 1:
-        sheets = [sheet for sheet in sheets if _has_numbers(sheet.iter_rows())]
-    if not sheets:
-        raise BadInput(f"{name}: no sheet has a table in it. Check that this is the right file.")
-    if len(sheets) > 1:
-        listed = ", ".join(sheet.name for sheet in sheets)
-        raise BadInput(f"{name}: several sheets have tables ({listed}). Choose one with --sheet.")
-    rows = ([cell_text(cell) for cell in row] for row in sheets[0].iter_rows())
-    return enumerate(rows, 1), sheets[0].name
-
-
-def _has_numbers(rows: Iterable[Iterable[object]]) -> bool:
-    return any(is_number(cell_text(cell)) for row in islice(rows, 2 * MAX_TITLE_ROWS) for cell in row)
-
-
 def cell_text(value: object) -> str:
     """A value of a workbook or a program as text. A float gives the shortest text that reads back as it."""
     if value is None:
         return ""
     if isinstance(value, float):
         return str(value).removesuffix(".0")
-    if type(value) is datetime and not value.microsecond % 999_000 // 1000:
-        # A workbook stores a time as a fraction of a day, which can land a millisecond off.
-        return str((value + timedelta(milliseconds=1)).replace(microsecond=0))
     return str(value).replace("\0", "")

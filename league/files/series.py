@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from league.errors import BadInput
 from league.files.columns import Floats, Indexes, factorize, first_row
-from league.files.grid import Grid, check_size, quote
-from league.files.names import fold
+from league.files.grid import Grid, check_size, nearby, quote
+from league.files.names import fold, tidy
 from league.files.tables import Clock
 from league.files.timeline import time_texts
 
@@ -53,11 +53,11 @@ def groups(grid: Grid, column: int) -> Iterator[tuple[str, Indexes]]:
     order = np.argsort(codes, kind="stable")
     for code, rows in enumerate(np.split(order, np.cumsum(np.bincount(codes))[:-1])):
         if not fold(distinct[code]):
-            raise grid.bad_cell(first_row(codes, code), column, "is empty. Give every row its name.")
-        yield distinct[code].strip(), rows
+            raise grid.bad_cell(first_row(codes, code), column, "should hold a name. Give every row one.")
+        yield tidy(distinct[code]), rows
 
 
-def join(series: Sequence[Series], names: Sequence[str], things: str) -> Joined:
+def join(series: Sequence[Series], names: Sequence[str], things: str, *, keep_empty: bool = False) -> Joined:
     """A table with a column for each of `names`, and a row for each time at which any has a value.
 
     A value may be given twice, as where two downloads overlap, if it is the same both times.
@@ -84,7 +84,7 @@ def join(series: Sequence[Series], names: Sequence[str], things: str) -> Joined:
         for key, extra in each.extras.items():
             extras[key][at, column] = extra[given]
     kept = ~np.isnan(values).all(axis=1)
-    if not kept.all():
+    if not (keep_empty or kept.all()):
         seconds, values = seconds[kept], values[kept]
         extras = {key: extra[kept] for key, extra in extras.items()}
 
@@ -118,7 +118,8 @@ def _clash(series: Sequence[Series], second: int, things: str) -> BadInput:
     value = first.values[first_item]
     other, item = next((each, item) for each, item in found if each.values[item] != value)
     when = time_texts(np.array([second], "datetime64[s]"), first.clock)[0] if first.clock else f"bar {second}"
+    here = other.place(item)
     return BadInput(
-        f"{other.place(item)}: {quote(first.name)} has two {things} for {when}:"
-        f" {other.values[item]} here and {value} at {first.place(first_item)}. Keep one."
+        f"{here}: {quote(first.name)} has two {things} for {when}:"
+        f" {other.values[item]} here and {value} at {nearby(first.place(first_item), here)}. Keep one."
     )

@@ -65,13 +65,11 @@ def submission_tracks(found: Json, reading: Reading, seeds: int = 1) -> tuple[Tr
 
 
 def _track(agent: Mapping[str, Any], where: str, reading: Reading, seeds: int) -> Track:
-    runs, trials = agent.get("runs"), agent.get("in_sample_trials") or 0
+    runs, trials = agent.get("runs"), _number(agent.get("in_sample_trials") or 0)
     if not isinstance(runs, list) or not runs or not all(isinstance(run, Mapping) for run in runs):
         raise BadInput(f'{where}: it has no "runs". {_SHAPE}')
-    if type(trials) is not int or not 0 <= trials < 2**32:
-        raise BadInput(
-            f'{where}: "in_sample_trials" is {quote(str(trials))}. Give a whole number, 0 or more.'
-        )
+    if not trials.is_integer() or not 0 <= trials < 2**32:
+        raise BadInput(f'{where}: "in_sample_trials" is no count. Give a whole number, 0 or more.')
     if len(runs) % seeds:
         raise BadInput(f"{where}: {len(runs)} runs do not make windows of {seeds} seeds. Check --seeds.")
     places = [f"{where} run {number}" for number in range(1, len(runs) + 1)]
@@ -83,7 +81,7 @@ def _track(agent: Mapping[str, Any], where: str, reading: Reading, seeds: int) -
         windows.append(np.stack(returns[first : first + seeds]))
     blocked = [_is_blocked(run.get("trace"), place) for run, place in zip(runs, places, strict=True)]
     return Track(
-        agent["agent_id"], tuple(windows), trials, {Flag.BLOCKING_EVENT: None} if any(blocked) else {}
+        agent["agent_id"], tuple(windows), int(trials), {Flag.BLOCKING_EVENT: None} if any(blocked) else {}
     )
 
 

@@ -17,6 +17,7 @@ from league.files.dates import (
     Order,
     TimeOfDay,
     date_parts,
+    is_day_number,
     parse_date,
     parse_offset,
     parse_time,
@@ -50,8 +51,9 @@ class TimeColumns(NamedTuple):
 
 def find_times(grid: Grid) -> TimeColumns | None:
     texts = [column for column, held in enumerate(grid.columns) if isinstance(held, str)]
-    labelled = words.find(grid.names, words.OPEN_TIME + words.TIME + words.CLOSE_TIME)
-    found = next((c for c in labelled if grid.holds_times(c) or _holds_serials(grid, c)), None)
+    spellings = words.OPEN_TIME + words.TIME + words.CLOSE_TIME
+    labelled = [column for row in (grid.names, *grid.labels) for column in words.find(row, spellings)]
+    found = next((c for c in labelled if may_hold_times(grid, c)), None)
     if found is None:
         # A number may be a time only under a label that says so, or at the very left.
         found = next((c for c in texts if (c == 0 or grid.holds_text(c)) and grid.holds_times(c)), None)
@@ -65,10 +67,10 @@ def find_times(grid: Grid) -> TimeColumns | None:
     return TimeColumns(found, next(hours, None))
 
 
-def _holds_serials(grid: Grid, column: int) -> bool:
-    """Spreadsheet day numbers, or months such as 202503."""
+def may_hold_times(grid: Grid, column: int) -> bool:
+    """For a column whose label speaks of times. Day numbers then count too."""
     sample = grid.sample(column)
-    return bool(sample) and all(re.fullmatch(r"[1-7]\d{4}([.,]\d+)?|(19|20)\d{4}", cell) for cell in sample)
+    return grid.holds_times(column) or (bool(sample) and all(map(is_day_number, sample)))
 
 
 def _holds_times_of_day(grid: Grid, column: int) -> bool:

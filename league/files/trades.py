@@ -6,10 +6,11 @@ from league.errors import BadInput
 from league.files import words
 from league.files.columns import Floats, factorize, first_row, read_numbers
 from league.files.grid import Grid, quote
+from league.files.names import fold
 from league.files.objects import grids
 from league.files.series import places
 from league.files.tables import UNANSWERED, Reading, Trades
-from league.files.timeline import TimeColumns, Times, read_times
+from league.files.timeline import TimeColumns, Times, may_hold_times, read_times
 from league.files.units import fractions, refuse_absurd
 
 _ENTRY = (
@@ -71,7 +72,7 @@ def trades_in(grid: Grid, reading: Reading) -> Trades:
 
 
 def _time_columns(grid: Grid) -> list[int]:
-    found = [[c for c in words.find(grid.names, each) if grid.holds_times(c)] for each in (_ENTRY, _EXIT)]
+    found = [[c for c in words.find(grid.names, each) if may_hold_times(grid, c)] for each in (_ENTRY, _EXIT)]
     return [columns[0] for columns in found] if all(found) else []
 
 
@@ -90,7 +91,7 @@ def _sides(grid: Grid, reading: Reading) -> Floats | None:
     for column in words.find(grid.names, _SIDE):
         label = words.word(grid.names[column])
         if grid.holds_text(column):
-            distinct, codes = factorize([cell.strip().casefold() for cell in grid.cells(column)])
+            distinct, codes = factorize(list(map(fold, grid.cells(column))))
             unknown = [code for code, side in enumerate(distinct) if side not in _SIDES]
             if not unknown:
                 return np.array([_SIDES[side] for side in distinct])[codes]

@@ -1,6 +1,6 @@
-"""What looks wrong in prices and returns that were read rightly. A warning never stops anything."""
+"""What looks wrong in tables that were read rightly. A warning never stops anything."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 import numpy as np
@@ -9,7 +9,7 @@ from league.files.columns import Floats, Indexes
 from league.files.grid import quote
 from league.files.limits import MAX_WARNINGS
 from league.files.names import fold
-from league.files.tables import PriceTable, ReturnsTable
+from league.files.tables import Holding, PriceTable, ReturnsTable
 from league.files.timeline import time_texts
 from league.files.times import DAY
 
@@ -21,8 +21,9 @@ CHANGED_RETURN = 1e-4
 
 _SPLITS = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000)
 _NEAR_SPLIT = 0.05
-_LONG_BREAK = 5
-_PERSISTENT = 0.8
+_LONG_BREAK = 5 * DAY
+_PERSISTENT, _ENOUGH_BARS = 0.8, 20
+_ROUNDED_SUM = 1e-4
 
 Finding = Callable[[], str]
 """A warning that is only worded if it is shown: finding a row's line takes a search."""
@@ -59,6 +60,20 @@ def returns_warnings(table: ReturnsTable) -> tuple[str, ...]:
         _odd_track(quote(name), values) for name, values in zip(table.names, table.values.T, strict=True)
     )
     return _bounded(chain.from_iterable(found), [])
+
+
+def weights_warnings(holdings: Sequence[Holding]) -> tuple[str, ...]:
+    found = [
+        f"{each.where}: the forecast for {quote(each.asset)} should be five probabilities that sum to 1."
+        for each in holdings
+        if each.forecast and (min(each.forecast) < 0 or abs(sum(each.forecast) - 1) > _ROUNDED_SUM)
+    ]
+    gross = sum(abs(each.weight) for each in holdings)
+    if not gross:
+        found.insert(0, "No asset has any weight, so this holds only cash.")
+    elif gross > 1 + _ROUNDED_SUM:
+        found.insert(0, f"The gross weight is {gross:f}, which borrows. Check that the mandate allows it.")
+    return _bounded(found, [])
 
 
 def _bounded(worded: Iterable[str], findings: list[Finding]) -> tuple[str, ...]:
@@ -128,7 +143,7 @@ def _gaps(table: PriceTable, column: int, rows: Indexes) -> Iterator[Finding]:
 def _breaks(table: PriceTable) -> Iterator[str]:
     """A stretch with no rows at all, well beyond a long weekend."""
     steps = np.diff(table.times).astype(np.int64)
-    if len(steps) > 1 and steps.max() > max(_LONG_BREAK * DAY, 1.9 * np.median(steps)):
+    if len(steps) > 1 and steps.max() > max(_LONG_BREAK, 1.9 * np.median(steps)):
         row = int(steps.argmax())
         span = f"{_when(table, row)} and {_when(table, row + 1)}"
         yield f"{table.where(row + 1, 0)}: there are no prices between {span}. Check for missing rows."
@@ -164,7 +179,7 @@ def _odd_track(name: str, values: Floats) -> Iterator[str]:
         yield f"{name} loses everything in one bar, which is final."
     if given.min() == given.max():
         yield f"{name} never varies, so it has no Sharpe ratio."
-    elif len(given) >= MAX_WARNINGS:
+    elif len(given) >= _ENOUGH_BARS:
         centred = given - given.mean()
         if centred[1:] @ centred[:-1] > _PERSISTENT * (centred @ centred):
             yield f"{name} barely changes from bar to bar. Check that it is not cumulative, or a price."

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from league.errors import BadInput
 from league.files import words
 from league.files.documents import Json, document
-from league.files.grid import Grid, quote
+from league.files.grid import Grid, nearby, quote
 from league.files.limits import MAX_WEIGHTS_BYTES
-from league.files.names import fold
+from league.files.names import fold, tidy
 from league.files.numbers import Mark, Number, parse_number
 from league.files.records import is_records, records_grid
 from league.files.rows import cell_text
@@ -20,7 +20,7 @@ from league.files.tables import UNANSWERED, Holding, Reading
 _LARGEST_FRACTION = 3
 _LARGEST_GROSS = 10
 _QUINTILES = len(words.RANKS)
-_NO_WEIGHT = "Write the weight, or 0 for none."
+_NO_WEIGHT = "Write one such as 0.25, or 0 for none."
 _EXAMPLE = 'Give rows of asset and weight, or a mapping such as {"AAA": 0.6}.'
 
 
@@ -92,7 +92,7 @@ def _from_mapping(source: Any, name: str) -> list[_Written]:
     pairs = zip(source.index, source.array, strict=True) if hasattr(source, "array") else source.items()
     written = []
     for key, value in pairs:
-        asset = cell_text(key).strip()
+        asset = tidy(cell_text(key))
         where = f"{name}[{quote(asset)}]"
         weight, forecast = value, None
         if isinstance(value, Mapping):
@@ -107,9 +107,7 @@ def _given_number(value: object, where: str) -> Number:
     text = cell_text(value)
     number = None if "," in text else parse_number(text, "point")
     if number is None:
-        raise BadInput(
-            f"{where}: {quote(str(value))} is not a number. Write one such as 0.25, or 0 for none."
-        )
+        raise BadInput(f"{where}: {quote(str(value))} is not a number. {_NO_WEIGHT}")
     return number
 
 
@@ -136,7 +134,7 @@ def _from_grid(grid: Grid, reading: Reading) -> tuple[list[_Written], str]:
     mark = grid.decimal_mark([weight, *ranks], reading.decimal)
     forecasts = list(zip(*(map(_fraction, _numbers(grid, rank, mark)) for rank in ranks), strict=True))
     written = [
-        _Written(name.strip(), number, forecasts[row] if ranks else None, grid.where(row))
+        _Written(tidy(name), number, forecasts[row] if ranks else None, grid.where(row))
         for row, (name, number) in enumerate(
             zip(grid.cells(asset), _numbers(grid, weight, mark), strict=True)
         )
@@ -170,7 +168,7 @@ def _asset_and_weight(grid: Grid, columns: list[int]) -> tuple[int, int]:
     if not grid.has_header:
         if len(columns) != 2:
             raise BadInput(
-                f"{grid.where(0)}: {len(columns)} cells, and no header says what they are."
+                f"{grid.where(0)}: there is no header, and the row is not an asset and a weight."
                 " Write asset,weight rows with decimal points, or add a header."
             )
         first, second = columns
@@ -219,7 +217,9 @@ def _refuse_repeats(written: list[_Written]) -> None:
         if not (key := fold(asset)):
             raise BadInput(f"{where}: this weight has no asset. Name it, or remove the row.")
         if key in seen:
-            raise BadInput(f"{where}: {quote(asset)} is there twice, first at {seen[key]}. Keep one.")
+            raise BadInput(
+                f"{where}: {quote(asset)} is there twice, first at {nearby(seen[key], where)}. Keep one."
+            )
         seen[key] = where
 
 

@@ -74,6 +74,10 @@ def find(labels: Sequence[str], words: Iterable[str], among: Iterable[int] | Non
     return sorted(found, key=lambda column: rank[word(labels[column])])
 
 
+def may_be_ticker(label: str) -> bool:
+    return label.isupper() and len(label) <= 4
+
+
 def says_percent(label: str) -> bool:
     """`pct` does not count: pandas' `pct_change` gives fractions."""
     return "%" in label or "percent" in label.casefold()

@@ -1,0 +1,62 @@
+"""Commands that show how a file is read."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+import league
+from cli import options
+from cli.command import command
+from cli.output import complain, plain, say
+from cli.tables import new_table, print_table
+
+if TYPE_CHECKING:
+    from league.roles.inspector import Inspection
+
+app = Typer(help="Show how a file is read, and what looks wrong in it.")
+
+_ROWS_SHOWN = 120
+_WORDS = ("Asset", "Track", "From", "To", "Forecast", "Flags")
+
+
+def _show(found: "Inspection") -> None:
+    say(found.summary)
+    table = new_table(*found.headings, right=tuple(each for each in found.headings if each not in _WORDS))
+    for row in found.rows[:_ROWS_SHOWN]:
+        table.add_row(*map(plain, row))
+    say()
+    print_table(table)
+    if hidden := found.rows[_ROWS_SHOWN:]:
+        say(f"And {len(hidden):,} more, which --json lists.")
+    if found.notes:
+        say("\n" + "\n".join(found.notes))
+    for warning in found.warnings:
+        complain("warning", warning)
+
+
+@command(app, "prices", example="inspect prices AAA=aaa.csv others.xlsx", show=_show)
+def prices(files: options.PriceFiles, *, reading: "league.Reading") -> "Inspection":
+    """Show how prices are read. Warn of gaps, stale values and jumps that look like splits."""
+    return league.inspect_prices(files, reading=reading)
+
+
+@command(app, "weights", example="inspect weights weights.csv", show=_show)
+def weights(
+    file: Annotated[Path, Argument(metavar="FILE", help="Rows of asset and weight.")],
+    *,
+    reading: "league.Reading",
+) -> "Inspection":
+    """Show how weights and forecasts are read."""
+    return league.inspect_weights(file, reading=reading)
+
+
+@command(app, "returns", example="inspect returns returns.csv --units percent", show=_show)
+def returns(
+    file: Annotated[Path, Argument(metavar="FILE", help="Returns by bar, trades, or a submissions file.")],
+    seeds: Annotated[int, Option(min=1, help="In a submissions file, the runs in each window.")] = 1,
+    *,
+    reading: "league.Reading",
+) -> "Inspection":
+    """Show how returns, trades or submissions are read."""
+    return league.inspect_returns(file, reading=reading, seeds=seeds)

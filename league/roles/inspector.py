@@ -1,0 +1,173 @@
+"""Show how a file is read, and what looks wrong in it, before anything depends on it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from league.files.names import NO_ALIASES
+from league.files.prices import read_prices
+from league.files.returns import read_supplied
+from league.files.tables import UNANSWERED, Holding, PriceTable, Reading, ReturnsTable, Trades
+from league.files.timeline import time_texts
+from league.files.warnings import history_changes, price_warnings, returns_warnings, weights_warnings
+from league.files.weights import weights_with_notes
+
+if TYPE_CHECKING:
+    from league.files.columns import Floats
+    from scoring.v1.field import Track
+
+
+@dataclass(frozen=True)
+class Inspection:
+    summary: str
+    notes: tuple[str, ...]
+    """How the source was read."""
+    warnings: tuple[str, ...]
+    headings: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    """A line of text for each asset or track, under `headings`."""
+    found: PriceTable | tuple[Holding, ...] | ReturnsTable | Trades | list[Track]
+    """What the reader gave."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**_values(self.found), "notes": list(self.notes), "warnings": list(self.warnings)}
+
+
+def inspect_prices(
+    sources: object,
+    *,
+    reading: Reading = UNANSWERED,
+    assets: Sequence[str] | None = None,
+    aliases: Mapping[str, str] = NO_ALIASES,
+    earlier: PriceTable | None = None,
+) -> Inspection:
+    """Read prices as a release would. Returns that differ from those of `earlier` get a warning."""
+    table = read_prices(sources, reading, assets=assets, aliases=aliases)
+    changes = () if earlier is None else history_changes(earlier, table)
+    rows = []
+    for asset, close in zip(table.assets, table.close.T, strict=True):
+        priced = np.flatnonzero(~np.isnan(close))
+        ends = [*priced[:1], *priced[-1:]]
+        shown = zip(time_texts(table.times[ends], table.clock), close[ends], strict=True)
+        cells = [cell for when, price in shown for cell in (when, f"{price:.10g}")]
+        rows.append((asset, f"{len(priced):,}", *(cells or ["-"] * 4)))
+    summary = f"{_count(len(table.assets), 'asset')}, {_count(len(table.times), 'bar')}{_span(table)}."
+    headings = ("Asset", "Prices", "From", "First", "To", "Last")
+    return Inspection(summary, table.notes, changes + price_warnings(table), headings, tuple(rows), table)
+
+
+def inspect_weights(source: object, *, reading: Reading = UNANSWERED) -> Inspection:
+    """Read weights as a commitment would, without a season to match their names to."""
+    holdings, notes = weights_with_notes(source, reading)
+    net, gross = _exposure(holdings)
+    headings: tuple[str, ...] = ("Asset", "Weight")
+    rows = [(holding.asset, f"{holding.weight:f}") for holding in holdings]
+    shown: Sequence[tuple[str, ...]] = rows
+    if any(holding.forecast for holding in holdings):
+        headings += ("Forecast",)
+        forecasts = (" ".join(f"{each:f}" for each in holding.forecast or ()) for holding in holdings)
+        shown = [(*row, forecast) for row, forecast in zip(rows, forecasts, strict=True)]
+    summary = (
+        f"{_count(len(holdings), 'asset')}. Net weight {net.normalize():f}, gross {gross.normalize():f}."
+    )
+    return Inspection(summary, notes, weights_warnings(holdings), headings, tuple(shown), holdings)
+
+
+def inspect_returns(source: object, *, reading: Reading = UNANSWERED, seeds: int = 1) -> Inspection:
+    """Read returns by bar, a list of trades or a submissions file, as `score` and `check` would."""
+    found = read_supplied(source, reading, seeds=seeds)
+    figures = ("Mean", "Worst", "Best")
+    if isinstance(found, ReturnsTable):
+        summary = f"{_count(len(found.names), 'track')}, {_count(len(found.values), 'bar')}{_span(found)}."
+        rows = tuple(map(_track_row, found.names, found.values.T))
+        return Inspection(
+            summary, found.notes, returns_warnings(found), ("Track", "Bars", *figures), rows, found
+        )
+    if isinstance(found, Trades):
+        first, last = time_texts(np.array([found.entries.min(), found.exits.max()]), found.clock)
+        summary = f"{_count(len(found.returns), 'trade')} from {first} to {last}."
+        rows = (_track_row(found.name, found.returns),)
+        return Inspection(summary, found.notes, (), ("Track", "Trades", *figures), rows, found)
+    rows = tuple(
+        (
+            *_track_row(track.name, np.concatenate([window.mean(axis=0) for window in track.windows])),
+            str(len(track.windows)),
+            ", ".join(track.flags),
+        )
+        for track in found
+    )
+    summary = f"{_count(len(found), 'submission')}, read with {_count(seeds, 'seed')} in each window."
+    return Inspection(summary, (), (), ("Track", "Bars", *figures, "Windows", "Flags"), rows, list(found))
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def _span(table: PriceTable | ReturnsTable) -> str:
+    if table.times is None:
+        return ""
+    first, last = time_texts(table.times[[0, -1]], table.clock)
+    return f" from {first} to {last}"
+
+
+def _exposure(holdings: Sequence[Holding]) -> tuple[Decimal, Decimal]:
+    weights = [holding.weight for holding in holdings]
+    return sum(weights, Decimal(0)), sum(map(abs, weights), Decimal(0))
+
+
+def _track_row(name: str, values: Floats) -> tuple[str, ...]:
+    given = values[~np.isnan(values)]
+    return name, f"{len(given):,}", *(f"{each:+.3%}" for each in (given.mean(), given.min(), given.max()))
+
+
+def _with_nulls(values: Floats) -> Any:
+    cells = values.astype(object)
+    cells[np.isnan(values)] = None
+    return cells.tolist()
+
+
+def _values(found: PriceTable | tuple[Holding, ...] | ReturnsTable | Trades | list[Track]) -> dict[str, Any]:
+    if isinstance(found, PriceTable):
+        return {
+            "assets": list(found.assets),
+            "times": time_texts(found.times, found.clock),
+            "close": _with_nulls(found.close),
+            "clock": found.clock,
+            "columns": list(found.columns),
+        }
+    if isinstance(found, tuple):
+        net, gross = _exposure(found)
+        return {
+            "weights": {holding.asset: float(holding.weight) for holding in found},
+            "forecasts": {each.asset: list(map(float, each.forecast)) for each in found if each.forecast},
+            "net": float(net),
+            "gross": float(gross),
+        }
+    if isinstance(found, ReturnsTable):
+        times = None if found.times is None else time_texts(found.times, found.clock)
+        return {
+            "kind": "returns",
+            "names": list(found.names),
+            "times": times,
+            "returns": _with_nulls(found.values),
+        }
+    if isinstance(found, Trades):
+        return {
+            "kind": "trades",
+            "entries": time_texts(found.entries, found.clock),
+            "exits": time_texts(found.exits, found.clock),
+            "returns": found.returns.tolist(),
+        }
+    return {
+        "kind": "submissions",
+        "names": [track.name for track in found],
+        "windows": [[window.tolist() for window in track.windows] for track in found],
+        "trials": [track.trials for track in found],
+        "flags": [list(map(str, track.flags)) for track in found],
+    }
