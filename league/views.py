@@ -10,6 +10,12 @@ from scoring.v1.inputs import Judging, Provenance
 from scoring.words import gate_sentence, row_sentence
 
 _LARGEST_LOG = 700.0
+_NAMED = 10
+_RANKS = {
+    "dsr": "deflated Sharpe ratio (DSR)",
+    "dsr_z": "deflated Sharpe ratio (DSR)",
+    "m6_rank": "the mean of the ranks by IR and by RPS",
+}
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,32 @@ class Board:
     notes: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] | None = None
 
+    @property
+    def title(self) -> str:
+        if self.season is None:
+            return f"Supplied returns, judged by the {self.preset} preset"
+        if self.round is not None:
+            return f"{self.season}: round {self.round} alone"
+        signed = "not signed" if self.record is None else f"signed in record {self.record}"
+        progress = f"through round {self.through_round} of {self.rounds}"
+        return f"{self.season}: {'final' if self.final else 'provisional'} board {progress}, {signed}"
+
+    @property
+    def summary(self) -> str:
+        """Who leads, and whether anyone has shown skill. These are different questions."""
+        if not self.rows:
+            return "There are no entries."
+        eligible = [row.entry for row in self.rows if row.eligible]
+        if not self.final:
+            skill = "Only the final board can show skill."
+        elif eligible:
+            more = f" and {len(eligible) - _NAMED:,} more" if len(eligible) > _NAMED else ""
+            skill = f"Eligible, having passed every hard gate: {', '.join(eligible[:_NAMED])}{more}."
+        else:
+            skill = "Nobody has shown skill: a position is a place in the contest, and no more."
+        marks = " A * marks an e-value that is a discovery at 5%." * any(row.discovery for row in self.rows)
+        return f"Ranked by {_RANKS.get(self.rank, self.rank.replace('_', ' '))}. {skill}{marks}"
+
     def row(self, entry: str) -> Row:
         return {row.entry: row for row in self.rows}[entry]
 
@@ -71,7 +103,7 @@ class Board:
 
 
 def board_view(rows: Sequence[signed.Row], judging: Judging, **about: Any) -> Board:
-    """Scored rows as a `Board`. `about` gives its other fields; left out, it is the final board of no season."""
+    """Scored rows as a `Board`. `about` gives its other fields, which default to no season."""
     viewed = tuple(_row_view(row, judging) for row in rows)
     return replace(Board(None, True, None, viewed, judging.preset, judging.rank), **about)
 

@@ -18,7 +18,8 @@ def read_bundle(source: StrategySource) -> Bundle:
     """A lone file is stored as `strategy` with its suffix, so that renaming it changes nothing."""
     if isinstance(source, Bundle):
         return source
-    path, files, size = Path(source), {}, 0
+    path, size = Path(source), 0
+    files: dict[str, bytes] = {}
     try:
         for file in _walk(path) if path.is_dir() else [path]:
             name = f"strategy{path.suffix.lower()}" if file == path else file.relative_to(path).as_posix()

@@ -29,8 +29,8 @@ from ledger.records import UPGRADE
 
 VERSION = 1
 PASSPHRASE_VARIABLE = "LEAGUE_PASSPHRASE"
-_ARGON2ID = {"opslimit": 3, "memlimit": 64 * 2**20}
-"""RFC 9106's second recommended setting. It is fixed by the file's version."""
+_PASSES, _MEMORY = 3, 64 * 2**20
+"""RFC 9106's second recommended Argon2id setting, in one lane. It is fixed by the file's version."""
 
 Ask = Callable[[Path], str]
 _ask: ContextVar[Ask | None] = ContextVar("ask", default=None)
@@ -164,4 +164,4 @@ def _decode(secret: bytes) -> Keys:
 
 @lru_cache(8)
 def _stretch(words: str, salt: bytes) -> bytes:
-    return argon2id.kdf(Aead.KEY_SIZE, words.encode(), salt, **_ARGON2ID)
+    return argon2id.kdf(Aead.KEY_SIZE, words.encode(), salt, opslimit=_PASSES, memlimit=_MEMORY)

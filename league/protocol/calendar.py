@@ -19,6 +19,11 @@ def entries_close(rules: Rules) -> int:
     return latest if rules.entries.close is None else min(latest, rules.entries.close)
 
 
+def hidden_until(season: Season, rules: Rules) -> int:
+    """Held-out data may be revealed once no entry can be made and no decision can be changed."""
+    return deadline(rules, len(rules.rounds)) if season.sealed_entries else entries_close(rules)
+
+
 def next_open_round(season: Season, rules: Rules, time: int) -> int | None:
     if season.no_awards == "cancelled" or (rules.held_out and season.released):
         return None

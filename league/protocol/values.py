@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from league.errors import BadInput
 from league.protocol.limits import MAX_REASON, MAX_ROUNDS
 from ledger.limits import MAX_TIME
 
@@ -52,6 +53,18 @@ def spell(number: Decimal | float) -> str:
 
 def is_name(text: str) -> bool:
     return re.fullmatch(NAME, text) is not None
+
+
+def reason_text(text: str) -> str:
+    """An operator's reason, on one line."""
+    line = " ".join(text.split())
+    if (
+        not 0 < len(line) <= MAX_REASON
+        or not re.fullmatch(PRINTABLE, line)
+        or re.search("[\ud800-\udfff]", line)
+    ):
+        raise BadInput(f"--reason needs 1 to {MAX_REASON:,} characters, and no control characters.")
+    return line
 
 
 def as_datetime(time: int) -> datetime:

@@ -40,12 +40,7 @@ def reveal_data(turn: Turn, event: DataRevealed) -> Changes:
 
 def correct_data(turn: Turn, event: DataCorrected) -> Changes:
     season, rules = turn.state.season(event.season)
-    if rules.held_out:
-        raise Refused("held-out prices are fixed by their commitment, and cannot be corrected.")
-    if not event.first <= event.last <= season.released:
-        raise Refused(
-            f"season {season.name} has prices through round {season.released}; only those can be corrected."
-        )
+    check_correctable(season, rules, event.first, event.last)
     changes = _release(turn, event, season, rules)
     old, new = turn.state.need(Release, season.name, event.last), changes[Release, season.name, event.last]
     same_gaps = all(bool(was) == bool(now) for was, now in zip(old.stale, new.stale, strict=False))
@@ -54,6 +49,15 @@ def correct_data(turn: Turn, event: DataCorrected) -> Changes:
             f"this changes the bar on which round {event.last + 1} starts. Correct that round with it."
         )
     return changes | put(restated(season))
+
+
+def check_correctable(season: Season, rules: Rules, first: int, last: int) -> None:
+    if rules.held_out:
+        raise Refused("held-out prices are fixed by their commitment, and cannot be corrected.")
+    if not 1 <= first <= last <= season.released:
+        raise Refused(
+            f"season {season.name} has prices through round {season.released}; only those can be corrected."
+        )
 
 
 def restated(season: Season) -> Season:
@@ -66,12 +70,7 @@ def _reveal_held_out(turn: Turn, event: DataRevealed, season: Season, rules: Rul
         raise Refused(
             f"season {season.name} is held-out, and has no commitment. Run `league commit data` first."
         )
-    closes = (
-        calendar.deadline(rules, len(rules.rounds))
-        if season.sealed_entries
-        else calendar.entries_close(rules)
-    )
-    if turn.record.time < closes:
+    if turn.record.time < (closes := calendar.hidden_until(season, rules)):
         raise Refused(f"too early: the data of {season.name} stays hidden until {show_time(closes)}.")
     context = data_context(turn.state.league.id, season.name, season.data.nonce)
     if event.salt is None or commit(context, event.salt, event.prices) != season.data.digest:

@@ -52,10 +52,7 @@ def rotate_key(turn: Turn, event: KeyRotated) -> Changes:
         )
     _check_next_key(turn.key, event.next_key)
     good = event.compromised_after
-    if good is not None and not old.since <= good < turn.record.number:
-        raise Refused(
-            f"the last good index must be from {old.since} to {turn.record.number - 1}, not {good}."
-        )
+    check_last_good(old, good, turn.record.number)
     keys = (*earlier, old._replace(compromised_after=good), KeyEra(turn.key, turn.record.number))
     changes: Changes = {(Owner, turn.key): Owner(event.entrant)}
     if isinstance(owner, League):
@@ -68,6 +65,14 @@ def rotate_key(turn: Turn, event: KeyRotated) -> Changes:
         raise Refused(f"an entrant may rotate at most {ENTRANT_ROTATIONS:,} times.")
     changes |= put(owner._replace(keys=keys, next_key=event.next_key))
     return changes if good is None else changes | _void_after(turn, owner, good)
+
+
+def check_last_good(era: KeyEra, index: int | None, size: int | None) -> None:
+    """A theft is dated within the time that the key was in force, in a log of this size if that is known."""
+    if index is not None and (index < era.since or (size is not None and index >= size)):
+        raise Refused(
+            f"the last good index must be that of a record from {era.since} on, and {index} is not."
+        )
 
 
 def _check_next_key(key: bytes, next_key: bytes) -> None:

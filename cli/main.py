@@ -1,0 +1,118 @@
+"""The entry point. Whatever goes wrong ends as one line and an exit status."""
+
+import getpass
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import league
+from cli import groups
+from cli.output import complain, print_json, progress_bar, say
+
+REFUSED, BAD_INPUT, OUTSIDE, INTERRUPTED = 1, 2, 3, 130
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode="markdown")
+app.add_typer(groups.commit, name="commit")
+app.add_typer(groups.reveal, name="reveal")
+app.add_typer(groups.key, name="key")
+for _name in (
+    "operator",
+    "entrant",
+    "verifier",
+    "boards",
+    "researcher",
+    "runner",
+    "serve",
+    "routine",
+    "auditor",
+    "audit",
+    "anchors",
+    "lab",
+    "demo",
+    "inspect",
+):
+    if (Path(__file__).parent / f"{_name}.py").exists():
+        app.add_typer(
+            importlib.import_module(f"cli.{_name}").app, name="inspect" if _name == "inspect" else None
+        )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"forward-league {version('forward-league')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """A trading league that needs no trust. Start with `league demo`."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with ExitStack() as stack:
+            if sys.stderr.isatty():
+                stack.enter_context(league.report_progress(progress_bar))
+            if sys.stdin and sys.stdin.isatty() and "LEAGUE_PASSPHRASE" not in os.environ:
+                stack.enter_context(league.passphrase(cache(_ask_passphrase)))
+            status = app(arguments, prog_name="league", standalone_mode=False)
+            sys.stdout.flush()
+    except BrokenPipeError:  # The reader has seen enough, as with `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (Exception, KeyboardInterrupt) as error:
+        if os.environ.get("LEAGUE_DEBUG"):
+            raise
+        status, message = _explain(error)
+        if "--json" in arguments:
+            print_json({"error": message})
+        else:
+            complain("error", message)
+    return status if isinstance(status, int) else 0
+
+
+def _explain(error: BaseException) -> tuple[int, str]:
+    if isinstance(error, league.LeagueError):
+        statuses = {league.Refused: REFUSED, league.BadInput: BAD_INPUT}
+        return next((status for kind, status in statuses.items() if isinstance(error, kind)), OUTSIDE), str(
+            error
+        )
+    if isinstance(error, typer.TyperException):
+        path = getattr(getattr(error, "ctx", None), "command_path", "league")
+        return BAD_INPUT, f"{error.format_message().rstrip('.')}. See `{path} --help`."
+    if isinstance(error, KeyboardInterrupt | typer.Abort):
+        return INTERRUPTED, "interrupted. Nothing is half-written, and the command is safe to repeat."
+    if isinstance(error, OSError):
+        return (
+            OUTSIDE,
+            f"{error.filename or 'the system'}: {error.strerror or error}. Mend that, then try again.",
+        )
+    if isinstance(error, MemoryError):
+        return OUTSIDE, "out of memory. Try a smaller input, or a larger machine."
+    return OUTSIDE, f"a fault in forward-league ({error!r}). Please report it; LEAGUE_DEBUG=1 shows where."
+
+
+def _ask_passphrase(path: Path) -> str:
+    """A passphrase for a file that is yet to be written is asked for twice."""
+    words = getpass.getpass(f"Passphrase for {path}: ")
+    if not path.exists() and getpass.getpass("Once more: ") != words:
+        raise league.BadInput("the two passphrases differ. Try again.")
+    return words

@@ -1,0 +1,192 @@
+"""An operator's commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import league
+from cli import options
+from cli.command import command
+from cli.groups import commit, key, reveal
+
+app = Typer()
+
+
+@command(app, "init", example="init fx --origin example.org/fx")
+def init(
+    folder: options.Folder,
+    origin: Annotated[
+        str, Option(metavar="NAME", help="The league's name for ever, such as example.org/fx.")
+    ],
+    invited: Annotated[bool, Option("--invited", help="Take only entrants whom you invite.")] = False,
+    rehearsal: Annotated[
+        bool, Option("--rehearsal", help="Take the time from --at. Every board says so.")
+    ] = False,
+    passphrase: options.Passphrase = False,
+    at: options.At = None,
+) -> "league.Outcome":
+    """Found a league."""
+    return league.init(
+        folder, origin=origin, invited=invited, rehearsal=rehearsal, passphrase=passphrase, at=at
+    )
+
+
+@command(app, "open", example="open fx season.toml --dry-run")
+def open_season(
+    folder: options.Folder,
+    season: Annotated[Path, Argument(metavar="SEASON.toml", help="The season file.")],
+    dry_run: options.DryRun = False,
+    at: options.At = None,
+) -> "league.Outcome":
+    """Open a season, and fix its rules in the log."""
+    return league.open_season(folder, season, dry_run=dry_run, at=at)
+
+
+@command(app, "invite", example="invite fx ada.card")
+def invite(
+    folder: options.Folder,
+    card: Annotated[
+        str, Argument(metavar="CARD", help="What the entrant's `key show` printed, or a file of it.")
+    ],
+    at: options.At = None,
+) -> "league.Outcome":
+    """Admit an entrant to an invited league."""
+    return league.invite(folder, card, at=at)
+
+
+@command(commit, "data", example="commit data fx held-out.csv")
+def commit_data(
+    folder: options.Folder,
+    files: options.PriceFiles,
+    season: options.Season = None,
+    at: options.At = None,
+    *,
+    reading: "league.Reading",
+) -> "league.Outcome":
+    """Commit a held-out season to its prices, before anyone enters."""
+    return league.commit_data(folder, files, season=season, reading=reading, at=at)
+
+
+@command(reveal, "data", example="reveal data fx prices.csv")
+def reveal_data(
+    folder: options.Folder,
+    files: Annotated[
+        list[str] | None, Argument(metavar="FILE...", help="Price files. Held-out data needs none.")
+    ] = None,
+    season: options.Season = None,
+    dry_run: options.DryRun = False,
+    at: options.At = None,
+    *,
+    reading: "league.Reading",
+) -> "league.Outcome":
+    """Release prices for every finished round that lacks them, or a held-out set."""
+    return league.reveal_data(folder, files or None, season=season, dry_run=dry_run, reading=reading, at=at)
+
+
+@command(app, "publish", example="publish fx")
+def publish(folder: options.Folder, season: options.Season = None, at: options.At = None) -> "league.Outcome":
+    """Score, sign the boards, and write DIR/public."""
+    return league.publish(folder, season=season, at=at)
+
+
+@command(app, "correct", example='correct fx prices.csv --round 3 --reason "The vendor mended a close."')
+def correct(
+    folder: options.Folder,
+    files: options.PriceFiles,
+    round: Annotated[list[int], Option(metavar="R", help="The round. Repeat it for several in a row.")],
+    reason: options.Reason,
+    season: options.Season = None,
+    dry_run: options.DryRun = False,
+    at: options.At = None,
+    *,
+    reading: "league.Reading",
+) -> "league.Outcome":
+    """Replace a round's prices. Earlier boards stay, and the next one restates them."""
+    return league.correct(
+        folder, files, round=round, reason=reason, season=season, dry_run=dry_run, reading=reading, at=at
+    )
+
+
+@command(app, "rule", example='rule fx --retire-asset RUB --reason "No longer quoted."')
+def rule(
+    folder: options.Folder,
+    reason: options.Reason,
+    disqualify: Annotated[str | None, Option(metavar="ENTRY", help="Disqualify an entry.")] = None,
+    add_asset: Annotated[str | None, Option(metavar="ASSET", help="Add an asset.")] = None,
+    rename_asset: Annotated[
+        tuple[str, str] | None, Option(metavar="OLD NEW", help="Rename an asset. The old name still works.")
+    ] = None,
+    retire_asset: Annotated[
+        str | None, Option(metavar="ASSET", help="Turn holdings of an asset to cash.")
+    ] = None,
+    amend_rounds: Annotated[
+        Path | None, Option(metavar="SEASON.toml", help="Take this schedule, for rounds that are still open.")
+    ] = None,
+    cancel: Annotated[bool, Option("--cancel", help="End the season now, with no awards.")] = False,
+    season: options.Season = None,
+    at: options.At = None,
+) -> "league.Outcome":
+    """Record a ruling, with its reason."""
+    return league.rule(
+        folder,
+        reason=reason,
+        season=season,
+        disqualify=disqualify,
+        add_asset=add_asset,
+        rename_asset=rename_asset,
+        retire_asset=retire_asset,
+        amend_rounds=amend_rounds,
+        cancel=cancel,
+        at=at,
+    )
+
+
+OwnKey = Annotated[
+    Path | None, Option("--key", metavar="FILE", help="An entrant's key file. Without it, the operator's.")
+]
+
+
+@command(key, "rotate", example="key rotate fx --next-key /media/usb/operator.next.key")
+def key_rotate(
+    place: options.League,
+    own: OwnKey = None,
+    next_key: Annotated[
+        Path | None, Option(metavar="FILE", help="The next key, if it has been moved.")
+    ] = None,
+    compromised_after: Annotated[
+        int | None, Option(metavar="INDEX", help="After a theft, the last record before it.")
+    ] = None,
+    passphrase: options.Passphrase = False,
+    receipt: options.Receipt = None,
+    out: options.Out = None,
+    at: options.At = None,
+) -> "league.Outcome":
+    """Put the next key to work: as planned, or after a loss or a theft."""
+    return league.key_rotate(
+        place,
+        key=own,
+        next_key=next_key,
+        compromised_after=compromised_after,
+        passphrase=passphrase,
+        at=at,
+        receipt=receipt,
+        out=out,
+    )
+
+
+@command(key, "finish", example="key finish fx")
+def key_finish(folder: options.Folder) -> "league.Outcome":
+    """End a planned handover: the operator's old key stops signing checkpoints."""
+    return league.key_finish(folder)
+
+
+@command(key, "show", example="key show --key ada.key")
+def key_show(
+    place: Annotated[
+        str | None, Argument(metavar="[LEAGUE]", help="A league, for the key's history in it.")
+    ] = None,
+    own: OwnKey = None,
+) -> "league.Outcome":
+    """Show what is public of a key, and its history."""
+    return league.key_show(place, key=own)

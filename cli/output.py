@@ -1,0 +1,81 @@
+"""Printing. Text that came from users stays text: it can neither style nor steer a terminal."""
+
+import json
+import math
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    import league
+
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_PIPE_WIDTH = 200
+_QUIET_SECONDS = 0.5
+
+
+def plain(text: str) -> str:
+    """Control characters and direction marks, spelt out."""
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def say(text: str = "") -> None:
+    sys.stdout.write(plain(text) + "\n")
+
+
+def complain(label: str, text: str) -> None:
+    sys.stdout.flush()
+    sys.stderr.write(f"{label}: {plain(' '.join(text.splitlines()))}\n")
+
+
+def print_json(document: Any, *, indent: int | None = 2) -> None:
+    sys.stdout.write(json.dumps(_finite(document), indent=indent) + "\n")
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, so what is undefined is null."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def console() -> "Console":
+    """For tables. Give it text that has been through `plain`."""
+    from rich.console import Console
+
+    return Console(
+        markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH
+    )
+
+
+def show_outcome(outcome: "league.Outcome") -> None:
+    for warning in outcome.warnings:
+        complain("warning", warning)
+    say(outcome.message)
+    if outcome.receipt_file:
+        say(f"It is record {outcome.index}. Keep the receipt: {outcome.receipt_file}")
+
+
+def progress_bar(items: Iterable[Any], total: int, label: str) -> Iterator[Any]:
+    """Appears only on a terminal, and only once the work has taken a moment."""
+    rest, began, done = iter(items), time.monotonic(), 0
+    for item in rest:
+        yield item
+        done += 1
+        if time.monotonic() - began > _QUIET_SECONDS:
+            break
+    if done < total:
+        from rich.console import Console
+        from rich.progress import track
+
+        yield from track(
+            rest, label, total=total, completed=done, transient=True, console=Console(stderr=True)
+        )
+    else:
+        yield from rest

@@ -1,0 +1,118 @@
+"""A board, and a verifier's report, in a terminal."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from cli.output import console, plain, say
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    import league
+
+_VERDICT_STYLES = {
+    "eligible": "bold green",
+    "disqualified": "red",
+    "inconclusive": "yellow",
+    "provisional": "cyan",
+}
+_CHECK_STYLES = {"fail": "bold red", "unchecked": "dim", "unpinned": "yellow", "operator": "yellow"}
+_ROOM_FOR_REASONS = 130
+"""In a narrower terminal, each reason goes on a line below its row."""
+
+
+def _short(value: float) -> str:
+    return f"{value:.2f}" if abs(value) < 1_000 else f"{value:.1e}"
+
+
+_FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "m6_ir": ("IR", "{:.3f}".format),
+    "rps": ("RPS", "{:.5f}".format),
+    "total_return": ("Return", lambda value: f"{value:+.1%}" if abs(value) < 100 else f"{value:.1e}"),
+    "sharpe": ("Sharpe", _short),
+    "dsr": ("DSR", "{:.2f}".format),
+    "max_drawdown": ("Max DD", "{:.1%}".format),
+    "e_value": ("e-value", _short),
+}
+
+
+def new_table(*headings: str, right: tuple[str, ...] = ()) -> "Table":
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in headings:
+        table.add_column(heading, justify="right" if heading in right else "left", overflow="fold")
+    return table
+
+
+def print_table(table: "Table", below: list[str] | None = None) -> None:
+    """Print without trailing spaces. `below` has a line to put under each row, whose cells must not wrap."""
+    from rich.padding import Padding
+    from rich.text import Text
+
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(table)
+    lines = [Text.from_ansi(line) for line in captured.get().splitlines()]
+    under = [""] * (len(lines) - len(below or [])) + (below or [])
+    for line, extra in zip(lines, under, strict=True):
+        line.rstrip()
+        screen.print(line, soft_wrap=True)
+        if extra:
+            screen.print(Padding(Text(extra, style="dim"), (0, 0, 0, 5), expand=False))
+
+
+def show_board(board: "league.Board") -> None:
+    from rich.text import Text
+
+    console().print(plain(board.title), style="bold")
+    if board.rows:
+        figures = {
+            name: shown for name, shown in _FIGURES.items() if any(name in row.figures for row in board.rows)
+        }
+        numbers, roomy = (
+            tuple(heading for heading, _ in figures.values()),
+            console().width >= _ROOM_FOR_REASONS,
+        )
+        table = new_table("#", "Entry", "Verdict", *numbers, *["Why"] * roomy, right=("#", *numbers))
+        for column in table.columns[: 3 + len(numbers)]:
+            column.no_wrap, column.overflow = True, "ellipsis"
+        for row in board.rows:
+            cells = [
+                "-" if (value := row.figures.get(name)) is None else form(value)
+                for name, (_, form) in figures.items()
+            ]
+            table.add_row(
+                "-" if row.position is None else str(row.position),
+                plain(row.entry) + " *" * row.discovery,
+                Text(row.verdict, style=_VERDICT_STYLES.get(row.verdict, "")),
+                *cells,
+                *[plain(row.reason)] * roomy,
+            )
+        say()
+        print_table(table, None if roomy else [plain(row.reason) for row in board.rows])
+    say()
+    for line in (board.summary, *board.notes):
+        console().print(plain(line))
+
+
+def show_verification(report: "league.Verification") -> None:
+    from rich.text import Text
+
+    headline = "Verified" if report.ok else "NOT VERIFIED"
+    console().print(plain(f"{headline}: {report.origin}" if report.origin else headline), style="bold")
+    if report.league_id:
+        say(f"League id: {report.league_id}")
+    table = new_table("Check", "Answer", "")
+    table.columns[0].no_wrap = table.columns[1].no_wrap = True
+    for check, status in report.checks.items():
+        table.add_row(
+            check, Text(status, style=_CHECK_STYLES.get(status, "green")), plain(report.says[check])
+        )
+    say()
+    print_table(table)
+    if report.flagged:
+        say(f"\nSigned by a key after it was reported stolen: records {', '.join(map(str, report.flagged))}.")
+    if report.rehearsal:
+        say("\nThis league is a rehearsal: its times were set by hand, and prove nothing.")

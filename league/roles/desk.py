@@ -1,0 +1,81 @@
+"""Where an entrant hands statements in, and reads what it needs to make them."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol
+
+from league.files.times import When
+from league.outcome import Outcome
+from league.protocol.state import State
+from league.roles.office import Office
+from league.roles.parcel import Parcel
+from league.roles.places import Place, address, open_office
+from ledger.disk import write_whole
+
+File = str | os.PathLike[str]
+
+
+class Desk(Protocol):
+    @property
+    def state(self) -> State: ...
+
+    @property
+    def time(self) -> int:
+        """Now, by the league's clock."""
+
+    def hand_in(self, parcel: Parcel) -> int | None:
+        """The index of the parcel's last statement, or None if the operator has yet to take it."""
+
+
+Errand = Callable[[Desk], Outcome]
+
+
+@dataclass(frozen=True)
+class OfficeDesk:
+    office: Office
+    time: int
+
+    @property
+    def state(self) -> State:
+        return self.office.state
+
+    def hand_in(self, parcel: Parcel) -> int:
+        return self.office.append(parcel, self.time)[-1]
+
+
+def visit(
+    place: Place, errand: Errand, at: When | None, out: File | None, receipt: File | None = None
+) -> Outcome:
+    """Run an errand wherever the league is. The outcome has a receipt if the errand has a record."""
+    if out is not None:
+        from league.roles.outbox import write_out
+
+        return write_out(place, errand, at, Path(out))
+    if address(place).is_url:
+        from league.roles.remote import visit_server
+
+        outcome = visit_server(address(place), errand, at)
+    else:
+        outcome = _visit_office(place, errand, at)
+    return _save_receipt(outcome, receipt) if receipt is not None else outcome
+
+
+def _visit_office(place: Place, errand: Errand, at: When | None) -> Outcome:
+    with open_office(place) as office:
+        with office.writing():
+            outcome = errand(OfficeDesk(office, office.now(at)))
+        receipt = None if outcome.index is None else office.receipt(outcome.index)
+        return replace(outcome, league_id=office.state.league.id.hex(), receipt=receipt)
+
+
+def _save_receipt(outcome: Outcome, place: File) -> Outcome:
+    """A place that is a folder, or ends in a slash, gets a file named for the league and the record."""
+    if outcome.receipt is None or outcome.league_id is None:
+        return outcome
+    path = Path(place)
+    if path.is_dir() or os.fspath(place).endswith(("/", os.sep)):
+        path /= f"{outcome.league_id[:8]}-{outcome.index}.tlog-proof"
+    write_whole(path, outcome.receipt.encode())
+    return replace(outcome, receipt_file=str(path))

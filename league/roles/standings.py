@@ -1,0 +1,87 @@
+"""A season's board with all that the log can add to it: whose rows they are, and what to keep in mind."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from league.protocol.boards import SignedBoard, format_board
+from league.protocol.calendar import last_round
+from league.roles.replay import Snapshot
+from league.views import Board, board_view
+from ledger.hashing import blob_digest
+from scoring.v1.board import FIGURE_LIMIT
+
+_NO_AWARDS = {
+    "length-changed": "The season's length changed after it started, so nobody can be eligible.",
+    "cancelled": "The season was cancelled, so nobody can be eligible.",
+}
+
+
+def standings(
+    snapshot: Snapshot,
+    shown: SignedBoard,
+    *,
+    record: int | None = None,
+    round: int | None = None,
+    notes: Sequence[str] = (),
+    diagnostics: bool = False,
+) -> Board:
+    """`record` is the one that signed this board. It is found if that is the season's latest."""
+    season, rules = snapshot.state.season(shown.season)
+    digest = None if round else blob_digest(format_board(shown))
+    if season.board and season.board.digest == digest:
+        record = season.board.record
+    said = [
+        shown.rehearsal and "This league is a rehearsal: its times were set by hand, and prove nothing.",
+        rules.held_out and "The season is on past data, which an entrant, or a model, may have seen.",
+        _NO_AWARDS.get(shown.no_awards or ""),
+        shown.restates and f"It restates board {shown.restates.hex()[:16]}, after a correction or ruling.",
+        *notes,
+    ]
+    board = board_view(
+        shown.rows,
+        rules.judging,
+        season=season.name,
+        final=shown.final,
+        through_round=shown.through_round,
+        rounds=last_round(season, rules),
+        round=round,
+        league_id=shown.league.hex(),
+        rehearsal=shown.rehearsal,
+        record=record,
+        digest=digest.hex() if digest else None,
+        restates=shown.restates.hex() if shown.restates else None,
+        notes=tuple(note for note in said if isinstance(note, str)),
+    )
+    marked = set() if round else _discoveries(snapshot, shown)
+    entrants = {entry.name: entry.entrant for entry in snapshot.state.entries(season.name)}
+    rows = tuple(
+        replace(row, entrant=entrants[row.entry], discovery=row.entry in marked) for row in board.rows
+    )
+    return replace(board, rows=rows)
+
+
+def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
+    """e-BH over every chain of entries that the league ever started, each at its latest e-value."""
+    from scoring.v1.evalue import e_bh
+
+    log_e: dict[tuple[str, str], int] = {}
+    links: dict[tuple[str, str], tuple[str, str] | None] = {}
+    for name in snapshot.state.league.seasons:
+        signed = snapshot.state.season(name)[0].board
+        rows = (
+            shown.rows
+            if name == shown.season
+            else snapshot.archive.board(signed.digest).rows
+            if signed
+            else ()
+        )
+        log_e |= {(name, row.entry): row.figures.get("log_e_value") or 0 for row in rows}
+        links |= {(name, entry.name): entry.continues for entry in snapshot.state.entries(name)}
+    # A successor that is on no board yet has carried nothing over, so its chain still ends before it.
+    ends = [key for key, earlier in links.items() if earlier is None or key in log_e]
+    continued = {links[key] for key in ends}
+    ends = [key for key in ends if key not in continued]
+    marks = e_bh([log_e.get(key, -FIGURE_LIMIT) for key in ends]) if ends else ()
+    return {
+        entry for (season, entry), mark in zip(ends, marks, strict=True) if mark and season == shown.season
+    }

@@ -1,0 +1,1 @@
+"""The static site, and the server that takes statements."""
