@@ -14,6 +14,7 @@ REASONS: Mapping[str, str] = {
     "rarely-exposed": "it held a position on only {value:n} of the {threshold:n} bars needed",
     "constant": "its return never varies, so it has no Sharpe ratio",
     "one-sided": "it does not have both gains and losses, so its risk is unknown",
+    "smoothed": "its returns are so smooth that they are worth {value:n} of the {threshold:n} bars needed",
     "no-sample": "the sample is not enough for the {gate} gate to decide",
     "undefined": "the {gate} gate cannot be computed on so short or so constant a track",
     "deflation-met": "it is unlikely to be luck (DSR {value}, needs {threshold})",

@@ -47,6 +47,8 @@ class Case:
     trials: int
     sharpe: float
     dsr: float
+    effective_bars: float
+    """The bar count over the serial dependence."""
     exposed: float
     two_sided: bool
     sizing_z: float
@@ -107,6 +109,8 @@ def sample(case: Case, settings: Settings) -> GateResult:
         return _unsure("sample", "constant")
     if not case.two_sided:
         return _unsure("sample", "one-sided")
+    if case.effective_bars < (effective := min(float(settings["min_effective"]), bars // 4)):
+        return _unsure("sample", "smoothed", case.effective_bars, effective)
     return _compare("sample", bars, ge, least)
 
 

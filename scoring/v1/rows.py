@@ -160,12 +160,14 @@ def _cases(
 ) -> Iterator[Case]:
     tally, bootstraps = evidence.tally, _Bootstraps(records, evidence.seed)
     two_sided, sizing_z = (tally.best > 0) & (tally.worst < 0), tally.sizing_z
+    effective_bars = tally.sums.bars / moments_of(tally.sums).dependence
     for index, record in enumerate(records):
         yield Case(
             record,
             trials[index],
             sharpe=float(values["sharpe"][index]),
             dsr=float(values["dsr"][index]),
+            effective_bars=float(effective_bars[index]),
             exposed=float(tally.exposed[index]),
             two_sided=bool(two_sided[index]),
             sizing_z=float(sizing_z[index]),

@@ -52,7 +52,11 @@ _T = Number("2", -100, 100)
 _BOOTSTRAP = {"resamples": _count("2000", 100, 10_000), "block": Number("10", 1, 1000)}
 
 SETTINGS: Mapping[str, Mapping[str, Number | Choice]] = {
-    "sample": {"min_bars": _count("40", 2, 10**9), "min_exposed": _count("20", 0, 10**9)},
+    "sample": {
+        "min_bars": _count("40", 2, 10**9),
+        "min_exposed": _count("20", 0, 10**9),
+        "min_effective": _count("20", 0, 10**9),
+    },
     "deflation": {
         "min_dsr": _share("0.95"),
         "min_trials": _count("1", 1, 10**9),
