@@ -1,7 +1,10 @@
+from functools import partial
+
 import pytest
 from hypothesis import settings
 
 from tests.outside import reference_data
+from tests.world import World, run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -11,3 +14,14 @@ settings.load_profile("seeded")
 def shared():
     """The folder of reference data that is not part of the project."""
     return reference_data()
+
+
+@pytest.fixture
+def world(tmp_path):
+    """A rehearsal league with one open season of four weekly rounds."""
+    return World(tmp_path)
+
+
+@pytest.fixture
+def cli(capsys):
+    return partial(run, capsys)
