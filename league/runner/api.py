@@ -4,12 +4,13 @@ import os
 import re
 import shlex
 import shutil
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from league.errors import BadInput, Refused
+from league.errors import BadInput, Refused, Unavailable
 from league.files.bundle import StrategySource, read_bundle
 from league.files.season import SeasonSource
 from league.files.tables import UNANSWERED, Reading
@@ -32,6 +33,8 @@ from league.runner.validate import Validation, inspect_bundle
 from league.views import Board
 
 Code = StrategySource | Sequence[StrategySource] | Mapping[str, StrategySource]
+
+_NOTHING_DUE = "No run is due: code runs once it and the prices are revealed. Nothing changed."
 
 
 def validate(code: StrategySource) -> Validation:
@@ -102,7 +105,8 @@ def run(
 ) -> Outcome:
     """Run all revealed code through the last released round, and record its decisions. It resumes.
 
-    `details["runs"]` has each run's status: done, failed by the entrant's fault, or pending by the host's.
+    `details["runs"]` says which runs are done and which failed. If a fault of the host leaves any pending,
+    that is recorded with the rest, and then raised as `Unavailable`.
     `ask` answers programs' requests in held-out seasons.
     """
     with open_office(league) as office:
@@ -118,8 +122,13 @@ def run(
                 # A sandbox that cannot work at all must not use up anyone's retries.
                 executor.submit(require, box).result()
                 recorded = run_and_record(office, due, executor, at)
+    if pending := [each for each in recorded if each.status == "pending"]:
+        raise Unavailable(
+            f"{_tally(recorded)} The fault is the host's: for {pending[0].entry}, {pending[0].reason} "
+            f"Run again once that is mended. After {HOST_FAULTS} such faults in a row, a run is given up."
+        )
     return Outcome(
-        _summary(recorded),
+        f"{_tally(recorded)} `league publish` scores them." if recorded else _NOTHING_DUE,
         changed=bool(recorded),
         league_id=league_id,
         season=season,
@@ -129,25 +138,15 @@ def run(
     )
 
 
-def _summary(recorded: Sequence[Recorded]) -> str:
-    if not recorded:
-        return "No run is due: code runs once it and the prices are revealed. Nothing changed."
-    statuses = [each.status for each in recorded]
-    tally = ", ".join(
-        f"{statuses.count(each)} {each}" for each in ("done", "failed", "pending") if each in statuses
-    )
-    then = (
-        f"Mend the host and run again. After {HOST_FAULTS} such faults in a row, a run is given up."
-        if "pending" in statuses
-        else "`league publish` scores them."
-    )
-    return f"Recorded {counted(len(recorded), 'run')}: {tally}. {then}"
+def _tally(recorded: Sequence[Recorded]) -> str:
+    statuses = Counter(each.status for each in recorded)
+    listed = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
+    return f"Recorded {counted(len(recorded), 'run')}: {listed}."
 
 
 def _warnings(run: Recorded) -> list[str]:
-    said = {"failed": f"failed in round {run.through + 1}", "pending": "is pending, by the host's fault"}
-    trouble = [f"{run.entry} {said[run.status]}: {run.reason}"] if run.status in said else []
-    return [*trouble, *(f"{run.entry}: {warning}" for warning in run.warnings)]
+    failure = [f"{run.entry} failed in round {run.through + 1}: {run.reason}"] * (run.status == "failed")
+    return [*failure, *(f"{run.entry}: {warning}" for warning in run.warnings)]
 
 
 def _check_hidden(sandbox: Sandbox, *sources: object) -> None:

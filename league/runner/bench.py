@@ -16,15 +16,15 @@ from league.errors import BadInput, Refused, Unavailable
 from league.files.prices import read_prices
 from league.files.season import SeasonSource, read_season
 from league.files.tables import UNANSWERED, PriceTable, Reading, ReturnsTable
-from league.files.times import DAY
 from league.files.toml import read_toml
 from league.progress import tracked
-from league.protocol.bars import part
+from league.protocol.bars import part, whole_table
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import Breach, find_breach
 from league.protocol.prices import cut, rounds_of
 from league.protocol.projection import terms
 from league.protocol.season import Rules
+from league.roles.downloads import as_prices, read_download
 from league.roles.researcher.calendar import periods_per_year
 from league.runner.asks import Ask
 from league.runner.driver import Outcome, job_for
@@ -36,7 +36,7 @@ from league.runner.side import read_side
 from league.runner.stress import stressed
 from league.runner.tape import Tape
 from league.views import Board, board_view
-from ledger.hashing import derive, digest
+from ledger.hashing import blob_digest, derive
 from scoring.scorers import SCORERS
 from scoring.v1.inputs import Bars, Decision, EntryInput, Flag, NoDecision, SeasonInput
 
@@ -97,7 +97,9 @@ class Bench:
         """A row's `extra` has what went wrong as `failure`, and any `warnings`."""
         rules, rounds = self.tape.rules, self.tape.rounds
         rows = SCORERS[rules.scorer](self.season_input(outcomes, trials))
-        board = board_view(rows, rules.judging, through_round=rounds, rounds=rounds, notes=self.notes)
+        board = board_view(
+            rows, rules.judging, season=rules.name, through_round=rounds, rounds=rounds, notes=self.notes
+        )
         explained = []
         for row in board.rows:
             runs = outcomes[row.entry]
@@ -168,10 +170,15 @@ def make_bench(
     given = _season_values(season)
     table = read_prices(prices, reading, assets=given.get("assets"), aliases=given.get("aliases", {}))
     rules, notes = _rules(table, given, {key: value for key, value in settings.items() if value is not None})
+    if rules.fill == "open" and "open" not in table.columns:
+        raise BadInput(
+            "--fill open needs opening prices, and these have none. Give them, or use --fill close."
+        )
     if stress:
         table = stressed(table, stress, seed, rules.code.warmup)
         notes.append(f"These prices have a {stress} laid over them, drawn with seed {seed}.")
-    bars = _bars(table, rules)
+    released = as_prices(read_download(table, rules, UNANSWERED))
+    bars = whole_table(blob_digest(released.encode()), released, len(rules.assets))
     try:
         rules = rules.model_copy(update={"rounds": rounds_of(bars.times, rules.code)})
     except Refused:
@@ -196,8 +203,8 @@ def _season_values(season: SeasonSource | None) -> dict[str, Any]:
 
 def _rules(table: PriceTable, given: dict[str, Any], settings: dict[str, Any]) -> tuple[Rules, list[str]]:
     notes = ["A backtest is on past prices, which the code's author may have seen."]
-    values = {"name": "backtest", "assets": table.assets, "close": "24:00 UTC", **given}
-    values |= {"kind": "held-out", "entries": {"close": "1970-01-01T00:00:00Z"}}
+    values = {"assets": table.assets, "close": "24:00 UTC", **given}
+    values |= {"name": "backtest", "kind": "held-out", "entries": {"close": "1970-01-01T00:00:00Z"}}
     for key, value in settings.items():
         if home := next((name for name, keys in _TABLES.items() if key in keys), None):
             values[home] = {**values.get(home, {}), key: value}
@@ -218,9 +225,3 @@ def _rules(table: PriceTable, given: dict[str, Any], settings: dict[str, Any]) -
         rules = rules.model_copy(update={"code": rules.code.model_copy(update={"warmup": half})})
         notes.append(f"The warm-up is cut to {half} bars, which is half of them.")
     return rules, notes
-
-
-def _bars(table: PriceTable, rules: Rules) -> Bars:
-    times = table.times.astype(np.int64) + (DAY if table.clock == "date" else 0)
-    identity = digest("backtest", times.tobytes() + table.close.tobytes())
-    return Bars(identity, times.tolist(), table.close, np.full(len(table.assets), np.nan), table.columns)

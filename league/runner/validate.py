@@ -3,14 +3,22 @@
 import ast
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
 
 from league.protocol.bundle import Bundle
+from league.protocol.values import counted
 from league.runner.faults import EntrantFault
 from league.runner.program import MANIFEST, Kind, program_of
 
 Level = Literal["error", "warning"]
+
+_KINDS = {
+    "class": "A Strategy class",
+    "agent": "An agent on standard input and output",
+    "backtrader": "A Backtrader strategy",
+    None: "No program",
+}
 
 _NETWORK = "the sandbox has no network"
 _PROCESSES = "a strategy may not start processes"
@@ -67,6 +75,17 @@ class Validation:
     def ok(self) -> bool:
         """Whether nothing was found that would stop it from starting."""
         return all(finding.level != "error" for finding in self.findings)
+
+    @property
+    def summary(self) -> str:
+        errors = sum(finding.level == "error" for finding in self.findings)
+        counts = {"file": self.files, "byte": self.bytes, "AST node": self.ast_nodes}
+        size = ", ".join(counted(count, noun) for noun, count in counts.items())
+        found = f"{counted(errors, 'error')} and {counted(len(self.findings) - errors, 'warning')}"
+        return f"{_KINDS[self.kind]}: {size}. Found {found}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"ok": self.ok, **asdict(self)}
 
 
 def inspect_bundle(bundle: Bundle, lone_name: str | None = None) -> Validation:

@@ -1,0 +1,157 @@
+"""Commands that run entrants' code."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+import league
+from cli import options
+from cli.command import command
+from cli.output import complain, say
+from cli.researcher import Year
+from cli.tables import show_board
+
+if TYPE_CHECKING:
+    from league.runner.validate import Validation
+
+app = Typer()
+
+_RULES, _WHERE = "Rules", "Where code runs"
+
+Sandbox = Annotated[
+    Literal["bubblewrap", "docker", "podman"] | None,
+    Option(help="By default bubblewrap, or docker if there is an --image.", rich_help_panel=_WHERE),
+]
+Image = Annotated[
+    str | None,
+    Option(metavar="NAME@DIGEST", help="A pinned container image with python3.", rich_help_panel=_WHERE),
+]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Runs at once. By default one per core.", rich_help_panel=_WHERE)
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Send runs to this Dask cluster.", rich_help_panel=_WHERE)
+]
+
+
+def _rule(metavar: str, text: str) -> object:
+    return Option(metavar=metavar, help=text, rich_help_panel=_RULES)
+
+
+def _show_backtest(board: "league.Board") -> None:
+    for row in board.rows:
+        for warning in row.extra["warnings"]:
+            complain("warning", f"{row.entry}: {warning}")
+    show_board(board)
+    for row in board.rows:
+        if row.extra["failure"] and (printed := row.extra["printed"].strip()):
+            say(f"\nThe last that {row.entry} printed:")
+            for line in printed.splitlines()[-10:]:
+                say(f"  {line[:200]}")
+
+
+def _show_validation(found: "Validation") -> None:
+    for finding in found.findings:
+        say(f"{finding.level}: {finding}")
+    say(found.summary)
+
+
+@command(app, "backtest", example="backtest momentum.py --prices prices.csv --fee-bps 2", show=_show_backtest)
+def backtest(
+    code: Annotated[
+        list[str],
+        Argument(metavar="CODE...", help="Files or folders. With --unsandboxed, also URLs or commands."),
+    ],
+    prices: Annotated[list[str], Option(metavar="FILE", help="A price file, or NAME=FILE. Repeatable.")],
+    trials: Annotated[int, Option(metavar="N", help="How many other strategies you tried.")] = 0,
+    side: Annotated[str | None, Option(metavar="FILE", help="News and fundamentals, as JSON lines.")] = None,
+    stress: Annotated[
+        Literal["crash", "whipsaw"] | None, Option(help="Lay this shock over the prices.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", help="Draws the shock and the mask.")] = 0,
+    season: Annotated[
+        str | None, _rule("FILE", "Take the rules from a season file. Flags override it.")
+    ] = None,
+    preset: Annotated[str | None, _rule("NAME", "The gates, costs and mandate. By default standard.")] = None,
+    warmup: Annotated[int | None, _rule("N", "Bars seen up to the first decision. By default 60.")] = None,
+    lag: Annotated[int | None, _rule("N", "Bars from the last one seen to the trade. By default 1.")] = None,
+    every: Annotated[int | None, _rule("N", "Bars between decisions. By default 1.")] = None,
+    fill: Annotated[
+        Literal["close", "open"] | None, _rule("close|open", "Trade there, or at the next open.")
+    ] = None,
+    fee_bps: Annotated[float | None, _rule("X", "The fee on the value traded, in basis points.")] = None,
+    max_gross: Annotated[float | None, _rule("X", "The most that weights may sum to. By default 1.")] = None,
+    seeds: Annotated[int | None, _rule("N", "Runs of each strategy, with seeds from 0.")] = None,
+    windows: Annotated[int | None, _rule("N", "Stretches that each get a fresh process.")] = None,
+    mask: Annotated[
+        bool, Option("--mask", help="Disguise names, dates and price levels.", rich_help_panel=_RULES)
+    ] = False,
+    timeout: Annotated[
+        str | None, _rule("TIME", "The longest that one answer may take. By default 30s.")
+    ] = None,
+    memory_mb: Annotated[int | None, _rule("N", "The memory limit. By default 512.")] = None,
+    periods_per_year: Year = None,
+    sandbox: Sandbox = None,
+    image: Image = None,
+    unsandboxed: Annotated[
+        bool,
+        Option("--unsandboxed", help="Use no sandbox. Only for code that you trust.", rich_help_panel=_WHERE),
+    ] = False,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    *,
+    reading: "league.Reading",
+) -> "league.Board":
+    """Try code in the sandbox with no league, bar by bar, and print a board."""
+    return league.backtest(
+        code,
+        prices,
+        trials=trials,
+        side=side,
+        stress=stress,
+        seed=seed,
+        season=season,
+        preset=preset,
+        warmup=warmup,
+        lag=lag,
+        every=every,
+        fill=fill,
+        fee_bps=fee_bps,
+        max_gross=max_gross,
+        seeds=seeds,
+        windows=windows,
+        mask=mask or None,
+        timeout=f"{timeout}s" if timeout and timeout.isdigit() else timeout,
+        memory_mb=memory_mb,
+        periods_per_year=periods_per_year,
+        sandbox=sandbox,
+        image=image,
+        unsandboxed=unsandboxed,
+        workers=workers,
+        scheduler=scheduler,
+        reading=reading,
+    )
+
+
+@command(app, "validate", example="validate momentum.py", show=_show_validation)
+def validate(
+    code: Annotated[str, Argument(metavar="CODE", help="A strategy's file or folder.")],
+) -> "Validation":
+    """Read code without running it, and say what looks wrong. This is advice, and no safeguard."""
+    return league.validate(code)
+
+
+@command(app, "run", example="run fx")
+def run(
+    folder: options.Folder,
+    season: Annotated[str | None, Option(metavar="NAME", help="Only this season.")] = None,
+    at: options.At = None,
+    sandbox: Sandbox = None,
+    image: Image = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> "league.Outcome":
+    """Run the revealed code on the released prices, and record its decisions. Safe to interrupt."""
+    return league.run(
+        folder, season=season, at=at, sandbox=sandbox, image=image, workers=workers, scheduler=scheduler
+    )
