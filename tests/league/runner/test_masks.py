@@ -1,0 +1,75 @@
+import json
+import re
+from datetime import date
+
+import numpy as np
+import pytest
+
+from league.runner.driver import Outcome
+from league.runner.leaks import Scanner
+from league.runner.masks import Mask
+from tests.league.runner.kit import ASSETS, agent, bench, run, shown, strategy, table, walk, weights
+
+CLASS = strategy("league_host.ask([self.symbols, bar, bar['portfolio']])", "import league_host")
+AGENT = agent('print(json.dumps({"ask": seen})); sys.stdin.readline()')
+
+
+@pytest.mark.parametrize("source", [CLASS, AGENT], ids=["class", "agent"])
+def test_no_real_name_date_or_price_reaches_a_program(source, tmp_path):
+    close = walk()
+    news = {"time": "2023-01-09", "news": f"aaa/BBB hit {close[5, 0]} on 2023-01-09, a record for 2023"}
+    (side := tmp_path / "side.jsonl").write_text(json.dumps({**news, "fundamentals": {"CCC beta": 1}}))
+    on = bench(table(close, open=close, high=close, low=close, volume=close), mask=True, side=side)
+    seen = json.dumps(shown(source, on))
+    assert "a record for #" in seen
+    assert not re.search(r"AAA|BBB|CCC|aaa|\b2023\b", seen)
+    assert not set(map(float, re.findall(r"\d+\.\d+", seen))) & set(close.ravel().tolist())
+
+
+def test_a_mask_keeps_returns_and_weekdays_and_maps_weights_back():
+    prices = table(walk(assets=6), list("UVWXYZ"))
+    source = strategy(
+        """
+        best = max(range(6), key=bar["returns_1d"].__getitem__)
+        return {self.symbols[best]: (1 + date.fromisoformat(bar["date"]).weekday()) / 8}
+        """,
+        "from datetime import date",
+    )
+    masked = bench(prices, mask=True)
+    assert masked.tape.mask.order != sorted(masked.tape.mask.order)
+    assert weights(run(source, masked)) == weights(run(source, bench(prices)))
+
+
+def test_each_key_gives_its_own_mask():
+    masks = [Mask(bytes([key]) * 32, ASSETS, {}) for key in range(40)]
+    assert len({name for mask in masks for name in mask.names.values()}) == 120
+    assert len({tuple(mask.order) for mask in masks}) == 6
+    assert len({mask.shift for mask in masks}) > 35
+    assert date.fromisoformat(masks[0].text("2024-02-29")).weekday() == date(2024, 2, 29).weekday()
+
+
+def scan(text, mask=False, printed=""):
+    tape = bench(table(walk(200)), mask=mask).tape
+    return Scanner(tape).in_run({"data": text.encode()}, Outcome(1, printed=printed))
+
+
+def test_copied_prices_are_found_in_any_usual_layout():
+    close = walk(200)
+    rows = "\n".join(",".join(map(str, row)) for row in close[50:70])
+    assert scan(rows) == ["data holds held-out prices of AAA, BBB, CCC"]
+    assert scan(str(np.round(1 / close[90:120, 1], 7).tolist())) == [
+        "data holds held-out inverse prices of BBB"
+    ]
+    assert scan(str((close[1:, 2] / close[:-1, 2] - 1).tolist())) == ["data holds held-out returns of CCC"]
+    assert scan("2023-03-01 2023-03-02 2023-05-04") == ["data holds 3 held-out dates, from 2023-03-01"]
+
+
+def test_other_numbers_at_the_same_levels_are_not_a_leak():
+    assert scan(str(walk(3_000, seed=9).tolist()) + " AAA 2023-03-01") == []
+
+
+def test_under_a_mask_real_names_are_found_in_bundles_and_traces():
+    assert scan("if symbol == 'BBB': AAAA", mask=True, printed="surely CCC") == [
+        "data holds the real name BBB",
+        "its trace holds the real name CCC",
+    ]
