@@ -97,7 +97,7 @@ def show_board(board: "league.Board") -> None:
         console().print(plain(line))
 
 
-def show_verification(report: "league.Verification") -> None:
+def show_verification(report: "league.Verification", *, rehearsal_said: bool = False) -> None:
     from rich.text import Text
 
     headline = "Verified" if report.ok else "NOT VERIFIED"
@@ -114,5 +114,5 @@ def show_verification(report: "league.Verification") -> None:
     print_table(table)
     if report.flagged:
         say(f"\nSigned by a key after it was reported stolen: records {', '.join(map(str, report.flagged))}.")
-    if report.rehearsal:
+    if report.rehearsal and not rehearsal_said:
         say("\nThis league is a rehearsal: its times were set by hand, and prove nothing.")

@@ -1,4 +1,3 @@
-from .demo.story import demo as demo
 from .errors import BadInput as BadInput
 from .errors import LeagueError as LeagueError
 from .errors import Refused as Refused
@@ -53,6 +52,8 @@ from .roles.verifier import verify as verify
 from .runner.api import backtest as backtest
 from .runner.api import run as run
 from .runner.api import validate as validate
+from .showcase.story import Demo as Demo
+from .showcase.story import demo as demo
 from .views import Board as Board
 from .views import Gate as Gate
 from .views import Row as Row

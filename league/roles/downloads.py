@@ -196,9 +196,10 @@ def changed_history(
 ) -> list[str]:
     """Where a download's returns differ from those of the latest releases up to round `through`."""
     spans: dict[bytes, tuple[int, int]] = {}
+    earliest = min(instants_of(rows_of(table, 0, 2))[1:], default=MAX_TIME)
     for number in range(through, 0, -1):
         release = state.need(Release, rules.name, number)
-        if release.digest not in spans and len(spans) == _RELEASES_COMPARED:
+        if release.end < earliest or (release.digest not in spans and len(spans) == _RELEASES_COMPARED):
             break
         spans[release.digest] = (release.rows[0], spans.get(release.digest, release.rows)[1])
     found: list[str] = []

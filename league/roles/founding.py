@@ -77,7 +77,7 @@ def init(
         if existed
         else f"Founded {origin} in {path}."
     )
-    message = f"{done}\nLeague id: {league.id.hex()}\nVerifiers pin that id, so publish it somewhere besides the league."
+    message = f"{done}\nLeague id: {league.id.hex()}\nVerifiers pin that id, so publish it elsewhere too."
     return Outcome(
         message + (f"\n{_move_it(next_key)}" if next_key.exists() else ""),
         changed=not existed,

@@ -164,8 +164,8 @@ def _reveal_held_out(
 def _released(
     event: DataRevealed | DataCorrected, index: int, prices: Prices, warnings: list[str], dry_run: bool
 ) -> Outcome:
-    rounds = tuple(range(event.first, event.last + 1))
-    span = f"{counted(len(prices.times), 'bar')} from {show_time(prices.times[0])} to {show_time(prices.times[-1])}"
+    rounds, times = tuple(range(event.first, event.last + 1)), prices.times
+    span = f"{counted(len(times), 'bar')} from {show_time(times[0])} to {show_time(times[-1])}"
     verb = (
         ("Released", "Would release") if isinstance(event, DataRevealed) else ("Corrected", "Would correct")
     )
@@ -194,7 +194,7 @@ def correct(
     reading: Reading = Reading(),
     at: When | None = None,
 ) -> Outcome:
-    """Replace the prices of a round, or of several in a row. The next board names the one that it restates."""
+    """Replace the prices of a round, or of several in a row. The next board names the one it restates."""
     numbers = sorted({round} if isinstance(round, int) else set(round))
     if not numbers or numbers != list(range(numbers[0], numbers[-1] + 1)):
         raise BadInput("--round must name one round, or several in a row.")

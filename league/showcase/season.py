@@ -1,0 +1,85 @@
+"""Plays the demo's season, with the calls that an operator and entrants would make."""
+
+import random
+from bisect import bisect_left
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+
+import league
+from league.progress import tracked
+from league.showcase.field import CREDIT, Day, Player, ecb_prices
+
+ORIGIN = "example.org/demo"
+SEASON = "ecb-fx"
+MAX_ROUNDS = 500
+
+_LAST_END = date(2024, 12, 27)
+_ROUNDS_TO_A_BOARD = 13
+_DAYS_TO_A_DOWNLOAD = 80
+
+
+def play(folder: Path, players: list[Player], rounds: int) -> None:
+    """Rounds run from Friday to Friday, and the last ends with 2024."""
+    prices = ecb_prices()
+    dates, days = list(prices), list(prices.values())
+    fridays = [_LAST_END - timedelta(weeks=rounds - number) for number in range(rounds + 1)]
+    bars = [bisect_left(dates, friday) for friday in fridays]
+    keys = _found(folder, players, list(days[0]), fridays[0], rounds)
+    dice = {player.name: random.Random(player.name) for player in players}
+    held: dict[str, dict[str, float] | None] = {}
+
+    with league.batch(folder) as office:
+        for number in tracked(range(1, rounds + 2), rounds + 1, "Playing the season"):
+            # On a Friday, the next round's deadline comes before the close that ends the last round.
+            friday, bar, ending = fridays[number - 1], bars[number - 1], dict(held)
+            for player in players if number <= rounds else ():
+                held[player.name] = weights = player.strategy(days[:bar], number, dice[player.name])
+                if weights:
+                    league.commit_decision(
+                        office, weights, key=keys[player.name], force=True, at=_at(friday, 9)
+                    )
+            if number == 1:
+                continue
+            recent = dates[max(bar - _DAYS_TO_A_DOWNLOAD, 0) : bar + 1]
+            download = {asset: {day: prices[day][asset] for day in recent} for asset in days[0]}
+            league.reveal_data(office, download, at=_at(dates[bar], 18))
+            for player in players:
+                weights = ending[player.name]
+                if weights and not (
+                    player.hides_losses and _gain(weights, days[bars[number - 2]], days[bar]) < 0
+                ):
+                    league.reveal_decision(office, key=keys[player.name], round=number - 1)
+            if (number - 1) % _ROUNDS_TO_A_BOARD == 0:
+                league.publish(office)
+    league.publish(folder, at=_at(_LAST_END + timedelta(days=8), 9))
+
+
+def _found(
+    folder: Path, players: list[Player], assets: list[str], start: date, rounds: int
+) -> dict[str, Path]:
+    league.init(folder, origin=ORIGIN, rehearsal=True, at=_at(start - timedelta(days=3), 9))
+    season = {
+        "name": SEASON,
+        "assets": assets,
+        "close": "14:15 Europe/Berlin",
+        "source": CREDIT,
+        "schedule": {"start": start, "every": "7d", "rounds": rounds, "deadline": "2h"},
+        "costs": {"fee_bps": 1},
+    }
+    keys = {player.name: folder / "private/entrants" / f"{player.name}.key" for player in players}
+    with league.batch(folder) as office:
+        league.open_season(office, season)
+        for player in tracked(players, len(players), "Entering"):
+            notes = keys[player.name].with_suffix(".md")
+            league.keygen(keys[player.name], name=player.name)
+            notes.write_text(f"{player.strategy.__doc__}\n", "utf-8")
+            league.commit_strategy(office, notes, key=keys[player.name])
+    return keys
+
+
+def _at(day: date, hour: int) -> datetime:
+    return datetime.combine(day, time(hour), UTC)
+
+
+def _gain(weights: dict[str, float], start: Day, end: Day) -> float:
+    return sum(weight * (end[asset] / start[asset] - 1) for asset, weight in weights.items())

@@ -1,0 +1,119 @@
+"""What the demo shows: a real season, a board that doubts its winner, and a forgery that fails."""
+
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import league
+from league.errors import BadInput
+from league.protocol.state import Release
+from league.roles.desk import File
+from league.roles.office import is_office
+from league.roles.replay import read_league
+from league.roles.verifier import Verification
+from league.showcase.field import CREDIT, players
+from league.showcase.season import MAX_ROUNDS, ORIGIN, SEASON, play
+from league.views import Board
+from ledger.tiles import blob_path
+
+MAX_ENTRANTS = 5_000
+
+
+@dataclass(frozen=True)
+class Demo:
+    folder: Path
+    board: Board
+    verification: Verification
+    edit: str
+    """What was changed in a copy of the league."""
+    edited: Verification
+    credit: str = CREDIT
+
+    @property
+    def ok(self) -> bool:
+        return self.verification.ok and not self.edited.ok
+
+    @property
+    def lessons(self) -> list[str]:
+        """Read off the board, so that they are true of any field."""
+        ranked = [row for row in self.board.rows if row.position is not None]
+        best = max(ranked, key=lambda row: row.figures["total_return"] or 0)
+        gain = f"The best raw return among the ranked is {best.entry}'s {best.figures['total_return']:+.1%}"
+        coins = ", and it only tossed coins" if best.entry.startswith("luck") else ""
+        lessons = [f"{gain}{coins}. It is {best.verdict}. {best.reason}"]
+        for row in self.board.rows:
+            if row.position is None and row.entry == "withholder":
+                shown = f"{row.figures['total_return']:+.1%}"
+                lessons.append(
+                    f"withholder revealed only the rounds that it won, which come to {shown}. That "
+                    "disqualifies it."
+                )
+            elif row.position is None and row.entry == "over-levered":
+                lessons.append(
+                    "over-levered bet three times the mandate once. That fails its own row, and no other."
+                )
+        return lessons
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "league_id": self.verification.league_id,
+            "folder": str(self.folder),
+            "public": str(self.folder / "public"),
+            "credit": self.credit,
+            "board": self.board.to_json(),
+            "lessons": self.lessons,
+            "verify": self.verification.to_json(),
+            "edit": self.edit,
+            "edited": self.edited.to_json(),
+        }
+
+
+def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) -> Demo:
+    """Play a season on ECB prices, publish it and verify it. Without a folder, it goes in a temporary one."""
+    for flag, value, most in (("entrants", entrants, MAX_ENTRANTS), ("rounds", rounds, MAX_ROUNDS)):
+        if not 1 <= value <= most:
+            raise BadInput(f"--{flag} must be from 1 to {most:,}, not {value:,}.")
+    path = Path(tempfile.mkdtemp(prefix="league-demo-") if folder is None else folder)
+    if not _holds_this_demo(path, entrants, rounds):
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise BadInput(f"{path} is in use. Name a new or empty folder.")
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            play(path, players(entrants), rounds)
+        except BaseException:
+            for made in path.iterdir():
+                shutil.rmtree(made) if made.is_dir() else made.unlink()
+            raise
+    board = league.board(path)
+    edit, edited = _forge(path)
+    return Demo(path, board, league.verify(path / "public", league_id=board.league_id), edit, edited)
+
+
+def _holds_this_demo(path: Path, entrants: int, rounds: int) -> bool:
+    if not is_office(path):
+        return False
+    with read_league(path) as snapshot:
+        if (snapshot.state.league.origin, snapshot.state.league.seasons) != (ORIGIN, (SEASON,)):
+            return False
+        season, _ = snapshot.state.season(SEASON)
+        return (season.entries, season.released) == (entrants, rounds)
+
+
+def _forge(path: Path) -> tuple[str, Verification]:
+    """Change one digit of one price in a copy, and verify that."""
+    with read_league(path) as snapshot:
+        digest = snapshot.state.need(Release, SEASON, 1).digest
+        price = snapshot.archive.prices(digest).close[-1][0] or ""
+    forged = re.sub(r"\d$", lambda digit: str(int(digit[0]) % 9 + 1), price)
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(scratch)
+        for part in ("tile", "blobs"):
+            shutil.copytree(path / "public" / part, copy / part)
+        shutil.copy(path / "public/checkpoint", copy)
+        blob = copy / blob_path(digest)
+        blob.write_bytes(blob.read_bytes().replace(price.encode(), forged.encode(), 1))
+        return f"one price changed from {price} to {forged}", league.verify(copy)

@@ -1,0 +1,88 @@
+"""Runs a page of the manual as it is written.
+
+A fenced block whose first line is `# FILE`, in any language but `sh`, is written to that file. An `sh` block is
+run by bash. Other blocks are only shown. The `league` on the PATH is the real one, with a clock that tests set.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.outside import ROOT, program
+
+_LEAGUE = f"""#!{sys.executable}
+import os, sys, time
+if now := os.environ.get("GUIDE_NOW"):
+    real, shift = time.time, float(now) - time.time()
+    time.time = lambda: real() + shift
+from cli.main import main
+sys.exit(main())
+"""
+
+
+class Block(NamedTuple):
+    heading: str
+    language: str
+    text: str
+
+
+def blocks(page):
+    heading, found = "", []
+    for match in re.finditer(
+        r"^#+ ([^\n]*)$|^```(\w*)\n(.*?)^```$", (ROOT / page).read_text("utf-8"), re.M | re.S
+    ):
+        if match[1]:
+            heading = match[1]
+        else:
+            found.append(Block(heading, match[2], match[3]))
+    return found
+
+
+class Guide:
+    def __init__(self, page, folder: Path):
+        self.blocks, self.folder = blocks(page), folder
+        self.unused = {block for block in self.blocks if block.language == "sh"}
+        self.bin = folder / ".bin"
+        self.bin.mkdir(parents=True, exist_ok=True)
+        (self.bin / "league").write_text(_LEAGUE)
+        (self.bin / "league").chmod(0o755)
+
+    def follow(self, heading, *, replace=None, **options):
+        """Do the blocks under a heading, with each placeholder in `replace` filled in. Gives what they print."""
+        chosen = [block for block in self.blocks if block.heading == heading]
+        assert chosen, f"no block stands under {heading!r}"
+        printed = ""
+        for block in chosen:
+            text = block.text
+            for placeholder, value in (replace or {}).items():
+                text = text.replace(placeholder, str(value))
+            if block.language == "sh":
+                printed += self.shell(text, **options)
+                self.unused.discard(block)
+            elif named := re.match(r"# (\S+\.\w+)\n", text):
+                path = Path(options.get("cwd") or self.folder) / named[1]
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text, "utf-8")
+        return printed
+
+    def environment(self, at=None, **more):
+        path = os.pathsep.join([str(self.bin), str(Path(sys.executable).parent), os.environ["PATH"]])
+        now = {"GUIDE_NOW": str(datetime.fromisoformat(str(at)).timestamp())} if at else {}
+        return os.environ | {"PATH": path} | now | more
+
+    def shell(self, script, *, at=None, cwd=None, env=None, status=0):
+        done = subprocess.run(
+            [program("bash"), "-euo", "pipefail", "-c", script],
+            cwd=cwd or self.folder,
+            env=self.environment(at, **env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == status, f"{script}\n{done.stdout}\n{done.stderr}"
+        return done.stdout
