@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from league.errors import BadInput
 from league.files.limits import MAX_MEMBERS
-from league.files.text import read_bytes, too_large
+from league.files.text import read_bytes, read_capped, too_large
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -31,7 +31,6 @@ _FOREIGN = {
 }
 _TABLES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".xls", ".ods")
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-_PIECE = 2**20
 
 
 class Member(NamedTuple):
@@ -48,7 +47,7 @@ def members(path: Path, limit: int) -> Iterator[Member]:
     try:
         for magic, opener in _STREAMS.items():
             if data.startswith(magic):
-                data = _expand(opener(io.BytesIO(data)), str(path), limit)
+                data = read_capped(opener(io.BytesIO(data)), str(path), limit)
                 break
         if data.startswith(_ZIP) and not _is_workbook(data, str(path), limit):
             yield from _zipped(zipfile.ZipFile(io.BytesIO(data)), str(path), limit)
@@ -92,20 +91,10 @@ def _zipped(archive: zipfile.ZipFile, name: str, limit: int) -> Iterator[Member]
     if not tables:
         raise BadInput(f"{name}: there is no CSV file or workbook in it. Unpack it and name the table.")
     for part in sorted(tables):
-        data = _expand(archive.open(part), name, limit)
+        data = read_capped(archive.open(part), name, limit)
         yield _member(f"{name}/{part}", PurePosixPath(part).name, data, limit)
 
 
 def _is_table(part: PurePosixPath) -> bool:
     is_clutter = "__MACOSX" in part.parts or part.name.lower().startswith((".", "readme", "licen"))
     return part.suffix.lower() in _TABLES and not is_clutter
-
-
-def _expand(stream: Any, name: str, limit: int) -> bytes:
-    expanded = io.BytesIO()
-    with stream:
-        while piece := stream.read(_PIECE):
-            expanded.write(piece)
-            if expanded.tell() > limit:
-                raise too_large(name, limit)
-    return expanded.getvalue()

@@ -1,5 +1,6 @@
 """A grid's columns as arrays."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -7,12 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from league.files.grid import Grid
+from league.files.grid import JOINT, Grid
 from league.files.numbers import Mark, is_gap, parse_number
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.int64]
 
+# A whole column of numbers that have nothing unusual but thousands marks.
+_GROUPED = {
+    mark: re.compile(rf"(?:(?:-?(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})++|\d++)(?:[{point}]\d++)?)?\0)*+", re.A)
+    for mark, group, point in (("point", ",", "."), ("comma", ".", ","))
+}
 _MULTIPLES = {"K": "e3", "M": "e6", "B": "e9"}
 
 
@@ -46,12 +52,13 @@ def read_numbers(
 
 def _plain(grid: Grid, column: int, mark: Mark) -> Floats | None:
     """The usual case, in which `float` reads every cell rightly."""
-    held = grid.columns[column]
-    if "_" in held or (mark == "comma" and "." in held):
-        return None
     cells = grid.cells(column)
-    if mark == "comma":
-        cells = [cell.replace(",", ".") for cell in cells]
+    text = JOINT.join(cells)
+    group, point = (",", ".") if mark == "point" else (".", ",")
+    if "_" in text or (group in text and not _GROUPED[mark].fullmatch(text + JOINT)):
+        return None
+    if group in text or mark == "comma":
+        cells = text.replace(group, "").replace(point, ".").split(JOINT)
     with suppress(ValueError):
         return np.fromiter(map(float, cells), np.float64, len(cells))
     gaps = {cell for cell in set(cells) if len(cell) < 12 and is_gap(cell)}

@@ -49,7 +49,8 @@ def is_footer(cells: list[str], time_column: int | None) -> bool:
         return len(filled) == 1 and bool(_PROSE.match(filled[0])) and not is_number(filled[0].split()[-1])
     if _is_when(_cell(cells, time_column)):
         return False
-    return words.word(filled[0]) in words.SUMMARY or not any(map(is_number, filled))
+    is_labelled = words.word(filled[0]) in words.SUMMARY or ": " in filled[0] or filled[0].endswith(":")
+    return is_labelled or not any(map(is_number, filled))
 
 
 def find_head(top: list[Row]) -> Head | None:

@@ -157,7 +157,7 @@ def _value_columns(grid: Grid, free: list[int], track_column: int | None, readin
             )
     numeric = [column for column in free if not grid.holds_text(column)] or free[-1:]
     returns, levels = (
-        words.find(grid.names, words.RETURN[:-1], numeric),
+        words.find(grid.names, words.RETURN, numeric),
         words.find(grid.names, _LEVELS, numeric),
     )
     if reading.units == "prices" and levels:

@@ -53,6 +53,11 @@ def _separator(text: str) -> str:
         return best
     if not alone and (present := [separator for separator in scores if lines and separator in lines[0]]):
         return present[0]
+    for sign in ":=":
+        if lines and all(
+            re.fullmatch(rf"[^{sign}]*[A-Za-z][^{sign}]*{sign} *[-+]?[\d.]+%?", line) for line in lines
+        ):
+            return sign
     return " " if _score(lines, " ") > 0 and 2 * alone < len(lines) - 1 else ONE_COLUMN
 
 
@@ -80,7 +85,9 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _split(text: str, separator: str, name: str) -> Iterator[Row]:
-    lines = map(str.strip, _lines(text)) if separator == " " else _lines(text)
+    lines = _lines(text)
+    if separator == " ":
+        lines = (line.strip().replace("# ", "#", 1) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:

@@ -1,8 +1,10 @@
 """A file to its bytes, and bytes to text with plain line ends."""
 
 import codecs
+import io
 import unicodedata
 from pathlib import Path
+from typing import IO
 
 from league.errors import BadInput, Unavailable
 from league.files.limits import MAX_FILE_BYTES
@@ -16,6 +18,7 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
 )
 _SAMPLE = 65_536
+_PIECE = 2**20
 _WESTERN_SIGNS = "€£¥¢§©®°±·×µ–—‘’“”„…«»\xa0"  # noqa: RUF001
 
 
@@ -32,16 +35,22 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
             raise too_large(str(path), limit)
         with path.open("rb") as file:
             # A pipe has no size, so the read is capped too.
-            data = file.read(limit + 1)
+            return read_capped(file, str(path), limit)
     except (FileNotFoundError, NotADirectoryError):
         raise BadInput(f"{path}: there is no such file. Check the path.") from None
     except PermissionError:
         raise BadInput(f"{path}: no permission to read it. Close it elsewhere, or check its mode.") from None
     except OSError as error:
         raise Unavailable(f"{path}: cannot be read: {error.strerror}.") from None
-    if len(data) > limit:
-        raise too_large(str(path), limit)
-    return data
+
+
+def read_capped(stream: IO[bytes], name: str, limit: int) -> bytes:
+    whole = io.BytesIO()
+    while piece := stream.read(_PIECE):
+        whole.write(piece)
+        if whole.tell() > limit:
+            raise too_large(name, limit)
+    return whole.getvalue()
 
 
 def too_large(name: str, limit: int) -> BadInput:

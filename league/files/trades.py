@@ -21,10 +21,11 @@ _EXIT = (
     *("exittime", "exittimestamp", "exitdatetime", "exitdate", "exitts", "exit", "exited"),
     *("closed", "closedat", "closedate", "closetime", "end", "enddate", "endtime", "t1"),
 )
-_RETURN = (*words.RETURN[:-1], "net", "profitratio", "pnlpct", "profitpct")
+_RETURN = (*words.RETURN, "net", "profitratio", "pnlpct", "profitpct")
 _ENTRY_PRICE = ("entryprice", "avgentryprice", "entrypx", "openprice", "openrate", "entry")
 _EXIT_PRICE = ("exitprice", "avgexitprice", "exitpx", "closeprice", "closerate", "exit")
-_SIDE = ("side", "direction", "dir", "longshort", "type", "position", "size", "quantity", "qty")
+_SIGN = ("side", "direction", "dir", "longshort")
+_SIDE = (*_SIGN, "type", "position", "size", "quantity", "qty")
 _SIDES = {"long": 1.0, "buy": 1.0, "l": 1.0, "b": 1.0, "short": -1.0, "sell": -1.0, "s": -1.0}
 
 
@@ -102,7 +103,7 @@ def _sides(grid: Grid, reading: Reading) -> Floats | None:
             continue
         signs = np.sign(read_numbers(grid, column, grid.decimal_mark([column], reading.decimal)).values)
         # A size says the side only if it is ever negative.
-        if label in _SIDE[:4] or (signs < 0).any():
+        if label in _SIGN or (signs < 0).any():
             if (unsigned := np.abs(signs) != 1).any():
                 raise grid.bad_cell(int(unsigned.argmax()), column, "is no side. Write 1 or -1.")
             return signs

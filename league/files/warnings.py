@@ -68,11 +68,11 @@ def weights_warnings(holdings: Sequence[Holding]) -> tuple[str, ...]:
         for each in holdings
         if each.forecast and (min(each.forecast) < 0 or abs(sum(each.forecast) - 1) > _ROUNDED_SUM)
     ]
-    gross = sum(abs(each.weight) for each in holdings)
+    gross = sum(float(abs(each.weight)) for each in holdings)
     if not gross:
         found.insert(0, "No asset has any weight, so this holds only cash.")
     elif gross > 1 + _ROUNDED_SUM:
-        found.insert(0, f"The gross weight is {gross:f}, which borrows. Check that the mandate allows it.")
+        found.insert(0, f"The gross weight is {gross:g}, which borrows. Check that the mandate allows it.")
     return _bounded(found, [])
 
 

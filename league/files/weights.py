@@ -19,6 +19,8 @@ from league.files.tables import UNANSWERED, Holding, Reading
 # Beyond these, bare weights are likelier to be percents than leverage.
 _LARGEST_FRACTION = 3
 _LARGEST_GROSS = 10
+_SURE_WEIGHT = ("weight", "weights", "decision", "targetweight", "allocation")
+_NO_WEIGHTS = ("shares", "quantity", "qty", "units", "amount", "score", "rank", *words.CLOSE, *words.RETURN)
 _QUINTILES = len(words.RANKS)
 _NO_WEIGHT = "Write one such as 0.25, or 0 for none."
 _EXAMPLE = 'Give rows of asset and weight, or a mapping such as {"AAA": 0.6}.'
@@ -156,12 +158,12 @@ def _is_one_row(grid: Grid, columns: Sequence[int]) -> bool:
     if not grid.has_header or (has_asset and words.find(grid.names, words.WEIGHT)):
         return False
     if any(grid.names[column] and grid.holds_text(column) for column in columns[:2]) and has_asset:
-        return False
+        return len(grid.lines) == 1 and words.word(grid.cells(0)[0]) in _SURE_WEIGHT
     if len(columns) == 2 and not grid.names[columns[0]] and grid.holds_text(columns[0]):
         return False
     if len(grid.lines) > 1 and not has_asset and not any(map(grid.holds_text, columns)):
         raise BadInput(f"{grid.where(1)}: a second row of weights, and no column of assets. Keep one row.")
-    return len(grid.lines) == 1 and not words.find(grid.names, ("weight", "weights", "decision"))
+    return len(grid.lines) == 1 and not words.find(grid.names, _SURE_WEIGHT)
 
 
 def _asset_and_weight(grid: Grid, columns: list[int]) -> tuple[int, int]:
@@ -175,12 +177,12 @@ def _asset_and_weight(grid: Grid, columns: list[int]) -> tuple[int, int]:
         return (second, first) if grid.holds_text(second) and not grid.holds_text(first) else (first, second)
     assets = words.find(grid.names, words.ASSET + words.LOOSE_ASSET, columns)
     weights = words.find(grid.names, words.WEIGHT, columns)
-    if len(weights) > 1 and words.word(grid.names[weights[1]]) in words.WEIGHT[:5]:
+    if len(weights) > 1 and words.word(grid.names[weights[1]]) in _SURE_WEIGHT:
         first_name, second_name = (quote(grid.names[column]) for column in weights[:2])
         raise BadInput(f"{grid.head}: both {first_name} and {second_name} could be the weight. Keep one.")
     if not assets and (weights or not grid.names[columns[0]]):
         assets = [column for column in columns if column not in weights and grid.holds_text(column)]
-    if not weights and assets and len(columns) == 2:
+    if not weights and assets and len(columns) == 2 and not words.find(grid.names, _NO_WEIGHTS):
         weights = [column for column in columns if column != assets[0]]
     if not assets or not weights:
         found = ", ".join(map(quote, grid.names[:4]))
