@@ -19,8 +19,9 @@ Singles = NDArray[np.float32]
 MIN_BARS = 20
 """Two mean blocks. With fewer bars, every resample is much the same as the sample."""
 
-_LEAST_VARIANCE = 1 / 16
-"""Of the sample's. A resample that misses a sparse track's few trades would otherwise divide by nothing."""
+_LEAST_VARIANCE = 1 / 4
+"""Of the sample's. Without a floor, a resample that misses a sparse track's few losses has an enormous t,
+which hides every other track's skill."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -109,6 +109,6 @@ def _overfit(train: Floats, test: Floats) -> int:
     """In how many splits the best on `train` beats no more on `test` than beat it."""
     picks = np.argmax(train >= train.max(axis=1, keepdims=True) - _ROUNDING, axis=1)
     picked = test[np.arange(len(test)), picks][:, None]
-    worse = np.count_nonzero(test < picked - _ROUNDING, axis=1)
-    better = np.count_nonzero(test > picked + _ROUNDING, axis=1)
-    return int(np.count_nonzero(worse <= better))
+    worse, better = test < picked - _ROUNDING, test > picked + _ROUNDING
+    margins = (worse.view(np.int8) - better.view(np.int8)).sum(axis=1, dtype=np.int32)
+    return int(np.count_nonzero(margins <= 0))

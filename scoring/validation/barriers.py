@@ -1,4 +1,4 @@
-"""Triple-barrier trades (Lopez de Prado 2018, chapter 3).
+"""Triple-barrier trades (Lopez de Prado 2018).
 
 A signal opens a trade at its bar's close. The trade ends at a stop, at a target or after a horizon,
 whichever comes first. A bar does not say whether its high or its low came first, so one that reaches both

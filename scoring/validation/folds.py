@@ -1,4 +1,4 @@
-"""Combinatorial purged cross-validation (Lopez de Prado 2018, chapters 7 and 12).
+"""Combinatorial purged cross-validation (Lopez de Prado 2018).
 
 Observations are cut into k contiguous groups, and every choice of m groups is one split's test set. An
 observation's label spans from its start to its own end, both included. Training drops each label that

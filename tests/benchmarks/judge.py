@@ -7,6 +7,7 @@ It exits with 1 if a target is missed. The memory figure needs Linux or macOS.
 
 import json
 import multiprocessing
+import os
 import sys
 import time
 
@@ -24,7 +25,7 @@ def field(tracks):
 
 
 def timed(work, repeats):
-    """The result, and the least wall and CPU seconds. CPU time counts every thread."""
+    """The result, and the least wall and CPU seconds."""
     spent = []
     for _ in range(repeats):
         wall, cpu = time.perf_counter(), time.process_time()
@@ -37,7 +38,8 @@ def report(label, ours, theirs, target):
     times = theirs / ours
     for clock, own, peer, ratio in zip(("wall", "CPU"), ours, theirs, times, strict=True):
         print(
-            f"{label:34} {clock:4} {own:6.3f} s against {peer:6.2f} s: {ratio:5.0f} times (target {target})"
+            f"{label:34} {clock:4} {own:6.3f} s against {peer:6.2f} s: {ratio:5.0f} times (target {target})",
+            flush=True,
         )
     return times[0] >= target
 
@@ -70,26 +72,30 @@ def overfitting():
     return report(f"PBO 200 x {BARS:,}, 16 blocks", ours, theirs, PBO_TIMES)
 
 
-def large_field(diagnostics):
+def memory(diagnostics):
+    """The peak includes the interpreter and the caller's own matrix."""
     import resource
 
     matrix = field(5000)
-    _, spent = timed(lambda: league.score(matrix, benchmark=field(1), diagnostics=diagnostics).to_json(), 1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return peak / 1e9, spent
+    _, (wall, cpu) = timed(lambda: league.score(matrix, diagnostics=diagnostics).to_json(), 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e9 if sys.platform == "darwin" else 1e9 / 1024
+    )
+    label = f"score 5,000 x {BARS:,}{', diagnostics' * diagnostics}"
+    print(
+        f"{label:34} {peak:.2f} GB (target {MEMORY_GB}), in {wall:.1f} s wall and {cpu:.1f} s CPU", flush=True
+    )
+    return peak < MEMORY_GB
 
 
-def memory():
-    """Each in a new process, whose peak includes the interpreter and the caller's own matrix."""
-    met = []
-    for diagnostics in (False, True):
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            peak, (wall, cpu) = pool.apply(large_field, [diagnostics])
-        label = f"score 5,000 x {BARS:,}{', diagnostics' * diagnostics}"
-        print(f"{label:34} {peak:.2f} GB (target {MEMORY_GB}), in {wall:.1f} s wall and {cpu:.1f} s CPU")
-        met.append(peak < MEMORY_GB)
-    return all(met)
+def in_new_process(measure, *arguments):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(measure, arguments)
 
 
 if __name__ == "__main__":
-    sys.exit(not all([ranking(), overfitting(), memory()]))
+    # SharpeBench works on one thread, so this does too.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", VECLIB_MAXIMUM_THREADS="1")
+    runs = [(ranking,), (overfitting,), (memory, False), (memory, True)]
+    met = [in_new_process(*run) for run in runs]
+    sys.exit(not all(met))

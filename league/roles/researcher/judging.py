@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from league.errors import BadInput, suggest
 from league.files.tables import UNANSWERED, Reading
@@ -135,6 +135,8 @@ def _judging(preset: str, gates: Mapping[str, object] | None, wanted: list[str] 
 
 
 def _in_units(reading: Reading, units: Units | None) -> Reading:
+    if units not in (None, *get_args(Units)):
+        raise BadInput(f"benchmark_units is {units!r:.40}. {suggest(str(units), get_args(Units))}")
     return reading if units is None else replace(reading, units=units)
 
 

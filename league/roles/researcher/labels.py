@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from league.errors import BadInput
 from league.files.limits import MAX_ROWS
 from league.files.prices import read_prices
+from league.files.records import is_records
 from league.files.returns import read_returns, read_trades
 from league.files.tables import UNANSWERED, PriceTable, Reading
 from league.files.timeline import time_texts
@@ -58,7 +59,7 @@ def _spans(labels: Any, starts: object, reading: Reading) -> tuple[folds.Indexes
     if isinstance(labels, Integral):
         bars = np.arange(whole("labels", labels, 2, MAX_ROWS), dtype=np.int64)
         return bars, bars
-    if isinstance(labels, str | PathLike) or hasattr(labels, "columns"):
+    if isinstance(labels, str | PathLike) or hasattr(labels, "columns") or is_records(labels):
         trades = read_trades(labels, reading)
         return trades.entries.astype(np.int64), trades.exits.astype(np.int64)
     ends, timed = _instants("labels", labels)
@@ -147,9 +148,10 @@ def _candles(prices: object, reading: Reading) -> tuple[barriers.Candles, PriceT
     return barriers.candles(close, high, low, opens), table
 
 
-def _by_bar(name: str, source: object, bars: int, prices: PriceTable | None, reading: Reading) -> Floats:
+def _by_bar(name: str, source: Any, bars: int, prices: PriceTable | None, reading: Reading) -> Floats:
     """Joined by time where both have times, with 0 on the bars that the source leaves out."""
     if prices and _has_times(source):
+        source = source.astype(np.float64) if str(getattr(source, "dtype", "")) == "bool" else source
         table = read_returns(source, replace(reading, units="fraction"), name=name)
         if len(table.names) > 1 or table.times is None:
             raise BadInput(f"{name}: give one column of numbers, with its times.")

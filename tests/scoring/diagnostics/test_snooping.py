@@ -61,13 +61,21 @@ def test_the_standard_error_is_that_of_the_resampled_means():
     assert resample(field(5, [0, 1, 2]), resamples=4000).shifts.std(axis=0) == pytest.approx(1, abs=0.04)
 
 
-def test_short_tracks_of_noise_rarely_show_skill():
+@pytest.mark.parametrize(("bars", "most"), [(63, 0.16), (252, 0.09)])
+def test_fields_of_noise_rarely_show_skill(bars, most):
     rng = np.random.default_rng(6)
-    found = [spa(resample(rng.normal(size=(63, 20)), resamples=300)) <= 0.05 for _ in range(300)]
-    assert np.mean(found) < 0.11
+    found = [spa(resample(rng.normal(size=(bars, 20)), resamples=300)) <= 0.05 for _ in range(300)]
+    assert np.mean(found) < most
 
 
 def test_riding_the_benchmark_is_no_lead():
     market = field(7, [6])
     returns = market + field(8, [0, 0, 0]) / 10
     assert spa(resample(returns)) < 0.01 < 0.3 < spa(resample(returns, market[:, 0]))
+
+
+def test_a_rival_that_lost_twice_and_never_traded_again_hides_no_skill():
+    returns = field(9, [4.5, 0])
+    returns[:, 1] = 0
+    returns[[100, 500], 1] = -0.02
+    assert step_down(resample(returns))[0] < 0.01

@@ -243,7 +243,7 @@ ODD = {
 }
 
 
-@pytest.mark.parametrize("preset", ["standard", "falsify", "alpha-gate"])
+@pytest.mark.parametrize("preset", ["standard", "falsify", "alpha-gate", "sharpebench", "m6"])
 @pytest.mark.parametrize("returns", ODD.values(), ids=ODD)
 def test_odd_tracks_get_a_result_or_a_refusal_and_never_pass(returns, preset):
     options = {"preset": preset, "diagnostics": True, "reading": Reading(units="fraction")}
@@ -284,6 +284,7 @@ def test_identical_tracks_tie_and_are_named_as_clones():
         ({"preset": "standrad"}, 'Did you mean "standard"'),
         ({"gates": {"deflaton": 0.9}}, 'Did you mean "deflation"'),
         ({"gates": ["deflation"]}, "not a mapping"),
+        ({"benchmark_units": "price"}, 'Did you mean "prices"'),
         ({"seeds": 2}, "Only a submissions file"),
         ({"entry": "skil"}, 'Did you mean "skill"'),
         ({"entry": None}, "3 tracks.*--entry"),

@@ -72,6 +72,18 @@ def test_highs_and_lows_come_from_a_file_a_frame_or_an_array(tmp_path):
         assert set(league.triple_barrier(prices, 1, **BARRIERS).barriers) == {"stop"}
 
 
+def test_a_true_signal_is_a_long_one():
+    rose = FRAME.a > 0
+    assert (
+        league.triple_barrier(PRICES, rose, **BARRIERS).entries.tolist() == np.flatnonzero(rose[:-1]).tolist()
+    )
+
+
+def test_listed_trades_are_labels():
+    listed = pd.DataFrame({"entry_time": DAYS[:-3], "exit_time": DAYS[3:], "return": NOISE[3:, 0]})
+    assert training(league.cpcv(listed.to_dict("records"))) == training(league.cpcv(range(3, 200)))
+
+
 def training(design):
     return [train.tolist() for train, _ in design]
 
