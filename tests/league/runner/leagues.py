@@ -1,0 +1,53 @@
+"""Rehearsal leagues whose entries are code, played through the Python API."""
+
+import league
+from league.protocol.decisions import RunDecisions
+from league.protocol.events import RunRecorded
+from league.roles.places import at_work
+from league.roles.replay import read_league
+from ledger.hashing import blob_digest
+from tests.league.runner.kit import ASSETS, bubblewrap, bundle
+
+BEFORE, AFTER = "2023-01-01T00:00:00Z", "2023-06-01T00:00:00Z"
+HELD_OUT = {"kind": "held-out", "entries": {"close": "2023-02-01T00:00:00Z"}}
+FORWARD = {"schedule": {"start": "2023-01-13", "every": "7d", "rounds": 4, "deadline": "2h"}}
+
+
+def start(folder, kind, sources, prices=None, **code):
+    """A league with one season, in which each of `sources` is entered and revealed."""
+    bubblewrap()
+    place, key = folder / "league", folder / "ada.key"
+    league.init(place, origin="example.org/code", rehearsal=True, at=BEFORE)
+    league.keygen(key, name="ada")
+    season = {"name": "s", "assets": ASSETS, "close": "16:00 UTC", "code": {"warmup": 5, **code}, **kind}
+    with league.batch(place) as office:
+        league.open_season(office, season)
+        if kind is HELD_OUT:
+            league.commit_data(office, prices)
+        for name, source in sources.items():
+            given = bundle(source) if isinstance(source, str) else source
+            league.commit_strategy(office, given, key=key, entry=name, code=True)
+            league.reveal_strategy(office, given, key=key, entry=name)
+        if kind is HELD_OUT:
+            league.reveal_data(office, at=AFTER)
+    return place
+
+
+def forge(place, entry, *, weights=None, trace=None, fault=None):
+    """What a dishonest operator could sign. The rules accept it, because they run no code."""
+    blobs = {"decisions": weights and RunDecisions(weights=tuple(weights)), "trace": trace}
+    blobs = {name: blob.encode() for name, blob in blobs.items() if blob}
+    digests = {"decisions": None, "trace": None} | {name: blob_digest(blob) for name, blob in blobs.items()}
+    with at_work(place, None) as (office, now):
+        event = RunRecorded(season="s", entry=entry, seed=0, fault=fault, reason="", **digests)
+        return office.record(event, now, list(blobs.values()))
+
+
+def recorded(place, entry, seed=0):
+    with read_league(place) as snapshot:
+        parts = snapshot.state.entry("s", entry).runs[seed].parts
+        return [weights for _, digest in parts for weights in snapshot.archive.run(digest).weights]
+
+
+def failure(place):
+    return league.verify(place / "public", rerun=True).to_json()["failure"]
