@@ -1,15 +1,23 @@
 """Files that appear whole or not at all, and stay after a power cut."""
 
 import os
+import re
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from ledger.errors import Unavailable
 
+_DRAFT = re.compile(r"\.[0-9a-f]{16}(\.scratch)?\.part")
+_ABANDONED_SECONDS = 3_600
+
 
 def write_whole(path: Path, data: bytes, *, secret: bool = False, scratch: Path | None = None) -> None:
-    """Replace `path`. The bytes wait in `scratch`, a folder on the same disk, until they are all there."""
-    draft = (scratch or path.parent) / f".{secrets.token_hex(8)}.part"
+    """Replace `path`. The bytes wait in `scratch`, a folder on the same disk, until they are all there.
+
+    Whoever names a scratch folder holds the lock on it.
+    """
+    draft = (scratch or path.parent) / f".{secrets.token_hex(8)}{'.scratch' if scratch else ''}.part"
     try:
         make_folder(path.parent)
         flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -25,6 +33,15 @@ def write_whole(path: Path, data: bytes, *, secret: bool = False, scratch: Path 
         sync_folder(path.parent)
     except OSError as error:
         raise Unavailable(f"cannot write {path}: {error.strerror}. Mend that, then try again.") from None
+
+
+def sweep_drafts(folder: Path, now: float) -> None:
+    """Remove what killed writers left, under the folder's lock. Others' drafts must first grow old."""
+    for draft in folder.glob(".*.part"):
+        with suppress(OSError):
+            named = _DRAFT.fullmatch(draft.name)
+            if named and (named[1] or now - draft.stat().st_mtime > _ABANDONED_SECONDS):
+                draft.unlink()
 
 
 def make_folder(folder: Path) -> None:

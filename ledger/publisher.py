@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ledger import merkle
 from ledger.checkpoint import Checkpoint, sign_checkpoint
-from ledger.disk import write_whole
+from ledger.disk import sync_folder, write_whole
 from ledger.errors import Refused
 from ledger.keys import Signer
 from ledger.published import read_checkpoint
@@ -17,6 +17,7 @@ from ledger.sources import Folder
 from ledger.store import Store
 from ledger.tiles import CHECKPOINT, blob_path, format_bundle, tiles
 
+LOG_FOLDERS = ("tile", "blobs")
 _FOR_GIT_HOSTS = {".gitattributes": b"* -text\n", ".nojekyll": b""}
 
 
@@ -24,13 +25,17 @@ def published_checkpoint(store: Store, folder: Path) -> Checkpoint | None:
     """What `folder` shows now. It must be this store's past, or else publishing would fork the log."""
     if not (folder / CHECKPOINT).exists():
         return None
-    old, size = read_checkpoint(Folder(folder)), store.head().size
-    if old.size > size or merkle.root(store.hashes, old.size) != old.root:
-        raise Refused(
-            f"{folder} shows {old.size} records that are not the start of this store's {size}, so writing "
-            "would fork the log. Rebuild the store from the published copy with `league restore`."
-        )
+    old = read_checkpoint(Folder(folder))
+    check_past(store, old, folder)
     return old
+
+
+def check_past(store: Store, shown: Checkpoint, place: Path) -> None:
+    if not store.starts_with(shown.size, shown.root):
+        raise Refused(
+            f"{place} shows {shown.size} records that are not the start of this store's {store.head().size}, "
+            "so writing would fork the log. Rebuild the store from the published copy with `league restore`."
+        )
 
 
 def publish_log(store: Store, folder: Path, origin: str, signers: Sequence[Signer]) -> Checkpoint:
@@ -63,3 +68,21 @@ def drop_partial_tiles(folder: Path, size: int, since: int) -> None:
         if tile == tile.full:
             for path in (tile.path, tile.bundle_path) if tile.level == 0 else (tile.path,):
                 shutil.rmtree(folder / f"{path}.p", ignore_errors=True)
+
+
+def drop_unfinished(store: Store, folder: Path) -> int:
+    """Remove the tiles and blobs that a killed publisher wrote for records which this store does not have.
+
+    Other records will take those indexes, and the old files would contradict them. Gives how many there were.
+    """
+    wanted = set()
+    for tile in tiles(store.head().size):
+        for earlier in (tile._replace(width=width) for width in range(1, tile.width + 1)):
+            wanted |= {earlier.path, earlier.bundle_path}
+    wanted |= set(map(blob_path, store.digests()))
+    files = [path for part in LOG_FOLDERS for path in (folder / part).rglob("*") if not path.is_dir()]
+    strays = [path for path in files if path.relative_to(folder).as_posix() not in wanted]
+    for path in strays:
+        path.unlink()
+        sync_folder(path.parent)
+    return len(strays)

@@ -53,11 +53,18 @@ def create_store(path: Path) -> None:
 
 class Store:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self._depth = path, 0
         with self._plain_errors():
             self._db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, isolation_level=None)
-            self._db.execute("PRAGMA synchronous = FULL")
-            (layout,) = self._db.execute("PRAGMA user_version").fetchone()
+            try:
+                self._db.execute("PRAGMA synchronous = FULL")
+                self._db.execute(
+                    "PRAGMA fullfsync = ON"
+                )  # On macOS, a plain fsync stops at the drive's cache.
+                (layout,) = self._db.execute("PRAGMA user_version").fetchone()
+            except sqlite3.Error:
+                self.close()
+                raise
         if layout != LAYOUT:
             self.close()
             raise BadInput(f"{path} has layout {layout}, and this program knows layout {LAYOUT}; {UPGRADE}.")
@@ -69,8 +76,11 @@ class Store:
     def transaction(self) -> Iterator[None]:
         """All or nothing. Transactions nest, and the outermost makes them durable."""
         outermost = not self._db.in_transaction
+        if outermost and self._depth:
+            raise Unavailable(f"{self._path}: a failed write undid this batch. Mend that, then try again.")
         with self._plain_errors():
             self._db.execute("BEGIN IMMEDIATE" if outermost else "SAVEPOINT inner")
+            self._depth += 1
             try:
                 yield
                 self._db.execute("COMMIT" if outermost else "RELEASE inner")
@@ -79,6 +89,8 @@ class Store:
                     for undo in ("ROLLBACK",) if outermost else ("ROLLBACK TO inner", "RELEASE inner"):
                         self._db.execute(undo)
                 raise
+            finally:
+                self._depth -= 1
 
     @contextmanager
     def snapshot(self) -> Iterator[None]:
@@ -113,6 +125,14 @@ class Store:
         row = self._db.execute("SELECT number + 1, hash, time FROM records ORDER BY number DESC LIMIT 1")
         return Head(*row.fetchone() or ())
 
+    def starts_with(self, size: int, root: bytes) -> bool:
+        """Whether the tree that has this size and root is this log, now or in the past."""
+        return size <= self.head().size and merkle.root(self.hashes, size) == root
+
+    def is_sound(self) -> bool:
+        with self._plain_errors():
+            return self._db.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+
     def find(self, statement: Statement) -> int | None:
         """The index of the record that holds this statement, if one does."""
         row = self._db.execute("SELECT number FROM records WHERE statement = ?", [statement_id(statement)])
@@ -134,6 +154,10 @@ class Store:
         return self._db.execute(
             "SELECT digest, data FROM blobs WHERE record >= ? AND record < ?", [start, stop]
         )
+
+    def digests(self) -> list[bytes]:
+        """Of every blob."""
+        return [digest for (digest,) in self._db.execute("SELECT digest FROM blobs")]
 
     def state(self, key: bytes) -> bytes | None:
         return self._bytes("SELECT value FROM state WHERE key = ?", key)

@@ -2,6 +2,9 @@
 
 log.sqlite   the store          private/   keys, and data that is not revealed yet
 public/      the published log
+
+Records become durable in the store, then in `public/`, then at the host if a push command is set. Only then
+does a receipt or a checkpoint leave. So whichever of the three survives, nothing that left contradicts it.
 """
 
 import time
@@ -22,11 +25,13 @@ from league.protocol.state import Key, State
 from league.protocol.step import step
 from league.protocol.values import show_time
 from league.roles.parcel import Parcel, statement
+from league.roles.pushing import LAST_PUBLISHED, last_published, note_published, push, push_command
 from league.roles.stored import format_changes, format_key, parse_value
 from ledger.checkpoint import Checkpoint
+from ledger.disk import sweep_drafts
 from ledger.hashing import blob_digest
 from ledger.keys import Signer
-from ledger.publisher import publish_log, published_checkpoint
+from ledger.publisher import check_past, drop_partial_tiles, publish_log, published_checkpoint
 from ledger.receipt import make_receipt
 from ledger.records import Head, Record, check_record
 from ledger.store import Admission, Store
@@ -66,7 +71,7 @@ class Office:
             published = (folder / PUBLIC / "checkpoint").is_file()
             remedy = "`league restore` rebuilds it" if published else "`league init` makes one"
             raise BadInput(f"{folder} is not an operator's folder: it has no {STORE}. {remedy}.")
-        self.folder, self.public = folder, folder / PUBLIC
+        self.folder, self.public, self.private = folder, folder / PUBLIC, folder / PRIVATE
         self.store = Store(folder / store)
         self.state = State(self._lookup)
         self.archive = Archive(self._blob)
@@ -75,7 +80,8 @@ class Office:
         self._cached_at = Head()
         self._offered: dict[bytes, bytes] = {}
         self._checkpoint: Checkpoint | None = None
-        self._writing = False
+        self._pushed: Checkpoint | None = None
+        self._writing = self._swept = self._pushes_wait = False
 
     def close(self) -> None:
         self.store.close()
@@ -89,7 +95,25 @@ class Office:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the only writer and publisher. This may be nested."""
+        """Be the only writer and publisher. All that the block leaves in `public/` is pushed at its end."""
+        waiting = self._pushes_wait or self._writing
+        with self._exclusive():
+            with self.pushing_later():
+                yield
+            if not waiting:
+                self.push()
+
+    @contextmanager
+    def pushing_later(self) -> Iterator[None]:
+        """In the block, only `push`, `published` and `receipt` push. The caller ends with one of them."""
+        before, self._pushes_wait = self._pushes_wait, True
+        try:
+            yield
+        finally:
+            self._pushes_wait = before
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
         try:
             self._lock.acquire()
         except Timeout:
@@ -108,17 +132,56 @@ class Office:
             with self.transaction():
                 yield
             return
-        with self.locked():
+        with self._exclusive():
+            command, left = push_command(self.folder), last_published(self.private)
             self._writing, self._checkpoint = True, None
             try:
                 with self.transaction():
-                    published_checkpoint(self.store, self.public)
+                    self._take_over(left)
                     self._refresh()
                     yield
                     signers = self.signers()
             finally:
                 self._writing = False
             self._checkpoint = publish_log(self.store, self.public, self.state.league.origin, signers)
+            if self._checkpoint != left and not (command and self._pushes_wait):
+                self._send(self._checkpoint)
+
+    def published(self) -> Checkpoint:
+        """The checkpoint of the whole log, durable in `public/` and pushed. It may be shown to anyone."""
+        if self._writing:
+            raise Refused("no checkpoint leaves during a batch, whose records may yet be undone.")
+        with self._exclusive():
+            with self.pushing_later(), self.writing():
+                pass
+            assert self._checkpoint is not None
+            if self._pushed != self._checkpoint:
+                self._send(self._checkpoint)
+            return self._checkpoint
+
+    def push(self) -> Checkpoint:
+        """Push even if the log has not grown, for the sake of the other files in `public/`."""
+        self._pushed = None
+        return self.published()
+
+    def _send(self, checkpoint: Checkpoint) -> None:
+        if command := push_command(self.folder):
+            push(command, self.public, checkpoint)
+        if last_published(self.private) != checkpoint:
+            note_published(self.private, checkpoint)
+        self._pushed = checkpoint
+
+    def _take_over(self, left: Checkpoint | None) -> None:
+        """Refuse to write on a store that is behind what others have seen, and tidy up after a kill."""
+        shown = published_checkpoint(self.store, self.public)
+        if left and left != shown:
+            check_past(self.store, left, self.private / LAST_PUBLISHED)
+        if shown and left != shown:
+            drop_partial_tiles(self.public, shown.size, left.size if left else 0)
+        if not self._swept:
+            for folder in (self.folder, self.private, *self.private.glob("*/")):
+                sweep_drafts(folder, time.time())
+            self._swept = True
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -127,7 +190,7 @@ class Office:
             yield
             return
         if self.store.state(_STATE_VERSION[0]) != _STATE_VERSION[1]:
-            with self.locked(), self.transaction():
+            with self._exclusive(), self.transaction():
                 self._refresh()
         with self.store.snapshot():
             self._refresh()
@@ -190,11 +253,12 @@ class Office:
         return Admission(format_changes(changes), blobs)
 
     def receipt(self, index: int) -> str | None:
-        """None inside a block of `writing`: no proof leaves before its record is published."""
+        """None inside a block of `writing`: no proof leaves before its record is published and pushed."""
         if self._checkpoint is None or index >= self._checkpoint.size:
             return None
+        checkpoint = self._checkpoint if self._pushed == self._checkpoint else self.published()
         (raw,) = self.store.records(index, index + 1)
-        return make_receipt(self.store.hashes, index, raw, self._checkpoint).encode().decode()
+        return make_receipt(self.store.hashes, index, raw, checkpoint).encode().decode()
 
     def _not_before_head(self, at: int) -> int:
         last = self.store.head()
