@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +28,8 @@ JOINT = "\0"
 
 _SAMPLE = 40
 _BLOCK_CELLS = 50_000
-_QUOTED = 40
+_QUOTED, _LISTED = 40, 5
+_CROSSES_1000 = re.compile(r"(?<![^\0])(\d{3}\0\d\.\d{3}|\d\.\d{3}\0\d{3})(?![^\0])")
 
 
 @dataclass(frozen=True)
@@ -104,8 +106,9 @@ class Grid:
         """The mark that the first telling number in `columns` has."""
         texts = {column: held for column in columns if isinstance(held := self.columns[column], str)}
         has_comma = any("," in held for held in texts.values())
-        # Only in a file with semicolons is a point as likely to stand between thousands.
-        if given or not (has_comma or self.separator == ";"):
+        crosses = self.separator != "," and any(map(_CROSSES_1000.search, texts.values()))
+        # A point may stand between thousands in a file with semicolons, or where 999 is followed by 1.001.
+        if given or not (has_comma or self.separator == ";" or crosses):
             return given or "point"
         unclear = None
         for column in texts:
@@ -136,6 +139,11 @@ def quote(cell: str) -> str:
     """A cell for a message: short, on one line and with nothing that a terminal would obey."""
     shown = "".join(char if char.isprintable() else " " for char in cell.strip()[:_QUOTED])
     return f'"{shown}..."' if len(cell.strip()) > _QUOTED else f'"{shown}"'
+
+
+def quote_some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(map(quote, names[:_LISTED])) + more
 
 
 def nearby(place: str, beside: str) -> str:

@@ -165,6 +165,7 @@ def _merit(row: list[str], used: set[int], time_column: int | None) -> tuple[boo
 def _is_subheader(row: list[str], time_column: int | None) -> bool:
     """Whether a row under the header holds units or tickers, and so no data."""
     if time_column is None or is_comment(row):
-        return is_comment(row) or all(map(_UNIT.fullmatch, row))
+        # A currency at the left is an asset.
+        return is_comment(row) or (all(map(_UNIT.fullmatch, row)) and not words.may_be_ticker(row[0]))
     is_named = words.is_known(_cell(row, time_column))
     return _is_label(row, time_column) and (is_named or not _has_number(row))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from league.errors import BadInput
 from league.files import words
-from league.files.grid import Grid, quote
+from league.files.grid import Grid, quote, quote_some
 from league.files.numbers import is_number
 from league.files.timeline import TimeColumns, find_times
 
@@ -62,7 +62,13 @@ def price_layout(grid: Grid) -> Layout:
         kind = (
             "one asset" if asset_column is None else f"long, by {quote(grid.names[asset_column] or 'asset')}"
         )
-        return Layout(grid, times, [(None, fields)], asset_column, f"{kind}, prices from {used}", stamps_open)
+        unused = [
+            grid.names[column] for column in rest if column not in fields.values() and grid.names[column]
+        ]
+        description = f"{kind}, prices from {used}" + (
+            f", leaving out {quote_some(unused)}" if unused else ""
+        )
+        return Layout(grid, times, [(None, fields)], asset_column, description, stamps_open)
     if asset_column is not None or not rest or _has_bar_labels(grid, rest):
         raise BadInput(f'{grid.head}: no column is the closing price. Call that column "close".')
     if unnamed := [column for column in rest if not grid.names[column] and not grid.holds_text(column)]:
@@ -173,7 +179,7 @@ def _two_level(grid: Grid, free: list[int]) -> dict[str | None, Fields]:
     raw = [row for row in grid.labels if words.word(row[0]) in words.ASSET]
     assets = _fill_merged(raw[0], free) if raw else max(rows, key=lambda row: len(set(row.values())))
     repeats = len(set(fields.values())) < len(free)
-    if not raw and not repeats and grid.header_line:
+    if not raw and not repeats and grid.header_line and len(grid.labels) == 2:
         return {}
     return _grouped(grid, {column: (assets[column], fields[column]) for column in free})
 
@@ -210,7 +216,7 @@ def _asset_column(grid: Grid, free: list[int], times: TimeColumns) -> int | None
         if label == "currency" and len(set(grid.cells(column))) == 1:
             continue
         is_code = all(map(str.isdigit, sample)) and bool(words.find(grid.names, words.CLOSE + words.ADJUSTED))
-        repeats = len(set(cells := grid.cells(column))) < len(cells) if is_code else False
+        repeats = is_code and 1 < len(set(grid.cells(column))) < len(grid.lines)
         if not all(map(is_number, sample)) or (is_code and (label in words.ASSET or repeats)):
             return column
     texts = [column for column in free if grid.holds_text(column) and not grid.holds_times(column)]

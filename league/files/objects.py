@@ -106,7 +106,7 @@ def _array_columns(source: Any, name: str) -> list[Any]:
     except ValueError:
         raise BadInput(f"{name}: its rows differ in length. Give a mapping of name to series.") from None
     if array.ndim not in (1, 2):
-        kind = f"an array of {array.ndim} dimensions" if array.ndim else f"a {type(source).__name__}"
+        kind = f"an array of {array.ndim} dimensions" if array.ndim else f"of type {type(source).__name__}"
         raise BadInput(f"{name}: this is {kind}. Give a series, or a table with a row for each bar.")
     return [array] if array.ndim == 1 else list(array.T)
 

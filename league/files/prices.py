@@ -1,5 +1,6 @@
 """Read prices from any number of files and objects into one table."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike, fspath
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from league.errors import BadInput, suggest
 from league.files.columns import Floats, read_numbers
-from league.files.grid import Grid, quote
+from league.files.grid import Grid, quote, quote_some
 from league.files.layouts import Fields, Layout, asset_of_file, price_layout
 from league.files.names import NO_ALIASES, fold, match_asset
 from league.files.numbers import Mark
@@ -19,6 +20,8 @@ from league.files.records import is_records
 from league.files.series import Series, groups, join, places
 from league.files.stamps import closing_times
 from league.files.tables import UNANSWERED, PriceTable, Reading
+
+_CURRENCY = re.compile(r" [(\[]([A-Z]{3}|[$€£¥])[)\]]$")
 
 
 @dataclass
@@ -35,7 +38,10 @@ class _Catalogue:
     def asset(self, name: str) -> str | None:
         """The column for a name in a file, if it is wanted."""
         first_spelling = self.seen.setdefault(fold(name), name)
-        return first_spelling if self.wanted is None else match_asset(name, self.wanted, self.aliases)
+        if self.wanted is None:
+            return first_spelling
+        spellings = dict.fromkeys((name, _CURRENCY.sub("", name)))
+        return next(filter(None, (match_asset(each, self.wanted, self.aliases) for each in spellings)), None)
 
 
 def read_prices(
@@ -66,7 +72,7 @@ def read_prices(
         wanted = next(iter(assets or ()), "")
         raise BadInput(
             f"{place}: none of the assets is there, such as {quote(wanted)}. It has"
-            f" {', '.join(map(quote, list(catalogue.seen.values())[:5])) or 'no prices'}."
+            f" {quote_some(list(catalogue.seen.values())) or 'no prices'}."
             " Rename the columns, or give a single asset's file as NAME=FILE."
         )
     names = tuple(dict.fromkeys(each.name for each in catalogue.series) if assets is None else assets)
@@ -74,8 +80,7 @@ def read_prices(
     if np.isnan(joined.values).all() or joined.clock is None:
         raise BadInput(f"{place}: every price is missing. Check that the export worked.")
     if others := [name for name in catalogue.seen.values() if catalogue.asset(name) is None]:
-        more = f" and {len(others) - 5:,} more" if others[5:] else ""
-        catalogue.notes.append(f"Not asked for, so left out: {', '.join(map(quote, others[:5]))}{more}.")
+        catalogue.notes.append(f"Not asked for, so left out: {quote_some(others)}.")
     notes, doubts = tuple(catalogue.notes), tuple(dict.fromkeys(catalogue.doubts))
     return PriceTable(
         names, joined.times, joined.clock, joined.values, joined.where, joined.extras, notes, doubts
@@ -142,9 +147,7 @@ def _wide_assets(catalogue: _Catalogue, layout: Layout, given: str | None) -> It
     # A column of words is a remark, unless it is the only column or is asked for by name.
     remarks = {name for name, fields in found if grid.holds_text(fields["close"])}
     if (catalogue.wanted is None or given) and remarks and len(remarks) < len(found):
-        catalogue.notes.append(
-            f"{grid.name}: left out the text under {', '.join(map(quote, sorted(remarks)))}."
-        )
+        catalogue.notes.append(f"{grid.name}: left out the text under {quote_some(sorted(remarks))}.")
         found = [(name, fields) for name, fields in found if name not in remarks]
     assets = _assets_for(catalogue, grid, [name for name, _ in found], given)
     return ((asset, fields) for asset, (_, fields) in zip(assets, found, strict=True) if asset is not None)

@@ -11,7 +11,7 @@ from league.errors import BadInput
 from league.files import words
 from league.files.columns import Indexes, Numbers, read_numbers
 from league.files.documents import Json, document
-from league.files.grid import Grid, quote
+from league.files.grid import Grid, quote, quote_some
 from league.files.layouts import is_row_numbers
 from league.files.names import fold
 from league.files.objects import Named, document_grids, grids, object_grids
@@ -26,6 +26,7 @@ from scoring.v1.field import Track
 __all__ = ["read_returns", "read_submissions", "read_supplied", "read_trades"]
 
 _LEVELS = (*words.ADJUSTED, *words.CLOSE, "equity", "nav", "balance")
+_BESIDE_RETURNS = ("position", "weight", "exposure", "signal", "turnover", "volume", "drawdown")
 
 
 def read_supplied(
@@ -110,8 +111,10 @@ def _tracks(grid: Grid, reading: Reading) -> tuple[list[Series], str]:
     kind = (
         "a column for each track" if track_column is None else f"long, by {quote(grid.names[track_column])}"
     )
-    unused = [quote(grid.names[column]) for column in free if column not in (*columns, track_column)]
-    return found, f"{kind}; {how}" + (f"; left out {', '.join(unused[:5])}" if unused else "")
+    if words.find(grid.names, words.LOG_RETURN, columns):
+        how += "; log returns made simple"
+    unused = [grid.names[column] for column in free if column not in (*columns, track_column)]
+    return found, f"{kind}; {how}" + (f"; left out {quote_some(unused)}" if unused else "")
 
 
 def _is_counter(grid: Grid, column: int) -> bool:
@@ -141,7 +144,10 @@ def _track_column(grid: Grid, free: list[int], keys: Indexes | None) -> int | No
     if named and len(free) > 1:
         return named[0]
     for column in texts if keys is None and len(free) > 1 else ():
-        if 1 < len(set(grid.cells(column))) < len(grid.lines):
+        cells = grid.cells(column)
+        if words.word(cells[-1]) in words.SUMMARY:
+            raise grid.bad_cell(len(cells) - 1, column, "sums up the others, and is no bar. Remove the row.")
+        if 1 < len(set(cells)) < len(cells):
             raise grid.bad_cell(
                 0, column, 'may name a track. If so, call its column "strategy", or remove it.'
             )
@@ -169,6 +175,10 @@ def _value_columns(grid: Grid, free: list[int], track_column: int | None, readin
             f"{grid.head}: {quote(grid.names[levels[0]])} says that these are prices, not returns."
             " Say which with --units prices or --units fraction."
         )
+    if returns:
+        numeric = [column for column in numeric if words.word(grid.names[column]) not in _BESIDE_RETURNS]
+    if len(grid.lines) == 1 and len(numeric) == len(grid.names) > 1 and not grid.has_header:
+        raise BadInput(f"{grid.where(0)}: one row is one bar of many tracks. Put a track in a column.")
     if not numeric or (track_column is not None and len(numeric) > 1):
         raise BadInput(f'{grid.head}: it is not clear which column holds the returns. Call it "return".')
     return numeric

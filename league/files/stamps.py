@@ -24,8 +24,9 @@ def closing_times(layout: Layout, reading: Reading) -> tuple[Times, tuple[str, .
     grid = layout.grid
     times = read_times(grid, layout.times, reading)
     ends = [column for column in words.find(grid.names, words.CLOSE_TIME) if grid.holds_times(column)]
-    if ends:
-        return _from_close_column(times, read_times(grid, TimeColumns(ends[0]), reading), layout), ()
+    if ends and ends[0] != layout.times.date:
+        closes = read_times(grid, TimeColumns(ends[0]), reading, as_instants=True)
+        return _from_close_column(times, closes, layout), ()
     length = bar_length(times.seconds)
     has_bars = any("open" in fields for _, fields in layout.assets)
     if times.clock == "date":

@@ -80,17 +80,29 @@ def _holds_times_of_day(grid: Grid, column: int) -> bool:
     return any(map(parse_time, sample))
 
 
-def read_times(grid: Grid, columns: TimeColumns, reading: Reading) -> Times:
-    """Times that are all midnight, at whatever offset, are dates."""
+class _Written(NamedTuple):
+    wall: Indexes
+    """What a clock on the wall shows, rounded up to a second."""
+    offsets: Indexes | None
+    ends_day: NDArray[np.bool_] | bool
+    """Whether a midnight was written as the end of a day: 24:00, or 23:59:59.999."""
+    note: str
+
+
+def read_times(grid: Grid, columns: TimeColumns, reading: Reading, *, as_instants: bool = False) -> Times:
+    """Times that are all midnight, at whatever offset, are dates.
+
+    The end of a day has that day's date, or with `as_instants` the next one's.
+    """
     cells = grid.cells(columns.date)
     zone = _time_zone(reading.timezone) if reading.timezone else None
     if _PLAIN_NUMBER.fullmatch(cells[0].strip()):
-        wall, offsets, how = _from_numbers(grid, columns.date, cells)
+        wall, offsets, ends_day, how = _from_numbers(grid, columns.date, cells)
     else:
-        wall, offsets, how = _from_text(grid, columns, cells, reading.dates)
+        wall, offsets, ends_day, how = _from_text(grid, columns, cells, reading.dates)
     at_midnight = wall % DAY == 0
     if at_midnight.all():
-        return Times(wall, "date", f"dates{how}")
+        return Times(wall if as_instants else np.where(ends_day, wall - DAY, wall), "date", f"dates{how}")
     if at_midnight.mean() > 0.75:
         cause = "has a time of day, but most rows are dates. Remove the time, or the row if its day is open."
         raise grid.bad_cell(int(at_midnight.argmin()), columns.date, cause)
@@ -105,7 +117,7 @@ def read_times(grid: Grid, columns: TimeColumns, reading: Reading) -> Times:
     return Times(_in_zone(grid, columns.date, wall, zone), "utc", f"times{how} in {zone}")
 
 
-def _from_numbers(grid: Grid, column: int, cells: list[str]) -> tuple[Indexes, Indexes | None, str]:
+def _from_numbers(grid: Grid, column: int, cells: list[str]) -> _Written:
     try:
         numbers = np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
@@ -120,10 +132,11 @@ def _from_numbers(grid: Grid, column: int, cells: list[str]) -> tuple[Indexes, I
         # Each row has its own unit: Binance changed from one to another.
         for unit in _UNIX_UNITS:
             fits = (numbers >= _UNIX[0] * unit) & (numbers < _UNIX[1] * unit)
-            seconds[fits] = np.ceil(np.round(numbers[fits] / unit, 4))
+            seconds[fits] = numbers[fits] / unit
     if (bad := np.isnan(seconds)).any():
         raise grid.bad_cell(int(bad.argmax()), column, f"is not a time like those around it. {_DATE_REMEDY}")
-    return seconds.astype(np.int64), offsets, how
+    wall = np.ceil(seconds)
+    return _Written(wall.astype(np.int64), offsets, wall > seconds, how)
 
 
 def _float_or_nan(cell: str) -> float:
@@ -132,15 +145,13 @@ def _float_or_nan(cell: str) -> float:
     return np.nan
 
 
-def _from_text(
-    grid: Grid, columns: TimeColumns, cells: list[str], order: Order | None
-) -> tuple[Indexes, Indexes | None, str]:
+def _from_text(grid: Grid, columns: TimeColumns, cells: list[str], order: Order | None) -> _Written:
     day_cells, hour_cells = (
         _split_stamps(cells) if columns.time_of_day is None else (cells, grid.cells(columns.time_of_day))
     )
     days, how = _days(grid, columns.date, day_cells, order)
     if hour_cells is None:
-        return days * DAY, None, how
+        return _Written(days * DAY, None, False, how)
     column = columns.date if columns.time_of_day is None else columns.time_of_day
     distinct, codes = factorize(hour_cells)
     digits = 6 if any(len(cell.strip()) > 4 for cell in distinct) else 4
@@ -150,14 +161,15 @@ def _from_text(
             cause = f"has a time or a zone that is not understood. {_DATE_REMEDY}"
             raise grid.bad_cell(first_row(codes, code), column, cause)
         hours.append(found)
-    wall = days * DAY + np.array([hour.seconds for hour in hours])[codes]
+    seconds = np.array([hour.seconds for hour in hours], np.int64)[codes]
+    wall = days * DAY + seconds
     unzoned = [code for code, hour in enumerate(hours) if hour.offset is None]
     if len(unzoned) == len(hours):
-        return wall, None, how
+        return _Written(wall, None, seconds == DAY, how)
     if unzoned and (wall % DAY).any():
         cause = "has no offset, but other rows have one. Give them all one, or none."
         raise grid.bad_cell(first_row(codes, unzoned[0]), column, cause)
-    return wall, np.array([hour.offset or 0 for hour in hours])[codes], how
+    return _Written(wall, np.array([hour.offset or 0 for hour in hours])[codes], seconds == DAY, how)
 
 
 def _split_stamps(cells: list[str]) -> tuple[list[str], list[str] | None]:

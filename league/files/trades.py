@@ -49,6 +49,9 @@ def is_trades(grid: Grid) -> bool:
 
 
 def trades_in(grid: Grid, reading: Reading) -> Trades:
+    for column in words.find(grid.names, ("strategy", "agent", "track")):
+        if len((found := factorize(grid.cells(column)))[0]) > 1:
+            raise grid.bad_cell(first_row(found[1], 1), column, "is a second track. Give one track's trades.")
     entries, exits = _times(grid, reading)
     if (early := exits.seconds < entries.seconds).any():
         raise BadInput(

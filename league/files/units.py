@@ -1,5 +1,6 @@
 """Whether bare numbers are returns as fractions. If they may be something else, the caller must say."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from league.errors import BadInput
 from league.files import words
 from league.files.columns import Floats, Numbers
-from league.files.grid import Grid
+from league.files.grid import Grid, quote
 from league.files.tables import Reading
 
 LARGEST_RETURN = 1000.0
@@ -18,6 +19,7 @@ _TYPICAL_MOVE, _TYPICAL_OF_FEW, _FEW = 0.1, 0.5, 8
 # No rate of interest pays this much a bar, so a smooth series above it is a price.
 _LOWEST_PRICE = 0.02
 _SMOOTH = 0.1
+_CUMULATIVE = re.compile(r"cum(ulative)?(ret(urns?)?|pnl)")
 
 Place = Callable[[int], str]
 
@@ -28,6 +30,9 @@ def fractions(grid: Grid, column: int, numbers: Numbers, place: Place, reading: 
         cause = "is an amount of money, not a return. Give fractions, or equity with --units prices."
         raise grid.bad_cell(money[0], column, cause)
     values, units = numbers.values, reading.units
+    if _CUMULATIVE.fullmatch(words.word(grid.names[column])) and units is None:
+        cause = f"{quote(grid.names[column])} seems cumulative. Give each bar's own return, or use --units."
+        raise BadInput(f"{grid.head}: {cause}")
     telling = numbers.bare & (values != 0)
     if units is None and telling.any():
         label = " ".join([grid.names[column], *(row[column] for row in grid.labels)])
@@ -43,6 +48,9 @@ def fractions(grid: Grid, column: int, numbers: Numbers, place: Place, reading: 
             units = "percent"
     if units == "percent":
         values = np.where(numbers.bare, values / 100, values)
+    if words.word(grid.names[column]) in words.LOG_RETURN:
+        with np.errstate(over="ignore"):
+            values = np.expm1(values)
     refuse_absurd(values, place)
     return values
 

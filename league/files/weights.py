@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from league.errors import BadInput
 from league.files import words
 from league.files.documents import Json, document
-from league.files.grid import Grid, nearby, quote
+from league.files.grid import Grid, nearby, quote, quote_some
 from league.files.limits import MAX_WEIGHTS_BYTES
 from league.files.names import fold, tidy
 from league.files.numbers import Mark, Number, parse_number
@@ -89,7 +89,7 @@ def _open(source: Any, reading: Reading) -> Grid | Json:
 
 def _from_mapping(source: Any, name: str) -> list[_Written]:
     if not hasattr(source, "items"):
-        raise BadInput(f"{name}: this is a {type(source).__name__}, which names no assets. {_EXAMPLE}")
+        raise BadInput(f"{name}: a value of type {type(source).__name__} names no assets. {_EXAMPLE}")
     # A Series' `items` would widen a float32 to a double, and 0.6 to 0.6000000238.
     pairs = zip(source.index, source.array, strict=True) if hasattr(source, "array") else source.items()
     written = []
@@ -125,6 +125,10 @@ def _given_forecast(given: object, where: str) -> tuple[Decimal, ...] | None:
 def _from_grid(grid: Grid, reading: Reading) -> tuple[list[_Written], str]:
     """The rows, and the label above their weights."""
     columns = [column for column in range(len(grid.names)) if not _is_date(grid, column)]
+    for column in words.find(grid.names, ("date", "round")):
+        cells = [cell.strip() for cell in grid.cells(column)]
+        if other := next((row for row, cell in enumerate(cells) if cell not in ("", cells[0])), None):
+            raise grid.bad_cell(other, column, "differs from the first row's. Give one round's weights.")
     if _is_one_row(grid, columns):
         named = [column for column in columns if grid.names[column] and not _is_row_label(grid, column)]
         mark = grid.decimal_mark(named, reading.decimal)
@@ -154,7 +158,9 @@ def _is_row_label(grid: Grid, column: int) -> bool:
 
 def _is_one_row(grid: Grid, columns: Sequence[int]) -> bool:
     """Whether the assets are across the top."""
-    has_asset = words.find(grid.names, words.ASSET + words.LOOSE_ASSET)
+    labelled = words.find(grid.names, words.ASSET + words.LOOSE_ASSET)
+    # ID is a ticker too.
+    has_asset = any(grid.holds_text(c) or all(map(str.isdigit, grid.sample(c))) for c in labelled)
     if not grid.has_header or (has_asset and words.find(grid.names, words.WEIGHT)):
         return False
     if any(grid.names[column] and grid.holds_text(column) for column in columns[:2]) and has_asset:
@@ -185,7 +191,7 @@ def _asset_and_weight(grid: Grid, columns: list[int]) -> tuple[int, int]:
     if not weights and assets and len(columns) == 2 and not words.find(grid.names, _NO_WEIGHTS):
         weights = [column for column in columns if column != assets[0]]
     if not assets or not weights:
-        found = ", ".join(map(quote, grid.names[:4]))
+        found = quote_some(grid.names)
         raise BadInput(
             f'{grid.head}: {found} is no header of weights. Call the columns "asset" and "weight".'
         )

@@ -41,7 +41,9 @@ WEIGHT = _words(
     " wt w percent pct"
 )
 RANKS = _words("rank1 rank2 rank3 rank4 rank5")
+LOG_RETURN = _words("logreturn logreturns logret")
 RETURN = _words("netreturn return returns ret simplereturn dailyreturn returnpct pctchange rendite")
+RETURN += LOG_RETURN
 TRACK = _words("entry strategy agent agentid track model portfolio config configuration") + ASSET
 COUNTER = _words("index idx bar step row n no i id")
 SUMMARY = _words("total totals grandtotal sum summe gesamt average mean")

@@ -84,6 +84,7 @@ def test_ordinary_layouts_read_alike(tmp_path, text):
         ("date;AAA\n2025-03-13;1,5\n2025-03-14;2.5", ["line 3", "--decimal"]),
         ('date,AAA\n2025-03-13,"1,101.5"\n2025-03-14,"2,5"', ["line 3", "--decimal"]),
         ("date,AAA\n13/03/2025,1\n03/14/2025,2", ["line 3", "day first"]),
+        ("date\tAAA\n13.03.2025\t999\n14.03.2025\t1.001", ["line 3", "--decimal"]),
         ("date,AAA\n25-03-13,1\n25-03-14,2", ["may start with its year"]),
         ("date,AAA\n2025-03-13,N/A", ["every price is missing"]),
     ],
@@ -121,7 +122,7 @@ def test_an_adjusted_close_wins_and_scales_the_bar():
 
 
 def test_assets_choose_the_columns_and_other_cells_do_not_matter(tmp_path):
-    wide = saved(tmp_path, "date,junk,fb, aaa\n2025-03-12,x,,\n2025-03-13,1O,2,1.5\n")
+    wide = saved(tmp_path, "date,junk,fb (USD), aaa\n2025-03-12,x,,\n2025-03-13,1O,2,1.5\n")
     long = saved(
         tmp_path, "date,symbol,close\n2025-03-12,junk,x\n2025-03-13,FB,2\n2025-03-13,AAA,1.5", "l.csv"
     )
@@ -233,13 +234,13 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path):
 
 @pytest.mark.parametrize("name", ["ecb-2015-2024.csv", "ecb-full-history.zip", "eia-wti.csv"])
 def test_real_histories_agree_with_pandas(shared, name):
-    frame = pd.read_csv(shared / "prices" / name, index_col=0, float_precision="round_trip").sort_index()
+    frame = pd.read_csv(shared / "prices" / name, index_col=0).sort_index()
     table = read_prices(shared / "prices" / name)
     assert times(table) == list(frame.index)
     np.testing.assert_array_equal(table.close, frame.loc[:, ~frame.columns.str.startswith("Unnamed")])
 
 
 def test_m6_prices_agree_with_pandas(shared):
-    long = pd.read_csv(shared / "m6" / "prices.csv", float_precision="round_trip")
+    long = pd.read_csv(shared / "m6" / "prices.csv")
     frame = long.pivot(index="date", columns="symbol", values="price")
     np.testing.assert_array_equal(read_prices(shared / "m6" / "prices.csv", assets=list(frame)).close, frame)

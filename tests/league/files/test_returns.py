@@ -12,7 +12,9 @@ from tests.league.files.samples import DATES, by_name, refusal, saved, times
 
 A, B = [0.01, -0.02], [0.0007, 0.0]
 FRAME = pd.DataFrame({"a": A, "b": B})
-TRADES = "Entry time,Exit time,Side,Entry price,Exit price\n12/03/2025,14/03/2025,Sell,100,90\n01/03/2025,02/03/2025,long,50,51"
+TRADES = """Entry time,Exit time,Side,Entry price,Exit price
+12/03/2025,14/03/2025,Sell,100,90
+01/03/2025,02/03/2025,long,50,51"""
 
 
 def tracks(source, **flags):
@@ -49,6 +51,7 @@ def test_ordinary_layouts_read_alike(tmp_path, text):
         "date,close,return\n2025-03-13,101,0.01\n2025-03-14,99,-0.02",
         "date,Return (%)\n2025-03-13,1\n2025-03-14,-2",
         "[0.01, -0.02]",
+        "return,position\n0.01,1\n-0.02,-1",
     ],
 )
 def test_a_lone_track_takes_its_name_from_the_file(tmp_path, text):
@@ -122,11 +125,19 @@ def test_bad_values_get_named_errors(source, parts):
         ("who,return\na,0.01\na,0.02\nb,0.01", ["may name a track"]),
         ("date,a\n2025-03-13,0.01\n2025-03-13,0.02", ["line 3", "two returns"]),
         (TRADES, ["trades"]),
+        ("month,a\nJan,0.01\nFeb,-0.02\nTotal,-0.01", ["line 4", "no bar"]),
+        ("0.01,0.02,-0.01", ["one bar"]),
+        ("cumulative_return\n0.01\n-0.01", ["cumulative"]),
     ],
 )
 def test_doubtful_files_are_refused(tmp_path, text, parts):
     with refusal("table.csv", *parts):
         read_returns(saved(tmp_path, text))
+
+
+def test_log_returns_are_made_simple(tmp_path):
+    path = saved(tmp_path, f"log_return\n{np.log(1.01)}\n{np.log(0.98)}")
+    assert tracks(path) == {"table": pytest.approx(A)}
 
 
 def test_the_flag_settles_the_units():
@@ -159,6 +170,7 @@ def test_a_given_return_is_not_flipped_by_its_side():
     ("old", "new", "parts"),
     [
         ("Side", "Mood", ['"side"']),
+        ("Side", "Strategy", ["line 3", "second track"]),
         ("Sell", "Hold", ["line 2", "no side"]),
         ("02/03", "02/02", ["line 3", "ends before"]),
         (",51", ",", ["line 3", "no result"]),

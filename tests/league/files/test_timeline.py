@@ -64,6 +64,11 @@ def test_midnights_are_dates_across_a_clock_change(tmp_path):
     )
 
 
+def test_the_end_of_a_day_keeps_its_date(tmp_path):
+    for stamp in ("2025-03-10T23:59:59.999Z", "2025-03-10 24:00", "1741651199999999"):
+        assert times(read(tmp_path, stamp)) == ["2025-03-10"]
+
+
 def test_a_month_is_its_last_day(tmp_path):
     assert times(read(tmp_path, "2024-01", "2024-02")) == ["2024-01-31", "2024-02-29"]
     assert times(read(tmp_path, "202401", "202402")) == ["2024-01-31", "2024-02-29"]
@@ -90,7 +95,8 @@ def test_old_metatrader_bars_have_no_header(tmp_path):
 
 
 def test_binance_bars_take_their_close_time_in_either_unit(tmp_path):
-    text = "1735686000000,1,2,1,2,9,1735689599999,0,0,0,0,0\n1735689600000000,2,3,2,3,9,1735693199999999,0,0,0,0,0"
+    text = "1735686000000,1,2,1,2,9,1735689599999,0,0,0,0,0\n"
+    text += "1735689600000000,2,3,2,3,9,1735693199999999,0,0,0,0,0"
     table = read_prices(saved(tmp_path, text, "BTCUSDT-1h-2025-01.csv"))
     assert (table.assets, times(table)) == (("BTCUSDT",), ["2025-01-01T00:00:00Z", "2025-01-01T01:00:00Z"])
 

@@ -76,6 +76,8 @@ def test_objects_give_their_shortest_decimals(source):
         ("AAA,O.6\nBBB,0.2\nCCC,0.1", ["line 1"]),
         ("AAA,0.6\nasset,weight\nBBB,0.2", ["line 2"]),
         ("asset,weight\nAAA,0.6\n\nasset,share\nBBB,0.2", ["line 4"]),
+        ("asset,weight\nUSD,-\nEUR,0.5", ["line 2"]),
+        ("date,asset,weight\n2025-03-13,AAA,0.5\n2025-03-14,BBB,0.5", ["line 3", "one round"]),
         ("asset,weight\nAAA,0,6", ["line 2", "3 cells"]),
         ("AAA,0,6\nBBB,-0,25", ["line 1", "decimal points"]),
         ("asset,weight\n,0.6", ["line 2", "no asset"]),
@@ -102,6 +104,10 @@ def test_a_slip_is_refused_and_never_skipped(tmp_path, text, parts):
 def test_the_flag_settles_percent_or_fraction():
     assert weights({"AAA": 60, "BBB": "-25%"}, units="percent") == EXPECTED
     assert weights({"AAA": 4}, units="fraction") == {"AAA": 4}
+
+
+def test_tickers_that_look_like_a_header(tmp_path):
+    assert list(weights(saved(tmp_path, "W,ID\n0.5,0.5"))) == ["W", "ID"]
 
 
 def test_a_row_called_total_stays_unless_it_is_one(tmp_path):
