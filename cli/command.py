@@ -21,7 +21,8 @@ F = TypeVar("F", bound=Callable[..., Result])
 def command(
     app: typer.Typer, name: str, *, example: str, show: Callable[[Any], None] = show_outcome
 ) -> Callable[[F], F]:
-    """A parameter named `reading` becomes the flags for reading files. A result that is not `ok` exits 1.
+    """A parameter named `reading` becomes the flags for reading files. A result that is not `ok` exits
+    with its `exit_status`, or else 1.
 
     Quote the annotations of that parameter and of the result, so that `--help` imports neither.
     """
@@ -41,7 +42,7 @@ def command(
             else:
                 show(result)
             if getattr(result, "ok", True) is False:
-                raise typer.Exit(1)
+                raise typer.Exit(getattr(result, "exit_status", 1))
 
         parameters = [*own.values(), *added]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

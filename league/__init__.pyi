@@ -27,10 +27,14 @@ from .roles.places import batch as batch
 from .roles.releases import commit_data as commit_data
 from .roles.releases import correct as correct
 from .roles.releases import reveal_data as reveal_data
+from .roles.researcher import Checked as Checked
+from .roles.researcher import CrossValidation as CrossValidation
+from .roles.researcher import Scored as Scored
 from .roles.researcher import check as check
 from .roles.researcher import constant_bet as constant_bet
 from .roles.researcher import cpcv as cpcv
 from .roles.researcher import effective_sample_size as effective_sample_size
+from .roles.researcher import forecast_scores as forecast_scores
 from .roles.researcher import max_t as max_t
 from .roles.researcher import pbo as pbo
 from .roles.researcher import score as score
@@ -47,6 +51,7 @@ from .roles.strategies import reveal_strategy as reveal_strategy
 from .roles.strategies import withdraw as withdraw
 from .roles.tick import tick as tick
 from .roles.timing import write_policy as write_policy
+from .roles.unsealing import reveal_timelocked as reveal_timelocked
 from .roles.verifier import Verification as Verification
 from .roles.verifier import verify as verify
 from .runner.api import backtest as backtest

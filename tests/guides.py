@@ -1,7 +1,8 @@
 """Runs a page of the manual as it is written.
 
-A fenced block whose first line is `# FILE`, in any language but `sh`, is written to that file. An `sh` block is
-run by bash. Other blocks are only shown. The `league` on the PATH is the real one, with a clock that tests set.
+A fenced block whose first line is `# FILE`, in any language but `sh`, is written to that file. An `sh`
+block is run by bash. Other blocks are only shown. The `league` on the PATH is the real one, with a clock that
+tests set.
 """
 
 import os
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 from tests.outside import ROOT, program
 
+_HEADING_OR_BLOCK = re.compile(r"^#+ ([^\n]*)$|^```(\w*)\n(.*?)^```$", re.M | re.S)
 _LEAGUE = f"""#!{sys.executable}
 import os, sys, time
 if now := os.environ.get("GUIDE_NOW"):
@@ -32,9 +34,7 @@ class Block(NamedTuple):
 
 def blocks(page):
     heading, found = "", []
-    for match in re.finditer(
-        r"^#+ ([^\n]*)$|^```(\w*)\n(.*?)^```$", (ROOT / page).read_text("utf-8"), re.M | re.S
-    ):
+    for match in _HEADING_OR_BLOCK.finditer((ROOT / page).read_text("utf-8")):
         if match[1]:
             heading = match[1]
         else:
@@ -52,7 +52,7 @@ class Guide:
         (self.bin / "league").chmod(0o755)
 
     def follow(self, heading, *, replace=None, **options):
-        """Do the blocks under a heading, with each placeholder in `replace` filled in. Gives what they print."""
+        """Do the blocks under a heading, with the placeholders in `replace` filled in. Gives their output."""
         chosen = [block for block in self.blocks if block.heading == heading]
         assert chosen, f"no block stands under {heading!r}"
         printed = ""

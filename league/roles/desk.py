@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from league.errors import BadInput
 from league.files.times import When
 from league.outcome import Outcome
 from league.protocol.state import State
-from league.roles.office import Office
+from league.roles.office import PUBLIC, Office, is_office
 from league.roles.parcel import Parcel
 from league.roles.places import Place, address, open_office
 from ledger.disk import write_whole
+from ledger.tiles import CHECKPOINT
 
 File = str | os.PathLike[str]
 
@@ -63,6 +65,14 @@ def visit(
 
 
 def _visit_office(place: Place, errand: Errand, at: When | None) -> Outcome:
+    where = Path(address(place).where)
+    if not is_office(where) and any(
+        (where / name).is_file() for name in (CHECKPOINT, f"{PUBLIC}/{CHECKPOINT}")
+    ):
+        raise BadInput(
+            f"{where} is a published copy, which takes nothing. Use --out FILE, and send that to its "
+            "operator."
+        )
     with open_office(place) as office:
         with office.writing():
             outcome = errand(OfficeDesk(office, office.now(at)))

@@ -1,0 +1,179 @@
+from datetime import timedelta
+
+import pytest
+
+import league
+from tests.world import World, after, before, season_file, start, write_prices
+
+
+def friday(number):
+    return start(number).date()
+
+
+def holding(world, asset):
+    world.enter("ada")
+    world.commit("ada", 1, {asset: 1})
+    return world
+
+
+def gain(world):
+    return world.board().row("ada").figures["total_return"]
+
+
+def test_a_correction_restates_the_board_and_the_old_one_still_verifies(world):
+    old = league.board(world.play("ada", "bo").public)
+    world.prices["CCC"][friday(5)] *= 1.1
+    assert league.correct(world.folder, world.prices, round=4, reason="A wrong close.").rounds == (4,)
+    assert not league.correct(world.folder, world.prices, round=4, reason="A wrong close.").changed
+    assert any("--live" in note for note in league.board(world.public).notes)
+    league.publish(world.folder)
+    new = league.board(world.public)
+    assert (new.restates, new.final) == (old.digest, True)
+    assert new.row("ada").figures != old.row("ada").figures
+    assert league.board(world.public, as_of=old.record) == old
+    assert world.verify().says["boards"].startswith("2 signed boards")
+    assert not league.publish(world.folder).changed
+
+
+def test_a_wrong_price_on_a_boundary_is_corrected_in_both_its_rounds(world):
+    true = world.prices["AAA"][friday(2)]
+    world.prices["AAA"][friday(2)] = true * 10
+    holding(world, "AAA").release(2)
+    world.reveal("ada")
+    world.prices["AAA"][friday(2)] = true
+    alone = league.correct(world.folder, world.prices, round=1, reason="A typo.", dry_run=True)
+    assert "round 2 starts on it" in alone.warnings[-1]
+    league.correct(world.folder, world.prices, round=[1, 2], reason="A typo.")
+    assert gain(world) == pytest.approx(
+        world.prices["AAA"][friday(3)] / world.prices["AAA"][friday(1)] - 1, abs=2e-9
+    )
+
+
+def test_only_released_rounds_are_corrected(world):
+    world.release(1)
+    with pytest.raises(league.Refused, match="through round 1"):
+        league.correct(world.folder, world.prices, round=2, reason="x", at=after(2))
+
+
+def test_a_release_warns_of_history_that_changed_and_a_dry_run_writes_nothing(world):
+    world.release(1)
+    size = world.size
+    world.prices["BBB"][friday(2) - timedelta(days=1)] *= 1.05
+    outcome = world.release(2, dry_run=True)
+    assert (outcome.changed, outcome.rounds, world.size) == (False, (2,), size)
+    assert any("BBB" in warning and "was released" in warning for warning in outcome.warnings)
+
+
+def test_a_price_at_or_below_zero_is_refused_by_name_only_where_it_would_be_scored(world, tmp_path):
+    world.prices["BBB"] |= {friday(1) - timedelta(days=7): -1, friday(2) + timedelta(days=3): -36.98}
+    path = write_prices(tmp_path / "prices.csv", world.prices)
+    assert league.reveal_data(world.folder, path, at=after(1)).rounds == (1,)
+    with pytest.raises(league.BadInput, match=r"prices.csv line \d+: BBB is -36.98 at 2024-01-15"):
+        league.reveal_data(world.folder, path, at=after(2))
+
+
+def test_a_file_that_lacks_an_asset_or_a_start_is_refused(world):
+    with pytest.raises(league.BadInput, match="no price for CCC"):
+        league.reveal_data(
+            world.folder, {asset: world.prices[asset] for asset in ("AAA", "BBB")}, at=after(1)
+        )
+
+    def since(day):
+        return {
+            asset: {d: p for d, p in series.items() if d >= day} for asset, series in world.prices.items()
+        }
+
+    with pytest.raises(league.Refused, match="round 1 starts at"):
+        league.reveal_data(world.folder, since(friday(2)), at=after(2))
+    world.release(1)
+    with pytest.raises(league.Refused, match="which these prices lack"):
+        league.reveal_data(world.folder, since(friday(2) + timedelta(days=1)), at=after(2))
+
+
+def test_a_long_gap_holds_the_release_until_a_ruling_which_erases_no_return(world):
+    last = friday(1) + timedelta(days=4)
+    world.prices["AAA"] = {day: price for day, price in world.prices["AAA"].items() if day <= last}
+    holding(world, "AAA")
+    with pytest.raises(league.Refused, match="--retire-asset AAA"):
+        world.release(4)
+    league.rule(world.folder, retire_asset="AAA", reason="Delisted.", at=after(4))
+    world.release(4)
+    world.reveal("ada")
+    assert gain(world) == pytest.approx(
+        world.prices["AAA"][last] / world.prices["AAA"][friday(1)] - 1, abs=2e-9
+    )
+
+
+def test_an_added_asset_can_be_held_and_a_renamed_one_keeps_its_holders(world):
+    holding(world, "AAA").release(1)
+    league.rule(world.folder, add_asset="DDD", reason="Listed.")
+    league.rule(world.folder, rename_asset=("AAA", "ZZZ"), reason="Renamed.")
+    world.prices["DDD"] = {day: 1 / price for day, price in world.prices["BBB"].items()}
+    world.commit("ada", 3, {"DDD": 1, "AAA": 0})
+    world.release(3)
+    world.reveal("ada")
+    league.publish(world.folder)
+    old, new = world.prices["AAA"], world.prices["DDD"]
+    assert gain(world) == pytest.approx(
+        old[friday(3)] / old[friday(1)] * new[friday(4)] / new[friday(3)] - 1, abs=2e-9
+    )
+    assert world.verify().ok
+
+
+def test_a_disqualification_restates_a_final_board_and_keeps_the_count(world):
+    old = league.board(world.play("ada", "bo").public)
+    league.rule(world.folder, disqualify="ada", reason="Two keys, one person.")
+    league.publish(world.folder)
+    new = league.board(world.public)
+    assert (new.row("ada").verdict, new.row("bo").trials, new.restates) == ("disqualified", 2, old.digest)
+
+
+def skilled(world, rounds):
+    """Knows each week's moves in advance, and so passes every gate."""
+    world.enter("ada")
+    with league.batch(world.folder) as office:
+        for n in range(1, rounds + 1):
+            signs = {
+                asset: 0.33 if days[friday(n + 1)] > days[friday(n)] else -0.33
+                for asset, days in world.prices.items()
+            }
+            league.commit_decision(office, signs, key=world.key("ada"), round=n)
+
+
+@pytest.mark.parametrize(
+    ("act", "at", "eligible"),
+    [
+        ({"amend_rounds": season_file(30)}, before(1), True),
+        ({"amend_rounds": season_file(30)}, before(30), False),
+        ({"cancel": True}, after(30), False),
+    ],
+)
+def test_stopping_when_ahead_awards_nothing(tmp_path, act, at, eligible):
+    world = World(tmp_path, season=season_file(40))
+    skilled(world, 35)
+    if "cancel" in act:
+        world.release(30)
+    league.rule(world.folder, reason="Enough.", at=at, **act)
+    world.release(30)
+    world.reveal("ada")
+    league.publish(world.folder)
+    board = league.board(world.public)
+    assert (board.final, board.through_round, board.row("ada").eligible) == (True, 30, eligible)
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        {"disqualify": "ada"},
+        {"add_asset": "DDD"},
+        {"rename_asset": ("AAA", "ZZZ")},
+        {"retire_asset": "AAA"},
+        {"amend_rounds": season_file(6)},
+        {"cancel": True},
+    ],
+)
+def test_a_ruling_repeated_changes_nothing(world, act):
+    world.enter("ada")
+    assert [league.rule(world.folder, reason="x", **act).changed for _ in range(2)] == [True, False]
+    league.publish(world.folder)
+    assert world.verify().ok
