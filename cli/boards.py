@@ -7,12 +7,18 @@ from typer import Option, Typer
 import league
 from cli import options
 from cli.command import command
+from cli.researcher import show_diagnostics
 from cli.tables import show_board
 
 app = Typer()
 
 
-@command(app, "board", example="board fx/public", show=show_board)
+def _show(shown: "league.Board") -> None:
+    show_board(shown)
+    show_diagnostics(shown)
+
+
+@command(app, "board", example="board fx/public", show=_show)
 def board(
     place: options.League,
     season: options.Season = None,

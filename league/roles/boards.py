@@ -1,5 +1,6 @@
 """Signing boards, and reading them."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -96,9 +97,36 @@ def board(
             return _round_board(snapshot, rules, round)
         if chosen.board is None or live or as_of is not None:
             shown = project(snapshot.state, chosen.name, snapshot.head.time, snapshot.archive)
-            return standings(snapshot, shown, diagnostics=diagnostics)
+            projected = standings(snapshot, shown)
+            return replace(projected, diagnostics=_diagnose(snapshot, chosen)) if diagnostics else projected
         signed = snapshot.archive.board(chosen.board.digest)
-        return standings(snapshot, signed, notes=_outdated(snapshot, chosen, signed), diagnostics=diagnostics)
+        latest = standings(snapshot, signed, notes=_outdated(snapshot, chosen, signed))
+    if not diagnostics:
+        return latest
+    with read_league(league, chosen.board.record) as then:
+        return replace(latest, diagnostics=_diagnose(then, chosen))
+
+
+def _diagnose(snapshot: Snapshot, season: Season) -> dict[str, Any] | None:
+    import numpy as np
+
+    from scoring.diagnostics.report import Trading, diagnose
+    from scoring.v1.season import histories
+
+    given = season_input(snapshot.state, season.name, snapshot.head.time, snapshot.archive)
+    if not given.rounds or not given.entries:
+        return None
+    past = histories(given)
+    return diagnose(
+        list(past.entries),
+        np.column_stack([each.returns for each in past.entries.values()]),
+        given.terms.periods_per_year,
+        benchmark=past.benchmark,
+        trading={
+            name: Trading(each.turnover, each.costs, rps=each.rps) for name, each in past.entries.items()
+        },
+        seed=season.seed,
+    )
 
 
 def _round_board(snapshot: Snapshot, rules: Rules, number: int) -> Board:

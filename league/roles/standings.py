@@ -23,7 +23,6 @@ def standings(
     record: int | None = None,
     round: int | None = None,
     notes: Sequence[str] = (),
-    diagnostics: bool = False,
 ) -> Board:
     """`record` is the one that signed this board. It is found if that is the season's latest."""
     season, rules = snapshot.state.season(shown.season)
