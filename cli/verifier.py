@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import league
 from cli import options
@@ -12,24 +12,32 @@ from cli.tables import show_verification
 
 app = Typer()
 
+LeagueId = Annotated[str | None, Option("--id", metavar="ID", help="The id of the league that you mean.")]
+Proof = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Where to write the proof of a fork. By default, beside what you kept."),
+]
+
 
 @command(app, "verify", example="verify fx/public --id LEAGUE_ID", show=show_verification)
 def verify(
     place: options.League,
-    league_id: Annotated[
-        str | None, Option("--id", metavar="ID", help="The id of the league that you mean.")
+    league_id: LeagueId = None,
+    policy: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Whom you trust for timing; or `public`, for the public roots."),
     ] = None,
-    policy: Annotated[Path | None, Option(metavar="FILE", help="Whom you trust for timing.")] = None,
     require: Annotated[
         Literal["operator", "timestamped", "witnessed"] | None,
         Option(help="Fail if any round's timing is weaker."),
     ] = None,
     since: Annotated[
-        list[Path] | None, Option(metavar="CHECKPOINT", help="A checkpoint that you saved.")
+        list[Path] | None, Option(metavar="CHECKPOINT", help="A checkpoint that you saved, or a whole copy.")
     ] = None,
     receipt: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A receipt, or a folder of them.")
     ] = None,
+    proof: Proof = None,
     prices: Annotated[
         list[str] | None, Option(metavar="FILE", help="Prices of your own to compare with.")
     ] = None,
@@ -48,6 +56,7 @@ def verify(
         policy=policy,
         since=since or (),
         receipt=receipt or (),
+        proof=proof,
         require=require,
         prices=prices or None,
         rerun=rerun,
@@ -55,3 +64,29 @@ def verify(
         season=season,
         reading=reading,
     )
+
+
+@command(app, "policy", example="policy my.policy")
+def policy(path: Annotated[Path, Argument(metavar="FILE", help="Where to write it.")]) -> "league.Outcome":
+    """Write a trust policy to start from, and say whom it trusts."""
+    return league.write_policy(path)
+
+
+@command(app, "follow", example="follow https://example.org/fx fx-mirror --id LEAGUE_ID")
+def follow(
+    url: Annotated[str, Argument(metavar="URL", help="Where the league is published. A folder will do.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="The mirror. It is served from DIR/public.")],
+    league_id: LeagueId = None,
+    proof: Proof = None,
+) -> "league.Outcome":
+    """Keep a verified mirror up to date, fetching only what is new. A fork or a rollback is refused."""
+    return league.follow(url, folder, league_id=league_id, proof=proof)
+
+
+@command(app, "check-fork", example="check-fork fork-3f2a9c1b7d40.json --id LEAGUE_ID")
+def check_fork(
+    proof: Annotated[Path, Argument(metavar="FILE", help="A proof that `verify` or `follow` wrote.")],
+    league_id: LeagueId = None,
+) -> "league.Outcome":
+    """Check, offline, a proof that a league has signed two histories. Exits 0 if it holds."""
+    return league.check_fork(proof, league_id=league_id)

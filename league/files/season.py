@@ -1,6 +1,7 @@
 """A season file, resolved to the complete rules that the log holds."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from datetime import timedelta
@@ -18,6 +19,7 @@ from league.files.toml import Table, flag, number, one_of, or_none, text, whole
 from league.protocol.limits import MAX_ROUNDS
 from league.protocol.season import RULES_VERSION, SCORER_VERSION, Round, Rules
 from league.protocol.values import NAME_RULE, is_name
+from ledger.timelock.chain import QUICKNET
 from scoring.v1.presets import PRESETS, resolve
 
 SeasonSource = str | os.PathLike[str] | Mapping[str, Any]
@@ -67,6 +69,7 @@ _LAYOUT: toml.Layout = {
     "": (*_DERIVED, *_TOP, *_TABLES, "schedule", "rounds"),
     **_TABLES,
     "entries": ("close", *_TABLES["entries"]),
+    "reveal": (*_TABLES["reveal"], "chain"),
     "schedule": ("start", "every", "rounds", "deadline"),
     "rounds": ("deadline", "start", "end"),
 }
@@ -81,6 +84,8 @@ def read_season(source: SeasonSource) -> Rules:
     rules = _read(top, _TOP, defaults)
     for name, settings in _TABLES.items():
         rules[name] = _read(top.table(name), settings, defaults.get(name, {}))
+    usual_chain = "quicknet" if rules["reveal"]["seal"] == "drand" else None
+    rules["reveal"]["chain"] = top.table("reveal").get("chain", _chain, usual_chain)
     rounds = _rounds(top, close, required=rules["kind"] == "forward")
     closes = top.table("entries").get("close", lambda value: close.instant(parse_moment(value)), None)
     if closes is None and rules["kind"] == "held-out":
@@ -136,6 +141,30 @@ def _assets(value: object) -> tuple[str, ...]:
             raise BadInput(f'"{asset}" stands twice, whatever its case. List each asset once.')
         seen.add(asset.casefold())
     return assets
+
+
+def _chain(value: object) -> dict[str, Any]:
+    """A drand chain by name, or in the words of a relay's `/info`."""
+    if isinstance(value, str):
+        one_of("quicknet")(value)
+        return QUICKNET._asdict()
+    table = Table(toml.mapping(value), "the chain", name="reveal.chain")
+    table.check_keys({table.name: ("hash", "public_key", "genesis_time", "period")})
+    return {
+        "hash": table.need("hash", _hex(32), '"HEX"'),
+        "public_key": table.need("public_key", _hex(96), '"HEX"'),
+        "genesis": table.need("genesis_time", whole, str(QUICKNET.genesis)),
+        "period": table.need("period", whole, str(QUICKNET.period)),
+    }
+
+
+def _hex(size: int) -> Callable[[object], bytes]:
+    def read(value: object) -> bytes:
+        if not re.fullmatch(f"[0-9a-fA-F]{{{2 * size}}}", digits := text(value)):
+            raise BadInput(f"expected {2 * size} hex digits. Copy them from the relay's /info.")
+        return bytes.fromhex(digits)
+
+    return read
 
 
 def _rounds(top: Table, close: Close, *, required: bool) -> list[Round]:

@@ -10,7 +10,8 @@ from pydantic import Field, model_validator
 
 from league.protocol.limits import MAX_ASSETS, MAX_ENTRIES, MAX_ROUNDS
 from league.protocol.values import Asset, Name, Number, Seconds, Text, between, show_time
-from ledger.codec import Count, Items, Time, Wire
+from ledger.codec import Bytes32, Count, Items, Time, Wire
+from ledger.timelock.chain import Chain
 from scoring.errors import ScoringError
 from scoring.v1.inputs import WEIGHT_SCALE, GateRule, Judging
 from scoring.v1.presets import check_judging
@@ -36,10 +37,28 @@ class Entries(Wire):
     per_entrant: Annotated[int, Field(ge=1, le=MAX_ENTRIES)]
 
 
+class DrandChain(Wire):
+    hash: Bytes32
+    public_key: Annotated[bytes, Field(min_length=96, max_length=96)]
+    genesis: Time
+    period: Annotated[Seconds, Field(ge=1)]
+
+
 class Reveal(Wire):
     after: Seconds
     grace: Annotated[Seconds, Field(ge=1)]
     seal: Literal["self", "operator", "drand"]
+    chain: DrandChain | None
+
+    @cached_property
+    def drand(self) -> Chain | None:
+        return Chain(**self.chain.model_dump()) if self.chain else None
+
+    @model_validator(mode="after")
+    def _chain_goes_with_drand(self) -> Self:
+        if (self.chain is None) == (self.seal == "drand"):
+            raise ValueError('a season has a chain if it has seal = "drand", and not otherwise')
+        return self
 
 
 class Costs(Wire):

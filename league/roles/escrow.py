@@ -7,6 +7,7 @@ from nacl.exceptions import CryptoError
 from nacl.public import PublicKey, SealedBox
 
 from league.files.keys import Keys
+from league.protocol.rules.decisions import timelock_round
 from league.protocol.season import Rules
 from league.protocol.state import State
 from league.roles.sealing import Secret, escrow_key
@@ -16,6 +17,10 @@ def escrow(state: State, rules: Rules, number: int, secret: Secret) -> bytes | N
     """What a commitment for this round carries besides, under the season's `seal`."""
     if rules.reveal.seal == "self":
         return None
+    if chain := rules.reveal.drand:
+        from ledger.timelock.tlock import lock
+
+        return lock(chain, timelock_round(rules, chain, number), secret.key)
     return SealedBox(PublicKey(state.league.seal_key)).encrypt(secret.key)
 
 

@@ -1,6 +1,6 @@
 """What a stranger can learn from a published league. Each question gets its own answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,9 +13,12 @@ from league.protocol.state import State
 from league.protocol.values import counted
 from league.roles.desk import File
 from league.roles.finding import Finding
-from league.roles.places import OtherLeague, Place, address
-from league.roles.replay import Broken, Replayed, replay
+from league.roles.history import Contradicted, Files, check_history
+from league.roles.places import Address, OtherLeague, Place, address
+from league.roles.replay import Broken, Observer, Replayed, replay
 from ledger.records import Record
+from ledger.sources import Source
+from ledger.timelock.chain import QUICKNET
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ _UNASKED = {
     "history": Finding(
         "unchecked", "compare with a checkpoint (--since) or a receipt (--receipt) that you kept"
     ),
-    "timing": Finding("operator", "only the operator's word says when records were made"),
+    "timing": Finding("operator", "only the operator's word says when records were made; see --policy"),
     "prices": Finding("unchecked", "compare with a file of your own (--prices)"),
 }
 
@@ -82,8 +85,9 @@ def verify(
     *,
     league_id: str | None = None,
     policy: File | None = None,
-    since: File | Sequence[File] = (),
-    receipt: File | Sequence[File] = (),
+    since: Files = (),
+    receipt: Files = (),
+    proof: File | None = None,
     require: str | None = None,
     prices: Any = None,
     rerun: bool = False,
@@ -91,53 +95,123 @@ def verify(
     season: str | None = None,
     reading: Reading = Reading(),
 ) -> Verification:
-    """Check a published league from its first record. One that fails gives `ok = False`, not an error."""
+    """Check a published league from its first record. One that fails gives `ok = False`, not an error.
+
+    If `since` or `receipt` shows up a fork, its proof is written to `proof`, or else beside that file.
+    """
     asked, report, seen = address(league, league_id), Verification(), _Seen()
     for check, finding in _UNASKED.items():
         report.find(check, finding)
+    ask_timing = _prepare_timing(policy, require, season, seen)
+    with closing(asked.source()) as source:
+        replayed = _replay(source, asked, report, seen)
+        if replayed is None:
+            return report
+        if since or receipt:
+            _ask_history(report, replayed, since, receipt, proof)
+        if report.checks["rules"] == "fail":
+            return report
+        if ask_timing:
+            ask_timing(report, replayed)
+        _tell_chains(report, replayed.state)
+        if prices is not None:
+            report.ask("prices", lambda: _compare_prices(replayed, prices, season, reading))
+        if (Path(__file__).parent.parent / "web/check.py").exists():
+            report.ask("site", lambda: _check_site(replayed))
+        if rerun:
+            report.ask("rerun", lambda: _rerun(replayed))
+        if entry is not None:
+            report.ask("entry", lambda: _describe_entry(replayed, entry, season, report.details))
+    return report
+
+
+def _replay(source: Source, asked: Address, report: Verification, seen: "_Seen") -> Replayed | None:
+    """Answers for the log, its identity, the rules and the boards. None if the log cannot be read through."""
 
     def on_broken(broken: Broken) -> None:
         # Once a record has been left out, later boards cannot be expected to match.
         if not isinstance(broken.cause, WrongBoard):
             report.fail("rules", broken)
+            seen.observers.clear()
         elif report.checks["rules"] != "fail":
             report.fail("boards", broken)
 
-    with closing(asked.source()) as source:
-        try:
-            replayed = replay(source, asked, observe=seen.observe, on_broken=on_broken)
-        except (OtherLeague, Broken, Corrupt) as error:
-            report.fail({OtherLeague: "identity", Broken: "rules"}.get(type(error), "log"), error)
-            replayed = None
+    try:
+        replayed = replay(source, asked, observe=seen.observe, on_broken=on_broken)
+    except (OtherLeague, Broken, Corrupt) as error:
+        report.fail({OtherLeague: "identity", Broken: "rules"}.get(type(error), "log"), error)
+        return None
+    finally:
         seen.describe(report, pinned=asked.pinned is not None)
-        if replayed is None:
-            return report
-        _conclude(report, replayed, seen)
-        if since or receipt:
-            from league.roles.history import check_history
+    _conclude(report, replayed, seen)
+    return replayed
 
-            report.ask("history", lambda: check_history(replayed, since, receipt))
-        if report.checks["rules"] == "fail":
-            return report
-        if policy or require:
-            from league.roles.timing import check_timing
 
-            report.ask("timing", lambda: check_timing(replayed, policy, require))
-        if prices is not None:
-            from league.roles.auditor.comparison import compare_prices
+def _ask_history(
+    report: Verification, replayed: Replayed, since: Files, receipt: Files, proof: File | None
+) -> None:
+    try:
+        report.find("history", check_history(replayed, since, receipt, proof))
+    except Contradicted as error:
+        report.fail("history", error)
+        report.details["proof"] = error.proof and str(error.proof)
 
-            report.ask("prices", lambda: compare_prices(replayed, prices, season, reading))
-        if (Path(__file__).parent.parent / "web/check.py").exists():
-            from league.web.check import check_site
 
-            report.ask("site", lambda: check_site(replayed))
-        if rerun:
-            report.ask("rerun", lambda: _rerun(replayed))
-        if entry is not None:
-            from league.roles.auditor.dossier import describe_entry
+def _prepare_timing(
+    policy: File | None, require: str | None, season: str | None, seen: "_Seen"
+) -> Callable[[Verification, Replayed], None] | None:
+    """Read the policy before the long work, and have the replay note what the question will need."""
+    if policy is None and require is None:
+        return None
+    from league.roles import timing
 
-            report.ask("entry", lambda: describe_entry(replayed, entry, season, report.details))
-    return report
+    trusted, deadlines = timing.choose_policy(policy, require), timing.Deadlines()
+    seen.observers.append(deadlines.observe)
+
+    def ask(report: Verification, replayed: Replayed) -> None:
+        try:
+            report.find(
+                "timing", timing.check_timing(replayed, trusted, require, season=season, deadlines=deadlines)
+            )
+        except Refused as error:
+            report.fail("timing", error)
+            if isinstance(error, timing.TooWeak):
+                report.find("timing", error.finding)
+
+    return ask
+
+
+def _tell_chains(report: Verification, state: State) -> None:
+    chains = {name: chain for name in state.league.seasons if (chain := state.season(name)[1].reveal.drand)}
+    if others := [name for name, chain in chains.items() if chain != QUICKNET]:
+        says = (
+            f"the drand chain of {', '.join(others)} is not quicknet: whoever holds its secret could read "
+            "decisions early, or keep them shut"
+        )
+        report.find("timelock", Finding("unchecked", says))
+    elif chains:
+        report.find("timelock", Finding("pass", "every timelock names the right round of drand's quicknet"))
+
+
+# Each of these loads only when it is asked for.
+
+
+def _compare_prices(replayed: Replayed, prices: Any, season: str | None, reading: Reading) -> Finding:
+    from league.roles.auditor.comparison import compare_prices
+
+    return compare_prices(replayed, prices, season, reading)
+
+
+def _check_site(replayed: Replayed) -> Finding:
+    from league.web.check import check_site
+
+    return check_site(replayed)
+
+
+def _describe_entry(replayed: Replayed, entry: str, season: str | None, details: dict[str, Any]) -> Finding:
+    from league.roles.auditor.dossier import describe_entry
+
+    return describe_entry(replayed, entry, season, details)
 
 
 def _rerun(replayed: Replayed) -> Finding:
@@ -154,8 +228,12 @@ class _Seen:
     state: State | None = None
     boards: int = 0
     thefts: list[Record] = field(default_factory=list)
+    observers: list[Observer] = field(default_factory=list)
+    """Shown each record for as long as the rules have been kept."""
 
     def observe(self, record: Record, state: State) -> None:
+        for observe in self.observers:
+            observe(record, state)
         self.state = state
         self.boards += record.statement.kind == "board-published"
         if record.statement.kind == "key-rotated" and record.statement.body["compromised_after"] is not None:

@@ -46,6 +46,13 @@ class Conflict(Refused):
 class WitnessAhead(Conflict):
     """The witness has seen a longer log."""
 
+    def __init__(self, witness: Witness, checkpoint: Checkpoint, size: int) -> None:
+        super().__init__(
+            f"witness {witness.key.name} has cosigned {size} records of {checkpoint.origin}, but this "
+            f"copy has only {checkpoint.size}. Append nothing to it: find the newest copy.",
+            size,
+        )
+
 
 class Forked(Conflict):
     """The witness has seen other records."""
@@ -72,11 +79,7 @@ def add_checkpoint(
         if isinstance(answer, Cosigned):
             return answer
         if answer > checkpoint.size:
-            raise WitnessAhead(
-                f"witness {witness.key.name} has cosigned {answer} records of {checkpoint.origin}, but this "
-                f"copy has only {checkpoint.size}. Append nothing to it: find the newest copy.",
-                answer,
-            )
+            raise WitnessAhead(witness, checkpoint, answer)
         old = answer
     raise Unavailable(f"witness {witness.key.name} keeps changing the size that it holds. Try later.")
 

@@ -1,6 +1,8 @@
 """A decision precedes its price, binds its context, and cannot be withheld for gain."""
 
-from league.errors import Refused
+from contextlib import suppress
+
+from league.errors import Corrupt, Refused
 from league.protocol import calendar
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import Breach, read_decision
@@ -9,6 +11,7 @@ from league.protocol.season import Rules
 from league.protocol.state import Changes, Commitment, Entry, Sealed, Season, Slot, put
 from league.protocol.turn import Turn
 from league.protocol.values import counted, show_time
+from ledger.timelock.chain import Chain
 
 
 def commit_decision(turn: Turn, event: DecisionCommitted) -> Changes:
@@ -25,11 +28,36 @@ def commit_decision(turn: Turn, event: DecisionCommitted) -> Changes:
         raise Refused(
             f'season {season.name} has seal = "{rules.reveal.seal}", and this decision is sealed otherwise.'
         )
+    if event.escrow and rules.reveal.drand:
+        _check_timelock(rules, rules.reveal.drand, event.round, event.escrow)
     commitment = Commitment(turn.record.number, event.commitment, event.nonce)
     sealed = Sealed(event.revision, commitment, event.sealed, event.escrow)
     changes = put(entry._replace(pending=tuple(sorted({*entry.pending, event.round}))))
     changes[Slot, season.name, entry.name, event.round] = Slot(event.revision, (*slot.sealed, sealed))
     return changes
+
+
+def timelock_round(rules: Rules, chain: Chain, number: int) -> int:
+    """The first drand round at or after a reveal falls due.
+
+    In a held-out season that waits for the data, so this counts from the soonest that the data may come.
+    """
+    since = calendar.deadline(rules, len(rules.rounds)) if rules.held_out else rules.rounds[number - 1].end
+    return chain.round_from(since + rules.reveal.after)
+
+
+def _check_timelock(rules: Rules, chain: Chain, number: int, escrow: bytes) -> None:
+    """Only the label can be checked now. Whether the lock opens is known when its round has come."""
+    from ledger.timelock.tlock import locked_to  # Other seasons need not wait for its ciphers to load.
+
+    due = timelock_round(rules, chain, number)
+    with suppress(Corrupt):
+        if locked_to(escrow) == (chain.hash, due):
+            return
+    raise Refused(
+        f"a decision for round {number} of {rules.name} must be timelocked to round {due} of the drand chain "
+        f"{chain.hash.hex()}, and this one is not. Commit again."
+    )
 
 
 def check_open(season: Season, rules: Rules, entry: Entry, number: int, time: int) -> None:
