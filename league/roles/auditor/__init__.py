@@ -1,0 +1,1 @@
+"""The auditor's tools: they read a league and never write to it."""
