@@ -25,6 +25,4 @@ def reveal_timelocked(
     out: options.Out = None,
 ) -> "league.Outcome":
     """Open every timelocked decision that is due. Anyone may, and it takes no key."""
-    from league.roles.unsealing import reveal_timelocked
-
-    return reveal_timelocked(place, relay=relay, at=at, out=out)
+    return league.reveal_timelocked(place, relay=relay, at=at, out=out)

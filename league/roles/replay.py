@@ -46,6 +46,8 @@ class Replayed(Snapshot):
     source: Source
     checkpoint: Checkpoint
     signatures: int
+    values: Changes
+    """All that `state` holds, for a store to keep."""
 
 
 class Broken(Refused):
@@ -84,13 +86,14 @@ def replay(
             observe(record, state)
         if record.number == (checkpoint.size - 1 if as_of is None else as_of):
             head = Head(record.number + 1, record.hash, record.time)
-            shown = state if as_of is None else State(dict(values).get)
+            shown = values if as_of is None else dict(values)
     check_signed(state.league, checkpoint, CHECKPOINT)
     check_tree(source, checkpoint, tree)
     if as_of is not None:
         archive = Archive(partial(read_blob, source))
+    again = partial(_read_again, source, tree)
     return Replayed(
-        shown, archive, head, tree.hashes, partial(_read_again, source, tree), source, checkpoint, signatures
+        State(shown.get), archive, head, tree.hashes, again, source, checkpoint, signatures, shown
     )
 
 
