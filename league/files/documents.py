@@ -11,8 +11,8 @@ from typing import Any
 
 from league.errors import BadInput
 from league.files.archives import Member, members
-from league.files.grid import Grid, lay_out, quote
-from league.files.limits import MAX_FILE_BYTES
+from league.files.grid import Grid, check_size, lay_out, quote
+from league.files.limits import MAX_FILE_BYTES, MAX_TITLE_ROWS
 from league.files.rows import SEPARATORS, text_rows
 from league.files.tables import Reading
 from league.files.text import decode
@@ -58,6 +58,9 @@ def _open(member: Member, reading: Reading) -> Grid | Json:
     if _JSON.match(inner := "\n" + fenced[1] if fenced else text):
         return Json(name, member.stem, _parse_json(inner, name))
     rows, separator = text_rows(text, name)
+    # Counting is far quicker than splitting, so a table that is too large is refused first.
+    lines = text.count("\n") or 1
+    check_size(name, lines - 2 * MAX_TITLE_ROWS, 1 if separator == " " else text.count(separator) // lines)
     return lay_out(rows, name, member.stem, separator, f"{encoding}, {SEPARATORS.get(separator, 'text')}")
 
 

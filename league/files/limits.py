@@ -10,5 +10,5 @@ MAX_CELLS = 50_000_000
 MAX_MEMBERS = 5_000
 """Files in one archive."""
 MAX_TITLE_ROWS = 50
-"""Rows with something in them above the data, and likewise below it."""
+"""Rows with something in them above the data."""
 MAX_WARNINGS = 20

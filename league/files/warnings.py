@@ -66,7 +66,8 @@ def weights_warnings(holdings: Sequence[Holding]) -> tuple[str, ...]:
     found = [
         f"{each.where}: the forecast for {quote(each.asset)} should be five probabilities that sum to 1."
         for each in holdings
-        if each.forecast and (min(each.forecast) < 0 or abs(sum(each.forecast) - 1) > _ROUNDED_SUM)
+        if each.forecast
+        and (min(each.forecast) < 0 or abs(sum(map(float, each.forecast)) - 1) > _ROUNDED_SUM)
     ]
     gross = sum(float(abs(each.weight)) for each in holdings)
     if not gross:
