@@ -82,7 +82,8 @@ def backtest(
     box = Bare() if unsandboxed else choose(sandbox, image)
     if not unsandboxed:
         _check_hidden(box, *(prices if isinstance(prices, list | tuple) else [prices]), side)
-    with open_executor(workers, scheduler, in_process=ask is not None) as executor:
+    jobs = len(programs) * bench.tape.rules.code.seeds * bench.tape.rules.code.windows
+    with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
         outcomes = bench.play(programs, box, executor, ask)
     scanner = Scanner(bench.tape)
     for name, (first, *_) in outcomes.items():
@@ -118,7 +119,8 @@ def run(
         recorded = []
         if due:
             _check_hidden(box, address(league).where)
-            with open_executor(workers, scheduler, in_process=ask is not None) as executor:
+            jobs = sum(each.tape.rules.code.windows for each in due)
+            with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
                 # A sandbox that cannot work at all must not use up anyone's retries.
                 executor.submit(require, box).result()
                 recorded = run_and_record(office, due, executor, at)

@@ -133,7 +133,7 @@ class PipeChannel:
         status = self._process.popen.wait()
         if status == OVER_MEMORY or "MemoryError" in self._last_words():
             return over_memory(self._limits)
-        if status != ENDED and self._process.settings["confined"]:
+        if not 0 <= status <= ENDED and self._process.settings["confined"]:
             return Unavailable(f"the sandbox was stopped from outside, with status {status}. Try again.")
         return EntrantFault("crash", f"it ended without answering ({self._last_words() or 'in silence'})")
 
@@ -182,7 +182,9 @@ class HttpChannel:
         self._abandoned = ABANDONED.get()
         self._url = url.rstrip("/").removesuffix("/decide") + "/decide"
         self._limits = limits
-        self._client = httpx.Client(timeout=limits.seconds, headers={"Content-Type": "application/json"})
+        self._client = httpx.Client(
+            timeout=limits.seconds, headers={"Content-Type": "application/json"}, trust_env=False
+        )
 
     def exchange(self, line: bytes) -> bytes:
         import httpx

@@ -153,17 +153,22 @@ class Observations:
         view, oldest = self._view, row + 1 - self._history
         weights, equity = self._portfolio.at(row)
         news = self._side.news_through(row) if self._side else {}
-        symbols: list[dict[str, Any]] = []
-        portfolio, cash = [], equity
+        symbols, portfolio, cash = [], [], equity
         for place, symbol in enumerate(view.symbols):
             if history := self._closes[place][max(oldest, self._listed[place]) : row + 1]:
                 value = weights[view.order[place]] * equity
                 shares, price = self._positions[place] = _traded(*self._positions[place], value, history[-1])
                 cash -= value
                 portfolio.append({"symbol": symbol, "shares": shares, "avg_price": price})
-                symbols.append({"symbol": symbol, "close_history": history})
-                if self._side:
-                    symbols[-1] |= {"fundamentals": self._side.fundamentals[symbol], "news": news[symbol]}
+                known = self._side.fundamentals[symbol] if self._side else {}
+                symbols.append(
+                    {
+                        "symbol": symbol,
+                        "close_history": history,
+                        "fundamentals": known,
+                        "news": news.get(symbol, ()),
+                    }
+                )
         date = view.dates[row] if view.daily else view.times[row]
         return {"date": date, "cash": cash, "symbols": symbols, "portfolio": portfolio}
 

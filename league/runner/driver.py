@@ -72,6 +72,8 @@ class Outcome:
     remarks: list[Remark] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     printed: str = ""
+    sandbox: str = ""
+    """The contents of the sandbox on the machine that played it."""
 
     @property
     def through(self) -> int:
@@ -89,7 +91,7 @@ class _Run:
         self._job, self._view = job, View(job.tape)
         self._number = job.windows[0].start
         """The next round to be decided."""
-        self._outcome = Outcome(self._number)
+        self._outcome = Outcome(self._number, sandbox=job.sandbox.contents)
         self._orders = (Portfolio if job.program.reads_portfolio else Orders)(job.tape, self._number)
         self._switchboard = Switchboard(job.ask, job.recorded)
 

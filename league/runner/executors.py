@@ -15,24 +15,30 @@ _CORES_PER_HOST = 2
 
 @contextmanager
 def open_executor(
-    workers: int | None = None, scheduler: str | None = None, *, in_process: bool = False
+    workers: int | None = None,
+    scheduler: str | None = None,
+    *,
+    jobs: int | None = None,
+    in_process: bool = False,
 ) -> Iterator[Executor]:
     """A Dask cluster if a scheduler is given. Otherwise `workers` runs at once, by default one per core.
 
+    `jobs` is the most that will be submitted, if known, so that no worker starts for nothing.
     `in_process` keeps local drivers in threads, for a callback that has state or cannot be pickled.
     """
     if workers is not None and workers < 1:
         raise BadInput(f"--workers must be at least 1, not {workers}.")
-    with _dask(scheduler) if scheduler else _local(workers, in_process) as executor:
+    with _dask(scheduler) if scheduler else _local(workers, jobs, in_process) as executor:
         yield executor
 
 
 @contextmanager
-def _local(workers: int | None, in_process: bool) -> Iterator[Executor]:
+def _local(workers: int | None, jobs: int | None, in_process: bool) -> Iterator[Executor]:
     # Unlike multiprocessing, loky counts a container's CPU quota, and does not rerun the caller's script.
     import loky  # type: ignore[import-untyped, unused-ignore]
 
     workers = workers or loky.cpu_count()
+    workers = min(workers, jobs or workers)
     if in_process or workers <= _CORES_PER_HOST:
         abandoned = threading.Event()
         threads = ThreadPoolExecutor(workers, initializer=ABANDONED.set, initargs=(abandoned,))

@@ -42,37 +42,44 @@ class Orders:
         return self.decisions
 
     def _decide(self, intent: Intent | None, owned: Sequence[float]) -> bytes | None:
-        tape, number = self._tape, self._first + len(self.decisions)
-        if intent is None or (intent.hold and tape.rules.missed == "drift"):
+        number = self._first + len(self.decisions)
+        if intent is None or (intent.hold and self._tape.rules.missed == "drift"):
             return None
-        stated = _packed([weight or 0.0 for weight in intent.weights])
-        if (intent.held is None and None not in intent.weights) or self._too_large(intent.weights):
-            return stated
         if intent.held is None:
-            kept = [
-                mine if weight is None else 0.0 for weight, mine in zip(intent.weights, owned, strict=True)
-            ]
-            ordered = [weight or 0.0 for weight in intent.weights]
-            shares = self._at_fill(kept, owned, tape.bounds[number - 1], number)
-        else:
-            ordered = [0.0] * len(intent.weights)
-            shares = self._at_fill(intent.weights, intent.held, tape.seen[number - 1], number)
-        return _packed(self._fitted(ordered, shares))
+            return _packed(self._with_kept_shares(intent.weights, owned, number))
+        return _packed(self._as_shares(intent.weights, intent.held, number))
 
-    def _at_fill(
-        self, weights: Sequence[float | None], held: Sequence[float], row: int, number: int
-    ) -> list[float]:
+    def _with_kept_shares(
+        self, weights: Sequence[float | None], owned: Sequence[float], number: int
+    ) -> Sequence[float]:
+        ordered = [weight or 0.0 for weight in weights]
+        if None not in weights or self._too_large(ordered):
+            return ordered
+        kept = [mine if weight is None else 0.0 for weight, mine in zip(weights, owned, strict=True)]
+        return self._fitted(ordered, self._at_fill(kept, owned, self._tape.bounds[number - 1], number))
+
+    def _as_shares(
+        self, weights: Sequence[float | None], held: Sequence[float], number: int
+    ) -> Sequence[float]:
+        wanted, nothing = [weight or 0.0 for weight in weights], [0.0] * len(held)
+        if self._too_large([0.0 if new == old else new for new, old in zip(wanted, held, strict=True)]):
+            return wanted
+        # A huge claim to `held` would make the weights hang on the move to the fill, which is still unseen.
+        owned = self._fitted(nothing, held)
+        return self._fitted(nothing, self._at_fill(wanted, owned, self._tape.seen[number - 1], number))
+
+    def _at_fill(self, weights: Sequence[float], held: Sequence[float], row: int, number: int) -> list[float]:
         """What the shares that had these weights on `row` weigh at the round's fill, as in a market order."""
         growth = self._tape.growth_to_fill(row, number).tolist()
         equity = 1 + fsum(weight * (each - 1) for weight, each in zip(held, growth, strict=True))
         return [
-            (weight or 0.0) * each / equity if equity > 0 else 0.0
+            weight * each / equity if equity > 0 else 0.0
             for weight, each in zip(weights, growth, strict=True)
         ]
 
-    def _too_large(self, weights: Sequence[float | None]) -> bool:
+    def _too_large(self, weights: Sequence[float]) -> bool:
         _, most, largest = self._tape.rules.mandate.scaled
-        sizes = [abs(int((weight or 0.0) * WEIGHT_SCALE)) for weight in weights]
+        sizes = [abs(int(weight * WEIGHT_SCALE)) for weight in weights]
         return sum(sizes) > most or max(sizes) > largest
 
     def _fitted(self, ordered: Sequence[float], shares: Sequence[float]) -> list[float]:

@@ -149,6 +149,7 @@ def _record(
 def _trace(due: Due, outcome: Outcome, leaks: list[str]) -> Trace:
     return Trace(
         through=due.last,
+        sandbox=outcome.sandbox,
         fault=outcome.fault,
         calls=tuple(outcome.calls),
         remarks=tuple(remark for remark in outcome.remarks if remark.round > due.done),

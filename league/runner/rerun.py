@@ -15,7 +15,7 @@ from league.protocol.values import counted
 from league.roles.replay import Snapshot
 from league.runner.driver import Job, Outcome, job_for
 from league.runner.executors import open_executor
-from league.runner.faults import EntrantFault
+from league.runner.faults import EntrantFault, one_line
 from league.runner.program import program_of
 from league.runner.repeats import SLACK, same, with_time
 from league.runner.runs import play_all
@@ -87,7 +87,7 @@ def rerun(
             if each.unrepeatable or (season, each.event.entry) not in erratic
         ]
         checks += _checks(wanted, state, replayed.archive, tape, box, faults)
-    with open_executor(workers, scheduler) as executor:
+    with open_executor(workers, scheduler, jobs=sum(len(each.job.windows) for each in checks)) as executor:
         outcomes = play_all([check.job for check in checks], executor)
         for check, outcome in tracked(zip(checks, outcomes, strict=True), len(checks), "Rerunning code"):
             faults += _compare(check, _had(outcome), executor)
@@ -177,23 +177,26 @@ def _compare(check: _Check, outcome: Outcome, executor: Executor) -> Iterator[Co
     for claim in check.claims:
         if claim.unrepeatable:
             others = (_had(next(play_all([check.job], executor))) for _ in range(_TRIES_TO_DIFFER))
-            if all(same(outcome, other) for other in others):
-                yield Corrupt(f"{claim.who} is recorded as not repeating itself, but it does", claim.record)
-        elif not claim.decisions and outcome.fault in (None, "replay"):
-            reason = f"{claim.who} is recorded as failing in round {claim.first}, but its code does not"
-            yield Corrupt(reason, claim.record)
-        for number, recorded in enumerate(claim.decisions, claim.first):
-            if number > outcome.through:
-                reason = (
-                    f"{claim.who} has a decision for round {number}, but its code fails: {outcome.reason}"
-                )
-                yield Corrupt(reason, claim.record)
-                return
-            if outcome.decisions[number - outcome.first] != recorded:
-                yield Corrupt(
-                    f"{claim.who} does not repeat its recorded decision for round {number}", claim.record
-                )
-                return
+            repeats = all(same(outcome, other) for other in others)
+            difference = "is recorded as not repeating itself, but it does" if repeats else None
+        else:
+            difference = _difference(claim, outcome)
+        if difference:
+            if claim.trace and claim.trace.sandbox not in ("", outcome.sandbox):
+                there = one_line(claim.trace.sandbox)
+                difference += f". The operator says that it ran with {there}; this is {outcome.sandbox}"
+            yield Corrupt(f"{claim.who} {difference}", claim.record)
+
+
+def _difference(claim: _Claim, outcome: Outcome) -> str | None:
+    if not claim.decisions and outcome.fault in (None, "replay"):
+        return f"is recorded as failing in round {claim.first}, but its code does not"
+    for number, recorded in enumerate(claim.decisions, claim.first):
+        if number > outcome.through:
+            return f"has a decision for round {number}, but its code fails: {outcome.reason}"
+        if outcome.decisions[number - outcome.first] != recorded:
+            return f"does not repeat its recorded decision for round {number}"
+    return None
 
 
 def _had(outcome: Outcome | Unavailable) -> Outcome:

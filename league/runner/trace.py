@@ -23,6 +23,8 @@ class Remark(Wire):
 class Trace(Wire):
     through: Count
     """The last round that the run set out to decide."""
+    sandbox: str
+    """Its image, or the versions of Python and its numerical libraries."""
     fault: FaultKind | None
     calls: Items[Call]
     remarks: Items[Remark]

@@ -4,7 +4,7 @@
 
 The echo has no driver, checks or limits. Its host encodes a ready-made message with `json` and decodes the
 reply, and its child decodes the line and encodes it again. The floor's child answers with a constant in
-place of the echo. Each clock runs from the first bar to the last, so it leaves out starting the sandbox.
+place of the echo. No rate includes starting: lockstep's time is a whole run's, less a one-bar run's.
 """
 
 import json

@@ -39,10 +39,9 @@ def main(job: dict[str, Any], adapter: ModuleType) -> None:
             os.close(alive)
             os._exit(_watch(child, gone, job["memory"]))
         os.set_inheritable(alive, True)
-    _unpack(job["folder"], job["files"])
-    if job["confined"]:
         _confine(job)
     os.write(1, READY)
+    _unpack(job["folder"], job["files"])
     adapter.serve(job)
 
 

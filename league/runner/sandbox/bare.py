@@ -15,7 +15,7 @@ from league.runner.sandbox.base import Process, boot_arguments, spawn
 
 @dataclass(frozen=True)
 class Bare:
-    name = "none"
+    name = contents = "none"
     remedy = "Check that this Python can start."
 
     def start(self, limits: Limits) -> Process:

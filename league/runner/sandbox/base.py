@@ -46,6 +46,10 @@ class Sandbox(Protocol):
     def remedy(self) -> str:
         """What to install or change if it breaks a promise."""
 
+    @property
+    def contents(self) -> str:
+        """What programs find inside. A rerun with other contents may round differently."""
+
     def start(self, limits: Limits) -> Process: ...
 
     def shows(self, path: Path) -> bool:

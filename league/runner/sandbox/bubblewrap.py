@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import platform
 import shutil
 import signal
 import site
@@ -26,6 +27,7 @@ _SYSTEM = (
 # Not /dev/zero: a shared mapping of it is memory that no process is charged for.
 _DEVICES = ("/dev/null", "/dev/random", "/dev/urandom")
 _STREAMS = {"fd": "fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
+_NUMERICAL = ("numpy", "scipy", "pandas", "backtrader")
 _NAMESPACES = ("user", "pid", "net", "ipc", "uts", "cgroup-try")
 
 
@@ -36,6 +38,10 @@ class Bubblewrap:
         "Install bubblewrap 0.7 or newer (apt install bubblewrap, or dnf install bubblewrap) and allow it "
         "user namespaces, or use --sandbox docker or podman with --image."
     )
+
+    @property
+    def contents(self) -> str:
+        return _versions()
 
     def start(self, limits: Limits) -> Process:
         program = shutil.which("bwrap")
@@ -99,6 +105,17 @@ def _isolation() -> list[str]:
     for place in _hidden():
         arguments += ["--tmpfs", str(place), "--remount-ro", str(place)]
     return [*arguments, "--remount-ro", "/", "--chdir", "/tmp"]
+
+
+@cache
+def _versions() -> str:
+    from importlib import metadata
+
+    found = [f"Python {platform.python_version()} on {platform.machine()}"]
+    for package in _NUMERICAL:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found.append(f"{package} {metadata.version(package)}")
+    return ", ".join(found)
 
 
 def _parents(place: Path) -> list[str]:

@@ -39,6 +39,10 @@ class Container:
             f"{self.image}`. The image needs python3, 3.11 or newer."
         )
 
+    @property
+    def contents(self) -> str:
+        return self.image
+
     def start(self, limits: Limits) -> Process:
         label = f"league-{secrets.token_hex(8)}"
         memory = limits.memory_bytes + SCRATCH_BYTES + _WARDEN_BYTES

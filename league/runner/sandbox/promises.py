@@ -1,6 +1,7 @@
 """Choose a sandbox, and test it before it runs anyone's code. One that breaks a promise runs nothing."""
 
 import json
+import os
 import socket
 import sys
 import tempfile
@@ -32,7 +33,10 @@ _testing = threading.Lock()
 
 
 def choose(name: str | None = None, image: str | None = None) -> Sandbox:
-    """By default bubblewrap, or Docker where an image is given."""
+    """By default bubblewrap, or Docker where there is an image. The environment may set other defaults."""
+    name = name or os.environ.get("LEAGUE_SANDBOX")
+    if name != "bubblewrap":
+        image = image or os.environ.get("LEAGUE_IMAGE") or None
     name = name or ("docker" if image else "bubblewrap")
     if name in ENGINES:
         if image is None:
@@ -44,8 +48,8 @@ def choose(name: str | None = None, image: str | None = None) -> Sandbox:
         raise BadInput("bubblewrap takes no --image. Leave it out, or use --sandbox docker or podman.")
     if sys.platform != "linux":
         raise Unavailable(
-            "no code was run, because bubblewrap needs Linux. Install Docker or Podman, and give --sandbox "
-            "and --image. To backtest code that you trust, give --unsandboxed."
+            "no code was run, because bubblewrap needs Linux. Install Docker or Podman, and set "
+            "LEAGUE_SANDBOX and LEAGUE_IMAGE. To backtest code that you trust, give --unsandboxed."
         )
     return Bubblewrap()
 

@@ -143,3 +143,14 @@ def test_stops_are_marked_approximate_and_refused_orders_are_not_copied():
 def test_backtrader_is_imported_only_in_the_child():
     assert run(sized(CROSSOVER)).fault is None
     assert "backtrader" not in sys.modules
+
+
+def test_a_false_claim_to_shares_does_not_buy_a_look_at_the_fill():
+    # Believed, so large a holding would be ruined by any fall, and the order would vanish with it.
+    source = """
+        import backtrader, league_host
+        link = league_host.ask.__self__
+        while link.receive():
+            link.send({"weights": [0.5, 0, 0], "held": [1e6, 0, 0]})
+    """
+    assert [each[0] for each in weights(run(source))] == pytest.approx([0.5] * 24, abs=0.001)

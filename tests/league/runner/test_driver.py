@@ -130,7 +130,12 @@ def test_a_symbol_that_an_agent_leaves_out_keeps_its_shares():
     assert run(agent(SHOW_OBSERVATION + body), bench(table(close)), ask=seen.append).fault is None
     assert set(seen[0]) == {"date", "cash", "symbols", "portfolio"}
     assert (seen[0]["cash"], seen[0]["date"]) == (1.0, "2023-01-06")
-    assert seen[-1]["symbols"][2] == {"symbol": "CCC", "close_history": close[8:28, 2].tolist()}
+    assert seen[-1]["symbols"][2] == {
+        "symbol": "CCC",
+        "close_history": close[8:28, 2].tolist(),
+        "fundamentals": {},
+        "news": [],
+    }
     for later in seen[1:]:
         assert later["portfolio"][0]["shares"] == pytest.approx(0.4 / close[5, 0])
         assert later["portfolio"][0]["avg_price"] == pytest.approx(close[5, 0])
@@ -180,6 +185,7 @@ def test_a_manifest_gives_the_command_and_the_bundle_its_files():
         (agent(f"answer['orders'] = [{order('AAA', 0)}] * 2"), "answer", "two orders"),
         (agent("1 / 0"), "crash", "ZeroDivisionError: division by zero; exit status 1"),
         (bundle("", league_toml='command = ["nonesuch"]'), "crash", "cannot start nonesuch"),
+        (bundle(strategy(""), **{"x" * 300: ""}), "crash", "exit status 1"),
     ],
     ids=lambda value: "source" if not isinstance(value, str) or "\n" in value else value,
 )

@@ -246,3 +246,11 @@ def test_a_sandbox_is_named_in_full(name, image, message):
 def test_bubblewrap_knows_which_files_it_shows(tmp_path):
     assert bubblewrap().shows(Path(os.__file__))
     assert not bubblewrap().shows(tmp_path / "prices.csv")
+
+
+def test_the_environment_sets_the_default_sandbox(monkeypatch):
+    monkeypatch.setenv("LEAGUE_IMAGE", PINNED)
+    assert choose() == Container("docker", PINNED)
+    monkeypatch.setenv("LEAGUE_SANDBOX", "podman")
+    assert choose() == Container("podman", PINNED)
+    assert choose("bubblewrap") == bubblewrap()

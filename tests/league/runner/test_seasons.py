@@ -26,7 +26,16 @@ FRIDAYS = ["2023-01-20", "2023-01-27", "2023-02-03", "2023-02-10"]
 
 
 def trace(fault=None, calls=()):
-    return Trace(through=24, fault=fault, calls=tuple(calls), remarks=(), notes=(), leaks=(), printed="")
+    return Trace(
+        through=24,
+        sandbox="Python 2",
+        fault=fault,
+        calls=tuple(calls),
+        remarks=(),
+        notes=(),
+        leaks=(),
+        printed="",
+    )
 
 
 def statuses(outcome):
@@ -102,11 +111,13 @@ def test_one_changed_weight_fails_the_rerun_and_nothing_else(tmp_path):
     weights = run(TREND).decisions
     first, *rest = unpack(weights[17])
     weights[17] = pack([first + 1, *rest])
-    index = forge(place, "trend", weights=weights)
+    index = forge(place, "trend", weights=weights, trace=trace())
     league.publish(place)
     assert league.verify(place / "public").ok
     assert failure(place)["index"] == index
-    assert "round 18" in failure(place)["reason"]
+    assert (
+        "round 18. The operator says that it ran with Python 2; this is Python 3" in failure(place)["reason"]
+    )
 
 
 @pytest.mark.parametrize("claimed", [None, "crash", "time", "unrepeatable", "replay"])
