@@ -105,6 +105,7 @@ def _values(evidence: Evidence, trials: Floats, judging: Judging) -> dict[str, F
     field = moments_of(tally.sums)
     z = z_scores(field, trials, settings_of(judging, "deflation"), year, evidence.records)
     psr, dsr = normal_cdf(z)
+    log_e = log_e_value(tally.log_wealth)
     values = {
         "total_return": tally.curve.total_return,
         "sharpe": field.sharpe * math.sqrt(year),
@@ -112,7 +113,8 @@ def _values(evidence: Evidence, trials: Floats, judging: Judging) -> dict[str, F
         "dsr": dsr,
         "dsr_z": z[1],
         "max_drawdown": tally.curve.max_drawdown,
-        "log_e_value": log_e_value(tally.log_wealth),
+        # A return that never varies is interest, and no evidence of skill.
+        "log_e_value": np.where(np.isnan(field.sharpe), np.minimum(log_e, 0.0), log_e),
     }
     if judging.rank == "dsr":
         values["mean_return"] = field.mean

@@ -15,7 +15,7 @@ from scoring.v1.judge import falsify_verdict, judge
 from scoring.v1.presets import resolve
 from scoring.v1.risk import track_risk, units
 from scoring.v1.season import score_season
-from tests.outside import reference_data
+from tests.outside import ROOT
 from tests.scoring.v1.seasons import entry, field, season, value
 
 ENTRIES, YEAR, HISTORY, DEVIATION = 20, 252, 60, 0.01
@@ -46,7 +46,7 @@ NULLS = {
 
 def ecb_prices():
     """The euro price of ten currencies. Source: European Central Bank."""
-    path = reference_data() / "prices" / "ecb-2015-2024.csv"
+    path = ROOT / "league" / "showcase" / "ecb-2015-2024.csv"
     return 1 / np.loadtxt(path, delimiter=",", skiprows=1, usecols=range(1, 11))
 
 
@@ -184,7 +184,8 @@ def main(boards=400):
             print(
                 f"  {name}, {bars} bars in rounds of {every}: {', '.join(f'{share:.1%}' for share in shares)}"
             )
-    print(f"Noise worlds that falsify passes, of 400: {falsify_passes(rng, 400)}")
+    worlds = [falsify_passes(np.random.default_rng(seed), boards) for seed in range(10)]
+    print(f"Noise worlds that falsify passes, in ten sets of {boards}: {worlds}")
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ def test_no_stopping_or_sizing_trick_beats_the_gates_on_real_prices(rng, trick):
 
 
 def test_falsify_passes_none_of_400_noise_worlds(rng):
+    """Over many seeds, about one world in a thousand passes."""
     assert calibration.falsify_passes(rng, 400, bars=126) == 0
 
 

@@ -43,6 +43,22 @@ def test_the_deflated_sharpe_ratio_matches_its_formula():
     )
 
 
+def test_smoothing_a_track_raises_its_sharpe_ratio_but_not_its_z():
+    track = NOISE[0] + 0.0008
+    plain, smoothed = only(track), only(sum(np.roll(track, lag) for lag in range(5)) / 5)
+    assert value(smoothed, "sharpe") > 2 * value(plain, "sharpe")
+    assert value(smoothed, "dsr_z") < value(plain, "dsr_z")
+
+
+def test_the_e_value_takes_risk_from_earlier_bars_alone_and_clips_a_windfall():
+    track, stakes = GOOD.copy(), np.array([0.5, 1, 2, 3]) / np.sqrt(252)
+    track[300], wealth = 0.9, np.ones(4)
+    for bar in range(20, len(track)):
+        risk = np.sqrt(np.mean(track[max(bar - 60, 0) : bar] ** 2))
+        wealth *= 1 + np.clip(stakes * track[bar] / risk, -1, 1)
+    assert value(only(track), "log_e_value") == pytest.approx(np.log(wealth.mean()))
+
+
 def test_supplied_returns_get_the_same_gates_as_a_season_except_sizing():
     rng = np.random.default_rng(0)
     given = season(walk(rng, 90, 2), [0, 45, 90], [entry("a", [[0.7, -0.2], [0.1, 0.4]])])
@@ -93,6 +109,11 @@ def test_a_degenerate_track_is_inconclusive_by_name(returns, reason):
     row = only(returns)
     assert (row.verdict, gate(row, "sample").reason) == ("inconclusive", reason)
     assert [result.name for result in row.gates if result.status == "pass"] == ["process", "mandate"]
+
+
+def test_interest_is_no_evidence_of_skill():
+    row = only(np.full(500, 0.0002))
+    assert [row.figures[name] for name in ("sharpe", "psr", "dsr", "log_e_value")] == [None, None, None, 0]
 
 
 @pytest.mark.parametrize("preset", PRESETS)

@@ -15,6 +15,7 @@ from scoring.v1.judge import judge
 from scoring.v1.presets import PRESETS, check_judging, resolve
 from scoring.v1.season import score_season
 from scoring.v1.settings import CONDUCT, RANKS, SETTINGS, Number, settings_of
+from tests.outside import ROOT
 from tests.scoring.v1.seasons import entry, field, season, walk
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -31,6 +32,13 @@ def test_rules_and_words_load_without_numpy_and_the_scorer_without_scipy():
 def test_every_gate_has_settings_and_is_in_some_preset():
     used = {rule.name for name in PRESETS for rule in resolve(name).gates}
     assert used == set(SETTINGS) == {*GATES, *CONDUCT}
+
+
+def test_the_manual_gives_every_setting_with_its_default():
+    lines = (ROOT / "docs" / "scoring.md").read_text(encoding="utf-8").splitlines()
+    for name, kinds in SETTINGS.items():
+        (row,) = [line for line in lines if line.startswith(f"| `{name}` |")]
+        assert all(f"`{key}` {kind.default}" in row for key, kind in kinds.items()), name
 
 
 @pytest.mark.parametrize("threshold", [0.9, "0.90", Decimal("9E-1"), {"min_dsr": 0.9}])

@@ -75,6 +75,16 @@ def test_selling_nearly_everything_does_not_wipe_out_the_e_value():
     assert value(board_of(entry("a", plan), fee_bps=10)["a"], "log_e_value") > 10
 
 
+def test_the_night_before_an_order_fills_at_the_open_is_sized_by_the_old_book():
+    given = season(CLOSE, [100, 101, 102], [entry("a", [[1], [1e-6]])], columns={"open": CLOSE}, fill="open")
+    assert 0.01 < abs(histories(given).entries["a"].u[1]) < 4
+
+
+def test_a_drawdown_is_not_held_against_an_entry_while_a_round_is_unknown():
+    row = board_of(entry("a", -SEER, flags={Flag.REVEAL_OWED: 2}), max_drawdown=0.1)["a"]
+    assert (row.verdict, gate(row, "mandate").status) == ("provisional", "pending")
+
+
 def test_large_wins_among_as_many_tiny_losses_fail_the_sizing_gate():
     plan = np.where(np.arange(len(SEER))[:, None] % 2, SEER, -SEER / 1000)
     row = board_of(entry("a", plan))["a"]
