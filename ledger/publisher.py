@@ -39,10 +39,17 @@ def check_past(store: Store, shown: Checkpoint, place: Path) -> None:
 
 
 def publish_log(store: Store, folder: Path, origin: str, signers: Sequence[Signer]) -> Checkpoint:
-    old, size = published_checkpoint(store, folder), store.head().size
-    new = sign_checkpoint(origin, size, merkle.root(store.hashes, size), signers)
+    size = store.head().size
+    checkpoint = sign_checkpoint(origin, size, merkle.root(store.hashes, size), signers)
+    write_log(store, folder, checkpoint)
+    return checkpoint
+
+
+def write_log(store: Store, folder: Path, new: Checkpoint) -> None:
+    """Bring `folder` up to a checkpoint of this store."""
+    old, size = published_checkpoint(store, folder), new.size
     if new == old:
-        return new
+        return
 
     def write(path: str, data: bytes) -> None:
         write_whole(folder / path, data, scratch=folder.parent)
@@ -59,7 +66,6 @@ def publish_log(store: Store, folder: Path, origin: str, signers: Sequence[Signe
             write(tile.bundle_path, format_bundle(store.records(tile.start, tile.stop)))
     write(CHECKPOINT, new.note.encode())
     drop_partial_tiles(folder, size, since)
-    return new
 
 
 def drop_partial_tiles(folder: Path, size: int, since: int) -> None:

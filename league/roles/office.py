@@ -21,12 +21,13 @@ from league.files.times import When, parse_instant
 from league.protocol import state as state_types
 from league.protocol.archive import Archive
 from league.protocol.events import Event, needs
-from league.protocol.state import Key, State
+from league.protocol.state import Changes, Key, State
 from league.protocol.step import step
 from league.protocol.values import show_time
 from league.roles.parcel import Parcel, statement
 from league.roles.pushing import LAST_PUBLISHED, last_published, note_published, push, push_command
 from league.roles.stored import format_changes, format_key, parse_value
+from league.roles.waiting import held_back
 from ledger.checkpoint import Checkpoint
 from ledger.disk import sweep_drafts
 from ledger.hashing import blob_digest
@@ -91,7 +92,10 @@ class Office:
         return read_keys(self.folder / OPERATOR_KEY)
 
     def now(self, at: When | None) -> int:
-        return clock(self.state.league.rehearsal, at, self.store.head().time)
+        """Never later than a statement that waits in a server's queue, which that would make late."""
+        last, rehearsal = self.store.head().time, self.state.league.rehearsal
+        now = clock(rehearsal, at, last)
+        return now if rehearsal else max(held_back(self.folder, now), last)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -251,6 +255,10 @@ class Office:
         self._cache |= changes
         self._cached_at = Head(record.number + 1, record.hash, record.time)
         return Admission(format_changes(changes), blobs)
+
+    def take_state(self, values: Changes) -> None:
+        """Store what a replay of these same records has folded."""
+        self.store.set_state(format_changes(values) | dict([_STATE_VERSION]))
 
     def receipt(self, index: int) -> str | None:
         """None inside a block of `writing`: no proof leaves before its record is published and pushed."""
