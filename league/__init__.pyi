@@ -4,6 +4,8 @@ from .errors import Refused as Refused
 from .errors import Unavailable as Unavailable
 from .files.keys import passphrase as passphrase
 from .files.tables import Reading as Reading
+from .lab.api import generate as generate
+from .lab.api import search as search
 from .outcome import Outcome as Outcome
 from .progress import report_progress as report_progress
 from .roles.anchors import anchor as anchor

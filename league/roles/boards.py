@@ -98,35 +98,37 @@ def board(
         if chosen.board is None or live or as_of is not None:
             shown = project(snapshot.state, chosen.name, snapshot.head.time, snapshot.archive)
             projected = standings(snapshot, shown)
-            return replace(projected, diagnostics=_diagnose(snapshot, chosen)) if diagnostics else projected
+            return _diagnosed(projected, snapshot, chosen) if diagnostics else projected
         signed = snapshot.archive.board(chosen.board.digest)
         latest = standings(snapshot, signed, notes=_outdated(snapshot, chosen, signed))
     if not diagnostics:
         return latest
     with read_league(league, chosen.board.record) as then:
-        return replace(latest, diagnostics=_diagnose(then, chosen))
+        return _diagnosed(latest, then, chosen)
 
 
-def _diagnose(snapshot: Snapshot, season: Season) -> dict[str, Any] | None:
+def _diagnosed(shown: Board, snapshot: Snapshot, season: Season) -> Board:
+    """Rows without a position are left out: a track of chosen reveals would pass for skill."""
     import numpy as np
 
     from scoring.diagnostics.report import Trading, diagnose
     from scoring.v1.season import histories
 
     given = season_input(snapshot.state, season.name, snapshot.head.time, snapshot.archive)
-    if not given.rounds or not given.entries:
-        return None
+    ranked = [row.entry for row in shown.rows if row.position is not None]
+    if not given.rounds or not ranked:
+        return shown
     past = histories(given)
-    return diagnose(
-        list(past.entries),
-        np.column_stack([each.returns for each in past.entries.values()]),
+    tracks = {name: past.entries[name] for name in ranked}
+    found = diagnose(
+        ranked,
+        np.column_stack([each.returns for each in tracks.values()]),
         given.terms.periods_per_year,
         benchmark=past.benchmark,
-        trading={
-            name: Trading(each.turnover, each.costs, rps=each.rps) for name, each in past.entries.items()
-        },
+        trading={name: Trading(each.turnover, each.costs, rps=each.rps) for name, each in tracks.items()},
         seed=season.seed,
     )
+    return replace(shown, diagnostics=found)
 
 
 def _round_board(snapshot: Snapshot, rules: Rules, number: int) -> Board:

@@ -54,7 +54,7 @@ def visit(
     if out is not None:
         from league.roles.outbox import write_out
 
-        return write_out(place, errand, at, Path(out))
+        return write_out(place, errand, at, out)
     if address(place).is_url:
         from league.roles.remote import visit_server
 

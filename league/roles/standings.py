@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from league.protocol.boards import SignedBoard, format_board
 from league.protocol.calendar import last_round
+from league.protocol.state import Entry
 from league.roles.replay import Snapshot
-from league.views import Board, board_view
+from league.views import Board, Row, board_view
 from ledger.hashing import blob_digest
 from scoring.v1.board import FIGURE_LIMIT
+from scoring.v1.inputs import Flag
 
 _NO_AWARDS = {
     "length-changed": "The season's length changed after it started, so nobody can be eligible.",
@@ -52,11 +54,16 @@ def standings(
         notes=tuple(note for note in said if isinstance(note, str)),
     )
     marked = set() if round else _discoveries(snapshot, shown)
-    entrants = {entry.name: entry.entrant for entry in snapshot.state.entries(season.name)}
-    rows = tuple(
-        replace(row, entrant=entrants[row.entry], discovery=row.entry in marked) for row in board.rows
-    )
+    entries = {entry.name: entry for entry in snapshot.state.entries(season.name)}
+    rows = tuple(_with_entry(row, entries[row.entry], row.entry in marked) for row in board.rows)
     return replace(board, rows=rows)
+
+
+def _with_entry(row: Row, entry: Entry, discovery: bool) -> Row:
+    """A run's reason is the operator's word, and is in the log but not on the signed board."""
+    stopped = any(gate.code in (Flag.RUN_FAILED, Flag.RUN_PENDING) for gate in row.gates)
+    said = next((f" The operator reports: {run.reason}" for run in entry.runs if stopped and run.reason), "")
+    return replace(row, entrant=entry.entrant, discovery=discovery, reason=row.reason + said)
 
 
 def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:

@@ -1,8 +1,12 @@
+import re
+
 import pytest
 
 from league import BadInput
-from league.files.season import read_season
+from league.files.season import _LAYOUT, read_season
 from league.protocol.values import show_time
+from tests.guides import blocks
+from tests.outside import ROOT
 
 PLAIN = """name = "spring"
 assets = ["AAA", "BBB"]
@@ -141,3 +145,10 @@ def test_a_fault_is_named_with_its_place(read, text, message):
     with pytest.raises(BadInput, match=r"s\.toml") as caught:
         read(text)
     assert message in str(caught.value)
+
+
+def test_the_manual_lists_every_setting_and_its_example_reads(read):
+    page = (ROOT / "docs/seasons.md").read_text("utf-8")
+    keys = [key for table, keys in _LAYOUT.items() if table != "code" for key in keys]
+    assert [key for key in keys if not re.search(rf"`\W*(\w+\.)?{key}[]`.]", page)] == []
+    assert len(read(blocks("docs/seasons.md")[0].text).rounds) == 52
