@@ -1,3 +1,4 @@
+from .cheats.api import audit as audit
 from .errors import BadInput as BadInput
 from .errors import LeagueError as LeagueError
 from .errors import Refused as Refused
