@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from types import MappingProxyType
 
 NO_ALIASES: Mapping[str, str] = MappingProxyType({})
@@ -33,7 +34,16 @@ def match_asset(name: str, assets: Sequence[str], aliases: Mapping[str, str] = N
     if aliases.get(name) in assets:
         return aliases[name]
     folded = fold(name)
-    found = {asset for asset in assets if fold(asset) == folded} or {
+    found = set(_by_fold(tuple(assets)).get(folded, ())) or {
         asset for alias, asset in aliases.items() if fold(alias) == folded and asset in assets
     }
     return found.pop() if len(found) == 1 else None
+
+
+@lru_cache(maxsize=8)
+def _by_fold(assets: tuple[str, ...]) -> dict[str, list[str]]:
+    """Kept between calls, since every name in a file is matched to the same assets."""
+    found: dict[str, list[str]] = {}
+    for asset in assets:
+        found.setdefault(fold(asset), []).append(asset)
+    return found

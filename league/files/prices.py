@@ -125,7 +125,8 @@ def _add_grid(catalogue: _Catalogue, grid: Grid, given: str | None, reading: Rea
             close, extras = _read_fields(grid, fields, mark, None)
             catalogue.series.append(Series(asset, times.seconds, times.clock, close, places(grid), extras))
         return
-    found = list(groups(grid, layout.asset_column))
+    # The order of a long table's rows means nothing, so its assets go in the order of their names.
+    found = sorted(groups(grid, layout.asset_column), key=lambda group: fold(group[0]))
     assets = _assets_for(catalogue, grid, [name for name, _ in found], given)
     kept = [(asset, rows) for asset, (_, rows) in zip(assets, found, strict=True) if asset is not None]
     wanted = np.zeros(len(grid.lines), np.bool_)

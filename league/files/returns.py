@@ -75,6 +75,8 @@ def _table(named: Iterable[Named], reading: Reading) -> ReturnsTable:
         if names.setdefault(each.name, each) is not each:
             raise BadInput(f"{each.place(0)}: two tracks are called {quote(each.name)}. Name each apart.")
     joined = join(series, list(names), "returns")
+    if len(series) == 1 and (empty := int(np.isnan(series[0].values).sum())):
+        notes.append(f"Rows that have no return, and are left out: {empty:,}.")
     return ReturnsTable(
         tuple(names), joined.times if joined.clock else None, joined.values, joined.clock, tuple(notes)
     )

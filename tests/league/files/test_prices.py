@@ -25,6 +25,7 @@ def test_every_sample_reads_as_the_clean_one(path):
     is_one = path.name.startswith("one-")
     table = read_prices(f"AAA={path}" if is_one else path)
     assert closes(table) == ({"AAA": AAA} if is_one else BOTH)
+    assert table.assets == (("AAA",) if is_one else ("AAA", "BBB"))
     assert (times(table), table.clock, table.doubts) == (DATES, "date", ())
 
 
