@@ -170,7 +170,7 @@ def _fork(lineage: Lineage, kept: Kept, now: Claim, size: int, proof: File | Non
     claim, index = kept.claim, None
     what = f"its first {counted(size, 'record')} are not those that {kept.path} was signed for"
     if isinstance(claim, Receipt) and claim.number + 1 == size:
-        index, what = claim.number, f"it has dropped or replaced the record that {kept.path} holds"
+        index, what = claim.number, f"it has dropped or replaced record {claim.number} of {kept.path}"
     found = f"the log has been forked: {what}. {forks.blame(lineage, claim, now)}"
     try:
         path = forks.write_proof(_place(proof, kept.path), lineage.records.values(), claim, now)

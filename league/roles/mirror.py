@@ -4,10 +4,10 @@ public/         the log, in the same form as the operator's, for any static host
 mirror.sqlite   the fold's state, so that only new records are fetched and checked. It is rebuilt if lost
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -38,7 +38,7 @@ _LOCK = ".following"
 def follow(url: Place, folder: File, *, league_id: str | None = None, proof: File | None = None) -> Outcome:
     """Bring the mirror in `folder` up to date, all or nothing. A fork or a rollback is `Refused`.
 
-    A fork's proof is written to `proof`, or else in `folder`. A mirror stays with the league that it began on.
+    A fork's proof is written to `proof`, or else in `folder`. A mirror stays with the league it began on.
     """
     asked, folder = address(url, league_id), Path(folder)
     _check_folder(folder)
@@ -72,7 +72,7 @@ class _Mirror(Office):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, CACHE)
-        self._source: Source = Folder(self.public)
+        self._fetch: Callable[[bytes], bytes] = partial(read_blob, Folder(self.public))
 
     @property
     def held(self) -> Checkpoint | None:
@@ -80,7 +80,9 @@ class _Mirror(Office):
 
     def absorb(self, source: Source, checkpoint: Checkpoint, asked: Address) -> None:
         """Inside a transaction: check and keep the records that `checkpoint` has and the store lacks."""
-        self._source, head, tree = source, self.store.head(), _StoredTree(self.store)
+        # A record's blobs are asked for twice, to keep and to judge, and need be fetched only once.
+        self._fetch = lru_cache(2)(partial(read_blob, source))
+        head, tree = self.store.head(), _StoredTree(self.store)
         if not checkpoint.size:
             raise Corrupt(f"{CHECKPOINT} names no records")
         self._refresh()
@@ -99,14 +101,8 @@ class _Mirror(Office):
             raise Broken(record.number, error) from None
 
     def _blob(self, digest: bytes) -> bytes:
-        if (blob := self.store.blob(digest)) is not None:
-            return blob
-        # A record's blobs are asked for twice, to store and to judge, and they should be fetched once.
-        if digest not in self._offered:
-            self._offered = dict(
-                [*list(self._offered.items())[-1:], (digest, read_blob(self._source, digest))]
-            )
-        return self._offered[digest]
+        blob = self.store.blob(digest)
+        return self._fetch(digest) if blob is None else blob
 
 
 class _StoredTree(merkle.Tree):

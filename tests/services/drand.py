@@ -34,6 +34,12 @@ class Drand:
         return 200, json.dumps(beacon_json(self.mint(int(match[1])))).encode()
 
 
+def chain_json(chain):
+    """As a relay's `/info` has it, and a season file takes it."""
+    keys = {"hash": chain.hash.hex(), "public_key": chain.public_key.hex()}
+    return keys | {"genesis_time": chain.genesis, "period": chain.period}
+
+
 def beacon_json(beacon):
     randomness = sha256(beacon.signature).hexdigest()
     return {"round": beacon.round, "randomness": randomness, "signature": beacon.signature.hex()}

@@ -44,6 +44,12 @@ class Evidence(NamedTuple):
     witnessed: Bounds
     latest: int
     """The last second that a trusted anchor names."""
+    confirmed: int
+    """The last second since which a whole quorum has cosigned this history.
+
+    Witnesses may have seen more records than the anchors in a log admit. An operator who drops those, having
+    seen the prices, keeps the earlier cosignatures, but can get no later one.
+    """
     counted: int
     ignored: list[Ignored]
 
@@ -83,7 +89,13 @@ def weigh(log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: 
             latest, counted = max(latest, time), counted + 1
     # A cosignature names the second in which it was made, so it existed by the next.
     quorums = {size: time + 1 for size, times in cosigned.items() if (time := policy.quorum_time(times) or 0)}
-    return Evidence(Bounds(stamps), Bounds(quorums), latest, counted, ignored)
+    confirmed = max((_quorum_since(policy, cosigned[size]) for size in quorums), default=0)
+    return Evidence(Bounds(stamps), Bounds(quorums), latest, confirmed, counted, ignored)
+
+
+def _quorum_since(policy: Policy, times: Mapping[bytes, int]) -> int:
+    """A quorum that is counted with time running backwards is complete at its earliest member."""
+    return -(policy.quorum_time({key: -time for key, time in times.items()}) or 0)
 
 
 def _cosigner(evidence: bytes, text: str, policy: Policy) -> tuple[bytes, int]:

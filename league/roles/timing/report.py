@@ -73,7 +73,9 @@ def check_timing(
     verdict = ("" if season is None else f"in season {season} alone, ") + _verdict(
         weakest, len(judged), evidence
     )
-    says = " ".join([f"{verdict}.", *_remarks(lag, evidence, entries), *describe(trusted)])
+    says = " ".join(
+        [f"{verdict}.", *_doubts(judged, evidence), *_remarks(lag, evidence, entries), *describe(trusted)]
+    )
     finding = Finding(level, says, {"timing": details})
     if require in LEVELS[LEVELS.index(level) + 1 :]:
         raise TooWeak(
@@ -88,6 +90,10 @@ def _lag(mark: Mark, evidence: Evidence) -> int | None:
     return None if by is None else by - mark.time
 
 
+def _is_confirmed(shown: Shown, evidence: Evidence) -> bool:
+    return shown.level == "witnessed" and evidence.confirmed >= shown.before
+
+
 def _instant(time: int | None) -> str | None:
     return None if time is None else show_time(time)
 
@@ -99,6 +105,7 @@ def _round_json(shown: Shown, evidence: Evidence) -> dict[str, Any]:
         "level": shown.level,
         "started": shown.started,
         "held_out": shown.held_out,
+        "confirmed": _is_confirmed(shown, evidence),
         "record": shown.mark.record,
         "before": show_time(shown.before),
         "existed_by": _instant(evidence.existed_by(shown.mark.record)),
@@ -132,6 +139,15 @@ def _verdict(weakest: Shown | None, count: int, evidence: Evidence) -> str:
     by = _instant(evidence.existed_by(weakest.mark.record))
     seen = f"anchors that you trust show it only by {by}" if by else "no anchor that you trust covers it"
     return f"{which}: record {weakest.mark.record} had to exist by {show_time(weakest.before)}, and {seen}"
+
+
+def _doubts(judged: Sequence[Shown], evidence: Evidence) -> Iterator[str]:
+    witnessed = (each for each in judged if each.started and each.level == "witnessed")
+    if first := next((each for each in witnessed if not _is_confirmed(each, evidence)), None):
+        yield (
+            f"No quorum has cosigned this history since round {first.round} of {first.season} started, so a "
+            "later revision that the witnesses saw could have been left out."
+        )
 
 
 def _remarks(lag: int | None, evidence: Evidence, entries: Sequence[dict[str, Any]]) -> Iterator[str]:
