@@ -1,13 +1,22 @@
 """A board as people and programs read it: plain numbers and plain words. None of this is signed."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from importlib import import_module
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
+from league.errors import Unavailable
 from scoring.v1 import board as signed
-from scoring.v1.inputs import Judging, Provenance
+from scoring.v1.inputs import Judging, Provenance, SeasonInput
 from scoring.words import gate_sentence, row_sentence
+
+if TYPE_CHECKING:
+    from league.files.tables import ReturnsTable
+    from scoring.v1.exact import Floats
 
 _LARGEST_LOG = 700.0
 _NAMED = 10
@@ -49,6 +58,33 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Tracks:
+    """What curves are drawn from. Each array has a value for each bar, or NaN where an entry has no bar."""
+
+    returns: Mapping[str, Floats]
+    periods_per_year: float
+    times: Sequence[int] | None = None
+    """When each bar closed, in seconds since 1970."""
+    log_e_values: Mapping[str, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of_season(cls, season: SeasonInput) -> Tracks:
+        from scoring.v1.histories import histories
+
+        if not (season.rounds and season.entries):
+            return cls({}, season.terms.periods_per_year)
+        played = histories(season)
+        returns = {name: each.returns for name, each in played.entries.items()}
+        log_e_values = {name: each.log_e_value for name, each in played.entries.items()}
+        return cls(returns, season.terms.periods_per_year, played.times, log_e_values)
+
+    @classmethod
+    def of_table(cls, table: ReturnsTable, periods_per_year: float) -> Tracks:
+        times = None if table.times is None else table.times.astype("datetime64[s]").astype("int64").tolist()
+        return cls(dict(zip(table.names, table.values.T, strict=True)), periods_per_year, times)
+
+
+@dataclass(frozen=True)
 class Board:
     season: str | None
     final: bool
@@ -68,6 +104,8 @@ class Board:
     restates: str | None = None
     notes: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] | None = None
+    tracks: Tracks | None = field(default=None, repr=False, compare=False)
+    """Without them, a report has no curves."""
 
     @property
     def title(self) -> str:
@@ -83,23 +121,62 @@ class Board:
     def summary(self) -> str:
         """Who leads, and whether anyone has shown skill. These are different questions."""
         if not self.rows:
+            return self.skill
+        return " ".join(filter(None, (self.ranking, self.skill, self.marks)))
+
+    @property
+    def ranking(self) -> str:
+        return f"Ranked by {_RANKS.get(self.rank, self.rank.replace('_', ' '))}."
+
+    @property
+    def skill(self) -> str:
+        if not self.rows:
             return "There are no entries."
-        eligible = [row.entry for row in self.rows if row.eligible]
         if not self.final:
-            skill = "Only the final board can show skill."
-        elif eligible:
-            more = f" and {len(eligible) - _NAMED:,} more" if len(eligible) > _NAMED else ""
-            skill = f"Eligible, having passed every hard gate: {', '.join(eligible[:_NAMED])}{more}."
-        else:
-            skill = "Nobody has shown skill: a position is a place in the contest, and no more."
-        marks = " A * marks an e-value that is a discovery at 5%." * any(row.discovery for row in self.rows)
-        return f"Ranked by {_RANKS.get(self.rank, self.rank.replace('_', ' '))}. {skill}{marks}"
+            return "Only the final board can show skill."
+        if not (eligible := [row.entry for row in self.rows if row.eligible]):
+            return "Nobody has shown skill: a position is a place in the contest, and no more."
+        more = f" and {len(eligible) - _NAMED:,} more" if len(eligible) > _NAMED else ""
+        return f"Eligible, having passed every hard gate: {', '.join(eligible[:_NAMED])}{more}."
+
+    @property
+    def marks(self) -> str:
+        return "A * marks an e-value that is a discovery at 5%." * any(row.discovery for row in self.rows)
 
     def row(self, entry: str) -> Row:
         return {row.entry: row for row in self.rows}[entry]
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        document = asdict(replace(self, tracks=None))
+        del document["tracks"]
+        return document
+
+    def to_pandas(self) -> Any:
+        """A DataFrame by entry, with a column for each figure and a `gate_NAME` for each gate's status."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise Unavailable("to_pandas needs pandas. Install it with `pip install pandas`.") from None
+        first = ("entry", "entrant", "position", "verdict", "eligible", "provenance", "trials", "bars")
+        figures = list(dict.fromkeys(name for row in self.rows for name in row.figures))
+        gates = list(dict.fromkeys(f"gate_{gate.name}" for row in self.rows for gate in row.gates))
+        records = [
+            {**vars(row), **row.figures, **{f"gate_{gate.name}": gate.status for gate in row.gates}}
+            for row in self.rows
+        ]
+        frame = pandas.DataFrame(records, columns=[*first, *figures, "discovery", *gates, "reason"])
+        return frame.astype({"position": "Int64"} | dict.fromkeys(figures, "float64")).set_index("entry")
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """A report in one page that needs no other file. It is also written to `path`, if that is given."""
+        from league.web.report import report
+
+        return report(self, path)
+
+    def _repr_html_(self) -> str:
+        from league.web.report import notebook_view
+
+        return notebook_view(self)
 
 
 def board_view(rows: Sequence[signed.Row], judging: Judging, **about: Any) -> Board:
@@ -112,11 +189,15 @@ def number(scaled: int | None) -> float | None:
     return None if scaled is None else scaled / signed.FIGURE_SCALE
 
 
-def _row_view(row: signed.Row, judging: Judging) -> Row:
+def figures_view(row: signed.Row) -> dict[str, float | None]:
     figures = {name: number(value) for name, value in row.figures.items()}
     if "log_e_value" in figures:
         log_e = figures["log_e_value"]
         figures["e_value"] = None if log_e is None else math.exp(min(log_e, _LARGEST_LOG))
+    return figures
+
+
+def _row_view(row: signed.Row, judging: Judging) -> Row:
     applied = {gate.name: _gate_view(gate) for gate in row.gates}
     waiting = {
         rule.name: Gate(rule.name, "pending", None, None, "judged on the final board", "not-final")
@@ -130,7 +211,7 @@ def _row_view(row: signed.Row, judging: Judging) -> Row:
         provenance=row.provenance,
         trials=row.trials,
         bars=row.bars,
-        figures=figures,
+        figures=figures_view(row),
         gates=tuple((waiting | applied if row.verdict == "provisional" else applied).values()),
         reason=row_sentence(row, judging),
     )
