@@ -8,7 +8,7 @@ other writers hold their clocks back to the earliest. Nobody waits for anybody.
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -35,15 +35,15 @@ def held_back(folder: Path, now: int) -> int:
 class Stamps:
     """Gives out stamps. Each holds other writers' clocks back until it is released."""
 
-    def __init__(self, markers: Path, clock: Callable[[], float]) -> None:
-        self._markers, self._clock = markers, clock
+    def __init__(self, markers: Path) -> None:
+        self._markers = markers
         self._held: Counter[int] = Counter()
         self._guard = threading.Lock()
 
     def take(self) -> int:
         # A stamp counts only if its marker was there before the clock was read.
         with self._guard:
-            while (now := int(self._clock())) not in self._held:
+            while (now := int(time.time())) not in self._held:
                 self._mark(now)
             self._held[now] += 1
             self._unmark_idle()
@@ -69,7 +69,7 @@ class Stamps:
 
 
 @contextmanager
-def stamping(folder: Path, clock: Callable[[], float] = time.time) -> Iterator[Stamps]:
+def stamping(folder: Path) -> Iterator[Stamps]:
     """Be this folder's only server. Two would overtake each other's statements."""
     markers = folder / WAITING
     markers.mkdir(exist_ok=True)
@@ -82,7 +82,7 @@ def stamping(folder: Path, clock: Callable[[], float] = time.time) -> Iterator[S
     try:
         for marker in _markers(markers):
             marker.unlink()
-        yield Stamps(markers, clock)
+        yield Stamps(markers)
     finally:
         alive.release()
 

@@ -111,10 +111,10 @@ class RemoteDesk:
             if -1 in indexes:
                 raise Corrupt("its receipt is not for the statement that was sent")
         self._handed.update(indexes)
-        # What was read before this parcel went in is out of date.
+        # What was read before this parcel went in is out of date, but for what only the operator changes.
         self._raw, self._told = (
             {},
-            {key: value for key, value in self._told.items() if key[0] in (League, Rules)},
+            {key: value for key, value in self._told.items() if key[0] in (League, Season, Rules)},
         )
         return indexes[-1]
 

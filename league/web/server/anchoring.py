@@ -1,46 +1,52 @@
 """Anchors the log just after each deadline, while that still shows that decisions came before prices."""
 
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 
-from league.errors import Unavailable
+from league.errors import LeagueError, Unavailable
 from league.files.settings import read_settings
-from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.state import State
+from league.roles import anchors
 from league.roles.places import open_office
 from league.roles.waiting import held_back
 
 LOOK_SECONDS = 10.0
 """Between looks for new seasons and settings. A deadline that is known is not waited past."""
-FIRST_RETRY_SECONDS = 1.0
-LONGEST_RETRY_SECONDS = 300.0
+RETRY_SECONDS = (1.0, 4.0, 15.0, 60.0, 300.0)
+"""While nothing answers, the last repeats. While only some do, it ends there, and `tick` takes over."""
 _SHORTEST_SECONDS = 0.1
 
 
 def keep_anchored(folder: Path, stopping: Event, warn: Callable[[str], None]) -> None:
     """The first look anchors too, for a deadline that passed while no server ran. Repeating is safe."""
-    anchored, retry, pause = 0, FIRST_RETRY_SECONDS, 0.0
-    while not stopping.wait(pause):
+    latest, tries, due, pause = 0, 0, math.inf, 0.0
+    while not stopping.wait(max(min(pause, due - time.monotonic()), 0)):
         try:
             passed, pause = _look(folder)
-            if passed > anchored:
-                for warning in _anchor(folder).warnings:
-                    warn(warning)
-                anchored, pause = passed, 0
-            retry = FIRST_RETRY_SECONDS
-        except Exception as error:
-            pause = retry if isinstance(error, Unavailable) else LONGEST_RETRY_SECONDS
-            retry = min(2 * retry, LONGEST_RETRY_SECONDS)
-            warn(f"not anchored: {error} The next try is in {pause:g} s.")
+        except (LeagueError, OSError) as error:
+            warn(f"not anchored: {error}")
+            passed, pause = latest, LOOK_SECONDS
+        if passed > latest:
+            latest, tries, due = passed, 0, 0
+        if due <= time.monotonic():
+            due, tries, pause = time.monotonic() + _attempt(folder, tries, warn), tries + 1, 0
 
 
-def _anchor(folder: Path) -> Outcome:
-    from league.roles.anchors import anchor
-
-    return anchor(folder)
+def _attempt(folder: Path, tries: int, warn: Callable[[str], None]) -> float:
+    """Gives the seconds until it should be tried again."""
+    retry = RETRY_SECONDS[min(tries, len(RETRY_SECONDS) - 1)]
+    try:
+        outcome = anchors.anchor(folder)
+    except Exception as error:
+        warn(f"not anchored: {error}")
+        return retry if isinstance(error, Unavailable) else math.inf
+    for warning in outcome.warnings:
+        warn(warning)
+    return retry if outcome.warnings and tries < len(RETRY_SECONDS) else math.inf
 
 
 def _look(folder: Path) -> tuple[int, float]:

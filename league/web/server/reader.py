@@ -67,34 +67,30 @@ class Reader:
                 if question.record >= self._office.store.head().size:
                     raise Refused(f"the log has no record {question.record}.")
                 wanted.add(question.record)
-            now = self._now(question.at)
+            now = self._now() if question.at is None else question.at
             keys = () if question.key is None else _related(state, _parse_key(question.key), now)
-            values, blobs = self._values(keys), []
-            for key in (key for key, value in values.items() if value.value is not None):
-                if key[0] is Entrant:
+            values, blobs, size = {}, [], 0
+            for key in islice(keys, MAX_VALUES):
+                if key in values or size > MAX_VALUE_BYTES:
+                    continue
+                raw = self._office.store.state(name := format_key(key))
+                values[key], size = Value(key=name, value=raw), size + len(raw or b"")
+                if raw and key[0] is Entrant:
                     wanted.add(state.need(Entrant, *key[1:]).keys[-1].since)
-                elif key[0] is Season:
+                elif raw and key[0] is Season:
                     self._scan()
                     season = state.need(Season, *key[1:])
                     wanted.update([season.record, *self._amendments.get(season.name, ())])
                     blobs.append(self._opening(season.record))
+                    size += len(blobs[-1])
             return self._answer(question.since, checkpoint, wanted, values.values(), blobs)
 
     def receipts(self, since: int, indexes: Iterable[int], checkpoint: Checkpoint) -> bytes:
         with self._office.reading():
             return self._answer(since, checkpoint, set(indexes), (), ())
 
-    def _now(self, at: int | None) -> int:
-        return clock(self.league.rehearsal, at, self._office.store.head().time)
-
-    def _values(self, keys: Iterable[Key]) -> dict[Key, Value]:
-        values, size = {}, 0
-        for key in islice(keys, MAX_VALUES):
-            name = format_key(key)
-            values[key] = Value(key=name, value=self._office.store.state(name))
-            if (size := size + len(values[key].value or b"")) > MAX_VALUE_BYTES:
-                break
-        return values
+    def _now(self) -> int:
+        return clock(self.league.rehearsal, None, self._office.store.head().time)
 
     def _answer(
         self,
@@ -113,7 +109,7 @@ class Reader:
         return Answer(
             checkpoint=checkpoint.note.encode(),
             consistency=tuple(merkle.prove_consistency(self._hashes, since, size)),
-            time=self._now(None),
+            time=self._now(),
             state_version=state_types.VERSION,
             values=tuple(values),
             records=tuple(self._proved(index, size) for index in sorted(wanted)),
