@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from league.errors import Corrupt, Refused
@@ -116,8 +115,7 @@ def verify(
         _tell_chains(report, replayed.state)
         if prices is not None:
             report.ask("prices", lambda: _compare_prices(replayed, prices, season, reading))
-        if (Path(__file__).parent.parent / "web/check.py").exists():
-            report.ask("site", lambda: _check_site(replayed))
+        report.ask("site", lambda: _check_site(replayed))
         if rerun:
             report.ask("rerun", lambda: _rerun(replayed))
         if entry is not None:
@@ -193,7 +191,7 @@ def _tell_chains(report: Verification, state: State) -> None:
         report.find("timelock", Finding("pass", "every timelock names the right round of drand's quicknet"))
 
 
-# Each of these loads only when it is asked for.
+# These are slow to load, so each is imported only once it is reached.
 
 
 def _compare_prices(replayed: Replayed, prices: Any, season: str | None, reading: Reading) -> Finding:

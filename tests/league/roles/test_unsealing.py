@@ -84,6 +84,13 @@ def test_anyone_opens_what_is_due_and_nothing_sooner(world, drand, cli):
     assert sealed(world, number=2)
 
 
+def test_a_stranger_opens_from_the_published_copy_for_the_operator_to_accept(world, drand):
+    world.release(1)
+    league.reveal_timelocked(world.public, relay=drand.url, out=world.root / "opened")
+    league.accept(world.folder, [world.root / "opened"])
+    assert world.board().row("ada").position
+
+
 def test_an_outage_or_no_relay_leaves_the_reveal_owed_and_the_league_going(world, drand):
     world.release(1)
     drand.status = 503
