@@ -22,6 +22,7 @@ from .roles.founding import init as init
 from .roles.founding import invite as invite
 from .roles.founding import keygen as keygen
 from .roles.inbox import accept as accept
+from .roles.inspector import Inspection as Inspection
 from .roles.inspector import inspect_prices as inspect_prices
 from .roles.inspector import inspect_returns as inspect_returns
 from .roles.inspector import inspect_weights as inspect_weights
@@ -65,4 +66,5 @@ from .showcase.story import demo as demo
 from .views import Board as Board
 from .views import Gate as Gate
 from .views import Row as Row
+from .web.server import Server as Server
 from .web.server import serve as serve

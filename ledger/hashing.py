@@ -1,16 +1,19 @@
 """BLAKE3 under a domain prefix, so that no hash or signature made for one purpose serves another."""
 
+from functools import cache
+
 from blake3 import blake3
 
 ZERO = bytes(32)
 
 
+@cache
 def prefix(domain: str) -> bytes:
     return b"forward-league/1/" + domain.encode("ascii") + b"\n"
 
 
 def digest(domain: str, data: bytes) -> bytes:
-    return blake3(prefix(domain)).update(data).digest()
+    return blake3(prefix(domain) + data).digest()
 
 
 def derive(domain: str, secret: bytes, data: bytes = b"") -> bytes:

@@ -4,7 +4,9 @@ Only every eighth level is stored, as in tiles: hash `i` of level `L` covers lea
 `(i + 1) * 256**L`. Checking a proof needs no storage.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from hashlib import sha256
 
 WIDTH = 256
@@ -27,7 +29,7 @@ def new_hashes(hashes: Hashes, index: int, leaf: bytes) -> Iterator[tuple[int, i
     level = 0
     yield level, index, leaf
     while index % WIDTH == WIDTH - 1:
-        leaf = _join([*hashes(level, index + 1 - WIDTH, index), leaf])
+        leaf = _join((*hashes(level, index + 1 - WIDTH, index), leaf))
         level, index = level + 1, index // WIDTH
         yield level, index, leaf
 
@@ -76,12 +78,12 @@ class Tree:
     """A tree held in memory, at a little over 32 bytes a leaf."""
 
     def __init__(self) -> None:
-        self._levels: dict[int, bytearray] = {}
+        self._levels: dict[int, bytearray] = defaultdict(bytearray)
         self.size = 0
 
     def add(self, leaf: bytes) -> None:
         for level, _, value in new_hashes(self.hashes, self.size, leaf):
-            self._levels.setdefault(level, bytearray()).extend(value)
+            self._levels[level] += value
         self.size += 1
 
     def hashes(self, level: int, start: int, stop: int) -> list[bytes]:
@@ -96,10 +98,11 @@ def _middle(start: int, stop: int) -> int:
     return start + (1 << (stop - start - 1).bit_length() - 1)
 
 
-def _join(nodes: Sequence[bytes]) -> bytes:
-    """The root over a power of two of nodes."""
+@lru_cache(1024)
+def _join(nodes: tuple[bytes, ...]) -> bytes:
+    """The root over a power of two of nodes. Proofs for neighbouring records ask for the same ones."""
     while len(nodes) > 1:
-        nodes = [node_hash(nodes[at], nodes[at + 1]) for at in range(0, len(nodes), 2)]
+        nodes = tuple(map(node_hash, nodes[::2], nodes[1::2]))
     return nodes[0]
 
 
@@ -109,7 +112,7 @@ def _subtree(hashes: Hashes, start: int, stop: int) -> bytes:
         middle = _middle(start, stop)
         return node_hash(_subtree(hashes, start, middle), _subtree(hashes, middle, stop))
     level = (count.bit_length() - 1) // 8
-    return _join(hashes(level, start >> 8 * level, stop >> 8 * level))
+    return _join(tuple(hashes(level, start >> 8 * level, stop >> 8 * level)))
 
 
 def _inclusion_spans(index: int, size: int) -> list[tuple[int, int]]:

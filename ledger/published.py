@@ -1,6 +1,7 @@
 """Reads a published log, and checks every byte that it reads against the chain and the tree."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ledger import merkle
 from ledger.checkpoint import Checkpoint, parse_checkpoint
@@ -8,7 +9,8 @@ from ledger.errors import Corrupt
 from ledger.hashing import blob_digest
 from ledger.limits import MAX_BLOB_BYTES, MAX_NOTE_BYTES, MAX_RECORD_BYTES
 from ledger.merkle import HASH_BYTES, WIDTH, Tree
-from ledger.records import Head, Record, check_link, check_record
+from ledger.records import Head, Record, check_link, parse_record
+from ledger.screening import screened
 from ledger.sources import Source
 from ledger.tiles import CHECKPOINT, Tile, blob_path, format_bundle, level_tiles, parse_bundle, tiles
 
@@ -35,21 +37,35 @@ def read_blob(source: Source, digest: bytes) -> bytes:
 
 def read_records(source: Source, size: int, tree: Tree, head: Head = Head()) -> Iterator[Record]:
     """The records from `head` up to `size`, each linked to the last and added to `tree`."""
-    for tile in level_tiles(0, size, head.size):
-        path, bundle = read_bundle(source, tile)
-        leaves = read_tile(source, tile)
-        for index in range(head.size, tile.stop):
-            raw = bundle[index - tile.start]
+    since = head.size
+    batches = (_read_batch(source, tile, since) for tile in level_tiles(0, size, since))
+    for batch, fault in screened(batches, size - since):
+        for index, (raw, listed) in enumerate(zip(batch.records, batch.leaves, strict=True), batch.start):
             try:
                 leaf = merkle.leaf_hash(raw)
-                if leaf != leaves[index - tile.start]:
-                    raise Corrupt(f"it does not have the hash that {tile.path} gives it")
-                record = check_record(raw)
+                if leaf != listed:
+                    raise Corrupt(f"it does not have the hash that {batch.tile.path} gives it")
+                if fault and fault[0] == index - batch.start:
+                    raise Corrupt(fault[1])
+                record = parse_record(raw)
                 head = check_link(head, record)
             except Corrupt as error:
-                raise Corrupt(f"{path}: {error}", index) from None
+                raise Corrupt(f"{batch.path}: {error}", index) from None
             tree.add(leaf)
             yield record
+
+
+class _Batch(NamedTuple):
+    tile: Tile
+    path: str
+    start: int
+    records: list[bytes]
+    leaves: list[bytes]
+
+
+def _read_batch(source: Source, tile: Tile, since: int) -> _Batch:
+    (path, records), known = read_bundle(source, tile), max(since - tile.start, 0)
+    return _Batch(tile, path, tile.start + known, records[known:], read_tile(source, tile)[known:])
 
 
 def check_tree(source: Source, checkpoint: Checkpoint, tree: Tree, since: int = 0) -> None:

@@ -74,23 +74,30 @@ def format_record(signed: Signed, head: Head, time: int) -> bytes:
 
 def check_record(raw: bytes) -> Record:
     """Check all that needs no other record: size, form and signature."""
+    check_bytes(raw)
+    return parse_record(raw)
+
+
+def check_bytes(raw: bytes) -> None:
+    """The costly half of `check_record`, which gives nothing back and so can run in another process."""
     if len(raw) > MAX_RECORD_BYTES:
         raise Corrupt(f"a record holds at most {MAX_RECORD_BYTES:,} bytes, and this has {len(raw):,}")
-    value = codec.decode(raw)
-    match value:
+    match codec.decode(raw):
         case {"statement": {"version": int(version)}} if version > VERSION:
             raise Corrupt(f"it is in format {version}, and this program knows format {VERSION}; {UPGRADE}")
-    envelope = _Envelope.parse(value)
-    key, signature = envelope.statement.key, envelope.signature
-    if (key is None) != (signature is None):
-        raise Corrupt("a key and a signature must come together")
-    if key and signature:
-        message = prefix("statement") + codec.encode(value["statement"])
-        if not is_signed(key, message, signature):
-            raise Corrupt("the signature does not match the statement")
-    return Record(
-        envelope.index, envelope.prev, envelope.time, envelope.statement, digest("record", raw), raw
-    )
+        case {"statement": {"key": None}, "signature": None}:
+            pass
+        case {"statement": {"key": bytes(key)} as statement, "signature": bytes(signature)}:
+            if not is_signed(key, prefix("statement") + codec.encode_checked(statement), signature):
+                raise Corrupt("the signature does not match the statement")
+        case _:
+            raise Corrupt("it is not a statement whose key and signature come together")
+
+
+def parse_record(raw: bytes) -> Record:
+    """The other half, for bytes that `check_bytes` has accepted."""
+    found = _Envelope.parse(codec.decode_checked(raw))
+    return Record(found.index, found.prev, found.time, found.statement, digest("record", raw), raw)
 
 
 def check_link(head: Head, record: Record) -> Head:

@@ -24,11 +24,14 @@ def hidden_until(season: Season, rules: Rules) -> int:
     return deadline(rules, len(rules.rounds)) if season.sealed_entries else entries_close(rules)
 
 
+def is_open(season: Season, rules: Rules, number: int, time: int) -> bool:
+    ended = season.no_awards == "cancelled" or (season.released and rules.held_out)
+    return not ended and time < deadline(rules, number)
+
+
 def next_open_round(season: Season, rules: Rules, time: int) -> int | None:
-    if season.no_awards == "cancelled" or (rules.held_out and season.released):
-        return None
     numbers = range(1, len(rules.rounds) + 1)
-    closed = bisect_right(numbers, time, key=lambda number: deadline(rules, number))
+    closed = bisect_right(numbers, False, key=lambda number: is_open(season, rules, number, time))
     return closed + 1 if closed < len(numbers) else None
 
 

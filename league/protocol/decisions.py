@@ -66,7 +66,7 @@ def find_breach(decision: Decision, rules: Rules) -> Breach | None:
         return Breach(Flag.DECISION_INVALID, "it does not hold one weight for each asset")
     if decision.forecasts is not None and (fault := _forecast_fault(decision.forecasts, size // 8, rules)):
         return Breach(Flag.DECISION_INVALID, fault)
-    sizes = [abs(weight) for weight in unpack(decision.weights)]
+    sizes = list(map(abs, unpack(decision.weights)))
     gross, (least, most, largest) = sum(sizes), rules.mandate.scaled
     # Each weight may have lost up to one part when it was cut to a whole number.
     if gross + len(sizes) < least or gross > most:

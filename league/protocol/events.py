@@ -250,9 +250,9 @@ EVENTS = {event.kind: event for event in Event.__subclasses__()}
 
 def is_operators(event: Event) -> bool:
     """Whether the operator makes this event, and so must bind the record before it."""
-    if isinstance(event, KeyRotated):
+    if type(event) is KeyRotated:
         return event.entrant is None
-    return event.author == "operator" or isinstance(event, LeagueCreated)
+    return event.author == "operator" or type(event) is LeagueCreated
 
 
 def read_event(statement: Statement) -> Event:

@@ -89,10 +89,11 @@ def played(entry: Entry, through: int) -> range:
 
 def unrevealed(entry: Entry, through: int) -> tuple[int, ...]:
     """The rounds up to `through` that cannot be scored for want of a reveal in time."""
-    rounds = played(entry, through)
     if entry.decides == "code":
-        return tuple(rounds) if entry.bundle is None or entry.bundle_late else ()
-    return tuple(number for number in entry.pending if number in rounds)
+        return tuple(played(entry, through)) if entry.bundle is None or entry.bundle_late else ()
+    if not entry.pending or entry.pending[0] > through:
+        return ()
+    return tuple(filter(played(entry, through).__contains__, entry.pending))
 
 
 def is_due(entry: Entry, run: Run, through: int) -> bool:

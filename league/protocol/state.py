@@ -182,19 +182,19 @@ class State:
         return self.need(League)
 
     def season(self, name: str) -> tuple[Season, Rules]:
-        season = self.get(Season, name.lower())
+        season = self._lookup((Season, name.lower()))
         if season is None or season.name != name:
             raise Refused(f'the league has no season "{name}". {suggest(name, self.league.seasons)}')
-        return season, self.need(Rules, name.lower())
+        return season, self._lookup((Rules, name.lower()))
 
     def entrant(self, name: str) -> Entrant:
-        entrant = self.get(Entrant, name.lower())
+        entrant: Entrant | None = self._lookup((Entrant, name.lower()))
         if entrant is None or entrant.name != name:
             raise Refused(f'the league has no entrant "{name}". `league commit strategy` joins it.')
         return entrant
 
     def entry(self, season: str, name: str) -> Entry:
-        entry = self.get(Entry, season, name.lower())
+        entry: Entry | None = self._lookup((Entry, season, name.lower()))
         if entry is None or entry.name != name:
             names = (each.name for each in self.entries(season))
             raise Refused(f'season {season} has no entry "{name}". {suggest(name, names)}')

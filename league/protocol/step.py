@@ -39,13 +39,13 @@ def step(state: State, record: Record, archive: Archive) -> Changes:
     statement = record.statement
     event = events.read_event(statement)
     league = state.get(League)
-    if (league is None) != isinstance(event, events.LeagueCreated):
+    if (league is None) != (type(event) is events.LeagueCreated):
         raise Refused("record 0 creates the league, and no other record does.")
     if statement.league != (league.id if league else ZERO):
         raise Refused("the statement was made for another league.")
     if (statement.after is not None) != events.is_operators(event):
         raise Refused("an operator's statement names the record before it, and no other statement does.")
-    for digest in event.blobs:
+    for digest in event.blobs if event.blob_fields else ():
         archive.load(digest)
     entrant = _check_author(state, event, statement.key)
     return RULES[type(event)](Turn(state, record, archive, entrant), event)

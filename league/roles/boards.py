@@ -30,7 +30,7 @@ def publish(folder: Place, *, season: str | None = None, at: When | None = None)
         with office.writing():
             now, league = office.now(at), office.state.league
             names = league.seasons if season is None else [office.state.season(season)[0].name]
-            signed = [made for name in names if (made := _sign_board(office, name, now))]
+            signed = [made for name in names if (made := sign_board(office, name, now))]
         size = office.store.head().size
         if (Path(__file__).parent.parent / "web/site.py").exists():
             from league.web.site import write_site
@@ -51,7 +51,7 @@ def publish(folder: Place, *, season: str | None = None, at: When | None = None)
     )
 
 
-def _sign_board(office: Office, name: str, now: int) -> dict[str, Any] | None:
+def sign_board(office: Office, name: str, now: int) -> dict[str, Any] | None:
     season, _ = office.state.season(name)
     if _is_settled(office, season):
         return None

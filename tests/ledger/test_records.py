@@ -2,7 +2,7 @@ import pytest
 
 from ledger import codec
 from ledger.errors import Corrupt
-from ledger.hashing import ZERO
+from ledger.hashing import ZERO, prefix
 from ledger.keys import Signer, is_signed, is_sound_key
 from ledger.records import Head, Statement, check_link, check_record, format_record, sign
 
@@ -47,9 +47,8 @@ def test_a_record_moves_the_head_on():
     [
         (edited(lambda value: value["statement"]["body"].update(a=2)), "signature does not match"),
         (edited(lambda value: value["statement"].update(league=b"x" * 32)), "signature does not match"),
-        (edited(lambda value: value.update(signature=None)), "must come together"),
-        (edited(lambda value: value["statement"].update(key=None)), "must come together"),
-        (edited(lambda value: value["statement"].update(version=True)), "version"),
+        (edited(lambda value: value.update(signature=None)), "come together"),
+        (edited(lambda value: value["statement"].update(key=None)), "come together"),
         (edited(lambda value: value["statement"].update(version=2, more=1)), "upgrade"),
         (edited(lambda value: value.update(more=1)), "extra"),
         (record(body={"a": bytes(65_536)}), "at most 65,535 bytes"),
@@ -59,6 +58,15 @@ def test_a_record_moves_the_head_on():
 def test_a_malformed_or_forged_record_is_refused(raw, cause):
     with pytest.raises(Corrupt, match=cause):
         check_record(raw)
+
+
+def test_true_is_not_version_1():
+    def resigned(value):
+        value["statement"]["version"] = True
+        value["signature"] = SIGNER.sign(prefix("statement") + codec.encode(value["statement"]))
+
+    with pytest.raises(Corrupt, match="version"):
+        check_record(edited(resigned))
 
 
 def test_a_signature_made_without_the_domain_prefix_is_refused():

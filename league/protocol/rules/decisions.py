@@ -69,8 +69,8 @@ def check_open(season: Season, rules: Rules, entry: Entry, number: int, time: in
     if season.no_awards == "cancelled":
         raise Refused(f"season {season.name} was cancelled.")
     check_round(rules, number)
-    first_open = calendar.next_open_round(season, rules, time)
-    if first_open is None or number < first_open:
+    if not calendar.is_open(season, rules, number, time):
+        first_open = calendar.next_open_round(season, rules, time)
         remedy = f"The next open round is {first_open}." if first_open else "No round is open any more."
         deadline = show_time(calendar.deadline(rules, number))
         raise Refused(
