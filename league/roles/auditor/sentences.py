@@ -1,5 +1,8 @@
 """One plain sentence for each record. It needs no other record, so it can name an entry but not its owner."""
 
+from collections.abc import Callable
+from typing import Any
+
 from league.protocol import events
 from league.protocol.values import counted, show_rounds
 from ledger.records import Record
@@ -7,57 +10,23 @@ from ledger.records import Record
 
 def describe(record: Record) -> str:
     """What a record says. Reasons and asset names are their authors' text: escape it where it is shown."""
-    return sentence(events.read_event(record.statement))
+    event = events.read_event(record.statement)
+    return SENTENCES[type(event)](event)
 
 
-def sentence(event: events.Event) -> str:
-    match event:
-        case events.LeagueCreated():
-            kind = "rehearsal league" if event.rehearsal else "league"
-            who = "anyone" if event.admission == "open" else "invited entrants"
-            return f"The {kind} {event.origin} was created, open to {who}."
-        case events.KeyRotated():
-            return _rotation(event)
-        case events.EntrantInvited():
-            return f"The operator invited {event.name}."
-        case events.EntrantJoined():
-            return f"{event.name} joined the league."
-        case events.SeasonOpened():
-            return f"Season {event.season} opened, and its rules were fixed."
-        case events.StrategyCommitted():
-            return _entry(event)
-        case events.StrategyRevealed():
-            return f"The strategy of {event.entry} in {event.season} was revealed."
-        case events.TrialsRecorded():
-            return f"An entrant recorded a search of {counted(event.trials, 'trial')}."
-        case events.EntryWithdrawn():
-            return f"{event.entry} withdrew from {event.season}."
-        case events.DecisionCommitted():
-            revised = f" (revision {event.revision})" if event.revision > 1 else ""
-            return f"{event.entry} committed its decision for round {event.round} of {event.season}{revised}."
-        case events.DecisionRevealed():
-            return f"The decision of {event.entry} for round {event.round} of {event.season} was revealed."
-        case events.DataCommitted():
-            return f"The operator committed to the held-out prices of {event.season}."
-        case events.DataRevealed():
-            return f"The operator released the prices for {_rounds(event)} of {event.season}."
-        case events.DataCorrected():
-            corrected = f"The operator corrected the prices for {_rounds(event)} of {event.season}"
-            return _because(corrected, event.reason)
-        case events.RunRecorded():
-            return _run(event)
-        case events.Ruling():
-            return _because(f"The operator {_act(event.ruling, event.season)}", event.reason)
-        case events.AnchorRecorded():
-            covered = counted(event.size, "record")
-            return f"The operator recorded a {event.method} for the checkpoint of {covered}."
-        case events.BoardPublished():
-            return f"The operator published a board for {event.season}."
-    raise AssertionError(f"{event.kind} has no sentence")
+def _creation(event: events.LeagueCreated) -> str:
+    kind = "rehearsal league" if event.rehearsal else "league"
+    who = "anyone" if event.admission == "open" else "invited entrants"
+    return f"The {kind} {event.origin} was created, open to {who}."
 
 
-def _rounds(event: events.DataRevealed | events.DataCorrected) -> str:
-    return show_rounds(range(event.first, event.last + 1))
+def _decision(event: events.DecisionCommitted) -> str:
+    revised = f" (revision {event.revision})" if event.revision > 1 else ""
+    return f"{event.entry} committed its decision for round {event.round} of {event.season}{revised}."
+
+
+def _prices(event: events.DataRevealed | events.DataCorrected) -> str:
+    return f"the prices for {show_rounds(range(event.first, event.last + 1))} of {event.season}"
 
 
 def _because(deed: str, reason: str) -> str:
@@ -102,3 +71,29 @@ def _act(act: events.Act, season: str) -> str:
             return f"replaced the calendar of {season} from round {act.first} on with {rounds}"
         case events.Cancel():
             return f"cancelled season {season}"
+
+
+SENTENCES: dict[type[events.Event], Callable[[Any], str]] = {
+    events.LeagueCreated: _creation,
+    events.KeyRotated: _rotation,
+    events.EntrantInvited: lambda event: f"The operator invited {event.name}.",
+    events.EntrantJoined: lambda event: f"{event.name} joined the league.",
+    events.SeasonOpened: lambda event: f"Season {event.season} opened, and its rules were fixed.",
+    events.StrategyCommitted: _entry,
+    events.StrategyRevealed: lambda event: f"The strategy of {event.entry} in {event.season} was revealed.",
+    events.TrialsRecorded: lambda event: f"An entrant recorded a search of {counted(event.trials, 'trial')}.",
+    events.EntryWithdrawn: lambda event: f"{event.entry} withdrew from {event.season}.",
+    events.DecisionCommitted: _decision,
+    events.DecisionRevealed: lambda event: (
+        f"The decision of {event.entry} for round {event.round} of {event.season} was revealed."
+    ),
+    events.DataCommitted: lambda event: f"The operator committed to the held-out prices of {event.season}.",
+    events.DataRevealed: lambda event: f"The operator released {_prices(event)}.",
+    events.DataCorrected: lambda event: _because(f"The operator corrected {_prices(event)}", event.reason),
+    events.RunRecorded: _run,
+    events.Ruling: lambda event: _because(f"The operator {_act(event.ruling, event.season)}", event.reason),
+    events.AnchorRecorded: lambda event: (
+        f"The operator recorded a {event.method} for the checkpoint of {counted(event.size, 'record')}."
+    ),
+    events.BoardPublished: lambda event: f"The operator published a board for {event.season}.",
+}
