@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from league.errors import BadInput, Refused
+from league.errors import BadInput, LeagueError, Refused, Unavailable
 from league.files.times import When
 from league.protocol.values import counted, show_time
 from league.roles import letters
@@ -91,6 +91,8 @@ def accept(folder: Place, files: File | Sequence[File], *, at: When | None = Non
         with office.pushing_later():
             with office.writing():
                 now = office.now(at)
+                if waiting:
+                    office.not_before_head(now)  # A wrong --at is the operator's fault, and no parcel's.
                 answers |= _judge_all(office, waiting, now)
             # A refusal also speaks of the log, so it waits for the push as a receipt does.
             office.published()
@@ -156,8 +158,10 @@ def _judge(office: Office, path: Path, letter: str, now: int) -> Answer:
         if letters.parcel_id(parcel) != letter:
             raise Refused("the file changed while it was being taken. The next run takes it as it is then.")
         index = max(office.append(parcel, now))
-    except (Refused, BadInput) as error:
-        return Answer(str(path), letter, "refused", reason=_one_line(str(error)))
+    except Unavailable:
+        raise
+    except Exception as error:  # Even a parcel that finds a fault in this program must not hold up the rest.
+        return Answer(str(path), letter, "refused", reason=_one_line(explain(error)))
     return Answer(str(path), letter, "accepted", new=index >= size, index=index)
 
 
@@ -177,9 +181,8 @@ def _publish_answers(office: Office, answers: Sequence[Answer], now: int) -> tup
     if writes:
         with office.locked():
             for path, answer in writes.items():
+                (office.public / letters.refusal_path(answer.id)).unlink(missing_ok=True)
                 write_whole(office.public / path, _text_of(office, answer, now), scratch=office.folder)
-                if answer.index is not None:
-                    (office.public / letters.refusal_path(answer.id)).unlink(missing_ok=True)
     return tuple(given)
 
 
@@ -190,6 +193,12 @@ def _text_of(office: Office, answer: Answer, now: int) -> bytes:
         return receipt.encode()
     name = _one_line(Path(answer.file).name)
     return f"Refused at {show_time(now)}: {answer.reason}\nFile: {name}\n".encode()
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, LeagueError | OSError):
+        return str(error)
+    return f"a fault in forward-league ({type(error).__name__}). Please report it."
 
 
 def _one_line(text: str) -> str:

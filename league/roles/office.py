@@ -148,7 +148,7 @@ class Office:
             finally:
                 self._writing = False
             self._checkpoint = publish_log(self.store, self.public, self.state.league.origin, signers)
-            if self._checkpoint != left and not (command and self._pushes_wait):
+            if not command or (self._checkpoint != left and not self._pushes_wait):
                 self._send(self._checkpoint)
 
     def published(self) -> Checkpoint:
@@ -238,7 +238,7 @@ class Office:
                 for signed in parcel.statements:
                     index = self.store.find(signed.statement)
                     if index is None:
-                        index = self.store.append(signed, self._not_before_head(at), self.admit).number
+                        index = self.store.append(signed, self.not_before_head(at), self.admit).number
                     indexes.append(index)
         finally:
             self._offered = {}
@@ -268,7 +268,7 @@ class Office:
         (raw,) = self.store.records(index, index + 1)
         return make_receipt(self.store.hashes, index, raw, checkpoint).encode().decode()
 
-    def _not_before_head(self, at: int) -> int:
+    def not_before_head(self, at: int) -> int:
         last = self.store.head()
         if last.size and at < last.time and self.state.league.rehearsal:
             raise Refused(

@@ -19,7 +19,7 @@ from league.protocol.archive import Archive
 from league.protocol.events import needs
 from league.protocol.state import Key, Owner, State
 from league.protocol.step import step
-from league.protocol.values import show_time
+from league.protocol.values import counted, show_time
 from league.roles import letters
 from league.roles.desk import Errand, File
 from league.roles.office import clock
@@ -83,13 +83,18 @@ def write_out(place: Place, errand: Errand, at: When | None, out: File) -> Outco
     in_folder = path.is_dir() or os.fspath(out).endswith(("/", os.sep))
     with read_league(place) as snapshot:
         desk = Preview(snapshot, time_of(snapshot, at), {})
-        desk.take_folder(path if in_folder else path.parent)
-        outcome = replace(errand(desk), league_id=snapshot.state.league.id.hex())
+        desk.take_folder(folder := path if in_folder else path.parent)
+        waiting = {each.file for each in desk.taken}
+        note = f" {counted(len(waiting), 'waiting parcel')} in {folder} counted as taken." if waiting else ""
+        try:
+            outcome = replace(errand(desk), league_id=snapshot.state.league.id.hex())
+        except Refused as error:
+            raise Refused(f"{error}{note}") from None
         made = [each for each in desk.taken if each.file is None]
         if not made and (outcome.index or 0) >= snapshot.head.size:
             made = [desk.taken[(outcome.index or 0) - snapshot.head.size]]
         if not made:
-            return outcome
+            return replace(outcome, message=outcome.message + note)
         sent = _with_what_it_needs(desk, made)
         digests = dict.fromkeys(digest for each in sent for digest in needs(each.signed.statement))
         parcel = Parcel(
@@ -213,6 +218,7 @@ def fates(place: Place, snapshot: Snapshot, folder: Path, now: int) -> Iterator[
 
 
 def _still_waiting(state: State, parcel: Parcel, now: int) -> str:
-    if (deadline := deadline_of(state, parcel)) is None:
-        return "the operator has not answered yet"
-    return f"{'must be' if now < deadline else 'was not'} accepted before {show_time(deadline)}"
+    with suppress(Refused, IndexError):  # A stranger's parcel may name any season and round.
+        if (deadline := deadline_of(state, parcel)) is not None:
+            return f"{'must be' if now < deadline else 'was not'} accepted before {show_time(deadline)}"
+    return "the operator has not answered yet"

@@ -29,11 +29,11 @@ from league.roles.history import check_history
 from league.roles.letters import RECEIPTS
 from league.roles.office import LOCK, LOCK_SECONDS, OPERATOR_KEY, PRIVATE, PUBLIC, STORE, Office, is_office
 from league.roles.places import Address, address
-from league.roles.pushing import LAST_PUBLISHED, note_published
+from league.roles.pushing import LAST_PUBLISHED, last_published, note_published
 from league.roles.releases import held_out_copy
 from league.roles.replay import Broken, Replayed, replay
 from ledger import merkle
-from ledger.checkpoint import Checkpoint, parse_checkpoint
+from ledger.checkpoint import parse_checkpoint
 from ledger.disk import make_folder, write_whole
 from ledger.limits import MAX_PROOF_BYTES
 from ledger.merkle import WIDTH
@@ -73,26 +73,32 @@ def restore(
             copy = _rebuild(office, source, asked)
             warnings = _check_fresh(copy, path, kept, given)
             key = _find_key(copy.state, kept)
-            if size := _size_if_whole(path, copy.checkpoint):
+            size = _size_if_agreeing(path, copy)
+            if size is not None and size >= copy.head.size:
                 _bring_private(kept, key, path)
-                message = (
-                    f"{path} holds this league already, with {counted(size, 'record')}. Nothing changed."
-                )
-                return Outcome(
-                    message, changed=False, league_id=copy.state.league.id.hex(), details={"size": size}
-                )
+                if (office.public / CHECKPOINT).exists():
+                    return _outcome(
+                        copy, f"{path} has all of this already. Nothing changed.", warnings, False
+                    )
+                _bring_public(office, copy)
+                return _outcome(copy, f"Restored {office.public}. The store was whole.", warnings, True)
             warnings += _check_witnesses(copy, path, kept)
             _bring_private(kept, key, path)
-            warnings += _set_store_aside(path) + _bring_public(office, copy) + _lacking(office, copy.state)
-            note_published(office.private, copy.checkpoint)
+            if size is None:
+                warnings.append(_set_store_aside(path))
+            warnings += _bring_public(office, copy) + _lacking(office, copy.state)
+            # The folder's own checkpoint may not have been pushed, so its own note stands.
+            if not (_is_in_place(source, path) and last_published(office.private)):
+                note_published(office.private, copy.checkpoint)
         adopt_draft(path)
-    league, size = copy.state.league, copy.head.size
+    held = f"{counted(copy.head.size, 'record')}, up to {show_time(copy.head.time)}"
+    return _outcome(copy, f"Restored {copy.state.league.origin} in {path}: {held}.", warnings, True)
+
+
+def _outcome(copy: Replayed, message: str, warnings: list[str], changed: bool) -> Outcome:
+    league, details = copy.state.league.id.hex(), {"size": copy.head.size}
     return Outcome(
-        f"Restored {league.origin} in {path}: {counted(size, 'record')}, up to {show_time(copy.head.time)}.\n"
-        f"League id: {league.id.hex()}",
-        league_id=league.id.hex(),
-        warnings=tuple(warnings),
-        details={"size": size},
+        f"{message}\nLeague id: {league}", changed, league, warnings=tuple(warnings), details=details
     )
 
 
@@ -105,6 +111,8 @@ def _check_room(path: Path, source: Source, kept: Path) -> None:
         raise BadInput(f"{path} is a file. Name a folder.")
     if isinstance(source, Folder) and path.resolve().is_relative_to(source.root.resolve()):
         raise BadInput(f"{path} lies in the published folder, where anyone could read the key. Name another.")
+    if path.resolve().is_relative_to(kept.resolve()):
+        raise BadInput(f"{path} lies in {kept}, all of which is copied. Give the key a folder of its own.")
     for file in _plain_files(kept):
         there = path / PRIVATE / file.relative_to(kept)
         if file.name != LAST_PUBLISHED and there.exists() and there.read_bytes() != file.read_bytes():
@@ -124,7 +132,7 @@ def _rebuild(office: Office, source: Source, asked: Address) -> Replayed:
             office.take_state(copy.values)
     except (Corrupt, Broken) as error:
         where = "" if error.index is None else f"record {error.index}: "
-        raise Refused(f"{asked.where} does not verify: {where}{error}. Nothing was restored.") from None
+        raise Refused(f"{asked.where} does not verify: {where}{error}") from None
     return copy
 
 
@@ -204,12 +212,14 @@ def _find_key(state: State, kept: Path) -> Path:
     return files[0]
 
 
-def _size_if_whole(path: Path, checkpoint: Checkpoint) -> int | None:
-    """The size of a store that is there already, if it is sound and has all that the copy has."""
-    if is_office(path):
-        with suppress(LeagueError), closing(Store(path / STORE)) as store:
-            if store.is_sound() and store.starts_with(checkpoint.size, checkpoint.root):
-                return store.head().size
+def _size_if_agreeing(path: Path, copy: Replayed) -> int | None:
+    """The size of the store that is there: 0 for none, and None for one that is damaged or has parted."""
+    if not is_office(path):
+        return 0
+    with suppress(LeagueError), closing(Store(path / STORE)) as store:
+        if store.is_sound():
+            shared = min(size := store.head().size, copy.head.size)
+            return size if store.starts_with(shared, merkle.root(copy.hashes, shared)) else None
     return None
 
 
@@ -223,17 +233,15 @@ def _bring_private(kept: Path, key: Path, path: Path) -> None:
         write_keys(path / OPERATOR_KEY, read_keys(key).working, locked=is_locked(key))
 
 
-def _set_store_aside(path: Path) -> list[str]:
-    if not is_office(path):
-        return []
+def _set_store_aside(path: Path) -> str:
     aside = next(name for n in count(1) if not (path / (name := f"replaced-{n}.sqlite")).exists())
     for ending in ("-wal", ""):
         with suppress(FileNotFoundError):
             (path / f"{STORE}{ending}").replace(path / f"{aside}{ending}")
-    return [
-        f"the old store is damaged, behind, or has records that never left, and is now {path / aside}. "
+    return (
+        f"the old store is damaged, or has records that never left, and is now {path / aside}. "
         "What only it holds must be done again"
-    ]
+    )
 
 
 def _bring_public(office: Office, copy: Replayed) -> list[str]:
@@ -245,10 +253,14 @@ def _bring_public(office: Office, copy: Replayed) -> list[str]:
     (public / CHECKPOINT).unlink(missing_ok=True)
     for part in filter(Path.exists, (public / name for name in LOG_FOLDERS)):
         shutil.rmtree(part)
-    write_log(office.store, public, copy.checkpoint)
     if isinstance(source, Folder):
-        for file in _plain_files(source.root, skip=(*LOG_FOLDERS, CHECKPOINT, ".git"), links=False):
-            write_whole(public / file.relative_to(source.root), file.read_bytes(), scratch=office.folder)
+        for file in _plain_files(source.root, skip=("blobs", CHECKPOINT, ".git"), links=False):
+            name = file.relative_to(source.root)
+            # The store gives the log again, but for the partial tiles that earlier checkpoints call for.
+            if name.parts[0] not in LOG_FOLDERS or name.parent.suffix == ".p":
+                write_whole(public / name, file.read_bytes(), scratch=office.folder)
+        drop_unfinished(office.store, public)
+    write_log(office.store, public, copy.checkpoint)
     return []
 
 

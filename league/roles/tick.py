@@ -1,26 +1,28 @@
 """All that an operator's timer has to do. What is due follows from the log and the time, so a run that is
 missed is made up by the next, and one that is repeated does nothing."""
 
+import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from league.errors import LeagueError, Unavailable
+from league.errors import Unavailable
 from league.files import toml
 from league.files.settings import SETTINGS, read_settings
 from league.files.times import When
 from league.outcome import Outcome
 from league.protocol.values import counted, show_time
+from league.roles.anchors import anchor
 from league.roles.boards import publish
 from league.roles.desk import File
 from league.roles.feeds import read_feed, release_from
-from league.roles.inbox import accept
+from league.roles.inbox import accept, explain
 from league.roles.office import Office
 from league.roles.places import Place, at_work, open_office
 from league.roles.pushing import PushFailed, push_command
 from league.roles.releases import is_release_due, reveal_data
-from league.roles.unsealing import open_escrowed
+from league.roles.unsealing import gather_beacons, open_escrowed
 
 _REFUSALS_SHOWN = 20
 
@@ -71,9 +73,9 @@ class Tick:
         try:
             outcome = work()
         except Exception as error:
-            is_plain = isinstance(error, LeagueError | OSError)
-            message = str(error) if is_plain else f"a fault in forward-league ({error!r}). Please report it."
-            self.steps.append(Step(name, "failed", message))
+            if os.environ.get("LEAGUE_DEBUG"):
+                raise
+            self.steps.append(Step(name, "failed", explain(error)))
             return False
         if outcome is not None:
             self.steps.append(
@@ -127,8 +129,9 @@ def _release(office: Office, name: str, at: When | None) -> Outcome | None:
 
 
 def _open_seals(office: Office, at: When | None) -> Outcome | None:
+    relay = gather_beacons(office, at)
     with at_work(office, at) as (_, now):
-        outcome = open_escrowed(office, now)
+        outcome = open_escrowed(office, now, relay)
     return outcome if outcome.changed or outcome.warnings else None
 
 
@@ -137,12 +140,10 @@ def _run_code(office: Office, at: When | None) -> Outcome | None:
     table.check_keys({"tick": ("run", "sandbox", "image", "workers")})
     if not table.get("run", toml.flag, False):
         return None
-    import league
+    from league.runner.api import run
 
     sandbox, image = (table.get(key, toml.text, None) for key in ("sandbox", "image"))
-    return league.run(
-        office, at=at, sandbox=sandbox, image=image, workers=table.get("workers", toml.whole, None)
-    )
+    return run(office, at=at, sandbox=sandbox, image=image, workers=table.get("workers", toml.whole, None))
 
 
 def _publish(office: Office, at: When | None) -> Outcome:
@@ -162,13 +163,13 @@ def _push(office: Office, size_before: int) -> Outcome | None:
 def _anchor(office: Office, at: When | None) -> Outcome | None:
     if not read_settings(office.folder, "anchor").values:
         return None
-    import league
-
     try:
-        return league.anchor(office, at=at)
+        with office.pushing_later():
+            outcome = anchor(office, at=at)
     except PushFailed:
         raise
-    except Unavailable as error:
-        return Outcome(
-            "Nothing was anchored. The next run tries again.", changed=False, warnings=(str(error),)
-        )
+    except Unavailable as outage:
+        return Outcome("Nothing was anchored. The next run tries again.", False, warnings=(str(outage),))
+    if outcome.changed:
+        publish(office, at=at)  # The site lists anchors too. This pushes it with them.
+    return outcome

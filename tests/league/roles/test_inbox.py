@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 import league
+from league.protocol.events import EntryWithdrawn
 from league.protocol.state import Slot
+from league.protocol.step import RULES
 from league.roles import inbox, letters
 from league.roles.parcel import Parcel
 from league.roles.replay import read_league
@@ -270,3 +272,25 @@ def test_a_file_swapped_after_the_clock_was_read_is_not_taken(world, ada, monkey
     monkeypatch.setattr(inbox, "_judge_all", swapping)
     assert "changed while" in league.accept(world.folder, path, at=before(1)).files[0].reason
     assert revision(world, "ada", 1) == 0
+
+
+def test_a_parcel_that_finds_a_fault_holds_up_no_other(world, ada, monkeypatch):
+    world.enter("bob")
+    faulty, good = Member(world, "bob").write(league.withdraw), ada.enter()
+    monkeypatch.setitem(RULES, EntryWithdrawn, lambda *_: 1 / 0)
+    assert statuses(league.accept(world.folder, [faulty, good])) == {
+        faulty.name: "refused",
+        good.name: "accepted",
+    }
+
+
+def test_a_wrong_time_is_not_published_as_a_refusal(world, ada):
+    with pytest.raises(league.Refused, match="before the last record"):
+        league.accept(world.folder, ada.enter(), at="2020-01-01T00:00:00Z")
+    assert not (world.public / "receipts").exists()
+
+
+def test_a_refusal_at_writing_names_the_parcels_that_wait(ada):
+    ada.enter(), ada.write(league.withdraw)
+    with pytest.raises(league.Refused, match=r"withdrew ada\. 2 waiting parcels in"):
+        ada.decide(0.1)

@@ -149,7 +149,9 @@ def test_held_out_data_is_revealed_when_entries_have_closed(tmp_path):
 
 def test_code_runs_only_where_the_settings_say_so(world, monkeypatch):
     calls = []
-    monkeypatch.setattr(league, "run", lambda _, **options: calls.append(options) or league.Outcome("Ran."))
+    monkeypatch.setattr(
+        "league.runner.api.run", lambda _, **options: calls.append(options) or league.Outcome("Ran.")
+    )
     league.tick(world.folder)
     add_settings(world, "[tick]\nrun = true\nworkers = 2")
     assert steps(league.tick(world.folder))["run"].message == "Ran."
@@ -163,7 +165,7 @@ def test_anchoring_follows_the_push_and_an_outage_is_a_warning(world, monkeypatc
         sizes.append(host.size)
         raise league.Unavailable("nothing is anchored")
 
-    monkeypatch.setattr(league, "anchor", outage)
+    monkeypatch.setattr("league.roles.tick.anchor", outage)
     add_settings(world, "[anchor]\ntimestamps = ['https://authority.example']")
     host.go_down()
     assert league.tick(world.folder).failed == ["push"]
