@@ -79,7 +79,7 @@ def resample(
     flat = series.reshape(-1, bars).T
     means, done = np.empty((resamples, 4 * tracks), dtype=np.float32), 0
     for counts in count_batches(seed, bars, resamples, block):
-        np.matmul(counts.astype(np.float32), flat, out=means[done : done + len(counts)])
+        np.matmul(counts, flat, out=means[done : done + len(counts)])
         done += len(counts)
     means /= bars
     shifts, level, square, sharpe_shifts = np.split(means, 4, axis=1)

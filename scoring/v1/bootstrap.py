@@ -1,22 +1,38 @@
 """The circular stationary bootstrap (Politis and Romano 1994), as an exact matrix product."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scoring.v1.draws import integers, words
 from scoring.v1.exact import Floats, quantise
 
-_CELLS = 2**20
-"""Counts held at once. It changes no result."""
+Counts = NDArray[np.float32]
+"""Whole numbers, which single precision holds exactly up to 2**24."""
+
+_CELLS, _KEPT_CELLS = 2**19, 2**23
+"""Counts drawn at once, and kept for the next caller. Neither changes a result."""
 
 
-def count_batches(seed: bytes, bars: int, resamples: int, block: float) -> Iterator[Floats]:
+def count_batches(seed: bytes, bars: int, resamples: int, block: float) -> Iterable[Counts]:
     """How often each resample takes each bar, as resamples by bars, a few resamples at a time.
 
     A resample opens a block at its first bar, and at each later one with probability 1 / `block`. A block
     starts at a uniform bar and runs forward, wrapping at the end.
     """
+    source = kept_counts if bars * resamples <= _KEPT_CELLS else _draw
+    return source(seed, bars, resamples, block)
+
+
+@lru_cache(maxsize=1)
+def kept_counts(seed: bytes, bars: int, resamples: int, block: float) -> tuple[Counts, ...]:
+    """A board's gates and its diagnostics ask for the same counts, one after the other."""
+    return tuple(_draw(seed, bars, resamples, block))
+
+
+def _draw(seed: bytes, bars: int, resamples: int, block: float) -> Iterator[Counts]:
     batch, used = max(_CELLS // bars, 1), 0
     for first in range(0, resamples, batch):
         rows = min(batch, resamples - first)
@@ -28,11 +44,13 @@ def count_batches(seed: bytes, bars: int, resamples: int, block: float) -> Itera
         ends = starts + np.diff(places, append=rows * bars)
         wraps = ends >= bars
         row = places // bars
-        # Mark where each block begins and ends. Whole numbers add up exactly in any order.
-        marks = np.concatenate([starts, ends - bars * wraps]) + np.tile(row * bars, 2)
-        steps = np.bincount(marks, np.repeat([1.0, -1.0], len(places)), rows * bars).reshape(rows, bars)
-        steps[:, 0] += np.bincount(row[wraps], minlength=rows)
-        yield np.cumsum(steps, axis=1, dtype=np.float64)
+        # Mark where each block begins and ends, and add up the marks along each resample.
+        steps = np.bincount(starts + row * bars, minlength=rows * bars)
+        np.subtract.at(steps, ends + (row - wraps) * bars, 1)
+        steps[::bars] += np.bincount(row[wraps], minlength=rows)
+        counts = np.cumsum(steps.reshape(rows, bars), axis=1).astype(np.float32)
+        counts.flags.writeable = False
+        yield counts
 
 
 def resampled_means(
@@ -44,7 +62,8 @@ def resampled_means(
     """
     bars = len(returns)
     whole, unit = quantise(returns, 52 - bars.bit_length())
-    sums = np.concatenate([counts @ whole for counts in count_batches(seed, bars, resamples, block)])
+    batches = count_batches(seed, bars, resamples, block)
+    sums = np.concatenate([counts.astype(np.float64) @ whole for counts in batches])
     sums *= unit / bars
     return whole.sum(axis=0) * (unit[0] / bars), sums
 

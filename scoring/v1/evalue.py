@@ -31,13 +31,14 @@ def carry(signed: int, carried: int) -> int:
     return max(min(signed + carried, FIGURE_LIMIT), -FIGURE_LIMIT)
 
 
-def e_bh(log_e_values: Sequence[int], level: float = 0.05) -> tuple[bool, ...]:
+def e_bh(log_e_values: Sequence[int], level: float = 0.05, among: int = 0) -> tuple[bool, ...]:
     """Which signed `log_e_value` figures are discoveries (Wang and Ramdas 2022).
 
     Of n, the k largest are, for the greatest k whose k-th largest e-value is at least n / (level k).
+    If n is `among`, which is more than those given, the rest count as 0.
     """
     count = len(log_e_values)
-    needed = log(count / (level * np.arange(1.0, count + 1))) * FIGURE_SCALE
+    needed = log(max(count, among) / (level * np.arange(1.0, count + 1))) * FIGURE_SCALE
     ranked = zip(sorted(log_e_values, reverse=True), needed.tolist(), strict=True)
     least = min((value for value, bar in ranked if value >= round(bar)), default=math.inf)
     return tuple(value >= least for value in log_e_values)

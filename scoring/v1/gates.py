@@ -15,10 +15,10 @@ import numpy as np
 from scoring.v1.board import GateResult, Status
 from scoring.v1.bootstrap import p_values
 from scoring.v1.deflation import psr
-from scoring.v1.exact import Floats, figure, floats, log, mean, normal_above, total
+from scoring.v1.exact import Floats, figure, floats, log, mean, normal_above, normal_cdf, total
 from scoring.v1.moments import moments
 from scoring.v1.overfit import pbo as overfitting
-from scoring.v1.regression import lead_t, regress
+from scoring.v1.regression import control_t, lead_t, regress
 
 Settings = Mapping[str, str]
 
@@ -170,11 +170,21 @@ def interval(case: Case, settings: Settings) -> GateResult:
     )
 
 
+@lru_cache(maxsize=1024)
+def _best_of(trials: int, t: float) -> float:
+    """What any of so many trials reaches by luck no more often than one reaches `t` (Bonferroni)."""
+    if trials == 1:
+        return t
+    return max(t, _critical_z(max(float(normal_cdf(-t)) / trials, 1e-300)))
+
+
 def exposure(case: Case, settings: Settings) -> GateResult | None:
+    """A rising market carries its riders through every other gate, so this one must count the trials too."""
     if case.record.benchmark is None:
         return None
     t = math.nan if math.isnan(case.sharpe) else regress(case.record.returns, case.record.benchmark).t
-    return _compare("exposure", t, ge, settings["min_t"])
+    trials = case.trials if settings["deflate"] == "true" else 1
+    return _compare("exposure", t, ge, _best_of(trials, float(settings["min_t"])))
 
 
 def control(case: Case, settings: Settings) -> GateResult:
@@ -182,9 +192,7 @@ def control(case: Case, settings: Settings) -> GateResult:
     returns, benchmark = case.record.returns, case.record.benchmark
     if benchmark is None:
         return _unsure("control", "no-benchmark")
-    lead = lead_t(returns, benchmark if total(benchmark) >= 0 else -benchmark)
-    # A larger constant bet has a lead too, so the intercept must agree.
-    return _compare("control", float(np.minimum(lead, regress(returns, benchmark).t)), ge, settings["min_t"])
+    return _compare("control", control_t(returns, benchmark), ge, settings["min_t"])
 
 
 def pbo(case: Case, settings: Settings) -> GateResult:

@@ -15,7 +15,7 @@ from scoring.v1.field import Field, Track
 from scoring.v1.gates import Record
 from scoring.v1.inputs import Judging
 from scoring.v1.prices import MAX_RETURN
-from scoring.v1.risk import WARM_UP, track_risk, units
+from scoring.v1.risk import WARM_UP, surprises, track_risk, units
 from scoring.v1.rows import Evidence, board_of, check_field
 from scoring.v1.tally import Curve, Tally
 
@@ -105,8 +105,9 @@ def _tally(records: Sequence[Record], periods_per_year: float) -> Tally:
     tallies, order = [], []
     for batch in _batches(records):
         returns = np.stack([records[index].returns for index in batch], axis=1)
-        risk, counted = track_risk(returns), max(len(returns) - WARM_UP, 0)
-        u = units(returns, risk)
+        news = surprises(returns)
+        risk, counted = track_risk(news), max(len(returns) - WARM_UP, 0)
+        u = units(news, risk)
         tallies.append(Tally.empty(len(batch)).add(returns, returns != 0, u, risk, counted, periods_per_year))
         order += batch
     return take(join(tallies), np.argsort(order))

@@ -84,12 +84,19 @@ PRESETS: Mapping[str, Preset] = {
     "alpha-gate": Preset(
         "Alpha-Gate's gates: deflation, the worst windows, the worst bars and real exposure.",
         (
+            # Alpha-Gate has no sample gate. This one asks only for both gains and losses.
+            _gate("sample", min_bars="2", min_exposed="0", min_effective="0"),
             _gate("deflation", min_dsr="0.9", spread="trials", robust="false"),
             *map(_gate, ("growth", "tail", "activity")),
             *_CONDUCT,
         ),
         "dsr_z",
-        _SEASON | {"costs": {"fee_bps": "10"}, "mandate": {"max_gross": "1", "max_weight": "0.25"}},
+        _SEASON
+        | {
+            "costs": {"fee_bps": "10"},
+            "mandate": {"max_gross": "1", "max_weight": "0.25"},
+            "code": {"warmup": 253, "liquidate": True},
+        },
     ),
 }
 

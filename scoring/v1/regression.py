@@ -3,7 +3,9 @@
 import math
 from typing import NamedTuple
 
-from scoring.v1.exact import Floats, mean
+import numpy as np
+
+from scoring.v1.exact import Floats, mean, total
 from scoring.v1.moments import moments
 
 _ROUNDING = 1e-6
@@ -35,6 +37,19 @@ def lead_t(returns: Floats, rival: Floats) -> float:
     """The t statistic of a track's mean lead over a rival on the same bars."""
     lead = returns - rival
     return _t(float(mean(lead)), lead, returns, fitted=1)
+
+
+def best_side(market: Floats) -> int:
+    """1 if always being long gained, and else -1."""
+    return 1 if total(market) >= 0 else -1
+
+
+def control_t(returns: Floats, market: Floats) -> float:
+    """The lesser t of the lead over the best constant bet and of the intercept. NaN if either is.
+
+    A larger constant bet has a lead too, so the intercept must agree.
+    """
+    return float(np.minimum(lead_t(returns, best_side(market) * market), regress(returns, market).t))
 
 
 def _t(estimate: float, influence: Floats, returns: Floats, fitted: int) -> float:

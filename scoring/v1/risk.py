@@ -47,6 +47,17 @@ def track_risk(returns: Floats) -> Floats:
     return _per_bar(np.sqrt(total(windows)), np.arange(float(len(returns))))
 
 
+def surprises(returns: Floats) -> Floats:
+    """Each return less what the one before foretold, by an AR(1) about zero fitted to earlier bars alone.
+
+    A smoothed track's next gain is known in advance, so a bet on it would find skill where there is none.
+    """
+    before = np.concatenate([np.zeros_like(returns[:1]), returns[:-1]])
+    fitted = ratio(np.add.accumulate(returns * before), np.add.accumulate(returns * returns))
+    carried = np.concatenate([np.zeros_like(returns[:1]), np.maximum(fitted[:-1], 0.0)])
+    return returns - carried * before
+
+
 def _per_bar(root_sum: Floats, earlier: Floats) -> Floats:
     count = np.where(earlier >= WARM_UP, np.minimum(earlier, WINDOW), 0.0)
     return ratio(root_sum, np.sqrt(count)[:, None])

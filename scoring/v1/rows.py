@@ -106,6 +106,8 @@ def _values(evidence: Evidence, trials: Floats, judging: Judging) -> dict[str, F
     z = z_scores(field, trials, settings_of(judging, "deflation"), year, evidence.records)
     psr, dsr = normal_cdf(z)
     log_e = log_e_value(tally.log_wealth)
+    # A return that never varies is interest. A supplied track that never loses has yet to show its risk.
+    riskless = np.isnan(field.sharpe) | ((tally.worst >= 0) & ("supplied" in evidence.provenances))
     values = {
         "total_return": tally.curve.total_return,
         "sharpe": field.sharpe * math.sqrt(year),
@@ -113,8 +115,7 @@ def _values(evidence: Evidence, trials: Floats, judging: Judging) -> dict[str, F
         "dsr": dsr,
         "dsr_z": z[1],
         "max_drawdown": tally.curve.max_drawdown,
-        # A return that never varies is interest, and no evidence of skill.
-        "log_e_value": np.where(np.isnan(field.sharpe), np.minimum(log_e, 0.0), log_e),
+        "log_e_value": np.where(riskless, np.minimum(log_e, 0.0), log_e),
     }
     if judging.rank == "dsr":
         values["mean_return"] = field.mean

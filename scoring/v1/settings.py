@@ -49,6 +49,7 @@ def _count(default: str, low: int, high: int) -> Number:
 
 
 _T = Number("2", -100, 100)
+_YES = Choice("true", ("false",))
 _BOOTSTRAP = {"resamples": _count("2000", 100, 10_000), "block": Number("10", 1, 1000)}
 
 SETTINGS: Mapping[str, Mapping[str, Number | Choice]] = {
@@ -62,14 +63,14 @@ SETTINGS: Mapping[str, Mapping[str, Number | Choice]] = {
         "min_trials": _count("1", 1, 10**9),
         "spread": Choice("null", ("trials", "votes")),
         "min_spread": Number("0", 0, 100),
-        "robust": Choice("true", ("false",)),
+        "robust": _YES,
     },
     "sizing": {"alpha": Number("0.025", 1e-9, 0.5)},
     "reliability": {"windows": _count("2", 1, 100), "min_psr": _share("0")},
     "folds": {"min_mean": Number("0", -1, 1), "groups": _count("6", 2, 100), "held_out": _count("2", 1, 99)},
     "significance": {"max_p": _share("0.05"), **_BOOTSTRAP},
     "interval": {"level": Number("0.95", 0.5, 0.9999), **_BOOTSTRAP},
-    "exposure": {"min_t": _T},
+    "exposure": {"min_t": _T, "deflate": _YES},
     "control": {"min_t": _T},
     "pbo": {"max_pbo": _share("0.5"), "splits": Choice("16", ("2", "4", "6", "8", "10", "12", "14"))},
     "incumbent": {"min_t": _T},

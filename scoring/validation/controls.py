@@ -7,8 +7,8 @@ import numpy as np
 from scoring.diagnostics.resample import MIN_BARS, resample, varies
 from scoring.diagnostics.snooping import step_down
 from scoring.errors import ScoringError
-from scoring.v1.exact import Floats, total
-from scoring.v1.regression import lead_t, regress
+from scoring.v1.exact import Floats
+from scoring.v1.regression import best_side, control_t
 
 
 class ConstantBet(NamedTuple):
@@ -24,10 +24,9 @@ class ConstantBet(NamedTuple):
 
 def constant_bet(returns: Floats, market: Floats) -> ConstantBet:
     """A track against the best constant bet on its market, the side chosen in hindsight."""
-    side = 1 if total(market) >= 0 else -1
-    t = np.minimum(lead_t(returns, side * market), regress(returns, market).t)
+    side = best_side(market)
     control = side * float(market.mean())
-    return ConstantBet(side, control, float(returns.mean()) - control, float(t))
+    return ConstantBet(side, control, float(returns.mean()) - control, control_t(returns, market))
 
 
 def max_t(matrix: Floats, seed: bytes, resamples: int, block: float) -> Floats:

@@ -15,6 +15,7 @@ import numpy as np
 import sharpebench
 
 import league
+from scoring.v1.bootstrap import kept_counts
 
 BARS = 2520
 RANK_TIMES, PBO_TIMES, MEMORY_GB = 20, 200, 1.5
@@ -53,6 +54,7 @@ def ranking():
     for preset in ("standard", "sharpebench"):
 
         def rank(preset=preset):
+            kept_counts.cache_clear()  # Each repeat pays for its own draws.
             return json.dumps(league.score(tracks, preset=preset, diagnostics=True).to_json())
 
         board, ours = timed(rank, 5)

@@ -11,7 +11,7 @@ import pytest
 from tests.outside import ROOT
 from tests.scoring.v1.golden import digest
 
-DIGEST = "b7a898a84fc20c9ac88a6759fd0149fee8edfe9eac32d9f233ce15cb65f4010b"
+DIGEST = "12a8dc6f7a61cc87d254ea9c30dc06c0448017c514da8511714842e9b252f28d"
 
 SIMD = " ".join(np.show_config(mode="dicts")["SIMD Extensions"].get("found", []))
 X86 = platform.machine().lower() in ("x86_64", "amd64")

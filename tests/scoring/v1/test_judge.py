@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 import sharpebench
 from scipy import stats
 
@@ -53,10 +54,27 @@ def test_smoothing_a_track_raises_its_sharpe_ratio_but_not_its_z():
 def test_the_e_value_takes_risk_from_earlier_bars_alone_and_clips_a_windfall():
     track, stakes = GOOD.copy(), np.array([0.5, 1, 2, 3]) / np.sqrt(252)
     track[300], wealth = 0.9, np.ones(4)
+    news = track.copy()
+    for bar in range(1, len(track)):
+        past = track[:bar]
+        news[bar] -= max(past[1:] @ past[:-1] / (past @ past), 0) * past[-1]
     for bar in range(20, len(track)):
-        risk = np.sqrt(np.mean(track[max(bar - 60, 0) : bar] ** 2))
-        wealth *= 1 + np.clip(stakes * track[bar] / risk, -1, 1)
+        risk = np.sqrt(np.mean(news[max(bar - 60, 0) : bar] ** 2))
+        wealth *= 1 + np.clip(stakes * news[bar] / risk, -1, 1)
     assert value(only(track), "log_e_value") == pytest.approx(np.log(wealth.mean()))
+
+
+def test_a_track_that_never_loses_has_no_evidence_and_no_award():
+    for preset in ("standard", "falsify", "alpha-gate"):
+        (row,) = judge(field({"a": np.abs(GOOD)}), resolve(preset))
+        assert (row.verdict, row.figures["log_e_value"]) == ("inconclusive", 0)
+
+
+@pytest.mark.parametrize(("trials", "deflate", "rivals"), [(1, True, 1), (20, True, 20), (20, False, 1)])
+def test_the_exposure_gate_counts_the_trials(trials, deflate, rivals):
+    rules = resolve("standard", {"exposure": {"deflate": deflate}})
+    (row,) = judge(field({"a": GOOD}, trials, benchmark=NOISE[1]), rules)
+    assert gate(row, "exposure").threshold / 1e9 == pytest.approx(norm.isf(norm.sf(2) / rivals))
 
 
 def test_supplied_returns_get_the_same_gates_as_a_season_except_sizing():
