@@ -74,7 +74,7 @@ def log_scale(low: float, high: float, unit: str = "") -> Scale:
     first, last = math.floor(low / math.log(10)), math.ceil(high / math.log(10))
     step = int(_round_step(max((last - first) / 4, 1)))
     labels = {
-        power * math.log(10): (f"{10.0**power:g}" if abs(power) < 4 else f"1e{power}") + unit
+        power * math.log(10): (f"{10.0**power:,g}" if abs(power) < 5 else f"1e{power}") + unit
         for power in range(math.ceil(first / step) * step, last + 1, step)
     }
     return Scale(first * math.log(10), last * math.log(10), labels)

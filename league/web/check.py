@@ -38,6 +38,7 @@ class _Page(NamedTuple):
 class _Signed(NamedTuple):
     board: SignedBoard
     rows: dict[str, Row]
+    about: dict[str, object]
 
 
 def check_site(replayed: Replayed) -> Finding:
@@ -130,7 +131,7 @@ class _Site:
             return
         if page.record is not None and str(page.record) != shown:
             raise Refused(f"it should show the board of record {page.record}, and shows that of {shown}")
-        board, rows = self.signed(shown)
+        board, rows, _ = self.signed(shown)
         if board.season != page.season:
             raise Refused(f"it shows a board of season {board.season}")
         present = {(cell.entry, cell.name) for cell in marks.cells}
@@ -144,7 +145,7 @@ class _Site:
 
     def _signed(self, record: str) -> _Signed:
         board = self.replayed.archive.board(self.signings[record][1])
-        return _Signed(board, {row.entry: row for row in board.rows})
+        return _Signed(board, {row.entry: row for row in board.rows}, _about(board, int(record)))
 
 
 def _check_order(shown: Sequence[str | None], signed: Sequence[str]) -> None:
@@ -153,10 +154,10 @@ def _check_order(shown: Sequence[str | None], signed: Sequence[str]) -> None:
             raise Refused(f"line {line} of its table is {one}, where the signed board has {other}")
 
 
-def _about(board: SignedBoard, record: str | None) -> dict[str, object]:
+def _about(board: SignedBoard, record: int) -> dict[str, object]:
     return {
         "season": board.season,
-        "record": int(record or 0),
+        "record": record,
         "stage": "final" if board.final else "provisional",
         "rehearsal": "rehearsal" if board.rehearsal else None,
         "through_round": board.through_round,
@@ -174,8 +175,7 @@ def _check_cell(cell: Cell, signed: _Signed) -> None:
         true: object = (value := figures_view(row).get(cell.name))
         agrees = is_rounding_of(text, value)
     else:
-        facts = _facts(row) if row else {}
-        facts = facts if cell.name in facts else _about(signed.board, cell.board)
+        facts = signed.about | _facts(row) if row else signed.about
         if cell.name not in facts:
             return
         true = facts[cell.name]

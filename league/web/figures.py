@@ -45,6 +45,18 @@ COLUMNS = (
     ),
 )
 
+DIAGNOSTICS = (
+    Column("sharpe_low", "Sharpe from", ".2f", "The lower end of a 95% interval."),
+    Column("sharpe_high", "Sharpe to", ".2f", "The upper end of a 95% interval."),
+    Column("volatility", "Volatility", ".1%", "At a yearly rate."),
+    Column("sortino", "Sortino", ".2f", "Mean return over the deviation of its losses."),
+    Column("expected_shortfall", "ES 5%", ".2%", "The mean loss over the worst 5% of bars."),
+    Column("decay_z", "Decay z", ".1f", "How far the two halves' Sharpe ratios differ."),
+    Column("step_down_p", "Max-t p", ".3f", "The p-value of its mean, allowing for every other track."),
+    Column("alpha", "Alpha", "+.1%", "The yearly return that the benchmark does not explain."),
+    Column("beta", "Beta", ".2f", "To the benchmark."),
+)
+
 
 def columns_of(rows: Sequence[Row]) -> list[Column]:
     return [column for column in COLUMNS if rows and column.name in rows[0].figures]

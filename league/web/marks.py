@@ -83,9 +83,15 @@ class _Reader(HTMLParser):
 
 
 def read_marks(page: bytes) -> Marks:
-    reader = _Reader()
+    """Parsing is slow, so it stops once the last mark is past and its element is closed."""
+    reader, lowered = _Reader(), page.lower()
+    last = max(lowered.rfind(mark) for mark in (b"data-board", b"data-cell", b"data-rows"))
+    end = lowered.find(b"</section>", max(last, 0))
+    head, tail = (page, b"") if end < 0 else (page[:end], page[end:])
     try:
-        reader.feed(page.decode(errors="replace"))
+        reader.feed(head.decode(errors="replace"))
+        if reader.rawdata or reader.open[-1].cell or reader.open[-1].in_rows:
+            reader.feed(tail.decode(errors="replace"))
     except AssertionError:  # What the standard library raises at a malformed declaration.
         raise Refused("it cannot be read as HTML") from None
     return reader.marks

@@ -8,6 +8,7 @@ from pathlib import Path
 from league.errors import BadInput
 from league.views import Board
 from league.web.charts import Charts
+from league.web.figures import DIAGNOSTICS
 from league.web.render import asset, render, script, style
 from ledger.disk import write_whole
 
@@ -18,6 +19,7 @@ _NOTEBOOK_ROWS = 50
 def report(board: Board, path: str | PathLike[str] | None = None) -> str:
     inline = {"style": style(), "script": script()}
     allowed = {name: b64encode(sha256(text.encode()).digest()).decode() for name, text in inline.items()}
+    measured = board.diagnostics["entries"].values() if board.diagnostics else ()
     page = render(
         "report.html",
         board=board,
@@ -25,6 +27,7 @@ def report(board: Board, path: str | PathLike[str] | None = None) -> str:
         inline=inline,
         allowed=allowed,
         charted=_WITH_CHARTS,
+        diagnostics=[each for each in DIAGNOSTICS if any(own[each.name] is not None for own in measured)],
     )
     if path is not None:
         if Path(path).is_dir():

@@ -89,6 +89,7 @@ def test_a_changed_cell_is_named(public, page, name, shown):
         (BOARD, r' data-board="\d+"', "", "which one signed board"),
         (BOARD, r'data-board="\d+"', 'data-board="none"', "names no signed board"),
         (BOARD, r'data-board="\d+"', 'data-board="9999"', "signs none in this log"),
+        (BOARD, "</tbody>", "<!-- </section> --><tr><td>1</td></tr></tbody>", "no entry's"),
         (BOARD, "<main", "<div>" * 200 + "<main", "nested"),
         (HOME, 'data-entry="ada"', 'data-entry="eve"', "eve, which is not on the board"),
     ],

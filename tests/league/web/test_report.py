@@ -1,6 +1,7 @@
 import json
 import sys
 from dataclasses import replace
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,19 @@ def test_a_board_without_tracks_or_rows_still_has_a_report(world):
     page = replace(world.play("ada", "bob").board(), tracks=None).to_html()
     assert 'data-entry="bob"' in page
     assert 'class="band"' not in page
+
+
+def test_a_report_has_the_diagnostics_that_were_asked_for():
+    board = scored("abc", diagnostics=True)
+    assert f"SPA p {board.diagnostics['field']['spa_p']:.3f}" in board.to_html()
+    assert f"<td>{board.diagnostics['entries']['b']['volatility']:.1%}</td>" in board.to_html()
+    assert "Diagnostics" not in scored("abc").to_html()
+
+
+@pytest.mark.parametrize("preset", ["falsify", "sharpebench", "alpha-gate", "m6"])
+def test_every_preset_has_a_report(preset):
+    for board in (scored("a", preset=preset, diagnostics=True), scored("ab", preset=preset)):
+        assert all(gate.reason in unescape(board.to_html()) for gate in board.rows[0].gates)
 
 
 def test_a_notebook_shows_the_top_of_a_long_board():

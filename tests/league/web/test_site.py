@@ -63,9 +63,9 @@ def made(monkeypatch):
     return seen
 
 
-def autumn(**more):
-    file = season_file(name="autumn", **more)
-    return file | {"schedule": file["schedule"] | {"start": start(8).date()}}
+def autumn(week=8):
+    file = season_file(name="autumn")
+    return file | {"schedule": file["schedule"] | {"start": start(week).date()}}
 
 
 def test_a_site_kept_up_step_by_step_is_the_one_made_afresh(world, tmp_path):
@@ -126,6 +126,27 @@ def test_a_settled_season_is_not_scored_again_for_another(world, made, monkeypat
     league.publish(world.folder)
     assert "seasons/autumn/entries/cy.html" in made
     assert not [path for path in made if "spring" in path]
+
+
+def test_entries_of_a_later_season_can_take_a_discovery_away(tmp_path):
+    world = World(tmp_path, season=season_file(rounds=16))
+    world.enter("ada")
+    for number in range(1, 17):
+        first, last = start(number).date(), start(number + 1).date()
+        world.commit(
+            "ada",
+            number,
+            {name: 0.3 if own[last] > own[first] else -0.3 for name, own in world.prices.items()},
+        )
+    world.release(16), world.reveal("ada")
+    league.publish(world.folder)
+    assert "is a discovery" in text_of(world, paths.entry_page("spring", "ada"))
+    league.open_season(world.folder, autumn(20))
+    for number in range(int(world.board(season="spring").rows[0].figures["e_value"] / 20)):
+        world.enter("bob", season="autumn", entry=f"bob-{number}")
+    league.publish(world.folder)
+    for page in (paths.entry_page("spring", "ada"), paths.season_page("spring")):
+        assert "is a discovery" not in text_of(world, page)
 
 
 def test_full_pages_of_the_log_and_of_rounds_are_made_once(tmp_path, made):
@@ -233,6 +254,36 @@ def test_slugs_are_safe_and_distinct(names):
     slugs = {paths.slug(name) for name in names}
     assert len(slugs) == len({name.lower() for name in names})
     assert all(re.fullmatch("[a-z0-9_-]{1,130}", slug) and slug not in ("con", "com1") for slug in slugs)
+
+
+def test_a_held_out_season_has_pages_before_its_rounds_are_known(tmp_path):
+    file = season_file(kind="held-out", entries={"close": before(1)}, code={"every": 20}, preset="m6")
+    del file["schedule"]
+    world = World(tmp_path, season=file)
+    (code := tmp_path / "strategy.py").write_text("def decide(view): ...")
+    league.commit_data(world.folder, world.prices)
+    league.commit_strategy(world.folder, code, key=world.key("ada"), code=True)
+    for step in (lambda: None, lambda: league.reveal_data(world.folder, at=after(80))):
+        step()
+        league.publish(world.folder)
+        assert "Held-out" in text_of(world, paths.season_page("spring"))
+        assert not list(broken_links(world.public))
+        assert world.verify().checks["site"] == "pass"
+
+
+def test_a_season_that_was_not_published_says_that_it_has_no_board(world):
+    league.open_season(world.folder, autumn())
+    world.enter("ada", season="autumn")
+    league.publish(world.folder, season="spring")
+    assert "No board has been signed yet" in text_of(world, paths.season_page("autumn"))
+    assert "on no signed board yet" in text_of(world, paths.entry_page("autumn", "ada"))
+    assert not list(broken_links(world.public))
+    assert world.verify().details["site"]["behind"] == 0
+    league.publish(world.folder)
+    world.enter("bob", season="autumn")
+    league.publish(world.folder, season="spring")
+    assert "not scored yet" in text_of(world, paths.badge("autumn", "bob"))
+    assert world.verify().details["site"]["behind"] == 0
 
 
 def test_a_code_entry_shows_the_weights_that_its_run_recorded(world, tmp_path):
