@@ -44,6 +44,7 @@ ASSETS = [f"A{number:02}" for number in range(20)]
 WEIGHTS = dict.fromkeys(ASSETS, 0.05)
 LEAGUE = [sys.executable, "-c", "import sys; from cli.main import main; sys.exit(main())"]
 THREADS = 25
+"""Entrants in the middle of a commit, in each of the processes of the whole path."""
 LEAD_SECONDS = 3
 
 

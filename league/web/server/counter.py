@@ -20,7 +20,7 @@ from league.roles.office import clock
 from league.roles.parcel import Parcel
 from league.roles.remote import wire
 from league.roles.waiting import Stamps
-from league.web.server.limits import Allowance, Limited, Limits, network_of
+from league.web.server.limits import SMALL_BYTES, Allowance, Limited, Limits, network_of
 from league.web.server.reader import Behind, Reader
 from league.web.server.writer import Declined, Indexes, Writer
 from ledger.checkpoint import Checkpoint
@@ -47,7 +47,7 @@ class Counter:
         self._by_key = Allowance(limits.key_statements, "statements from one key")
         self._by_address = Allowance(limits.address_statements, "joins, reveals and repeats from one address")
         self._questions = Allowance(limits.address_questions, "questions from one address")
-        self._bulk = Allowance(limits.address_bytes, "bytes of blobs from one address")
+        self._bulk = Allowance(limits.address_bytes, "bytes of large parcels from one address")
         self._buffered = 0
 
     async def state(self, request: Request) -> Response:
@@ -147,10 +147,10 @@ class Counter:
             yield chunk
 
     def _make_room(self, request: Request, size: int, more: int) -> None:
-        """Blobs are rationed more tightly, so that they never crowd out decisions."""
-        is_large = size > wire.MAX_COVER_BYTES
+        """Large parcels are rationed before they are decoded, so that they never crowd out decisions."""
+        is_large = size > SMALL_BYTES
         if is_large:
-            self._bulk.spend(_sender(request), more)
+            self._bulk.spend(_sender(request), min(more, size - SMALL_BYTES))
         if self._buffered > self._limits.buffer_bytes // (2 if is_large else 1):
             raise Limited(503, "the server has no room for more parcels just now. Try again.", 1)
 

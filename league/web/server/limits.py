@@ -14,6 +14,8 @@ from league.files.settings import read_settings
 from league.roles.remote.wire import MAX_PARCEL_BYTES
 
 MINUTE = 60
+SMALL_BYTES = 16 * 2**10
+"""A parcel of this size holds a decision on over a thousand assets."""
 _REMEMBERED = 100_000
 
 
@@ -27,7 +29,7 @@ class Limits:
     """All other statements from one address: joins, reveals, repeats and rubbish."""
     address_questions: int = 30_000
     address_bytes: int = 64 * 2**20
-    """Of parcels that are too large to be statements alone."""
+    """Past the first `SMALL_BYTES` of each parcel."""
     parcel_bytes: int = MAX_PARCEL_BYTES
     buffer_bytes: int = 256 * 2**20
     """Of all the parcels that are arriving or waiting. Large ones may use half."""

@@ -1,7 +1,7 @@
 """Reads the store for clients, without holding up the writer. Only one thread may use it."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -35,6 +35,7 @@ class Reader:
         self._office = Office(folder)
         self._hashes = lru_cache(4_096)(self._office.store.hashes)
         self._proved = lru_cache(256)(self._prove)
+        self._consistency = lru_cache(256)(partial(merkle.prove_consistency, self._hashes))
         self._opening = lru_cache(64)(self._rules_blob)
         self._amendments: dict[str, list[int]] = {}
         self._scanned = 0
@@ -108,7 +109,7 @@ class Reader:
         wanted = wanted | {era.since for era in eras if since <= era.since < size}
         return Answer(
             checkpoint=checkpoint.note.encode(),
-            consistency=tuple(merkle.prove_consistency(self._hashes, since, size)),
+            consistency=tuple(self._consistency(since, size)),
             time=self._now(),
             state_version=state_types.VERSION,
             values=tuple(values),
