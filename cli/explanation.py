@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 WIDTH = 80
 _ASSETS_SHOWN = 6
 _CELL_WIDTHS = (9, 14, 14, 11, 12)
+_GLUE = "\N{NO-BREAK SPACE}"
 _FATES = {"counted": "", "replaced": ", then replaced", "voided": ", then voided"}
 _OTHER_FIGURES = {
     "psr": ("PSR", "the chance of a Sharpe ratio above 0, were this the only try"),
@@ -26,11 +27,8 @@ _OTHER_FIGURES = {
 def wrapped(text: str, first: str = "", rest: str | None = None) -> None:
     """`first` goes before the first line, and `rest`, or else as many spaces, before the others."""
     indent = " " * len(first) if rest is None else rest
-    say(
-        textwrap.fill(
-            plain(text), WIDTH, initial_indent=first, subsequent_indent=indent, break_on_hyphens=False
-        )
-    )
+    wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
+    say(wrapper.fill(plain(text)).replace(_GLUE, " "))
 
 
 def show_explanation(told: Explanation) -> None:
@@ -118,7 +116,7 @@ def _decided(decided: Decided, most: int | None) -> str:
 
 
 def weights_text(shown: Sequence[tuple[str, float]], count: int) -> str:
-    listed = ", ".join(f"{asset}\N{NO-BREAK SPACE}{weight:+.6g}" for asset, weight in shown) or "all in cash"
+    listed = ", ".join(f"{asset}{_GLUE}{weight:+.6g}" for asset, weight in shown) or "all in cash"
     return listed + (f" and {count - len(shown):,} more" if count > len(shown) else "")
 
 

@@ -45,8 +45,13 @@ class _Span(NamedTuple):
     """Bars by assets: whether the season held the asset then."""
     since: int
     """From when no bar may be lacking."""
-    joined: bool
-    """Whether the first bar is the last of the span before, which answers for its gaps."""
+    inherited: int
+    """How many assets the span before had."""
+
+    @property
+    def joined(self) -> bool:
+        """Whether the first bar is the last of the span before, which answers for its gaps."""
+        return self.inherited > 0
 
 
 @dataclass
@@ -74,6 +79,11 @@ class _Own:
         rows = np.minimum(np.searchsorted(self.times, times), len(self.times) - 1)
         return rows, self.times[rows] == times
 
+    def last_before(self, time: int, place: int) -> int | None:
+        """The row of an asset's last earlier price, if these prices go on to that time."""
+        earlier = np.flatnonzero(self.priced[:, place] & (self.times < time))
+        return int(earlier[-1]) if len(earlier) and self.times[-1] >= time else None
+
     def quote(self, row: int, place: int) -> str:
         return f"{self.table.where(row, place)} has {spell(self.close[row, place])}"
 
@@ -91,6 +101,7 @@ def compare_prices(replayed: Snapshot, prices: Any, season: str | None, reading:
         invented = _unknown_bars(own, times)
         for span in spans:
             _check_bars(span, own, rules, invented)
+            _check_bridges(span, own, rules)
             for place in np.flatnonzero(span.live.any(axis=0)).tolist():
                 _compare_asset(span, own, rules, place, coverage)
             _compare_charges(span, own, rules, coverage)
@@ -112,7 +123,7 @@ def _spans(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[_Span]:
             if named <= rounds[-1]:
                 live[0 if named <= rounds[0] else releases[named].rows[0] - start + 1 :, place] = False
         since = bars.times[0] if joined else min(bars.times[0], rules.rounds[0].start)
-        yield _Span(record, bars, live, since, joined)
+        yield _Span(record, bars, live, since, len(releases[rounds[0] - 1].stale) if joined else 0)
 
 
 def _unknown_bars(own: _Own, times: Times) -> Times:
@@ -151,6 +162,20 @@ def _check_bars(span: _Span, own: _Own, rules: Rules, unknown: Times) -> None:
         raise Corrupt(f"{what}: the release has a gap, and {own.quote(rows[row], place)}", span.record)
 
 
+def _check_bridges(span: _Span, own: _Own, rules: Rules) -> None:
+    """A release that starts in a gap must give the price before it, or the return across the gap is lost."""
+    bars = span.bars
+    resumes = (span.live & ~np.isnan(bars.close)).any(axis=0)
+    unbridged = np.isnan(bars.close[0]) & np.isnan(bars.before) & resumes
+    for place in np.flatnonzero(unbridged[: span.inherited]).tolist():
+        if (row := own.last_before(bars.times[0], place)) is not None:
+            raise Corrupt(
+                f"{rules.assets[place]} at {show_time(bars.times[0])}: the release has no price before this "
+                f"gap, so the return across it is lost, and {own.quote(row, place)}",
+                span.record,
+            )
+
+
 class _Pair(NamedTuple):
     time: int
     what: str
@@ -165,8 +190,7 @@ def _pairs(span: _Span, own: _Own, rules: Rules, place: int) -> Iterator[_Pair]:
     bars, asset = span.bars, rules.assets[place]
     rows, shared = own.rows_at(np.array(bars.times, dtype=np.int64))
     if not np.isnan(bars.before[place]):
-        earlier = np.flatnonzero(own.priced[:, place] & (own.times < bars.times[0]))
-        row = int(earlier[-1]) if len(earlier) and own.times[-1] >= bars.times[0] else None
+        row = own.last_before(bars.times[0], place)
         theirs = np.nan if row is None else own.close[row, place]
         yield _Pair(
             bars.times[0], f"the last price of {asset} before its gap", bars.before[place], theirs, row or 0
@@ -200,6 +224,8 @@ def _compare_asset(span: _Span, own: _Own, rules: Rules, place: int, coverage: _
 def _compare_pairs(pairs: list[_Pair], own: _Own, place: int, record: int, coverage: _Coverage) -> int:
     """Gives how many of them were confirmed."""
     released, theirs = np.array([(pair.released, pair.own) for pair in pairs]).T
+    if (released == theirs).all():
+        return len(pairs)
     factors = np.log(theirs) - np.log(released)
     slack: Floats = _rounding(released) / released + own.rounding[place] / theirs + TOLERANCE
     if (factors - slack).max() > (factors + slack).min():

@@ -48,13 +48,13 @@ def export(
         with read_league(league, as_of) as snapshot:
             draft = _workshop(stack, home) / "league.sqlite"
             counts, league_id = _write_database(draft, snapshot), snapshot.state.league.id.hex()
+        _sync(draft)
         sheets = _write_sheets(draft, _workshop(stack, folder) / "new") if folder else None
         # The work may have taken minutes.
         _check_targets(file, folder)
         if folder and sheets:
             _swap(sheets, folder)
         if file:
-            _sync(draft)
             sync_folder(draft.replace(file).parent)
     places = " and ".join(os.fspath(each) for each in (sqlite, csv) if each is not None)
     message = f"Exported {counted(counts['records'], 'record')} as {len(counts)} tables to {places}."
