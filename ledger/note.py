@@ -13,7 +13,9 @@ from ledger.limits import MAX_NOTE_BYTES
 
 ED25519 = 0x01
 
-_LINE = re.compile(r"— ([^\s+]+) (\S+)")
+# Unicode's White_Space above the controls, listed so that no version of Python changes what verifies.
+_SPACES = r" \n\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
+_LINE = re.compile(rf"— ([^{_SPACES}+]+) ([!-~]+)")
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f]")
 
 

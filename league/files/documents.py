@@ -19,7 +19,7 @@ from league.files.text import decode
 from league.files.workbooks import sheet_rows
 
 _FENCED = re.compile(r"\s*```\w*\n(.*)\n```\s*", re.S)
-_JSON = re.compile(r'\s*(//.*\s*)*(\{|\[\s*[\[\]{"0-9-])')
+_JSON = re.compile(r'\s*+(//.*+\s*+)*+(\{|\[\s*[\[\]{"0-9-])')
 _PAGE = re.compile(r"\s*<(!doctype|html|\?xml|head|table)", re.I)
 
 

@@ -5,6 +5,7 @@ A row that might be data is always kept as data, so that a slip in it is refused
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from league.files import words
 from league.files.dates import is_day_number, is_time
@@ -110,7 +111,9 @@ def _first_data(top: list[Row], rows: list[list[str]], time_column: int | None) 
         return next((index for index in dated if _has_number(rows[index], beside=time_column)), None)
     numeric = [index for index in live if _has_number(rows[index]) and not _is_numbering(rows[index])]
     if not numeric:
-        return next((index for index in live if any(map(is_value, rows[index]))), None)
+        # What follows a plain header is data even without a number, so that the word in its place is named.
+        headed = (below for above, below in pairwise(live) if sum(map(words.is_known, rows[above])) > 1)
+        return next((index for index in live if any(map(is_value, rows[index]))), next(headed, None))
     # Details such as `Rows,20` may stand above the header, if an empty line sets them apart.
     for index in live:
         row, is_apart = rows[index], index > 0 and top[index][0] > top[index - 1][0] + 1

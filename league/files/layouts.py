@@ -19,6 +19,7 @@ _FIELD_WORDS = frozenset(
     each for group in (words.ADJUSTED, words.CLOSE, *words.FIELDS.values()) for each in group if len(each) > 1
 )
 _JOINED_LABEL = re.compile(r"[._ :|]")
+_LONGEST_JOINED = 200
 _TUPLE_LABEL = re.compile(r"\('([^']*)', '([^']*)'\)")
 _VENDOR_SUFFIX = re.compile(
     r"( (Stock Price History|Historical Data)|-(1s|\d+[mhdw]|1mo)-\d{4}-\d\d(-\d\d)?|(_us)?_d"
@@ -196,7 +197,7 @@ def _joined_labels(grid: Grid, free: list[int]) -> dict[str | None, Fields]:
     pairs = {}
     for column in free:
         label = grid.names[column]
-        if words.word(label) in _FIELD_WORDS:
+        if words.word(label) in _FIELD_WORDS or len(label) > _LONGEST_JOINED:
             return {}
         cuts = [(label[: cut.start()], label[cut.end() :]) for cut in _JOINED_LABEL.finditer(label)]
         if written := _TUPLE_LABEL.fullmatch(label):

@@ -114,7 +114,10 @@ def _array_columns(source: Any, name: str) -> list[Any]:
 def _column(values: Any) -> str | Floats:
     if getattr(getattr(values, "dtype", None), "tz", None) is not None:
         return JOINT.join(map(str, values.astype(str)))
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:  # Some cells are lists. As text, they are refused in their place.
+        return JOINT.join(map(cell_text, values))
     if array.dtype.kind == "f":
         return array.astype(np.float64, copy=False)
     if array.dtype.kind == "M":

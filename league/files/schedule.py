@@ -35,8 +35,7 @@ def _boundaries(start: date | datetime, every: str, close: Close) -> Iterator[in
     if calendar_step and calendar_step[2] == "mo":
         moments = (_months_later(start, int(calendar_step[1]) * step) for step in count())
     elif calendar_step:
-        weekdays = (day for step in count() if (day := start + timedelta(days=step)).weekday() < 5)
-        moments = (day for day in islice(weekdays, 0, None, int(calendar_step[1])))
+        moments = (_weekdays_later(start, int(calendar_step[1]) * step) for step in count())
     elif not (span := parse_duration(every)):
         raise BadInput('every must be longer than nothing, such as "7d", "1h", "1bd" (weekdays) or "1mo".')
     elif span % DAY:
@@ -44,6 +43,12 @@ def _boundaries(start: date | datetime, every: str, close: Close) -> Iterator[in
     else:
         moments = (start + timedelta(seconds=span * step) for step in count())
     return map(close.instant, moments)
+
+
+def _weekdays_later(start: date | datetime, weekdays: int) -> date | datetime:
+    """A start at the weekend counts from the Monday after it."""
+    weeks, weekday = divmod(min(start.weekday(), 5) + weekdays, 5)
+    return start + timedelta(weeks=weeks, days=weekday - start.weekday())
 
 
 def _months_later(start: date | datetime, months: int) -> date | datetime:

@@ -72,6 +72,8 @@ def read_toml(path: Path) -> Table:
     content = read_text(path)
     try:
         return Table(tomllib.loads(content, parse_float=Decimal), str(path), tuple(content.split("\n")))
+    except InvalidOperation:
+        raise BadInput(f"{path}: a number in it has far too large an exponent. Write it out.") from None
     except (ValueError, RecursionError) as error:
         curly = re.search("[\u201c\u201d\u2018\u2019]", content)
         hint = 'Use straight quotes (").' if curly else 'Text and durations need quotes, as in every = "7d".'

@@ -24,6 +24,7 @@ _CUMULATIVE = re.compile(r"cum(ulative)?(ret(urns?)?|pnl)")
 Place = Callable[[int], str]
 
 
+@np.errstate(over="ignore")
 def fractions(grid: Grid, column: int, numbers: Numbers, place: Place, reading: Reading) -> Floats:
     """One track's numbers as fractions. `numbers` may be some of a column's rows."""
     if money := [row for sign, row in numbers.signs.items() if sign != "%"]:
@@ -49,12 +50,12 @@ def fractions(grid: Grid, column: int, numbers: Numbers, place: Place, reading: 
     if units == "percent":
         values = np.where(numbers.bare, values / 100, values)
     if words.word(grid.names[column]) in words.LOG_RETURN:
-        with np.errstate(over="ignore"):
-            values = np.expm1(values)
+        values = np.expm1(values)
     refuse_absurd(values, place)
     return values
 
 
+@np.errstate(over="ignore")
 def refuse_doubtful(values: Floats, place: Place) -> None:
     """Refuse what looks like prices or percents."""
     items = np.flatnonzero(~np.isnan(values))

@@ -152,6 +152,8 @@ def _breaks(table: PriceTable) -> Iterator[str]:
 
 def _changes(table: PriceTable, column: int, rows: Indexes, released: Floats) -> Iterator[Finding]:
     both = (released > 0) & (table.close[rows, column] > 0)
+    if both.sum() < 2:
+        return
     rows, old, new = rows[both], released[both], table.close[rows[both], column]
     old_growth, new_growth = old[1:] / old[:-1], new[1:] / new[:-1]
     # Prices that were rescaled were also rounded afresh. Those that were not must simply agree.

@@ -19,6 +19,7 @@ from league.files.tables import UNANSWERED, Holding, Reading
 # Beyond these, bare weights are likelier to be percents than leverage.
 _LARGEST_FRACTION = 3
 _LARGEST_GROSS = 10
+_ABSURD = 10**30
 _SURE_WEIGHT = ("weight", "weights", "decision", "targetweight", "allocation")
 _NO_WEIGHTS = ("shares", "quantity", "qty", "units", "amount", "score", "rank", *words.CLOSE, *words.RETURN)
 _QUINTILES = len(words.RANKS)
@@ -58,6 +59,7 @@ def weights_with_notes(source: object, reading: Reading) -> tuple[tuple[Holding,
         Holding(asset, _fraction(weight, bare_percent), forecast, where)
         for asset, weight, forecast, where in written
     )
+    _refuse_absurd(holdings)
     if bare_percent or any(each.weight.unit for each in written):
         notes += ("The weights are in percent.",)
     if _is_total(holdings):
@@ -229,6 +231,12 @@ def _refuse_repeats(written: list[_Written]) -> None:
                 f"{where}: {quote(asset)} is there twice, first at {nearby(seen[key], where)}. Keep one."
             )
         seen[key] = where
+
+
+def _refuse_absurd(holdings: Sequence[Holding]) -> None:
+    for each in holdings:
+        if max(map(abs, (each.weight, *(each.forecast or ())))) > _ABSURD:
+            raise BadInput(f"{each.where}: a number here is absurdly large. {_NO_WEIGHT}")
 
 
 def _bare_is_percent(written: list[_Written], label: str, reading: Reading) -> bool:

@@ -51,7 +51,7 @@ SUMMARY = _words("total totals grandtotal sum summe gesamt average mean")
 _KNOWN = frozenset(
     OPEN_TIME + CLOSE_TIME + TIME + LOOSE_ASSET + ADJUSTED + CLOSE + WEIGHT + RANKS + RETURN + TRACK
 )
-_ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]\s*$")
+_ASIDE = re.compile(r"(?<!\s)\s*+[(\[][^()\[\]]*+[)\]]\s*$")
 _UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?")
 
 

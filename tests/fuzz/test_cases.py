@@ -1,0 +1,57 @@
+"""The fuzzers' seeds, and every input that once gave neither a value nor a refusal. None needs atheris."""
+
+import warnings
+
+import pytest
+
+from league.errors import BadInput
+from league.files.prices import read_prices
+from league.files.warnings import history_changes
+from league.protocol.events import EVENTS
+from tests.fuzz.stories import Fold, story
+from tests.fuzz.targets import SEASON, TARGETS, attempt
+
+SCHEDULE = b'[schedule]\nstart = 2024-01-05\nevery = "7d"\nrounds = 3\n'
+
+REFUSED = {
+    "a run of slashes": ("prices", b"\0" + b"/" * 80 + b"x", "no row of numbers"),
+    "lists as cells": ("prices", b'\0{"date": [[1], [1, 2]], "a": [1, 2]}', "is not a date"),
+    "a word for a weight": ("weights", b"\0asset,weight\nAAA,half\n", 'line 2: "half" under "weight"'),
+    "a weight beyond any float": ("weights", b"\2A,1e999\n", "line 1: .* absurdly large"),
+    "returns whose sum overflows": ("returns", b"\0" + b"1e308\n" * 4, "look like prices"),
+    "a vast exponent": ("seasons", SEASON + b"cash_rate = 1e99999999999999999999\n", "exponent"),
+    "ages of weekdays": ("seasons", SEASON + SCHEDULE.replace(b"7d", b"999999bd"), "year 9999"),
+}
+ACCEPTED = {
+    "a label of spaces": ("prices", b"\0date,a" + b" " * 40_000 + b"x\n2024-01-05,2"),
+}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_seed_is_accepted(target):
+    seeds = TARGETS[target].seeds()
+    assert seeds
+    assert [seed for seed in seeds if not attempt(target, seed)] == []
+
+
+def test_the_stories_keep_the_rules_and_use_every_event():
+    stories = [story("forward"), story("held-out")]
+    assert [len(Fold().play(lines).records) for lines in stories] == list(map(len, stories))
+    assert {line["kind"] for lines in stories for line in lines} == set(EVENTS)
+
+
+@pytest.mark.parametrize(("target", "data", "message"), REFUSED.values(), ids=REFUSED)
+def test_it_is_refused_without_a_warning(target, data, message):
+    with warnings.catch_warnings(action="error"), pytest.raises(BadInput, match=message):
+        TARGETS[target].parse(data)
+
+
+@pytest.mark.parametrize(("target", "data"), ACCEPTED.values(), ids=ACCEPTED)
+def test_it_is_accepted_without_a_warning(target, data):
+    assert attempt(target, data)
+
+
+def test_downloads_that_do_not_overlap_give_no_warning():
+    earlier, later = (read_prices({"AAA": {day: 1.0}}) for day in ("2024-01-05", "2024-01-08"))
+    with warnings.catch_warnings(action="error"):
+        assert history_changes(earlier, later) == ()
