@@ -57,13 +57,22 @@ def open_in_chromium(page_file, entries):
     bare = page_file.with_name("bare.html")
     bare.write_text("<table>" + f"<tr>{'<td>1.00' * 9}" * entries)
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for label, file in (("a bare table", bare), ("the board", page_file)):
-            loads = []
-            for _ in range(5):
-                page.goto(file.as_uri())
-                loads.append(page.evaluate("document.body.offsetHeight, performance.now()"))
-            print(f"{label:<22}{min(loads):8.0f} ms to load and lay out {file.stat().st_size // 1000:,} kB")
+            seconds = min(seconds_to_open(browser, file) for _ in range(3))
+            print(f"{label:<22}{seconds:8.3f} s to open {file.stat().st_size // 1000:,} kB in Chromium")
+
+
+def seconds_to_open(browser, file):
+    """The CPU time of the page's main thread, up to its first frame."""
+    page = browser.new_page()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+    page.goto(file.as_uri())
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+    page.close()
+    return metrics["TaskDuration"]
 
 
 def main(entries=1000, rounds=12):

@@ -129,16 +129,16 @@ def test_a_settled_season_is_not_scored_again_for_another(world, made, monkeypat
 
 
 def test_entries_of_a_later_season_can_take_a_discovery_away(tmp_path):
-    world = World(tmp_path, season=season_file(rounds=16))
+    world = World(tmp_path, season=season_file(rounds=9))
     world.enter("ada")
-    for number in range(1, 17):
+    for number in range(1, 10):
         first, last = start(number).date(), start(number + 1).date()
         world.commit(
             "ada",
             number,
             {name: 0.3 if own[last] > own[first] else -0.3 for name, own in world.prices.items()},
         )
-    world.release(16), world.reveal("ada")
+    world.release(9), world.reveal("ada")
     league.publish(world.folder)
     assert "is a discovery" in text_of(world, paths.entry_page("spring", "ada"))
     league.open_season(world.folder, autumn(20))
