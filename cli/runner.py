@@ -1,5 +1,6 @@
 """Commands that run entrants' code."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
@@ -12,11 +13,12 @@ from cli.researcher import Year
 from cli.tables import show_board
 
 if TYPE_CHECKING:
+    from league.runner.asks import Ask
     from league.runner.validate import Validation
 
 app = Typer()
 
-_RULES, _WHERE = "Rules", "Where code runs"
+_RULES, _WHERE, MODELS = "Rules", "Where code runs", "Models"
 
 Sandbox = Annotated[
     Literal["bubblewrap", "docker", "podman"] | None,
@@ -36,6 +38,43 @@ Scheduler = Annotated[
 
 def _rule(metavar: str, text: str) -> object:
     return Option(metavar=metavar, help=text, rich_help_panel=_RULES)
+
+
+Prices = Annotated[list[str], Option(metavar="FILE", help="A price file, or NAME=FILE. Repeatable.")]
+SeasonFile = Annotated[str | None, _rule("FILE", "Take the rules from a season file. Flags override it.")]
+Preset = Annotated[str | None, _rule("NAME", "The gates, costs and mandate. By default standard.")]
+Warmup = Annotated[int | None, _rule("N", "Bars seen up to the first decision. By default 60.")]
+Lag = Annotated[int | None, _rule("N", "Bars from the last one seen to the trade. By default 1.")]
+Every = Annotated[int | None, _rule("N", "Bars between decisions. By default 1.")]
+Fee = Annotated[float | None, _rule("X", "The fee on the value traded, in basis points.")]
+Unsandboxed = Annotated[
+    bool,
+    Option("--unsandboxed", help="Use no sandbox. Only for code that you trust.", rich_help_panel=_WHERE),
+]
+Models = Annotated[
+    str | None,
+    Option(metavar="FILE", help="A rate card of the models that code may ask.", rich_help_panel=MODELS),
+]
+Record = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Keep calls to models here, and reuse them.", rich_help_panel=MODELS),
+]
+Replay = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Answer from this recording, with no network.", rich_help_panel=MODELS),
+]
+
+
+def _host(
+    models: str | None, record: str | None, replay: str | None, scheduler: str | None
+) -> "AbstractContextManager[Ask | None]":
+    if not models:
+        if record or replay:
+            raise league.BadInput("--record and --replay are for a model's calls. Give --models too.")
+        return nullcontext()
+    if scheduler:
+        raise league.BadInput("API keys stay on this machine, so --models does not go with --scheduler.")
+    return league.model_host(models, record=record, replay=replay)
 
 
 def _show_backtest(board: "league.Board") -> None:
@@ -62,24 +101,22 @@ def backtest(
         list[str],
         Argument(metavar="CODE...", help="Files or folders. With --unsandboxed, also URLs or commands."),
     ],
-    prices: Annotated[list[str], Option(metavar="FILE", help="A price file, or NAME=FILE. Repeatable.")],
+    prices: Prices,
     trials: Annotated[int, Option(metavar="N", help="How many other strategies you tried.")] = 0,
     side: Annotated[str | None, Option(metavar="FILE", help="News and fundamentals, as JSON lines.")] = None,
     stress: Annotated[
         Literal["crash", "whipsaw"] | None, Option(help="Lay this shock over the prices.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Draws the shock and the mask.")] = 0,
-    season: Annotated[
-        str | None, _rule("FILE", "Take the rules from a season file. Flags override it.")
-    ] = None,
-    preset: Annotated[str | None, _rule("NAME", "The gates, costs and mandate. By default standard.")] = None,
-    warmup: Annotated[int | None, _rule("N", "Bars seen up to the first decision. By default 60.")] = None,
-    lag: Annotated[int | None, _rule("N", "Bars from the last one seen to the trade. By default 1.")] = None,
-    every: Annotated[int | None, _rule("N", "Bars between decisions. By default 1.")] = None,
+    season: SeasonFile = None,
+    preset: Preset = None,
+    warmup: Warmup = None,
+    lag: Lag = None,
+    every: Every = None,
     fill: Annotated[
         Literal["close", "open"] | None, _rule("close|open", "Trade there, or at the next open.")
     ] = None,
-    fee_bps: Annotated[float | None, _rule("X", "The fee on the value traded, in basis points.")] = None,
+    fee_bps: Fee = None,
     max_gross: Annotated[float | None, _rule("X", "The most that weights may sum to. By default 1.")] = None,
     seeds: Annotated[int | None, _rule("N", "Runs of each strategy, with seeds from 0.")] = None,
     windows: Annotated[int | None, _rule("N", "Stretches that each get a fresh process.")] = None,
@@ -93,44 +130,46 @@ def backtest(
     periods_per_year: Year = None,
     sandbox: Sandbox = None,
     image: Image = None,
-    unsandboxed: Annotated[
-        bool,
-        Option("--unsandboxed", help="Use no sandbox. Only for code that you trust.", rich_help_panel=_WHERE),
-    ] = False,
+    unsandboxed: Unsandboxed = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    models: Models = None,
+    record: Record = None,
+    replay: Replay = None,
     *,
     reading: "league.Reading",
 ) -> "league.Board":
     """Try code in the sandbox with no league, bar by bar, and print a board."""
-    return league.backtest(
-        code,
-        prices,
-        trials=trials,
-        side=side,
-        stress=stress,
-        seed=seed,
-        season=season,
-        preset=preset,
-        warmup=warmup,
-        lag=lag,
-        every=every,
-        fill=fill,
-        fee_bps=fee_bps,
-        max_gross=max_gross,
-        seeds=seeds,
-        windows=windows,
-        mask=mask or None,
-        timeout=f"{timeout}s" if timeout and timeout.isdigit() else timeout,
-        memory_mb=memory_mb,
-        periods_per_year=periods_per_year,
-        sandbox=sandbox,
-        image=image,
-        unsandboxed=unsandboxed,
-        workers=workers,
-        scheduler=scheduler,
-        reading=reading,
-    )
+    with _host(models, record, replay, scheduler) as ask:
+        return league.backtest(
+            code,
+            prices,
+            trials=trials,
+            side=side,
+            stress=stress,
+            seed=seed,
+            season=season,
+            preset=preset,
+            warmup=warmup,
+            lag=lag,
+            every=every,
+            fill=fill,
+            fee_bps=fee_bps,
+            max_gross=max_gross,
+            seeds=seeds,
+            windows=windows,
+            mask=mask or None,
+            timeout=f"{timeout}s" if timeout and timeout.isdigit() else timeout,
+            memory_mb=memory_mb,
+            periods_per_year=periods_per_year,
+            sandbox=sandbox,
+            image=image,
+            unsandboxed=unsandboxed,
+            workers=workers,
+            scheduler=scheduler,
+            reading=reading,
+            ask=ask,
+        )
 
 
 @command(app, "validate", example="validate momentum.py", show=_show_validation)
@@ -150,8 +189,19 @@ def run(
     image: Image = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    models: Models = None,
+    record: Record = None,
+    replay: Replay = None,
 ) -> "league.Outcome":
     """Run the revealed code on the released prices, and record its decisions. Safe to interrupt."""
-    return league.run(
-        folder, season=season, at=at, sandbox=sandbox, image=image, workers=workers, scheduler=scheduler
-    )
+    with _host(models, record, replay, scheduler) as ask:
+        return league.run(
+            folder,
+            season=season,
+            at=at,
+            sandbox=sandbox,
+            image=image,
+            workers=workers,
+            scheduler=scheduler,
+            ask=ask,
+        )

@@ -81,7 +81,7 @@ def backtest(
     )
     box = Bare() if unsandboxed else choose(sandbox, image)
     if not unsandboxed:
-        _check_hidden(box, *(prices if isinstance(prices, list | tuple) else [prices]), side)
+        check_hidden(box, prices, side)
     jobs = len(programs) * bench.tape.rules.code.seeds * bench.tape.rules.code.windows
     with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
         outcomes = bench.play(programs, box, executor, ask)
@@ -118,7 +118,7 @@ def run(
             due = [each for name in names for each in due_runs(office, name, box, ask)]
         recorded = []
         if due:
-            _check_hidden(box, address(league).where)
+            check_hidden(box, address(league).where)
             jobs = sum(each.tape.rules.code.windows for each in due)
             with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
                 # A sandbox that cannot work at all must not use up anyone's retries.
@@ -151,7 +151,9 @@ def _warnings(run: Recorded) -> list[str]:
     return [*failure, *(f"{run.entry}: {warning}" for warning in run.warnings)]
 
 
-def _check_hidden(sandbox: Sandbox, *sources: object) -> None:
+def check_hidden(sandbox: Sandbox, *given: object) -> None:
+    """Each is a source, or a list of them."""
+    sources = [source for each in given for source in (each if isinstance(each, list | tuple) else [each])]
     for path in (Path(each) for each in sources if isinstance(each, str | os.PathLike)):
         if sandbox.shows(path):
             raise Refused(

@@ -35,6 +35,7 @@ from league.runner.sandbox.base import Sandbox
 from league.runner.side import read_side
 from league.runner.stress import stressed
 from league.runner.tape import Tape
+from league.runner.usage import usage_line, usage_of
 from league.views import Board, board_view
 from ledger.hashing import blob_digest, derive
 from scoring.scorers import SCORERS
@@ -94,7 +95,7 @@ class Bench:
         )
 
     def score(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> Board:
-        """A row's `extra` has what went wrong as `failure`, and any `warnings`."""
+        """A row's `extra` has what went wrong as `failure`, any `warnings`, and a model's tokens and cost."""
         rules, rounds = self.tape.rules, self.tape.rounds
         rows = SCORERS[rules.scorer](self.season_input(outcomes, trials))
         board = board_view(
@@ -110,6 +111,7 @@ class Bench:
                 "failure": failures[0] if failures else None,
                 "warnings": list(dict.fromkeys(note for run in runs for note in run.notes)),
                 "printed": runs[0].printed,
+                **usage_of(call for run in runs for call in run.calls),
             }
             reason = (
                 f"{row.reason.removesuffix('.')}: {failures[0].removesuffix('.')}."
@@ -117,7 +119,8 @@ class Bench:
                 else row.reason
             )
             explained.append(replace(row, reason=reason, extra=extra))
-        return replace(board, rows=tuple(explained))
+        spent = (f"{row.entry}: {line}" for row in explained if (line := usage_line(row.extra)))
+        return replace(board, rows=tuple(explained), notes=(*board.notes, *spent))
 
     @cached_property
     def _rounds(self) -> list[Bars]:

@@ -77,6 +77,11 @@ class Validation:
         return all(finding.level != "error" for finding in self.findings)
 
     @property
+    def first_error(self) -> str | None:
+        errors = [finding for finding in self.findings if finding.level == "error"]
+        return str(min(errors, key=lambda each: each.rule != "syntax")) if errors else None
+
+    @property
     def summary(self) -> str:
         errors = sum(finding.level == "error" for finding in self.findings)
         counts = {"file": self.files, "byte": self.bytes, "AST node": self.ast_nodes}

@@ -1,0 +1,126 @@
+"""`search` and `generate`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from league.errors import BadInput
+from league.files.bundle import StrategySource, read_bundle
+from league.files.prices import read_prices
+from league.files.season import SeasonSource
+from league.files.tables import UNANSWERED, PriceTable, Reading
+from league.lab.chat import PATIENCE_SECONDS
+from league.lab.evolvers import Evolver, LiteralEvolver, ModelEvolver, literals
+from league.lab.generating import MOST_TURNS, Generated, Workshop
+from league.lab.journal import open_journal
+from league.lab.recording import open_recording, role_model
+from league.lab.searching import Search, Searched, evolving_file
+from league.lab.tasks import market_for, read_markets, read_tasks
+from league.progress import tracked
+from league.protocol.limits import MAX_ENTRIES
+from league.roles.desk import File
+from league.roles.downloads import rows_of
+from league.runner.api import check_hidden
+from league.runner.bench import Bench, make_bench
+from league.runner.executors import open_executor
+from league.runner.sandbox.promises import choose, require
+
+
+def search(
+    program: StrategySource,
+    prices: object,
+    *,
+    budget: int,
+    seed: int = 0,
+    evolver: Evolver | str = "literals",
+    holdout: float = 0.25,
+    journal: File | None = None,
+    season: SeasonSource | None = None,
+    reading: Reading = UNANSWERED,
+    max_tokens: int | None = None,
+    patience: float = PATIENCE_SECONDS,
+    record: File | None = None,
+    replay: File | None = None,
+    sandbox: str | None = None,
+    image: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> Searched:
+    """Evolve a program for exactly `budget` trials, of which it is the first. The same call again resumes.
+
+    `evolver` is "literals", "model" or your own. The last `holdout` of the bars is kept from the search.
+    `settings` are keys of a season file, as in `backtest`.
+    """
+    if not 1 <= budget <= MAX_ENTRIES:
+        raise BadInput(f"--budget must be from 1 to {MAX_ENTRIES:,}, not {budget:,}.")
+    if isinstance(evolver, str) and evolver not in ("literals", "model"):
+        raise BadInput(f'--evolver must be literals or model, not "{evolver}".')
+    if (record or replay) and evolver != "model":
+        raise BadInput("--record and --replay are for a model's calls. Give --evolver model too.")
+    bundle, place = read_bundle(program), str(program) if isinstance(program, str | Path) else "the seed"
+    main, source = evolving_file(bundle, place)
+    if evolver == "literals" and not any(literals(source)):
+        raise BadInput(f"{place}: its evolve blocks hold no number. Add one, or give --evolver model.")
+    inner, outer = _split(read_prices(prices, reading), holdout, {"season": season, **settings})
+    box = choose(sandbox, image)
+    check_hidden(box, prices)
+    with open_recording(record, replay) as recording, open_executor(workers, scheduler) as executor:
+        if evolver == "model":
+            evolver = ModelEvolver(role_model("GENERATOR", recording, max_tokens, patience))
+        chosen = LiteralEvolver() if isinstance(evolver, str) else evolver
+        executor.submit(require, box).result()
+        with open_journal(journal) as memory:
+            return Search(bundle, main, inner, outer, chosen, seed, memory, box, executor).run(budget)
+
+
+def _split(table: PriceTable, holdout: float, settings: dict[str, Any]) -> tuple[Bench, Bench]:
+    bars = len(table.times)
+    if not 0 < holdout < 1:
+        raise BadInput(f"--holdout is a share of the bars, between 0 and 1, not {holdout:g}.")
+    if not 2 <= (kept := round(bars * holdout)) <= bars - 2:
+        raise BadInput(f"{bars:,} bars are too few for --holdout {holdout:g}. Give more prices.")
+    inner = make_bench(rows_of(table, 0, bars - kept), **settings)
+    rules = inner.tape.rules
+    warmup = len(inner.tape.times) - rules.code.lag
+    outer = settings | {"warmup": warmup, "periods_per_year": rules.periods_per_year}
+    return inner, make_bench(table, **outer)
+
+
+def generate(
+    tasks: File,
+    prices: object = None,
+    *,
+    turns: int = 1,
+    limit: int | None = None,
+    judge: bool | None = None,
+    reading: Reading = UNANSWERED,
+    max_tokens: int | None = None,
+    patience: float = PATIENCE_SECONDS,
+    record: File | None = None,
+    replay: File | None = None,
+    sandbox: str | None = None,
+    image: str | None = None,
+) -> Generated:
+    """Have a model write a Backtrader strategy for each task, and count how many pass each stage.
+
+    The GENERATOR_ and JUDGE_ variables name the models. With no `prices`, it uses made-up ones.
+    """
+    if not 1 <= turns <= MOST_TURNS:
+        raise BadInput(f"--turns must be from 1 to {MOST_TURNS}, not {turns}.")
+    if limit is not None and limit < 1:
+        raise BadInput(f"--limit must be at least 1, not {limit}.")
+    chosen, markets = read_tasks(Path(tasks))[:limit], read_markets(prices, reading)
+    if judge is None:
+        judge = os.environ.get("JUDGE_ENABLED", "").lower() not in ("false", "0", "no")
+    with open_recording(record, replay) as recording, open_executor(1) as executor:
+        writer = role_model("GENERATOR", recording, max_tokens, patience)
+        critic = role_model("JUDGE", recording, max_tokens, patience) if judge else None
+        require(box := choose(sandbox, image))
+        shop = Workshop(writer, critic, turns, box, executor)
+        results = tuple(
+            shop.work_on(task, make_bench(market_for(task, markets), warmup=1, lag=0, fee_bps=10))
+            for task in tracked(chosen, len(chosen), "Generating")
+        )
+    tokens = sum(each.tokens_in for each in shop.replies), sum(each.tokens_out for each in shop.replies)
+    return Generated(writer.name, critic.name if critic else None, turns, results, *tokens)

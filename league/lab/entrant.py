@@ -1,0 +1,188 @@
+"""A model entry's files, and its turn in a forward season, where it seals decisions like anyone else."""
+
+from bisect import bisect_left
+from dataclasses import replace
+from decimal import Decimal
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+from league.errors import BadInput, Refused
+from league.files.bundle import StrategySource, read_bundle
+from league.files.keys import Keys, KeySource, read_keys
+from league.files.tables import UNANSWERED, Reading
+from league.files.times import DAY, When, parse_duration
+from league.lab.host import model_host
+from league.outcome import Outcome
+from league.protocol import calendar
+from league.protocol.bars import whole_table
+from league.protocol.bundle import Bundle
+from league.protocol.commitments import strategy_context
+from league.protocol.decisions import unpack
+from league.protocol.rules.decisions import check_open
+from league.protocol.season import Rules
+from league.protocol.state import Entry, Slot, State
+from league.protocol.values import show_time
+from league.roles.choosing import choose_entry, own_entries
+from league.roles.decisions import commit_decision, reveal_decision
+from league.roles.desk import Desk, File, visit
+from league.roles.downloads import as_prices, instants_of, read_download, rows_of
+from league.roles.identity import entrant_of
+from league.roles.places import Place
+from league.roles.sealing import find_salt
+from league.runner.bench import Bench
+from league.runner.executors import open_executor
+from league.runner.sandbox.bare import Bare
+from league.runner.sandbox.promises import choose
+from league.runner.tape import Tape
+from league.runner.usage import usage_line, usage_of
+from ledger.disk import write_whole
+from ledger.hashing import blob_digest, derive
+from scoring.v1.inputs import WEIGHT_SCALE
+
+_TEMPLATE = ("agent.py", "league.toml", "model.toml")
+_STALE = 5 * DAY
+
+
+class _Due(NamedTuple):
+    entry: Entry
+    rules: Rules
+    round: int
+    now: int
+
+
+def new_model(folder: File) -> Outcome:
+    """Write a model entry: an agent that asks the host for a model's answers, and its prompts."""
+    target = Path(folder)
+    wanted = {target / name: files("league.lab.template").joinpath(name).read_bytes() for name in _TEMPLATE}
+    if all(path.is_file() and path.read_bytes() == content for path, content in wanted.items()):
+        return Outcome(f"{target} holds a new model entry already. Nothing changed.", changed=False)
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise BadInput(f"{target} is in use. Name a new or empty folder.")
+    for path, content in wanted.items():
+        write_whole(path, content)
+    return Outcome(
+        f"Wrote a model entry. Edit its prompts in {target / 'model.toml'}, and then commit to it."
+    )
+
+
+def decide(
+    league: Place,
+    strategy: StrategySource,
+    prices: object,
+    *,
+    key: KeySource,
+    entry: str | None = None,
+    season: str | None = None,
+    within: str | None = None,
+    models: File | None = None,
+    calls: File | None = None,
+    replay: File | None = None,
+    reading: Reading = UNANSWERED,
+    sandbox: str | None = None,
+    image: str | None = None,
+    unsandboxed: bool = False,
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Reveal what the entry owes. Then, unless the next open round is decided, ask the model and seal that.
+
+    `within`, such as "6h", waits until the deadline is that near. `calls` is a folder for recordings.
+    """
+    keys, bundle = read_keys(key), read_bundle(strategy)
+    notice = None if within is None else parse_duration(within)
+    due: list[_Due] = []
+
+    def look(desk: Desk) -> Outcome:
+        chosen = _entry_of(desk, keys, bundle, season, entry)
+        turn = _turn(desk, chosen, notice)
+        due[:] = [turn] if isinstance(turn, _Due) else []
+        return Outcome(turn if isinstance(turn, str) else "", False, season=chosen.season, entry=chosen.name)
+
+    idle = visit(league, look, at, out)
+    revealed = reveal_decision(
+        league, key=keys, entry=idle.entry, season=idle.season, at=at, receipt=receipt, out=out
+    )
+    before = f"{revealed.message} " * revealed.changed
+    if not due:
+        if revealed.changed:
+            return replace(revealed, message=before + idle.message)
+        return replace(idle, message=f"{idle.message} Nothing changed.")
+
+    (turn,) = due
+    tape, box = _tape(turn, prices, reading), Bare() if unsandboxed else choose(sandbox, image)
+    record = Path(calls, f"{idle.season}.{idle.entry}.{turn.round}.jsonl") if calls and not replay else None
+    with model_host(models, record=record, replay=replay) as ask, open_executor(1) as executor:
+        (run,) = Bench(tape).play({"model": bundle}, box, executor, ask)["model"]
+    if run.fault or run.decisions[0] is None:
+        cause = run.reason or next((remark.text for remark in run.remarks), "it gave no order")
+        raise Refused(f"{before}{idle.entry} sealed nothing for round {turn.round}: {cause}.")
+    scaled = zip(turn.rules.assets, unpack(run.decisions[0]), strict=True)
+    sealed = commit_decision(
+        league,
+        {asset: Decimal(weight) / WEIGHT_SCALE for asset, weight in scaled},
+        key=keys,
+        entry=idle.entry,
+        season=idle.season,
+        round=turn.round,
+        reading=Reading(units="fraction"),
+        at=at,
+        receipt=receipt,
+        out=out,
+    )
+    usage, last = usage_of(run.calls), tape.times[-1]
+    stale = (f"the last price is from {show_time(last)}",) * (turn.now - last > _STALE)
+    return replace(
+        sealed,
+        message=f"{before}{sealed.message} {usage_line(usage)}".strip(),
+        warnings=(*revealed.warnings, *sealed.warnings, *stale),
+        details={**sealed.details, **usage, "revealed": revealed.rounds},
+    )
+
+
+def _entry_of(desk: Desk, keys: Keys, bundle: Bundle, season: str | None, name: str | None) -> Entry:
+    state, digest = desk.state, blob_digest(bundle.encode())
+    entries = own_entries(state, entrant_of(state, keys), season, name)
+    if not (matching := [each for each in entries if _commits_to(state, keys, each, digest)]):
+        raise Refused(
+            "no entry of this key is committed to these files. Give them exactly as they were, "
+            "or enter them with `league commit strategy`."
+        )
+    return choose_entry(
+        matching, lambda each: calendar.next_open_round(*state.season(each.season), desk.time)
+    )
+
+
+def _commits_to(state: State, keys: Keys, entry: Entry, digest: bytes) -> bool:
+    context = strategy_context(state.league.id, entry.season, entry.name, entry.strategy.nonce)
+    return find_salt(keys, context, digest, entry.strategy.digest) is not None
+
+
+def _turn(desk: Desk, entry: Entry, notice: int | None) -> _Due | str:
+    """The round to decide, or why there is none."""
+    season, rules = desk.state.season(entry.season)
+    if rules.held_out:
+        raise Refused(f"season {season.name} is held out, so its operator runs models, with `league run`.")
+    number = calendar.next_open_round(season, rules, desk.time)
+    if number is None or entry.withdrawn:
+        return f"{entry.name} has no round left to decide."
+    check_open(season, rules, entry, number, desk.time)
+    if desk.state.get(Slot, season.name, entry.name, number):
+        return f"{entry.name} has decided round {number} already."
+    if notice is not None and desk.time < (opens := calendar.deadline(rules, number) - notice):
+        return f"{entry.name} decides round {number} from {show_time(opens)}."
+    return _Due(entry, rules, number, desk.time)
+
+
+def _tape(due: _Due, prices: object, reading: Reading) -> Tape:
+    """One round, decided on the last bar that has closed. Later rows of the file are left out."""
+    table = read_download(prices, due.rules, reading)
+    if not (known := bisect_left(instants_of(table), due.now)):
+        raise BadInput(f"these prices have no bar before {show_time(due.now)}. Give earlier ones.")
+    released = as_prices(rows_of(table, 0, known))
+    bars = whole_table(blob_digest(released.encode()), released, len(due.rules.assets))
+    code = due.rules.code.model_copy(update={"lag": 0, "seeds": 1, "windows": 1, "mask": True})
+    alone = {"kind": "held-out", "rounds": due.rules.rounds[:1], "missed": "drift", "code": code}
+    last = len(bars.times) - 1
+    return Tape(due.rules.model_copy(update=alone), (bars,), (last, last), derive("mask", bars.id))

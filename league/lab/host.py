@@ -1,0 +1,145 @@
+"""The host's side of a program's calls to models. The keys and the network stay here."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from league.errors import BadInput, suggest
+from league.files.toml import Table, number, read_toml, text, whole
+from league.lab.chat import PATIENCE_SECONDS, endpoint, role_endpoint
+from league.lab.recording import MAX_TOKENS, Model, Recording, open_recording, role_model
+from league.roles.desk import File
+from league.runner.asks import Ask
+from ledger.codec import first_fault
+
+_ROLE = "GENERATOR"
+_KEYS = (
+    "model",
+    "base_url",
+    "key_variable",
+    "input",
+    "output",
+    "max_tokens",
+    "max_request_bytes",
+    "patience",
+)
+_REQUEST_BYTES = 32_768
+
+
+class _Closed(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class _Message(_Closed):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class _Question(_Closed):
+    """All that a program may set. It cannot name an address, a header or a tool."""
+
+    messages: Annotated[list[_Message], Field(min_length=1)]
+    model: str | None = None
+    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] = 0
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    json_schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Offer:
+    model: Model
+    rates: tuple[Decimal, Decimal] | None = None
+    """US dollars for a million tokens in, and out."""
+    request_bytes: int = _REQUEST_BYTES
+
+    def answer(self, question: _Question) -> dict[str, Any]:
+        settings: dict[str, Any] = {"temperature": question.temperature, "seed": question.seed}
+        if question.json_schema:
+            form = {"name": "answer", "strict": True, "schema": question.json_schema}
+            settings["response_format"] = {"type": "json_schema", "json_schema": form}
+        most = self.model.max_tokens
+        model = replace(self.model, max_tokens=min(question.max_tokens or most, most))
+        reply = model.ask([message.model_dump() for message in question.messages], **settings)
+        cost = None
+        if self.rates:
+            cost = float((reply.tokens_in * self.rates[0] + reply.tokens_out * self.rates[1]) / 10**6)
+        usage = {"tokens_in": reply.tokens_in, "tokens_out": reply.tokens_out, "cost_usd": cost}
+        return {"model": model.name, "text": reply.text, "truncated": reply.truncated, "usage": usage}
+
+
+@contextmanager
+def model_host(
+    models: File | None = None, *, record: File | None = None, replay: File | None = None
+) -> Iterator[Ask]:
+    """An `ask` for `run` or `backtest`. It offers the models of a rate card, or else the GENERATOR's.
+
+    A request that is not well formed is answered with an error. An endpoint that fails is the host's fault.
+    """
+    with open_recording(record, replay) as recording:
+        if models is None:
+            model = role_model(_ROLE, recording, MAX_TOKENS, PATIENCE_SECONDS)
+            offers = {model.name: Offer(model)}
+        else:
+            offers = _read_card(read_toml(Path(models)), recording)
+        yield lambda request: _answer(offers, request)
+
+
+def _answer(offers: Mapping[str, Offer], request: Any) -> dict[str, Any]:
+    try:
+        question = _Question.model_validate(request)
+        size = len(json.dumps(request, ensure_ascii=False, allow_nan=False).encode())
+    except ValidationError as error:
+        return {"error": f"this is no request for a model: {first_fault(error)}"}
+    except ValueError:
+        return {"error": "this request holds NaN, or text that is not Unicode"}
+    name = question.model or next(iter(offers))
+    if name not in offers:
+        return {"error": f'this host has no model "{name[:64]}". {suggest(name[:64], offers)}'}
+    if size > offers[name].request_bytes:
+        return {"error": f"a request has at most {offers[name].request_bytes:,} bytes, and this has {size:,}"}
+    return offers[name].answer(question)
+
+
+def _read_card(card: Table, recording: Recording) -> dict[str, Offer]:
+    if not card.values:
+        raise BadInput(f"{card.source} names no model. Add a [NAME] table with input and output rates.")
+    return {name: _offer(card.table(name), recording) for name in card.values}
+
+
+def _offer(table: Table, recording: Recording) -> Offer:
+    table.check_keys({table.name: _KEYS})
+    rates = table.need("input", _rate, "0.15"), table.need("output", _rate, "0.60")
+    url, variable = table.get("base_url", text, None), table.get("key_variable", _variable, None)
+    patience = float(table.get("patience", number, PATIENCE_SECONDS))
+    if recording.replays:
+        reached = None
+    elif variable and not os.environ.get(variable):
+        raise BadInput(f"{table.place('key_variable')}: that variable is not set. Put the API key in it.")
+    elif url or variable:
+        reached = endpoint(url, variable, table.place("base_url"), patience)
+    else:
+        reached = role_endpoint(_ROLE, patience)
+    name, most = table.get("model", text, table.name), table.get("max_tokens", whole, MAX_TOKENS)
+    model = Model(_ROLE, name, most, reached, recording)
+    return Offer(model, rates, table.get("max_request_bytes", whole, _REQUEST_BYTES))
+
+
+def _rate(value: object) -> Decimal:
+    if (rate := Decimal(number(value))) < 0:
+        raise BadInput(f"expected dollars for a million tokens, 0 or more, not {value}.")
+    return rate
+
+
+def _variable(value: object) -> str:
+    """The value is not quoted, since it may be a key that was put here by mistake."""
+    if not (isinstance(value, str) and value.isidentifier()):
+        raise BadInput("expected the name of an environment variable, not a key.")
+    return value

@@ -1,0 +1,126 @@
+"""Calls to models, kept as JSON lines by the digest of each request, and replayed with no network."""
+
+import json
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from league.errors import BadInput, Refused, Unavailable
+from league.files.text import read_bytes
+from league.lab.chat import Endpoint, Message, Reply, Request, role_endpoint
+from league.roles.desk import File
+from ledger.disk import make_folder
+from ledger.hashing import digest
+
+MAX_TOKENS = 4096
+
+
+class Recording:
+    """With no path it keeps nothing. One that is being recorded answers what it holds, so work resumes."""
+
+    def __init__(self, path: Path | None = None, *, replays: bool = False) -> None:
+        self.replays, self._path, self._lock = replays, path, threading.Lock()
+        self._lines = _read(path, replays) if path and (replays or path.exists()) else {}
+        self._unused = set(self._lines)
+
+    def send(self, role: str, request: Request, endpoint: Endpoint | None) -> Reply:
+        """There is no endpoint in a replay. A recorded failure is then raised again."""
+        key = _digest([role, request])
+        line = self._lines.get(key)
+        if endpoint and (line is None or "error" in line):
+            line = {"digest": key, "role": role, "request": request}
+            try:
+                line["reply"] = endpoint.complete(request).model_dump()
+            except Unavailable as error:
+                line["error"] = str(error)
+            self._keep(line)
+        if line is None:
+            raise Refused(
+                f"{self._path} has no answer to request {key[:12]}: an input or a setting has changed "
+                "since it was recorded. Restore that, or record it again."
+            )
+        self._unused.discard(key)
+        if "error" in line:
+            raise Unavailable(line["error"])
+        return Reply.model_validate(line["reply"])
+
+    def first_request(self, role: str) -> Request:
+        return next((line["request"] for line in self._lines.values() if line["role"] == role), {})
+
+    def check_used(self) -> None:
+        if self.replays and self._unused:
+            raise Refused(
+                f"{self._path} has calls left over: {len(self._unused)} of {len(self._lines)}. "
+                "Replay it with the inputs and settings that recorded it."
+            )
+
+    def _keep(self, line: dict[str, Any]) -> None:
+        if self._path:
+            make_folder(self._path.parent)
+            with self._lock, self._path.open("ab") as file:
+                file.write(json.dumps(line | {"check": _digest(line)}).encode() + b"\n")
+                self._lines[line["digest"]] = line
+
+
+@contextmanager
+def open_recording(record: File | None, replay: File | None) -> Iterator[Recording]:
+    if record and replay:
+        raise BadInput("--record and --replay do not go together. Choose one.")
+    path = record or replay
+    recording = Recording(Path(path) if path else None, replays=bool(replay))
+    yield recording
+    recording.check_used()
+
+
+@dataclass(frozen=True)
+class Model:
+    role: str
+    name: str
+    max_tokens: int
+    endpoint: Endpoint | None
+    recording: Recording
+
+    def ask(self, messages: Sequence[Message], **settings: Any) -> Reply:
+        request = {"model": self.name, "messages": list(messages), "max_tokens": self.max_tokens}
+        return self.recording.send(self.role, request | settings, self.endpoint)
+
+
+def role_model(role: str, recording: Recording, max_tokens: int | None, patience: float) -> Model:
+    """The GENERATOR or the JUDGE, as the environment names it. A replay takes it from the recording."""
+    if max_tokens is not None and max_tokens < 1:
+        raise BadInput(f"--max-tokens must be at least 1, not {max_tokens}.")
+    if recording.replays:
+        first = recording.first_request(role)
+        return Model(role, first.get("model", ""), max_tokens or first.get("max_tokens", 1), None, recording)
+    endpoint = role_endpoint(role, patience)
+    if not (name := os.environ.get(f"{role}_MODEL") or os.environ.get("GENERATOR_MODEL")):
+        raise BadInput("GENERATOR_MODEL is not set. Set it to the name of a model at that endpoint.")
+    return Model(role, name, max_tokens or MAX_TOKENS, endpoint, recording)
+
+
+def _digest(value: object) -> str:
+    return digest("model-call", json.dumps(value, sort_keys=True, separators=(",", ":")).encode()).hex()
+
+
+def _read(path: Path, replays: bool) -> dict[str, dict[str, Any]]:
+    """A later line for the same request replaces a failure."""
+    data = read_bytes(path) if not path.is_file() or path.stat().st_size else b""
+    *whole, last = data.split(b"\n")
+    torn = not replays and last.startswith(b'{"digest": ')
+    lines = {}
+    for number, text in enumerate(whole if torn or not last else [*whole, last], 1):
+        try:
+            line = json.loads(text)
+            intact = line.pop("check") == _digest(line)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise BadInput(f"{path} line {number}: this is not a recorded call. Name a recording.") from None
+        if not intact:
+            raise Refused(f"{path} line {number} was changed after it was recorded. Record it again.")
+        lines[line["digest"]] = line
+    if torn:
+        os.truncate(path, len(data) - len(last))
+    return lines

@@ -1,0 +1,90 @@
+"""QuantCode-Bench's tasks, and the prices on which each is tried. Nothing is downloaded."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from league.errors import BadInput
+from league.files.prices import read_prices
+from league.files.tables import PriceTable, Reading
+from league.files.text import read_text
+from league.files.times import DAY, parse_duration
+from ledger.codec import first_fault
+
+MADE_UP = "made-up"
+
+_BARS, _BARS_TO_A_TREND = 1_000, 50
+_FIRST_DAY = np.datetime64("2020-01-06")
+
+
+class Task(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: int | str
+    reformulated_task: str = Field(min_length=1)
+    difficulty: str | None = None
+    ticker: str | None = None
+    yf_symbol: str | None = None
+    timeframe: str | None = None
+
+
+def read_tasks(path: Path) -> list[Task]:
+    try:
+        listed = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path} line {error.lineno}: this is not valid JSON: {error.msg}. Mend it.") from None
+    if not listed or not isinstance(listed, list):
+        raise BadInput(f'{path}: expected a list such as [{{"id": 1, "reformulated_task": "..."}}].')
+    tasks: dict[str, Task] = {}
+    for place, given in enumerate(listed, 1):
+        try:
+            task = Task.model_validate(given)
+        except ValidationError as error:
+            raise BadInput(f"{path}, task {place}: {first_fault(error)}. Mend it.") from None
+        if tasks.setdefault(str(task.id), task) is not task:
+            raise BadInput(f"{path}, task {place}: an earlier task has the id {task.id}. Change one.")
+    return list(tasks.values())
+
+
+def read_markets(prices: object, reading: Reading) -> list[PriceTable]:
+    """Each source is read alone, since their bars may be of different lengths."""
+    sources = [] if prices is None else prices if isinstance(prices, list | tuple) else [prices]
+    return [read_prices(source, reading) for source in sources]
+
+
+def market_for(task: Task, markets: Sequence[PriceTable]) -> PriceTable:
+    """One asset: SYMBOL_TIMEFRAME, the symbol or the ticker, or else the first. With no prices, made up."""
+    if not markets:
+        intraday = re.fullmatch(r"[1-9]\d{0,2}m|1?[1-9]h", task.timeframe or "")
+        return made_up(parse_duration(intraday[0]) if intraday else DAY)
+    held = {asset.casefold(): (table, asset) for table in markets for asset in table.assets}
+    names = (f"{task.yf_symbol}_{task.timeframe}", task.yf_symbol, task.ticker)
+    found = (held[name.casefold()] for name in names if name and name.casefold() in held)
+    table, asset = next(found, (markets[0], markets[0].assets[0]))
+    return read_prices(table, assets=[asset])
+
+
+def made_up(step: int) -> PriceTable:
+    """Always the same bars, with trends, gaps, ranges and volume, so that most rules have cause to trade."""
+    random, close, drift, rows = Random(0), 100.0, 0.0, []
+    for bar in range(_BARS):
+        if bar % _BARS_TO_A_TREND == 0:
+            drift = random.gauss(math.log(100 / close) / 200, 0.003)
+        opening = close * math.exp(random.gauss(0, 0.005))
+        close = opening * math.exp(move := random.gauss(drift, 0.015))
+        high = max(opening, close) * (1 + abs(random.gauss(0, 0.006)))
+        low = min(opening, close) * (1 - abs(random.gauss(0, 0.006)))
+        rows.append([close, opening, high, low, 1e6 * math.exp(random.gauss(30 * abs(move), 0.4))])
+    closes, *others = np.round(rows, 2).T[:, :, None]
+    columns = dict(zip(("open", "high", "low", "volume"), others, strict=True))
+    if step == DAY:
+        days = np.busday_offset(_FIRST_DAY, np.arange(_BARS)).astype("datetime64[s]")
+        return PriceTable((MADE_UP,), days, "date", closes, lambda *_: MADE_UP, columns)
+    times = _FIRST_DAY.astype("datetime64[s]") + step * np.arange(1, _BARS + 1)
+    return PriceTable((MADE_UP,), times, "utc", closes, lambda *_: MADE_UP, columns)

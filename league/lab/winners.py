@@ -1,0 +1,86 @@
+"""A search's best candidate enters a season, with every trial that the league has not yet been told of."""
+
+import json
+from dataclasses import replace
+
+from league.errors import BadInput, suggest
+from league.files.keys import KeySource, read_keys
+from league.files.times import When
+from league.lab.journal import Carried, Journal, Winner, open_journal
+from league.lab.searching import winner_folder
+from league.outcome import Outcome
+from league.protocol.bundle import Bundle
+from league.protocol.events import TrialsRecorded
+from league.protocol.state import Entrant
+from league.protocol.values import counted
+from league.roles.desk import Desk, File, visit
+from league.roles.identity import Author, author_of
+from league.roles.parcel import Parcel
+from league.roles.places import Place
+from league.roles.strategies import enter
+from ledger.hashing import blob_digest
+
+
+def enter_winner(
+    league: Place,
+    search: str | None = None,
+    *,
+    key: KeySource,
+    entry: str | None = None,
+    season: str | None = None,
+    journal: File | None = None,
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Enter the best candidate of a search, by default the last to finish, as code that the league runs."""
+    keys = read_keys(key)
+    with open_journal(journal) as memory:
+        winner = _choose(memory, search)
+        bundle = Bundle.decode(winner.bundle)
+        folder = winner_folder(memory, winner.search, winner.name, bundle)
+
+        def errand(desk: Desk) -> Outcome:
+            author = author_of(desk.state, keys, may_join=True)
+            count, parcel = _untold(memory, author)
+            outcome = enter(desk, author, bundle, entry=entry, season=season, code=True, first=parcel)
+            details = {"search": winner.search, "folder": str(folder), "trials": count * outcome.changed}
+            told = f" It is {winner.name}, in {folder}. Recorded {counted(count, 'new trial')} with it."
+            return replace(
+                outcome,
+                message=outcome.message + told * outcome.changed,
+                warnings=() if winner.crowned else (f"search {winner.search} did not crown {winner.name}",),
+                details={**outcome.details, **details},
+            )
+
+        return visit(league, errand, at, out, receipt)
+
+
+def _choose(journal: Journal, search: str | None) -> Winner:
+    winners = {winner.search: winner for winner in journal.winners()}
+    if not winners:
+        raise BadInput(f"the journal in {journal.folder} has no finished search. Run `league search` first.")
+    if search is not None and search not in winners:
+        raise BadInput(f'the journal has no finished search "{search}". {suggest(search, winners)}')
+    return winners[search or list(winners)[-1]]
+
+
+def _untold(journal: Journal, author: Author) -> tuple[int, Parcel]:
+    """The lineage is public, so it holds no code, and no digest from which a literal could be guessed."""
+    entrant = author.entrant
+    taken = [each for each in journal.carried(author.league, entrant.name) if _was_taken(each, entrant)]
+    rows = journal.lineage(max((each.through for each in taken), default=0))
+    if not rows:
+        return 0, Parcel(statements=(), blobs=())
+    names = ("search", "number", "parent", "status")
+    lineage = "".join(json.dumps(dict(zip(names, row[1:], strict=True))) + "\n" for row in rows).encode()
+    event = TrialsRecorded(number=entrant.searches, trials=len(rows), lineage=blob_digest(lineage))
+    journal.carry(author.league, entrant.name, Carried(event.number, entrant.trials + len(rows), rows[-1][0]))
+    return len(rows), Parcel(statements=(author.sign(event),), blobs=(lineage,))
+
+
+def _was_taken(carried: Carried, entrant: Entrant) -> bool:
+    """The league's own counts say so, which holds across a crash, a refusal or a parcel that was lost."""
+    if entrant.searches == carried.number + 1:
+        return entrant.trials == carried.total
+    return entrant.searches > carried.number and entrant.trials > carried.total
