@@ -88,7 +88,7 @@ def _show_status(status: "Status") -> None:
             table.add_row(*map(plain, (who, duty.season, duty.says, since, duty.by or "", duty.command)))
         print_table(table)
     else:
-        say(f"{status.entrant} owes nothing." if status.entrant else "Nobody owes anything.")
+        say(f"{status.entrant} owes nothing." if status.entrant else "Nothing is owed.")
     if status.parcels:
         say()
     for parcel in status.parcels:

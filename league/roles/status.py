@@ -11,7 +11,7 @@ from league.files.times import When
 from league.protocol import calendar
 from league.protocol.projection import is_due, is_final, unrevealed
 from league.protocol.season import Rules
-from league.protocol.state import Entry, Season, Slot, State
+from league.protocol.state import Entry, Owner, Season, Slot, State
 from league.protocol.values import show_rounds, show_time
 from league.roles.decisions import still_sealed
 from league.roles.desk import File
@@ -69,7 +69,7 @@ class Status:
     time: str
     size: int
     entrant: str | None
-    """Whose duties these are, or None if they are everyone's."""
+    """Whose duties these are, or None if the operator's are among them."""
     seasons: tuple[Progress, ...]
     duties: tuple[Duty, ...]
     """The operator's first, and then the most pressing."""
@@ -129,6 +129,8 @@ def status(
     keys = None if key is None else read_keys(key)
     with read_league(league) as snapshot:
         state, now = snapshot.state, time_of(snapshot, at)
+        is_operator = keys is not None and state.get(Owner, keys.signer.public) == Owner(None)
+        keys = None if is_operator else keys
         known = known_entrant(state, keys) if keys else state.entrant(entrant) if entrant else None
         whose = known.name if known else keys.name if keys else None
         seasons, duties = [], []
@@ -139,7 +141,7 @@ def status(
             )
             seasons.append(_progress(moment))
             own = [each for each in moment.entries if whose is None or (known and each.entrant == whose)]
-            duties += [duty for entry in own for duty in _entrants(moment, entry)]
+            duties += [duty for entry in own for duty in _entrants(moment, entry) if not is_operator]
             if whose is None:
                 duties += _operators(moment, snapshot)
             elif not own and _takes_entries(moment):

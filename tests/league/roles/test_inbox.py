@@ -10,11 +10,12 @@ from pathlib import Path
 import pytest
 
 import league
-from league.protocol.events import EntryWithdrawn
+from league.files.keys import read_keys
+from league.protocol.events import Cancel, EntryWithdrawn, Ruling
 from league.protocol.state import Slot
 from league.protocol.step import RULES
 from league.roles import inbox, letters
-from league.roles.parcel import Parcel
+from league.roles.parcel import Parcel, statement
 from league.roles.replay import read_league
 from ledger.note import to_base64
 from tests.world import World, after, before, deadline, files_of
@@ -175,11 +176,12 @@ def test_a_planned_rotation_and_a_withdrawal_wait_for_the_decisions_before_them(
 
 def test_a_report_of_theft_goes_before_the_thief(world, ada):
     good = world.enter("ada").index
-    thief = ada.decide(0.9, out=world.root / "thief/parcel")
+    thief = ada.write(league.withdraw, out=world.root / "thief/parcel")
+    thief_again = ada.decide(0.9, out=world.root / "thief-again/second")
     report = ada.write(league.key_rotate, compromised_after=good)
     own = ada.decide(0.1)
-    intake = league.accept(world.folder, [thief, own, report], at=before(1))
-    assert statuses(intake) == {"parcel": "refused", own.name: "accepted", report.name: "accepted"}
+    intake = league.accept(world.folder, [thief, thief_again, report, own], at=before(1))
+    assert [name for name, status in statuses(intake).items() if status == "refused"] == ["parcel", "second"]
 
 
 def test_a_parcel_that_needs_a_later_one_is_tried_again(world, ada):
@@ -294,3 +296,13 @@ def test_a_refusal_at_writing_names_the_parcels_that_wait(ada):
     ada.enter(), ada.write(league.withdraw)
     with pytest.raises(league.Refused, match=r"withdrew ada\. 2 waiting parcels in"):
         ada.decide(0.1)
+
+
+def test_an_operators_statement_that_leaked_cannot_be_sent_back_in(world):
+    ruling = Ruling(season="spring", ruling=Cancel(act="cancel"), reason="Never published.")
+    with read_league(world.folder) as snapshot:
+        signer = read_keys(world.folder / "private/operator.key").signer
+        signed = statement(snapshot.state.league.id, ruling, signer, snapshot.head.hash)
+    (world.root / "leak").write_bytes(letters.format_letter(Parcel(statements=(signed,), blobs=())))
+    assert "only the operator makes" in league.accept(world.folder, world.root / "leak").files[0].reason
+    assert world.size == 2

@@ -111,3 +111,10 @@ def test_it_refuses_two_names_or_an_unknown_one(world):
         league.status(world.public, key=world.key("ada"), entrant="ada")
     with pytest.raises(league.Refused, match="no entrant"):
         league.status(world.public, entrant="bob")
+
+
+def test_the_operators_key_shows_the_operators_duties_alone(world):
+    world.enter("ada")
+    assert [each[:2] for each in owing(world.public, key=world.folder / "private/operator.key")] == [
+        (None, "reveal-data")
+    ]
