@@ -36,9 +36,17 @@ def _show(found: "Inspection") -> None:
 
 
 @command(app, "prices", example="inspect prices AAA=aaa.csv others.xlsx", show=_show)
-def prices(files: options.PriceFiles, *, reading: "league.Reading") -> "Inspection":
+def prices(
+    files: options.PriceFiles,
+    place: Annotated[
+        str | None, Option("--league", metavar="LEAGUE", help="Also compare with what it has released.")
+    ] = None,
+    season: options.Season = None,
+    *,
+    reading: "league.Reading",
+) -> "Inspection":
     """Show how prices are read. Warn of gaps, stale values and jumps that look like splits."""
-    return league.inspect_prices(files, reading=reading)
+    return league.inspect_prices(files, reading=reading, league=place, season=season)
 
 
 @command(app, "weights", example="inspect weights weights.csv", show=_show)

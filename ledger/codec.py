@@ -12,7 +12,7 @@ import cbor2
 from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
 
 from ledger.errors import Corrupt
-from ledger.limits import MAX_NESTING, MAX_TIME
+from ledger.limits import MAX_CONTAINERS, MAX_NESTING, MAX_TIME, MAX_VALUES
 
 T = TypeVar("T")
 
@@ -55,6 +55,8 @@ def encode(value: object) -> bytes:
 
 
 def decode(raw: bytes) -> Any:
+    if len(raw) > MAX_CONTAINERS:
+        _check_counts(raw)
     try:
         value = cbor2.loads(
             raw,
@@ -80,6 +82,24 @@ def encode_checked(value: object) -> bytes:
 def decode_checked(raw: bytes) -> Any:
     """For bytes that `decode` has accepted already."""
     return cbor2.loads(raw)
+
+
+def _check_counts(raw: bytes) -> None:
+    """Step over the heads of the items (RFC 8949, section 3), and build none of them."""
+    at = containers = 0
+    for _ in range(MAX_VALUES + 1):
+        if at >= len(raw):
+            return
+        major, argument = divmod(raw[at], 32)
+        at += 1
+        if 24 <= argument <= 27:
+            start, at = at, at + 2 ** (argument - 24)
+            argument = int.from_bytes(raw[start:at], "big")
+        if major in (2, 3):
+            at += argument
+        elif major in (4, 5) and (containers := containers + 1) > MAX_CONTAINERS:
+            break
+    raise Corrupt(f"it may hold at most {MAX_VALUES:,} values, {MAX_CONTAINERS:,} of them arrays or maps")
 
 
 _PLAIN = frozenset({bytes, str, bool, type(None)})

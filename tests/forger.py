@@ -1,19 +1,25 @@
 """An operator who holds the real key and ignores the rules: it signs and publishes whatever it likes."""
 
 from contextlib import closing
+from datetime import timedelta
+
+import pytest
 
 import league
 from league.files.keys import read_keys
 from league.files.times import parse_instant
+from league.protocol import events
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import format_decision, pack
-from league.protocol.events import DecisionCommitted, DecisionRevealed, is_operators
+from league.protocol.prices import Prices
+from league.protocol.season import Round
 from league.roles.office import OPERATOR_KEY, STORE
 from league.roles.parcel import Parcel, statement
 from ledger.hashing import blob_digest
 from ledger.publisher import publish_log
 from ledger.store import Admission, Store
 from scoring.v1.inputs import Decision
+from tests.world import ASSETS, start
 
 SALT, NONCE = b"s" * 32, b"n" * 24
 HALF_IN_AAA = format_decision(Decision(pack([5 * 10**11, 0, 0])))
@@ -26,7 +32,7 @@ def operator_of(world):
 def signed(world, event, by=None, **changes):
     """`by` is an entrant's name or a signer. An operator's event is signed by the operator unless told."""
     with closing(Store(world.folder / STORE)) as store:
-        after = store.head().hash if is_operators(event) else None
+        after = store.head().hash if events.is_operators(event) else None
     signer = read_keys(world.key(by)).signer if isinstance(by, str) else by
     arguments = {
         "league": bytes.fromhex(world.id),
@@ -51,11 +57,11 @@ def committed(world, entry, number, content=HALF_IN_AAA, revision=1, **changes):
     context = decision_context(bytes.fromhex(world.id), "spring", entry, number, revision, NONCE)
     fields = {"season": "spring", "entry": entry, "round": number, "revision": revision, "nonce": NONCE}
     sealed = {"commitment": commit(context, SALT, content), "sealed": b"", "escrow": None}
-    return DecisionCommitted(**fields | sealed | changes)
+    return events.DecisionCommitted(**fields | sealed | changes)
 
 
 def revealed(entry, number, content=HALF_IN_AAA):
-    return DecisionRevealed(season="spring", entry=entry, round=number, salt=SALT, decision=content)
+    return events.DecisionRevealed(season="spring", entry=entry, round=number, salt=SALT, decision=content)
 
 
 def hand_in(world, event, by=None, *, at=None, blobs=(), **changes):
@@ -63,3 +69,49 @@ def hand_in(world, event, by=None, *, at=None, blobs=(), **changes):
     parcel = Parcel(statements=(signed(world, event, by, **changes),), blobs=tuple(blobs))
     with league.batch(world.folder) as office:
         return office.append(parcel, office.now(at))[0]
+
+
+def caught(world, reason, event, by=None, *, check="rules", at=None, blobs=(), **changes):
+    """The writer refuses this statement, and a log that holds it all the same fails there."""
+    with pytest.raises(league.Refused, match=reason):
+        hand_in(world, event, by, at=at, blobs=blobs, **changes)
+    index = force(world, signed(world, event, by, **changes), at=at, blobs=blobs)
+    report = world.verify()
+    assert (report.ok, report.failure.index, report.checks[check]) == (False, index, "fail")
+    assert reason in report.failure.reason
+    if check != "log":
+        assert report.checks["log"] == "pass"
+
+
+def entry(name, **changes):
+    fields = {"season": "spring", "entry": name, "commitment": bytes(32), "nonce": NONCE}
+    return events.StrategyCommitted(
+        **fields | {"decides": "sealed", "trials": 0, "continues": None} | changes
+    )
+
+
+def release(*days, first=1, last=1, close=None, assets=ASSETS, kind=events.DataRevealed, **more):
+    """Bars on these days after the first start."""
+    times = [int((start(1) + timedelta(days=day)).timestamp()) for day in days]
+    table = {"assets": assets, "times": times, "close": close or [["1"] * 3] * len(days)}
+    blob = Prices.parse(table | {"before": [None] * 3, "columns": {}}).encode()
+    more = more or {"salt": None}
+    return {
+        "event": kind(season="spring", first=first, last=last, prices=blob_digest(blob), **more),
+        "blobs": [blob],
+    }
+
+
+def ruling(**act):
+    return events.Ruling.parse({"season": "spring", "ruling": act, "reason": "x"})
+
+
+def round_of(*instants):
+    return Round(
+        **dict(zip(("deadline", "start", "end"), (int(each.timestamp()) for each in instants), strict=True))
+    )
+
+
+def opening(rules):
+    blob = rules if isinstance(rules, bytes) else rules.encode()
+    return {"event": events.SeasonOpened(season="spring", rules=blob_digest(blob)), "blobs": [blob]}

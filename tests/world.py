@@ -62,7 +62,7 @@ class World:
         """`season` is a season file as a mapping, or False for none."""
         self.root, self.folder, self.public = root, root / "league", root / "league/public"
         self.id = league.init(
-            self.folder, origin="example.org/test", rehearsal=True, at=OPENING, **init
+            self.folder, origin="example.org/test", at=OPENING, **{"rehearsal": True} | init
         ).league_id
         self.prices, self.notes = made_up_prices(), root / "notes.md"
         self.notes.write_text("A strategy.\n")

@@ -1,5 +1,6 @@
 """The bytes of a board: what the operator signs the digest of, and a verifier makes again."""
 
+from functools import cache
 from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -30,6 +31,11 @@ def format_board(board: SignedBoard) -> bytes:
 
 def parse_board(raw: bytes) -> SignedBoard:
     try:
-        return TypeAdapter(SignedBoard).validate_python(codec.decode(raw))
+        return _adapter().validate_python(codec.decode(raw))
     except ValidationError as error:
         raise Corrupt(f"not a board: {codec.first_fault(error)}") from None
+
+
+@cache
+def _adapter() -> TypeAdapter[SignedBoard]:
+    return TypeAdapter(SignedBoard)

@@ -1,11 +1,12 @@
 """A strategy as the log holds it: files by relative path, with nothing of the machine that they came from."""
 
 import re
+from itertools import pairwise
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from league.protocol.limits import MAX_BUNDLE_FILES
+from league.protocol.limits import MAX_BUNDLE_FILES, MAX_PATH_BYTES
 from league.protocol.values import Text
 from ledger.codec import Wire
 
@@ -18,9 +19,12 @@ class Bundle(Wire):
     @model_validator(mode="after")
     def _paths_stay_inside(self) -> Self:
         for path in self.files:
-            parts = path.split("/")
-            if not all(_PART.fullmatch(part) for part in parts):
-                raise ValueError(f'"{path}" is not a plain relative path that every system can hold')
-            if any("/".join(parts[:depth]) in self.files for depth in range(1, len(parts))):
-                raise ValueError(f'"{path}" lies inside another file')
+            plain = len(path.encode()) <= MAX_PATH_BYTES and all(map(_PART.fullmatch, path.split("/")))
+            if not plain:
+                raise ValueError(f'"{path[:MAX_PATH_BYTES]}" is not a short, plain, relative path')
+        # Some disks ignore case. Only ASCII is folded, since Unicode's own folding differs between versions.
+        paths = sorted(path.encode().lower() + b"/" for path in self.files)
+        for path, following in pairwise(paths):
+            if following.startswith(path):
+                raise ValueError(f'"{path[:-1].decode()}" is the name of two things, whatever its case')
         return self

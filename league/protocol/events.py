@@ -182,6 +182,8 @@ class EntryWithdrawn(Event):
 
     season: Name
     entry: Name
+    round: RoundNumber
+    """The next open one, so that an operator cannot hold a withdrawal back until it suits."""
 
 
 class Disqualify(Wire):

@@ -20,7 +20,7 @@ class Prices(Wire):
     """One download. Null is a gap."""
 
     assets: Items[Asset]
-    times: Annotated[Items[Time], Field(min_length=1)]
+    times: Annotated[Items[Annotated[Time, Field(ge=1)]], Field(min_length=1)]
     close: Items[Items[Positive | None]]
     before: Items[Positive | None]
     """Per asset with a gap in the first row, its last earlier price, if the download had one."""
@@ -70,4 +70,4 @@ def rounds_of(times: Sequence[int], code: Code) -> tuple[Round, ...]:
             f"{code.lag}, and a season has 1 to {MAX_ROUNDS:,}. Change the data, or the [code] table."
         )
     marks = [times[row] for row in starts] + [times[-1]]
-    return tuple(Round(deadline=max(start - 1, 0), start=start, end=end) for start, end in pairwise(marks))
+    return tuple(Round(deadline=start - 1, start=start, end=end) for start, end in pairwise(marks))

@@ -105,7 +105,7 @@ def is_due(entry: Entry, run: Run, through: int) -> bool:
 def _entry_input(state: State, entry: Entry, through: int, too_late: bool, archive: Archive) -> EntryInput:
     flags: dict[Flag, int | None] = {}
     for number, flag in entry.breaches:
-        if number <= through:
+        if number in played(entry, through):
             flags.setdefault(flag, number)
     if entry.ruled_out is not None:
         flags[Flag.RULED_OUT] = None

@@ -77,6 +77,8 @@ class Season(NamedTuple):
     released_at: int = 0
     retired: tuple[tuple[int, int], ...] = ()
     """Each asset's place, and the round from which it is retired at the latest."""
+    added: tuple[tuple[int, int], ...] = ()
+    """Each asset's place, and the first round in which it can be held."""
     no_awards: Literal["length-changed", "cancelled"] | None = None
     board: Published | None = None
     restates: bytes | None = None

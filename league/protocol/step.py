@@ -10,6 +10,7 @@ from league.protocol.rules import boards, data, decisions, entries, keys, ruling
 from league.protocol.state import Changes, Entrant, League, Owner, State
 from league.protocol.turn import Turn
 from ledger.hashing import ZERO
+from ledger.limits import MAX_BLOB_BYTES
 from ledger.records import Record
 
 RULES: dict[type[events.Event], Callable[[Turn, Any], Changes]] = {
@@ -46,7 +47,8 @@ def step(state: State, record: Record, archive: Archive) -> Changes:
     if (statement.after is not None) != events.is_operators(event):
         raise Refused("an operator's statement names the record before it, and no other statement does.")
     for digest in event.blobs if event.blob_fields else ():
-        archive.load(digest)
+        if len(archive.load(digest)) > MAX_BLOB_BYTES:
+            raise Refused(f"a blob holds at most {MAX_BLOB_BYTES:,} bytes. Record less at a time.")
     entrant = _check_author(state, event, statement.key)
     return RULES[type(event)](Turn(state, record, archive, entrant), event)
 

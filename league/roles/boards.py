@@ -1,7 +1,6 @@
 """Signing boards, and reading them."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from league.errors import BadInput
@@ -32,11 +31,8 @@ def publish(folder: Place, *, season: str | None = None, at: When | None = None)
             names = league.seasons if season is None else [office.state.season(season)[0].name]
             signed = [made for name in names if (made := sign_board(office, name, now))]
         size = office.store.head().size
-        if (Path(__file__).parent.parent / "web/site.py").exists():
-            from league.web.site import write_site
-
-            with office.reading():
-                write_site(snapshot_of(office), office.public)
+        if not office.is_writing:  # Inside a batch, nothing is published yet, and all may still be undone.
+            _write_site(office)
     lines = [
         f"Signed the {'final' if each['final'] else 'provisional'} board of {each['season']}: "
         f"{counted(each['entries'], 'entry', 'entries')} through round {each['through_round']}."
@@ -49,6 +45,13 @@ def publish(folder: Place, *, season: str | None = None, at: When | None = None)
     return Outcome(
         "\n".join(lines), changed=bool(signed), league_id=league.id.hex(), index=index, details=details
     )
+
+
+def _write_site(office: Office) -> None:
+    from league.web.site import write_site
+
+    with office.reading():
+        write_site(snapshot_of(office), office.public)
 
 
 def sign_board(office: Office, name: str, now: int) -> dict[str, Any] | None:

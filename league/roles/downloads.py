@@ -14,6 +14,7 @@ from league.files.times import DAY, parse_close
 from league.files.warnings import history_changes, price_warnings
 from league.protocol.archive import Archive
 from league.protocol.prices import Prices, boundary_row
+from league.protocol.rules.data import may_lack_prices
 from league.protocol.season import Rules
 from league.protocol.state import Release, Season, State
 from league.protocol.values import show_time, spell
@@ -104,11 +105,11 @@ def release_of(
             f"round {first} starts with the bar of {show_time(previous.end)}, which these prices lack. "
             "Download from that bar on, so that the round's returns come from one download."
         )
-    retired = {place for place, _ in season.retired}
+    exempt = may_lack_prices(season, last)
     for place in np.flatnonzero(np.isnan(table.close).all(axis=0)):
         if (
             rules.max_gap is not None
-            and place not in retired
+            and place not in exempt
             and not (previous and place < len(previous.stale) and previous.stale[place])
         ):
             raise BadInput(

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from league.files.names import NO_ALIASES
 from league.files.prices import read_prices
 from league.files.returns import read_supplied
 from league.files.tables import UNANSWERED, Holding, PriceTable, Reading, ReturnsTable, Trades
 from league.files.timeline import time_texts
-from league.files.warnings import history_changes, price_warnings, returns_warnings, weights_warnings
+from league.files.warnings import price_warnings, returns_warnings, weights_warnings
 from league.files.weights import weights_with_notes
+from league.protocol.calendar import all_released
+from league.protocol.values import counted
+from league.roles.choosing import choose_season
+from league.roles.downloads import changed_history, read_download
+from league.roles.places import Place
+from league.roles.replay import read_league
 
 if TYPE_CHECKING:
     from league.files.columns import Floats
@@ -42,13 +47,17 @@ def inspect_prices(
     sources: object,
     *,
     reading: Reading = UNANSWERED,
-    assets: Sequence[str] | None = None,
-    aliases: Mapping[str, str] = NO_ALIASES,
-    earlier: PriceTable | None = None,
+    league: Place | None = None,
+    season: str | None = None,
 ) -> Inspection:
-    """Read prices as a release would. Returns that differ from those of `earlier` get a warning."""
-    table = read_prices(sources, reading, assets=assets, aliases=aliases)
-    changes = () if earlier is None else history_changes(earlier, table)
+    """Read prices. With a league, read them as its season would, and compare with what it has released."""
+    if league is None:
+        table, changes = read_prices(sources, reading), []
+    else:
+        with read_league(league) as log:
+            chosen, rules = choose_season(log.state, season, lambda each, its: not all_released(each, its))
+            table = read_download(sources, rules, reading)
+            changes = changed_history(log.state, log.archive, rules, table, chosen.released)
     rows = []
     for asset, close in zip(table.assets, table.close.T, strict=True):
         priced = np.flatnonzero(~np.isnan(close))
@@ -56,9 +65,9 @@ def inspect_prices(
         shown = zip(time_texts(table.times[ends], table.clock), close[ends], strict=True)
         cells = [cell for when, price in shown for cell in (when, f"{price:.10g}")]
         rows.append((asset, f"{len(priced):,}", *(cells or ["-"] * 4)))
-    summary = f"{_count(len(table.assets), 'asset')}, {_count(len(table.times), 'bar')}{_span(table)}."
+    summary = f"{counted(len(table.assets), 'asset')}, {counted(len(table.times), 'bar')}{_span(table)}."
     headings = ("Asset", "Prices", "From", "First", "To", "Last")
-    return Inspection(summary, table.notes, changes + price_warnings(table), headings, tuple(rows), table)
+    return Inspection(summary, table.notes, (*changes, *price_warnings(table)), headings, tuple(rows), table)
 
 
 def inspect_weights(source: object, *, reading: Reading = UNANSWERED) -> Inspection:
@@ -73,7 +82,7 @@ def inspect_weights(source: object, *, reading: Reading = UNANSWERED) -> Inspect
         forecasts = (" ".join(f"{each:f}" for each in holding.forecast or ()) for holding in holdings)
         shown = [(*row, forecast) for row, forecast in zip(rows, forecasts, strict=True)]
     summary = (
-        f"{_count(len(holdings), 'asset')}. Net weight {net.normalize():f}, gross {gross.normalize():f}."
+        f"{counted(len(holdings), 'asset')}. Net weight {net.normalize():f}, gross {gross.normalize():f}."
     )
     return Inspection(summary, notes, weights_warnings(holdings), headings, tuple(shown), holdings)
 
@@ -83,14 +92,14 @@ def inspect_returns(source: object, *, reading: Reading = UNANSWERED, seeds: int
     found = read_supplied(source, reading, seeds=seeds)
     figures = ("Mean", "Worst", "Best")
     if isinstance(found, ReturnsTable):
-        summary = f"{_count(len(found.names), 'track')}, {_count(len(found.values), 'bar')}{_span(found)}."
+        summary = f"{counted(len(found.names), 'track')}, {counted(len(found.values), 'bar')}{_span(found)}."
         rows = tuple(map(_track_row, found.names, found.values.T))
         return Inspection(
             summary, found.notes, returns_warnings(found), ("Track", "Bars", *figures), rows, found
         )
     if isinstance(found, Trades):
         first, last = time_texts(np.array([found.entries.min(), found.exits.max()]), found.clock)
-        summary = f"{_count(len(found.returns), 'trade')} from {first} to {last}."
+        summary = f"{counted(len(found.returns), 'trade')} from {first} to {last}."
         rows = (_track_row(found.name, found.returns),)
         return Inspection(summary, found.notes, (), ("Track", "Trades", *figures), rows, found)
     rows = tuple(
@@ -101,12 +110,8 @@ def inspect_returns(source: object, *, reading: Reading = UNANSWERED, seeds: int
         )
         for track in found
     )
-    summary = f"{_count(len(found), 'submission')}, read with {_count(seeds, 'seed')} in each window."
+    summary = f"{counted(len(found), 'submission')}, read with {counted(seeds, 'seed')} in each window."
     return Inspection(summary, (), (), ("Track", "Bars", *figures, "Windows", "Flags"), rows, list(found))
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def _span(table: PriceTable | ReturnsTable) -> str:

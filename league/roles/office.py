@@ -88,6 +88,10 @@ class Office:
         self.store.close()
 
     @property
+    def is_writing(self) -> bool:
+        return self._writing
+
+    @property
     def keys(self) -> Keys:
         return read_keys(self.folder / OPERATOR_KEY)
 

@@ -82,7 +82,8 @@ def at_work(place: Place, at: When | None) -> Iterator[tuple[Office, int]]:
 def batch(folder: Place) -> Iterator[Office]:
     """Make many calls on an operator's folder as one transaction, published once, at the end.
 
-    Pass the value in place of the folder. Calls inside give no receipts, since nothing is published yet.
+    Pass the value in place of the folder. Calls inside give no receipts and write no site, since nothing is
+    published yet.
     """
     with open_office(folder) as office, office.writing():
         yield office

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from league.protocol.boards import SignedBoard, format_board
 from league.protocol.calendar import last_round
@@ -31,12 +32,14 @@ def standings(
     digest = None if round else blob_digest(format_board(shown))
     if season.board and season.board.digest == digest:
         record = season.board.record
+    usage = _usage(snapshot, season.name) if rules.held_out and not round else {}
     said = [
         shown.rehearsal and "This league is a rehearsal: its times were set by hand, and prove nothing.",
         rules.held_out and "The season is on past data, which an entrant, or a model, may have seen.",
         _NO_AWARDS.get(shown.no_awards or ""),
         shown.restates and f"It restates board {shown.restates.hex()[:16]}, after a correction or ruling.",
         *notes,
+        *(f"{entry}: {line}" for entry, (_, line) in usage.items()),
     ]
     board = board_view(
         shown.rows,
@@ -55,15 +58,30 @@ def standings(
     )
     marked = set() if round else _discoveries(snapshot, shown)
     entries = {entry.name: entry for entry in snapshot.state.entries(season.name)}
-    rows = tuple(_with_entry(row, entries[row.entry], row.entry in marked) for row in board.rows)
+    extras = {entry: used for entry, (used, _) in usage.items()}
+    rows = tuple(
+        replace(
+            _with_entry(row, entries[row.entry]),
+            discovery=row.entry in marked,
+            extra=extras.get(row.entry, {}),
+        )
+        for row in board.rows
+    )
     return replace(board, rows=rows)
 
 
-def _with_entry(row: Row, entry: Entry, discovery: bool) -> Row:
+def _usage(snapshot: Snapshot, season: str) -> dict[str, tuple[dict[str, Any], str]]:
+    """Each entry's tokens and cost, as data and in words. Only held-out code can call a model."""
+    from league.runner.usage import usage_by_entry, usage_line
+
+    return {entry: (used, usage_line(used)) for entry, used in usage_by_entry(snapshot, season).items()}
+
+
+def _with_entry(row: Row, entry: Entry) -> Row:
     """A run's reason is the operator's word, and is in the log but not on the signed board."""
     stopped = any(gate.code in (Flag.RUN_FAILED, Flag.RUN_PENDING) for gate in row.gates)
     said = next((f" The operator reports: {run.reason}" for run in entry.runs if stopped and run.reason), "")
-    return replace(row, entrant=entry.entrant, discovery=discovery, reason=row.reason + said)
+    return replace(row, entrant=entry.entrant, reason=row.reason + said)
 
 
 def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:

@@ -10,6 +10,7 @@ from league.protocol.bundle import Bundle
 from league.protocol.commitments import commit, strategy_context
 from league.protocol.events import EntryName, EntryWithdrawn, StrategyCommitted, StrategyRevealed
 from league.protocol.limits import MAX_TRIALS
+from league.protocol.rules.entries import first_flat_round
 from league.protocol.season import Rules
 from league.protocol.state import Entrant, Entry, State
 from league.protocol.values import NAME_RULE, is_name
@@ -163,12 +164,11 @@ def withdraw(
             return Outcome(
                 message, changed=False, season=chosen.season, entry=chosen.name, index=chosen.withdrawn[1]
             )
-        event = EntryWithdrawn(season=chosen.season, entry=chosen.name)
+        number = first_flat_round(*desk.state.season(chosen.season), desk.time)
+        event = EntryWithdrawn(season=chosen.season, entry=chosen.name, round=number)
         index = desk.hand_in(Parcel(statements=(author.sign(event),), blobs=()))
-        message = (
-            f"Withdrew {chosen.name} from the next open round on. Its earlier rounds must still be revealed."
-        )
-        return Outcome(message, season=chosen.season, entry=chosen.name, index=index)
+        message = f"Withdrew {chosen.name} from round {number} on. Its earlier rounds must still be revealed."
+        return Outcome(message, season=chosen.season, entry=chosen.name, round=number, index=index)
 
     return visit(league, errand, at, out, receipt)
 

@@ -215,8 +215,11 @@ def _describe_entry(replayed: Replayed, entry: str, season: str | None, details:
 def _rerun(replayed: Replayed) -> Finding:
     from league.runner.rerun import rerun
 
-    rerun(replayed)
-    return Finding("pass", "the code repeats every recorded decision")
+    done = rerun(replayed)
+    if not done.runs:
+        return Finding("unchecked", " ".join(["the log holds no run to repeat.", *done.notes]))
+    says = f"the code repeats every decision of {counted(done.runs, 'recorded run')}."
+    return Finding("pass", " ".join([says, *done.notes]), {"reruns": done.runs})
 
 
 @dataclass

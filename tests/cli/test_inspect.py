@@ -1,11 +1,11 @@
 import json
+from datetime import date
 
 import pytest
 
-import league
 from cli.main import main
-from league.files.prices import read_prices
 from tests.league.files.samples import AAA, DATES, FILES, saved
+from tests.world import write_prices
 
 
 @pytest.fixture
@@ -78,7 +78,13 @@ def test_a_name_cannot_steer_the_terminal(inspect, tmp_path):
     assert (status, "\x1b" in out, "[bold]A" in out) == (0, False, True)
 
 
-def test_history_that_was_released_is_compared():
-    earlier = read_prices({"AAA": dict(zip(DATES[:2], [100, 110], strict=True))})
-    (warning,) = league.inspect_prices(FILES / "prices" / "wide.csv", earlier=earlier).warnings
-    assert "10.000% was released" in warning
+def test_history_that_was_released_is_compared(world, cli, tmp_path):
+    world.release(1)
+    arguments = ("inspect", "prices", tmp_path / "new.csv", "--league", world.public, "--json")
+    write_prices(tmp_path / "new.csv", world.prices)
+    assert cli(*arguments).json["warnings"] == []
+    world.prices["BBB"][date(2024, 1, 9)] *= 1.01
+    write_prices(tmp_path / "new.csv", world.prices)
+    (warning,) = cli(*arguments).json["warnings"]
+    assert "BBB" in warning
+    assert "was released" in warning

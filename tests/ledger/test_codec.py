@@ -74,3 +74,13 @@ def test_a_wire_model_takes_exactly_its_fields_and_types(value):
     assert Counts.parse({"counts": [1]}).counts == (1,)
     with pytest.raises(Corrupt):
         Counts.parse(value)
+
+
+def test_values_are_counted_before_they_are_built(monkeypatch):
+    monkeypatch.setattr(codec, "MAX_VALUES", 9)
+    monkeypatch.setattr(codec, "MAX_CONTAINERS", 3)
+    fits = {"a": [[], b"\x80" * 300, "text", 2**40, None]}
+    assert codec.decode(codec.encode(fits)) == fits
+    for value in ([0] * 9, [[], [], []]):
+        with pytest.raises(Corrupt, match="at most"):
+            codec.decode(codec.encode(value))

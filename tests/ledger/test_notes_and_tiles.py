@@ -28,12 +28,15 @@ def test_a_note_is_signed_only_by_its_signers():
         (b"\n7\n", b"\n-7\n", "whole number"),
         (b"\n7\n", b"\n", "an origin, a size and a root"),
         (b"A=\n\n", b"B=\n\n", "base64"),
+        (b"A=\n\n", b"AA\n\n", "SHA-256"),
+        (b"log\n7", b"log" * 50_000 + b"\n7", "at most"),
         (b"A=\n\n", b"A=\n", "a blank line"),
         (b"\n", b"\r\n", "Windows line ends"),
         (b"log\n7", b"lo\tg\n7", "control character"),
         ("—".encode(), b"-", "a dash, a name and a signature"),
         ("—".encode(), b"\xff", "UTF-8"),
     ],
+    ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_a_malformed_checkpoint_is_refused_for_its_own_reason(old, new, cause):
     with pytest.raises(Corrupt, match=cause):
@@ -54,6 +57,10 @@ def test_a_receipt_is_for_its_checkpoints_size_and_its_own_record():
     ):
         with pytest.raises(Corrupt, match="does not lead"):
             parse_receipt(wrong.encode())
+    with pytest.raises(Corrupt, match="does not start with"):
+        parse_receipt(receipt.encode().replace(b"@v1", b"@v2"))
+    with pytest.raises(Corrupt, match="a receipt holds at most"):
+        parse_receipt(receipt.encode() + bytes(2**18))
 
 
 def test_the_tiles_of_70000_leaves_are_those_in_the_specification():

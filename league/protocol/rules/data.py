@@ -105,13 +105,20 @@ def _release(turn: Turn, event: DataRevealed | DataCorrected, season: Season, ru
     spans = cut(prices.times, rules.rounds[event.first - 1 : event.last], event.first)
     if spans[-1][1] != len(prices.times) - 1:
         raise Refused(f"the release goes on past the bar that ends round {event.last}.")
-    stale = _join(prices, spans[0][0], turn.state.get(Release, season.name, event.first - 1), season)
+    previous = turn.state.get(Release, season.name, event.first - 1)
+    stale = _join(prices, spans[0][0], previous, may_lack_prices(season, event.first - 1))
     changes: Changes = {}
     for number, (start, end) in enumerate(spans, event.first):
         for row in range(start + 1, end + 1):
             stale = [0 if price else count + 1 for price, count in zip(prices.close[row], stale, strict=True)]
-            _check_gaps(stale, prices.times[row], season, rules)
-        retired = tuple(_retired(season, number, prices.close[start : end + 1]))
+            _check_gaps(stale, prices.times[row], rules, may_lack_prices(season, number))
+        for place in _not_added_yet(season, number):
+            stale[place] = min(stale[place], 1)
+        retired = tuple(
+            sorted(
+                {*_retired(season, number, prices.close[start : end + 1]), *_not_added_yet(season, number)}
+            )
+        )
         release = Release(
             turn.record.number, event.prices, (start, end), prices.times[end], tuple(stale), retired
         )
@@ -126,7 +133,7 @@ def _check_columns(prices: Prices, rules: Rules) -> None:
         raise Refused(f"season {rules.name} trades at the open, and these prices have no opens.")
 
 
-def _join(prices: Prices, start: int, previous: Release | None, season: Season) -> list[int]:
+def _join(prices: Prices, start: int, previous: Release | None, exempt: set[int]) -> list[int]:
     """Check that a release starts where the last one ended. Gives how long each gap there has lasted."""
     stale = [0 if price else 1 for price in prices.close[start]]
     if previous is None:
@@ -136,26 +143,35 @@ def _join(prices: Prices, start: int, previous: Release | None, season: Season) 
             f"the release must start with the bar of {show_time(previous.end)}, on which the last one ended."
         )
     for place, count in enumerate(previous.stale):
-        if bool(count) != bool(stale[place]) and place not in dict(season.retired):
+        if bool(count) != bool(stale[place]) and place not in exempt:
             had = "had no price" if count else "had a price"
             raise Refused(
                 f"{prices.assets[place]} {had} at {show_time(previous.end)} in the last release, and must "
                 "start this one the same way, or a return would be lost or counted twice."
             )
-        stale[place] = count
+        stale[place] = stale[place] and (count or 1)
     return stale
 
 
-def _check_gaps(stale: Sequence[int], time: int, season: Season, rules: Rules) -> None:
+def _check_gaps(stale: Sequence[int], time: int, rules: Rules, exempt: set[int]) -> None:
     if rules.max_gap is None or max(stale) <= rules.max_gap:
         return
     for place, count in enumerate(stale):
-        if count > rules.max_gap and place not in dict(season.retired):
+        if count > rules.max_gap and place not in exempt:
             asset = rules.assets[place]
             raise Refused(
                 f"by {show_time(time)}, {asset} has had no price for {count} bars, and the season allows "
                 f"{rules.max_gap}. Supply them, or use `league rule DIR --retire-asset {asset}`."
             )
+
+
+def may_lack_prices(season: Season, number: int) -> set[int]:
+    return {place for place, _ in season.retired} | _not_added_yet(season, number)
+
+
+def _not_added_yet(season: Season, number: int) -> set[int]:
+    """Nobody can hold these, or an operator could add last week's winner for a friend who left room."""
+    return {place for place, first in season.added if number < first}
 
 
 def _retired(season: Season, number: int, rows: Sequence[Sequence[str | None]]) -> Iterator[int]:

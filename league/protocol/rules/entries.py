@@ -123,8 +123,13 @@ def withdraw_entry(turn: Turn, event: EntryWithdrawn) -> Changes:
     entry = turn.own_entry(event.season, event.entry)
     if entry.withdrawn:
         raise Refused(f"record {entry.withdrawn[1]} withdrew {entry.name} already.")
-    unscheduled = not rules.rounds and turn.record.time < calendar.entries_close(rules)
-    first_flat = 1 if unscheduled else calendar.next_open_round(season, rules, turn.record.time)
-    if first_flat is None:
-        raise Refused(f"season {season.name} has no open round left to withdraw from.")
+    if event.round != (first_flat := first_flat_round(season, rules, turn.record.time)):
+        raise Refused(f"the next open round is {first_flat} by now, not {event.round}. Withdraw again.")
     return put(entry._replace(withdrawn=(first_flat, turn.record.number)))
+
+
+def first_flat_round(season: Season, rules: Rules, time: int) -> int:
+    unscheduled = not rules.rounds and time < calendar.entries_close(rules)
+    if (number := 1 if unscheduled else calendar.next_open_round(season, rules, time)) is None:
+        raise Refused(f"season {season.name} has no open round left to withdraw from.")
+    return number

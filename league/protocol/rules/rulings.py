@@ -29,7 +29,8 @@ def rule(turn: Turn, event: Ruling) -> Changes:
     if isinstance(act, AmendRounds):
         return _amend_rounds(turn, act, season, rules)
     if isinstance(act, AddAsset):
-        return put(_amended(rules, assets=(*rules.assets, act.asset)))
+        added = (*season.added, (len(rules.assets), _first_open(turn, season, rules)))
+        return put(_amended(rules, assets=(*rules.assets, act.asset)), season._replace(added=added))
     if act.asset not in rules.assets:
         raise Refused(f'season {season.name} has no asset "{act.asset}". {suggest(act.asset, rules.assets)}')
     return _rename(act, rules) if isinstance(act, RenameAsset) else _retire(turn, act, season, rules)
@@ -53,18 +54,25 @@ def _retire(turn: Turn, act: RetireAsset, season: Season, rules: Rules) -> Chang
     place = rules.assets.index(act.asset)
     if place in dict(season.retired):
         raise Refused(f"{act.asset} is retired already.")
-    first_open = calendar.next_open_round(season, rules, turn.record.time) or len(rules.rounds) + 1
-    return put(season._replace(retired=(*season.retired, (place, first_open))))
+    return put(season._replace(retired=(*season.retired, (place, _first_open(turn, season, rules)))))
+
+
+def _first_open(turn: Turn, season: Season, rules: Rules) -> int:
+    return calendar.next_open_round(season, rules, turn.record.time) or len(rules.rounds) + 1
 
 
 def _amend_rounds(turn: Turn, act: AmendRounds, season: Season, rules: Rules) -> Changes:
     now, old = turn.record.time, rules.rounds
-    first_open = calendar.next_open_round(season, rules, now) or len(old) + 1
+    first_open = _first_open(turn, season, rules)
     if not first_open <= act.first <= len(old) + 1:
         raise Refused(f"only rounds whose deadline is ahead can be amended: from round {first_open} on.")
     if act.rounds and act.rounds[0].deadline <= now:
         raise Refused(
             f"round {act.first} would have its deadline in the past, {show_time(act.rounds[0].deadline)}."
+        )
+    if rules.reveal.drand and act.rounds and act.first <= len(old):
+        raise Refused(
+            "decisions are timelocked to their rounds' ends, so rounds can be added or cut, not moved."
         )
     new = (*old[: act.first - 1], *act.rounds)
     rules = _amended(rules, rounds=new)

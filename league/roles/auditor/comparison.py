@@ -122,6 +122,9 @@ def _spans(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[_Span]:
         for place, named in season.retired:
             if named <= rounds[-1]:
                 live[0 if named <= rounds[0] else releases[named].rows[0] - start + 1 :, place] = False
+        for place, named in season.added:
+            if named > rounds[0]:
+                live[: releases[named].rows[0] - start if named in rounds else None, place] = False
         since = bars.times[0] if joined else min(bars.times[0], rules.rounds[0].start)
         yield _Span(record, bars, live, since, len(releases[rounds[0] - 1].stale) if joined else 0)
 

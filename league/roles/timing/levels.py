@@ -40,6 +40,8 @@ class SeasonLevels:
     def __init__(self, log: Snapshot, name: str, marks: SeasonMarks, evidence: Evidence) -> None:
         season, self._rules = log.state.season(name)
         self._marks, self._evidence = marks, evidence
+        # A real witness signs real time, which a rehearsal's rounds need never reach.
+        self._known = 0 if log.state.league.rehearsal else season.released
         self._last = calendar.last_round(season, self._rules)
         if not self._rules.rounds and season.no_awards != "cancelled":
             self._last = 1  # Rounds that are yet to be cut from held-out data.
@@ -83,4 +85,6 @@ class SeasonLevels:
         start = calendar.entries_close(rules) if rules.held_out else rules.rounds[number - 1].start
         before = start if before is None else before
         level = "operator" if rules.held_out else self._evidence.level(mark.record, before)
+        if level == "witnessed" and number <= self._known and self._evidence.confirmed < before:
+            level = "timestamped"  # Its prices are known, and this may not be all that the witnesses saw.
         return Shown(rules.name, number, level, mark, before, start <= self._now, rules.held_out)

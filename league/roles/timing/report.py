@@ -19,7 +19,7 @@ from ledger.anchors.policy import Policy, describe
 from ledger.anchors.policy_file import parse_policy
 
 _MEANS = {
-    "timestamped": "an authority that you trust saw it before its start, though perhaps other histories too",
+    "timestamped": "someone whom you trust saw it before its start, though perhaps other histories too",
     "witnessed": "your quorum of witnesses, which cosigns one history only, saw it before its start",
 }
 _HELD_OUT = "is held-out: its prices existed first and the operator knew them, so no anchor can precede them"
@@ -142,8 +142,14 @@ def _verdict(weakest: Shown | None, count: int, evidence: Evidence) -> str:
 
 
 def _doubts(judged: Sequence[Shown], evidence: Evidence) -> Iterator[str]:
-    witnessed = (each for each in judged if each.started and each.level == "witnessed")
-    if first := next((each for each in witnessed if not _is_confirmed(each, evidence)), None):
+    witnessed = (
+        each
+        for each in judged
+        if each.started and evidence.level(each.mark.record, each.before) == "witnessed"
+    )
+    if first := next(
+        (each for each in witnessed if not each.held_out and not _is_confirmed(each, evidence)), None
+    ):
         yield (
             f"No quorum has cosigned this history since round {first.round} of {first.season} started, so a "
             "later revision that the witnesses saw could have been left out."

@@ -35,7 +35,9 @@ def test_links_and_empty_strategies_are_refused(tmp_path):
         read_bundle(tmp_path)
 
 
-@pytest.mark.parametrize("path", ["../x", "/x", "a//b", "a/./b", "..", "C:x", "a\\b", "", "ok/inside"])
+@pytest.mark.parametrize(
+    "path", ["../x", "/x", "a//b", "a/./b", "..", "C:x", "a\\b", "", "ok/inside", "OK", "a/" * 100 + "b"]
+)
 def test_no_path_in_a_bundle_leaves_it(path):
     with pytest.raises(Corrupt):
         Bundle.parse({"files": {"ok": b"", path: b""}})

@@ -15,9 +15,7 @@ from league.protocol import events
 from league.protocol.boards import format_board
 from league.protocol.bundle import Bundle
 from league.protocol.commitments import data_context, strategy_context
-from league.protocol.prices import Prices
 from league.protocol.projection import project
-from league.protocol.season import Round
 from league.roles.downloads import as_prices, read_download
 from league.roles.replay import read_league
 from league.roles.sealing import find_salt
@@ -25,19 +23,23 @@ from ledger import codec
 from ledger.hashing import blob_digest
 from ledger.keys import Signer, key_digest
 from ledger.records import Statement, sign
-from tests.forger import NONCE, SALT, committed, force, hand_in, operator_of, revealed, signed
+from tests.forger import (
+    NONCE,
+    SALT,
+    caught,
+    committed,
+    entry,
+    force,
+    hand_in,
+    opening,
+    operator_of,
+    release,
+    revealed,
+    round_of,
+    ruling,
+    signed,
+)
 from tests.world import ASSETS, World, after, before, deadline, made_up_prices, season_file, start
-
-
-def caught(world, reason, event, by=None, *, check="rules", at=None, blobs=(), **changes):
-    with pytest.raises(league.Refused, match=reason):
-        hand_in(world, event, by, at=at, blobs=blobs, **changes)
-    index = force(world, signed(world, event, by, **changes), at=at, blobs=blobs)
-    report = world.verify()
-    assert (report.ok, report.failure.index, report.checks[check]) == (False, index, "fail")
-    assert reason in report.failure.reason
-    if check != "log":
-        assert report.checks["log"] == "pass"
 
 
 @pytest.fixture
@@ -154,13 +156,6 @@ class TestDecisions:
         caught(entered, "does not open", revealed("ada", 2), at=after(2))
 
 
-def entry(name, **changes):
-    fields = {"season": "spring", "entry": name, "commitment": bytes(32), "nonce": NONCE}
-    return events.StrategyCommitted(
-        **fields | {"decides": "sealed", "trials": 0, "continues": None} | changes
-    )
-
-
 class TestEntries:
     def test_a_hindsight_entry(self, entered):
         caught(entered, "entries to spring closed", entry("late"), "ada", at=deadline(1))
@@ -183,7 +178,11 @@ class TestEntries:
         caught(world, "only invited", events.EntrantJoined(name="eve", next_key=bytes(32)), "eve")
 
     def test_withdrawing_a_rival(self, entered):
-        caught(entered, "belongs to ada", events.EntryWithdrawn(season="spring", entry="ada"), "bo")
+        caught(entered, "belongs to ada", events.EntryWithdrawn(season="spring", entry="ada", round=1), "bo")
+
+    def test_a_withdrawal_held_back(self, entered):
+        event = events.EntryWithdrawn(season="spring", entry="ada", round=1)
+        caught(entered, "next open round is 3", event, "ada", at=before(3))
 
     def test_another_strategy_than_was_committed(self, entered):
         with read_league(entered.folder) as snapshot:
@@ -198,18 +197,6 @@ class TestEntries:
     def test_trials_recorded_out_of_turn(self, entered):
         event = events.TrialsRecorded(number=1, trials=5, lineage=blob_digest(b"x"))
         caught(entered, "is number 0", event, "ada", blobs=[b"x"])
-
-
-def release(*days, first=1, last=1, close=None, assets=ASSETS, kind=events.DataRevealed, **more):
-    """Bars on these days after the first start."""
-    times = [int((start(1) + timedelta(days=day)).timestamp()) for day in days]
-    table = {"assets": assets, "times": times, "close": close or [["1"] * 3] * len(days)}
-    blob = Prices.parse(table | {"before": [None] * 3, "columns": {}}).encode()
-    more = more or {"salt": None}
-    return {
-        "event": kind(season="spring", first=first, last=last, prices=blob_digest(blob), **more),
-        "blobs": [blob],
-    }
 
 
 class TestPrices:
@@ -300,21 +287,6 @@ class TestHeldOut:
         world = World(tmp_path, season=season_file(kind="held-out"))
         hand_in(world, events.EntrantJoined(name="ada", next_key=bytes(32)), "ada")
         caught(world, "commit data", entry("ada"), "ada")
-
-
-def ruling(**act):
-    return events.Ruling.parse({"season": "spring", "ruling": act, "reason": "x"})
-
-
-def round_of(*instants):
-    return Round(
-        **dict(zip(("deadline", "start", "end"), (int(each.timestamp()) for each in instants), strict=True))
-    )
-
-
-def opening(rules):
-    blob = rules if isinstance(rules, bytes) else rules.encode()
-    return {"event": events.SeasonOpened(season="spring", rules=blob_digest(blob)), "blobs": [blob]}
 
 
 class TestRules:

@@ -353,3 +353,12 @@ def test_a_held_out_season_in_the_past_goes_from_commitment_to_a_final_board(tmp
     assert (board.final, world.verify().ok) == (True, True)
     assert gain(world) == near(ratio(world, "AAA", date(2023, 11, 3), date(2023, 11, 17)) - 1)
     assert any("may have seen" in note for note in board.notes)
+
+
+def test_a_bad_decision_for_a_round_after_a_withdrawal_counts_for_nothing(world):
+    world.enter("ada")
+    hand_in(world, committed(world, "ada", 2, b"junk"), "ada")
+    league.withdraw(world.folder, key=world.key("ada"), at=before(2))
+    world.release(2)
+    hand_in(world, revealed("ada", 2, b"junk"))
+    assert world.board().row("ada").position == 1

@@ -3,6 +3,9 @@ from datetime import timedelta
 import pytest
 
 import league
+from league.protocol.decisions import format_decision, pack
+from scoring.v1.inputs import Decision
+from tests.forger import committed, hand_in, revealed
 from tests.world import World, after, before, season_file, start, write_prices
 
 
@@ -177,3 +180,35 @@ def test_a_ruling_repeated_changes_nothing(world, act):
     assert [league.rule(world.folder, reason="x", **act).changed for _ in range(2)] == [True, False]
     league.publish(world.folder)
     assert world.verify().ok
+
+
+def test_an_asset_added_with_hindsight_earns_nothing_in_closed_rounds(world):
+    world.enter("ada")
+    room_for_one_more = format_decision(Decision(pack([0, 0, 0, 10**12])))
+    hand_in(world, committed(world, "ada", 1, room_for_one_more), "ada")
+    league.rule(world.folder, add_asset="DDD", reason="Last week's winner.", at=after(1))
+    world.prices["DDD"] = {day: 1.05**step for step, day in enumerate(world.prices["AAA"])}
+    world.release(1)
+    hand_in(world, revealed("ada", 1, room_for_one_more))
+    assert gain(world) == 0
+
+
+def test_an_asset_that_is_listed_later_needs_no_earlier_prices(world):
+    holding(world, "AAA")
+    league.rule(world.folder, add_asset="DDD", reason="Listed.", at=before(4))
+    world.commit("ada", 4, {"DDD": 1})
+    world.release(2, at=None)
+    world.prices["DDD"] = {day: price for day, price in world.prices["AAA"].items() if day >= friday(4)}
+    world.release(4)
+    world.reveal("ada")
+    assert gain(world) == pytest.approx(
+        world.prices["AAA"][friday(5)] / world.prices["AAA"][friday(1)] - 1, abs=2e-9
+    )
+
+
+def test_timelocked_rounds_can_be_added_and_not_moved(tmp_path):
+    world = World(tmp_path, season=season_file(reveal={"seal": "drand"}))
+    assert league.rule(world.folder, amend_rounds=season_file(5), reason="x").changed
+    later = {"schedule": season_file()["schedule"] | {"start": friday(2)}}
+    with pytest.raises(league.Refused, match="not moved"):
+        league.rule(world.folder, amend_rounds=later, reason="x")

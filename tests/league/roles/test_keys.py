@@ -6,7 +6,9 @@ import pytest
 
 import league
 from league.files.keys import read_keys
+from league.protocol.events import EntrantInvited
 from ledger.checkpoint import parse_checkpoint
+from tests.forger import hand_in
 from tests.outside import program
 from tests.world import World, after, before, deadline
 
@@ -173,3 +175,10 @@ def test_a_key_file_is_never_overwritten(world):
     with pytest.raises(league.BadInput, match="not a key file"):
         league.keygen(world.notes, name="bo")
     assert (world.key("ada").read_bytes(), world.notes.read_text()) == (held, "A strategy.\n")
+
+
+def test_an_invitation_with_someone_elses_next_key_is_not_taken_up(world):
+    key = read_keys(world.key("ada")).signer.public
+    hand_in(world, EntrantInvited(name="ada", key=key, next_key=bytes(32)))
+    with pytest.raises(league.Refused, match="not yours"):
+        world.enter("ada")

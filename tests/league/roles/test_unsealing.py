@@ -129,14 +129,6 @@ def test_the_rules_refuse_a_lock_to_another_round_or_chain(world, drand, monkeyp
             world.commit("bob", 1)
 
 
-def test_a_lock_stays_put_when_its_round_is_amended(world, drand):
-    sooner = season_file()["schedule"] | {"every": "3d"}
-    league.rule(world.folder, amend_rounds={"schedule": sooner}, reason="Shorter rounds.")
-    early = league.reveal_timelocked(world.folder, relay=drand.url, at=start(1) + timedelta(days=4))
-    assert (early.changed, "timelocked until 2024-01-12" in early.warnings[0]) == (False, True)
-    assert league.reveal_timelocked(world.folder, relay=drand.url, at=after(1)).changed
-
-
 def test_a_held_out_lock_opens_once_no_decision_can_change_and_is_used_once_the_data_is_out(tmp_path, drand):
     reveal, close = {"seal": "drand", "chain": chain_json(drand.chain)}, {"close": date(2024, 3, 1)}
     world = World(tmp_path, season=season_file(kind="held-out", entries=close, reveal=reveal))

@@ -7,6 +7,7 @@ import pytest
 
 import league
 from league.protocol.events import AnchorRecorded
+from league.roles.office import clock
 from league.roles.places import address, at_work
 from league.roles.replay import replay
 from league.roles.timing import check_timing
@@ -123,7 +124,15 @@ def test_a_backdated_record_costs_the_round_and_its_own_entries_their_level(worl
     assert {name for name, level in world.entries().items() if level == "operator"} == tainted
 
 
-def test_a_revision_that_was_witnessed_and_then_dropped_leaves_its_round_unconfirmed(world):
+@pytest.mark.parametrize("rehearsal", [True, False])
+def test_a_revision_that_was_witnessed_and_then_dropped_leaves_its_round_unconfirmed(
+    tmp_path, witness, monkeypatch, rehearsal
+):
+    for module in ("office", "founding"):
+        monkeypatch.setattr(f"league.roles.{module}.clock", lambda _, at, last: clock(True, at, last))
+    world = Watched(tmp_path, witness, rehearsal=rehearsal)
+    world.enter("ada")
+    world.commit("ada", 1)
     world.anchor(deadline(1) - HOUR)
     twin = shutil.copytree(world.folder, world.root / "twin")
     world.commit("ada", 1, {"CCC": 1})
@@ -136,6 +145,8 @@ def test_a_revision_that_was_witnessed_and_then_dropped_leaves_its_round_unconfi
     honest, cheat = (league.verify(folder, policy=world.policy) for folder in (world.folder, twin))
     assert [each.details["timing"]["rounds"][0]["confirmed"] for each in (honest, cheat)] == [True, False]
     assert ["left out" in each.says["timing"] for each in (honest, cheat)] == [False, True]
+    levels = [each.details["timing"]["rounds"][0]["level"] for each in (honest, cheat)]
+    assert levels == ["witnessed", "witnessed" if rehearsal else "timestamped"]
 
 
 def test_a_late_record_still_bears_on_later_rounds_until_it_is_anchored(world):
