@@ -66,6 +66,8 @@ class Tracks:
     times: Sequence[int] | None = None
     """When each bar closed, in seconds since 1970."""
     log_e_values: Mapping[str, Floats] = field(default_factory=dict)
+    incomplete: frozenset[str] = frozenset()
+    """The entries with a round that was not revealed or not run, and so stands as flat."""
 
     @classmethod
     def of_season(cls, season: SeasonInput) -> Tracks:
@@ -76,7 +78,8 @@ class Tracks:
         played = histories(season)
         returns = {name: each.returns for name, each in played.entries.items()}
         log_e_values = {name: each.log_e_value for name, each in played.entries.items()}
-        return cls(returns, season.terms.periods_per_year, played.times, log_e_values)
+        incomplete = frozenset(entry.name for entry in season.entries if entry.unknown)
+        return cls(returns, season.terms.periods_per_year, played.times, log_e_values, incomplete)
 
     @classmethod
     def of_table(cls, table: ReturnsTable, periods_per_year: float) -> Tracks:

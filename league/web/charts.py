@@ -1,7 +1,7 @@
 """The charts of a board and of an entry, as data that one template draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -74,6 +74,9 @@ class Charts:
     def has(self, entry: str) -> bool:
         return self._returns(entry) is not None
 
+    def is_incomplete(self, entry: str) -> bool:
+        return self.tracks is not None and entry in self.tracks.incomplete
+
     def field(self, rows: Sequence[Row]) -> FieldChart | None:
         drawn = {row.entry: own for row in drawn_rows(rows) if (own := self._returns(row.entry)) is not None}
         if not (self.tracks and drawn):
@@ -82,8 +85,8 @@ class Charts:
         curves = {name: luck.at_equal_risk(returns, year) for name, returns in drawn.items()}
         one, best = (luck.equal_risk_band(self._bars, year, count) for count in (1, trials))
         scale = percent_scale(*_extent(best, -best, *curves.values()), ticks=8)
-        leaders = [row.entry for row in rows[:_NAMED] if row.position and row.entry in curves]
-        kinds = {name: f"s{place}" for place, name in enumerate(leaders, 1)}
+        above = [name for name, curve in curves.items() if curve[-1] > best[-1]]
+        kinds = _named(rows, curves.keys(), above)
         shapes = [Shape("band", scale.area(-band, band, _POINTS)) for band in (best, one)]
         shapes += [
             Shape("line other", scale.line(curve, _FEW_POINTS), name)
@@ -91,10 +94,9 @@ class Charts:
             if name not in kinds
         ]
         shapes += [
-            Shape(f"line {kinds[name]}", scale.line(curves[name], _POINTS), name) for name in leaders[::-1]
+            Shape(f"line {kinds[name]}", scale.line(curves[name], _POINTS), name) for name in reversed(kinds)
         ]
-        ends = _apart([Label(kinds[name], scale.percent(curves[name][-1]), name) for name in leaders])
-        above = [name for name, curve in curves.items() if curve[-1] > best[-1]]
+        ends = _apart([Label(kind, scale.percent(curves[name][-1]), name) for name, kind in kinds.items()])
         description = (
             f"Returns at equal risk over {self._bars:,} bars. The best of {trials:,} by luck alone could "
             f"reach {show(best[-1], '+.1%')}. Ending above that: {', '.join(above) or 'none'}."
@@ -158,6 +160,14 @@ class Charts:
     @cached_property
     def _across(self) -> list[Tick]:
         return time_ticks(self.tracks.times if self.tracks else None, self._bars)
+
+
+def _named(rows: Sequence[Row], drawn: Collection[str], above_luck: Collection[str]) -> dict[str, str]:
+    """By name, a line's kind. An unranked entry that seems to beat luck is named, lest it pass for skill."""
+    leaders = [row.entry for row in rows[:_NAMED] if row.position and row.entry in drawn]
+    unranked = [row.entry for row in rows if not row.position and row.entry in above_luck]
+    kinds = {name: f"s{place}" for place, name in enumerate(leaders, 1)}
+    return kinds | dict.fromkeys(unranked[:_NAMED], "unranked")
 
 
 def _extent(*curves: Floats) -> tuple[float, float]:

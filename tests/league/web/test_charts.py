@@ -1,5 +1,6 @@
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -84,6 +85,15 @@ def test_extreme_tracks_stay_inside_the_chart(returns):
         assert 1 <= len(chart.up) <= 10
         for path in [charts.spark("a"), *(shape.path for shape in chart.shapes)]:
             assert all(0 <= int(number) <= 1000 for number in re.findall(r"-?\d+", path))
+
+
+def test_an_unranked_entry_that_seems_to_beat_luck_is_named():
+    noise = np.random.default_rng(2).normal(0, 0.01, 200)
+    field = {"honest": noise, "selective": noise.clip(0), "broke": -abs(noise)}
+    rows = league.score(field, periods_per_year=252).rows
+    rows = [replace(row, position=1 if row.entry == "honest" else None) for row in rows]
+    ends = Charts(Tracks(field, 252)).field(rows).chart.ends
+    assert {end.text: end.kind for end in ends} == {"honest": "s1", "selective": "unranked"}
 
 
 def test_a_large_field_is_drawn_down_to_its_last():

@@ -202,10 +202,12 @@ def test_weights_stay_hidden_until_they_are_revealed(world):
     league.publish(world.folder)
     page = "seasons/spring/entries/ada.html"
     assert f"1 5 Jan 2024 Sealed {committed} " in text_of(world, page)
+    assert "This track is incomplete" in text_of(world, page)
     assert not [path for path, data in site_of(world.public).items() if b">43.7<" in data]
     revealed = world.reveal("ada").index
     league.publish(world.folder)
     assert f"1 5 Jan 2024 43.7 \N{MINUS SIGN}21.9 65.6 {committed} {revealed} " in text_of(world, page)
+    assert "incomplete" not in text_of(world, page)
 
 
 def test_a_restated_board_stays_and_points_to_its_successor(world):
