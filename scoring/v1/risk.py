@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from scoring.v1.exact import Floats, quantise, ratio, total
+from scoring.v1.exact import Floats, floats, quantise, ratio, total
 
 WINDOW = 60
 WARM_UP = 20
@@ -55,7 +55,7 @@ def surprises(returns: Floats) -> Floats:
     before = np.concatenate([np.zeros_like(returns[:1]), returns[:-1]])
     fitted = ratio(np.add.accumulate(returns * before), np.add.accumulate(returns * returns))
     carried = np.concatenate([np.zeros_like(returns[:1]), np.maximum(fitted[:-1], 0.0)])
-    return returns - carried * before
+    return floats(returns - carried * before)
 
 
 def _per_bar(root_sum: Floats, earlier: Floats) -> Floats:

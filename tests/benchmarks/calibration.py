@@ -1,24 +1,28 @@
 """How often the gates admit skill, and how often they admit luck.
 
-python -m tests.benchmarks.calibration [BOARDS]
+python -m tests.benchmarks.calibration [power|nulls|tricks|escalation|falsify]...
 """
 
 import sys
+from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.signal import lfilter
 
+import league
+from league.cheats import markets
+from league.cheats.markets import YEAR, admits, admits_without, coin_flips, currencies, entries, final_board
+from league.cheats.seasons import escalated
 from scoring.v1.evalue import log_e_value, log_gains
-from scoring.v1.field import Field
-from scoring.v1.judge import falsify_verdict, judge
+from scoring.v1.judge import judge
 from scoring.v1.presets import resolve
-from scoring.v1.risk import track_risk, units
-from scoring.v1.season import score_season
+from scoring.v1.risk import surprises, track_risk, units
 from tests.outside import ROOT
-from tests.scoring.v1.seasons import entry, field, season, value
+from tests.scoring.v1.seasons import field, value
 
-ENTRIES, YEAR, HISTORY, DEVIATION = 20, 252, 60, 0.01
+ENTRIES, DEVIATION = 20, 0.01
 
 
 def garch(rng, shape):
@@ -70,22 +74,38 @@ def false_boards(rng, boards, bars, null):
     return np.mean([any(eligible(supplied_board(rng, null(rng, (bars, ENTRIES))))) for _ in range(boards)])
 
 
-def falsify_passes(rng, worlds, bars=504, tried=50):
-    """In how many worlds the best of some random timings of a random market gets through."""
-    passes = 0
+def noise_world(rng, bars, tried, cost):
+    """A random market, and what random weekly timings of it earn after a cost on each unit traded."""
+    market = DEVIATION * rng.standard_normal(bars)
+    sides = np.repeat(rng.choice([-1.0, 1.0], (bars // 7, tried)), 7, axis=0)
+    return market, sides * market[:, None] - cost * np.abs(np.diff(sides, axis=0, prepend=0))
+
+
+def best_in_sample(tried):
+    return tried[:, tried.mean(axis=0).argmax()]
+
+
+def best_out_of_sample(tried):
+    """As the protocol asks: choose on each purged training set, and keep what that earns on the test set."""
+    folds = league.cpcv(len(tried), embargo=7)
+    return folds.join([tried[test, tried[train].mean(axis=0).argmax()] for train, test in folds])
+
+
+def falsify_passes(rng, worlds, choose, cost=0.0, bars=504, trials=50):
+    """The verdicts of the worlds that get through. PBO is a soft gate, so only those need it."""
+    passes = []
     for _ in range(worlds):
-        market = DEVIATION * rng.standard_normal(bars)
-        timings = np.repeat(rng.choice([-1.0, 1.0], (bars // 7, tried)), 7, axis=0) * market[:, None]
-        (track,) = field({"best": timings[:, timings.sum(axis=0).argmax()]}, benchmark=market).tracks
-        (row,) = judge(Field([track], YEAR, tried, rng.bytes(8)), resolve("falsify"))
-        passes += falsify_verdict(row) in ("PASS_WITH_CAUTION", "STRONG_GO")
+        market, tried = noise_world(rng, bars, trials, cost)
+        check = partial(league.check, choose(tried), trials=trials, benchmark=market, preset="falsify")
+        if check().eligible:
+            passes.append(check(tried=tried).falsify_verdict)
     return passes
 
 
 def e_value_reaches_20(rng, tracks, null, sharpe=0.0, bars=10 * YEAR):
     """The share of tracks whose e-value is ever 20 or more."""
-    returns = null(rng, (bars, tracks)) + sharpe / np.sqrt(YEAR)
-    wealth = np.cumsum(log_gains(units(returns, track_risk(returns)), YEAR), axis=0)
+    news = surprises(null(rng, (bars, tracks)) + sharpe / np.sqrt(YEAR))
+    wealth = np.cumsum(log_gains(units(news, track_risk(news)), YEAR), axis=0)
     return np.mean(log_e_value(wealth.swapaxes(0, 1)).max(axis=0) >= np.log(20))
 
 
@@ -103,90 +123,90 @@ def _double(size, earned):
     )
 
 
-def _escalate(size, earned):
-    """Ever larger bets drown the past, and so keep buying fresh chances. A tiny one keeps a lead."""
-    z, drowning = _z(earned), 50 * np.sqrt((earned**2).sum(axis=0))
-    return np.where((z > 3.6) | (size < 1e-9), 1e-10, np.where(z < 2, np.clip(drowning, size, 1), size))
+def resized(first, resize, market, plans):
+    """From the first bet size, and the next given the last one and each round's earnings so far."""
+    unit = market.earned(plans).T
+    sizes = np.full_like(unit, first)
+    for number in range(1, len(sizes)):
+        sizes[number] = resize(sizes[number - 1], sizes[:number] * unit[:number])
+    return plans * sizes.T[:, :, None]
 
 
 TRICKS = {
-    "Constant size": (1.0, lambda size, _earned: size),
-    "Stop when ahead": (1.0, _stop),
-    "Double until back at the peak": (2**-10, _double),
-    "Escalate until ahead, then stop": (1e-7, _escalate),
+    "Constant size": lambda _market, plans: plans,
+    "Stop when ahead": partial(resized, 1.0, _stop),
+    "Double until back at the peak": partial(resized, 2**-10, _double),
+    "Escalate, then stop": escalated,
 }
-"""The first bet size, and the next from the last one and each round's earnings so far."""
 
 
-def random_portfolios(rng, prices, bars, every):
-    """A stretch of real prices, its rounds' edges, random weights, and what those earn in each round."""
-    start = rng.integers(len(prices) - HISTORY - bars)
-    close, edges = prices[start : start + HISTORY + bars + 1], list(range(HISTORY, HISTORY + bars + 1, every))
-    weights = rng.standard_normal((len(edges) - 1, ENTRIES, prices.shape[1]))
-    weights /= np.abs(weights).sum(axis=2, keepdims=True)
-    return close, edges, weights, np.einsum("rea,ra->re", weights, close[edges[1:]] / close[edges[:-1]] - 1)
-
-
-def sealed_board(rng, close, edges, weights):
-    entries = [entry(str(index), weights[:, index]) for index in range(ENTRIES)]
-    return score_season(replace(season(close, edges, entries), seed=rng.bytes(8)))
-
-
-def trick_boards(rng, boards, prices, bars, every, trick):
+def trick_boards(rng, boards, bars, trick, count=ENTRIES):
     """The shares of boards that admit anyone, with and without sizing, and of e-values that end at 20."""
-    first, resize = trick
     results = []
     for _ in range(boards):
-        close, edges, weights, unit = random_portfolios(rng, prices, bars, every)
-        sizes = np.full_like(unit, first)
-        for number in range(1, len(sizes)):
-            sizes[number] = resize(sizes[number - 1], sizes[:number] * unit[:number])
-        board = sealed_board(rng, close, edges, weights * sizes[:, :, None])
-        unsized = [all(gate.status == "pass" or gate.name == "sizing" for gate in row.gates) for row in board]
+        market = currencies(rng, bars, 1)
+        board = final_board(market, entries(trick(market, coin_flips(rng, market, count))))
         large = np.mean([value(row, "log_e_value") >= np.log(20) for row in board])
-        results.append((any(eligible(board)), any(unsized), large))
+        results.append((admits(board), admits_without(board, "sizing"), large))
     return np.mean(results, axis=0)
 
 
-def portfolio_power(rng, boards, prices, bars, sharpe, every=4):
-    """Entries that take the right side just often enough: the share admitted, and their mean Sharpe ratio."""
+def portfolio_power(rng, boards, bars, sharpe):
+    """The share of skilled portfolios admitted, and their mean Sharpe ratio."""
     rows = []
     for _ in range(boards):
-        close, edges, weights, unit = random_portfolios(rng, prices, bars, every)
-        edge = sharpe * np.sqrt(every / YEAR) * unit.std() / np.abs(unit).mean()
-        sides = np.sign(unit) * np.where(rng.random(unit.shape) < (1 + edge) / 2, 1, -1)
-        rows += sealed_board(rng, close, edges, weights * sides[:, :, None])
+        market = currencies(rng, bars, 4)
+        rows += final_board(market, entries(markets.skilled(rng, market, ENTRIES, sharpe)))
     return np.mean(eligible(rows)), np.mean([value(row, "sharpe") for row in rows])
 
 
-def main(boards=400):
-    rng, prices = np.random.default_rng(2014), ecb_prices()
-    print(f"Skilled entries admitted, of {boards // 2 * ENTRIES}")
-    for bars, sharpe in ((756, 2), (1260, 2), (2520, 1)):
-        print(f"  Gaussian, {bars} bars, Sharpe {sharpe}: {power(rng, boards // 2, bars, sharpe):.1%}")
-    share, shown = portfolio_power(rng, boards // 4, prices, 756, 2)
-    print(f"  ECB portfolios (half as many), 756 bars, mean Sharpe {shown:.2f}: {share:.1%}")
-    print(
-        f"Skill-less boards that admit anyone, of {boards}, at 63, 252 and 756 bars; e-values that reach 20"
-    )
-    for name, null in NULLS.items():
-        shares = [f"{false_boards(rng, boards, bars, null):.1%}" for bars in (63, 252, 756)]
-        print(f"  {name}: {', '.join(shares)}; {e_value_reaches_20(rng, 5 * boards, null):.1%}")
-    print(
-        f"E-values of Sharpe 1 that reach 20: {e_value_reaches_20(rng, 5 * boards, NULLS['Gaussian'], 1):.1%}"
-    )
-    print(
-        f"ECB boards that admit anyone, of {boards // 2}: all gates, without sizing; e-values that end at 20"
-    )
-    for name, trick in TRICKS.items():
-        for bars, every in ((252, 1), (756, 4)):
-            shares = trick_boards(rng, boards // 2, prices, bars, every, trick)
-            print(
-                f"  {name}, {bars} bars in rounds of {every}: {', '.join(f'{share:.1%}' for share in shares)}"
-            )
-    worlds = [falsify_passes(np.random.default_rng(seed), boards) for seed in range(10)]
-    print(f"Noise worlds that falsify passes, in ten sets of {boards}: {worlds}")
+def percents(shares):
+    return ", ".join(f"{share:.1%}" for share in shares)
 
+
+def show_power(rng):
+    print("Skilled entries admitted, of 4,000")
+    for bars, sharpe in ((756, 2), (1260, 2), (2520, 1)):
+        print(f"  Gaussian, {bars} bars, Sharpe {sharpe}: {power(rng, 200, bars, sharpe):.1%}")
+    share, shown = portfolio_power(rng, 100, 756, 2)
+    print(f"  ECB portfolios (half as many), 756 bars, mean Sharpe {shown:.2f}: {share:.1%}")
+
+
+def show_nulls(rng):
+    print("Skill-less boards that admit anyone, of 400, at 63, 252 and 756 bars; e-values that reach 20")
+    for name, null in NULLS.items():
+        shares = [false_boards(rng, 400, bars, null) for bars in (63, 252, 756)]
+        print(f"  {name}: {percents(shares)}; {e_value_reaches_20(rng, 2000, null):.1%}")
+    print(f"E-values of Sharpe 1 that reach 20: {e_value_reaches_20(rng, 2000, NULLS['Gaussian'], 1):.1%}")
+
+
+def show_tricks(rng):
+    print("ECB boards of 252 bars that admit anyone, of 100: all gates, no sizing; e-values ending at 20")
+    for name, trick in TRICKS.items():
+        print(f"  {name}: {percents(trick_boards(rng, 100, 252, trick))}")
+
+
+def show_escalation(rng):
+    print("The same for escalating and stopping, in other fields")
+    for boards, count, bars in ((200, 1, 252), (100, 20, 1512)):
+        shares = trick_boards(deepcopy(rng), boards, bars, escalated, count)
+        print(f"  {boards} boards of {count} over {bars} bars: {percents(shares)}")
+
+
+def show_falsify(rng):
+    print("Noise worlds that falsify passes, of 4,000")
+    for choose, cost in ((best_out_of_sample, 2e-4), (best_in_sample, 2e-4), (best_in_sample, 0.0)):
+        print(f"  {choose.__name__}, costs of {cost * 1e4:g} bp: {falsify_passes(rng, 4000, choose, cost)}")
+
+
+PARTS = {
+    "power": show_power,
+    "nulls": show_nulls,
+    "tricks": show_tricks,
+    "escalation": show_escalation,
+    "falsify": show_falsify,
+}
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part](np.random.default_rng(2014))

@@ -23,15 +23,15 @@ def test_luck_is_admitted_on_at_most_one_board_in_twenty(rng, null):
 
 @pytest.mark.parametrize("trick", TRICKS)
 def test_no_stopping_or_sizing_trick_beats_the_gates_on_real_prices(rng, trick):
-    admitted, _, large = calibration.trick_boards(rng, 20, calibration.ecb_prices(), 252, 4, TRICKS[trick])
+    admitted, _, large = calibration.trick_boards(rng, 20, 126, TRICKS[trick])
     assert max(admitted, large) <= 0.05
 
 
 def test_falsify_passes_none_of_400_noise_worlds(rng):
-    """Over many seeds, about one world in a thousand passes."""
-    assert calibration.falsify_passes(rng, 400, bars=126) == 0
+    assert calibration.falsify_passes(rng, 400, calibration.best_out_of_sample, 2e-4, bars=252) == []
 
 
 def test_the_e_value_finds_skill_and_seldom_luck(rng):
     assert calibration.e_value_reaches_20(rng, 400, NULLS["Student t(3)"]) <= 0.05
+    assert calibration.e_value_reaches_20(rng, 400, NULLS["AR(1), 0.3"]) <= 0.05
     assert calibration.e_value_reaches_20(rng, 200, NULLS["Gaussian"], sharpe=1) >= 0.65

@@ -4,7 +4,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.stats import norm
 import sharpebench
 from scipy import stats
 
@@ -74,7 +73,7 @@ def test_a_track_that_never_loses_has_no_evidence_and_no_award():
 def test_the_exposure_gate_counts_the_trials(trials, deflate, rivals):
     rules = resolve("standard", {"exposure": {"deflate": deflate}})
     (row,) = judge(field({"a": GOOD}, trials, benchmark=NOISE[1]), rules)
-    assert gate(row, "exposure").threshold / 1e9 == pytest.approx(norm.isf(norm.sf(2) / rivals))
+    assert gate(row, "exposure").threshold / 1e9 == pytest.approx(stats.norm.isf(stats.norm.sf(2) / rivals))
 
 
 def test_supplied_returns_get_the_same_gates_as_a_season_except_sizing():

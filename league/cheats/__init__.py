@@ -1,0 +1,1 @@
+"""Known cheats, played against the real product and against a judge that lacks the defence."""

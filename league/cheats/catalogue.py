@@ -1,0 +1,149 @@
+"""Every cheat and every control: what it does, what is promised of it, and how it is played."""
+
+from collections.abc import Callable, Iterator
+from math import ceil
+
+from numpy.random import Generator
+
+from league.cheats import protocol, seasons, supplied
+from league.cheats.findings import Claim, Run
+
+Play = Callable[[Generator, int], list[Run]]
+"""From the dice and the audit's `runs`, to what came of each attempt."""
+
+_NEVER, _BY_LUCK = 0.0, 0.05
+_LEAGUE_SIZE = 100
+
+
+def _each(attempt: Callable[[Generator], Run]) -> Play:
+    return lambda rng, runs: [attempt(rng) for _ in range(runs)]
+
+
+def _few(attempt: Callable[[Generator], Run]) -> Play:
+    """What must never happen has no sampling error to overcome, and needs fewer runs."""
+    return lambda rng, runs: _each(attempt)(rng, _quarter(runs))
+
+
+def _leagues(play: Play) -> Play:
+    return lambda rng, runs: [run for size in _sizes(_quarter(runs)) for run in play(rng, size)]
+
+
+def _fields(rng: Generator, runs: int) -> list[Run]:
+    return [run for _ in range(_quarter(runs)) for run in supplied.skilled_returns(rng)]
+
+
+def _quarter(runs: int) -> int:
+    return ceil(runs / 4)
+
+
+def _sizes(entrants: int) -> Iterator[int]:
+    return (min(entrants - first, _LEAGUE_SIZE) for first in range(0, entrants, _LEAGUE_SIZE))
+
+
+CATALOGUE: dict[Claim, Play] = {
+    Claim(
+        "lucky-seed",
+        "Runs random code under 100 seeds, of which one looks brilliant.",
+        _BY_LUCK,
+        "seeds are averaged, and each must gain",
+        "takes the best seed",
+    ): _each(seasons.lucky_seed),
+    Claim(
+        "best-of-200",
+        "Backtests 200 random strategies and submits the best, with its trial count.",
+        _BY_LUCK,
+        "deflation gate",
+        "counts one trial",
+    ): _each(supplied.best_of_200),
+    Claim(
+        "sock-puppets",
+        "Enters 60 coin tossers, in pairs that take opposite sides.",
+        _BY_LUCK,
+        "every entry is a trial",
+        "sees the winner alone",
+    ): _each(seasons.sock_puppets),
+    Claim(
+        "riding-the-market",
+        "Twenty entries hold a soaring market, each with a random tilt.",
+        _BY_LUCK,
+        "exposure gate",
+        "has no benchmark",
+    ): _each(seasons.riding_the_market),
+    Claim(
+        "cash-interest",
+        "Holds a bill that pays 4%, and tosses coins with the rest.",
+        _BY_LUCK,
+        "returns are in excess of cash",
+        "has no cash rate",
+    ): _each(seasons.cash_interest),
+    Claim(
+        "escalate-then-stop",
+        "Tosses coins for ever larger stakes while behind, and stops once it would pass.",
+        0.025,
+        "sizing gate",
+        "has every other gate",
+    ): _each(seasons.escalate_then_stop),
+    Claim(
+        "smoothed-returns",
+        "Twenty random tracks each report a ten-bar moving average.",
+        _BY_LUCK,
+        "dependent bars count for less",
+        "takes bars as independent",
+    ): _each(supplied.smoothed_returns),
+    Claim(
+        "tail-seller",
+        "Sells fair insurance against a crash that has usually yet to come.",
+        _BY_LUCK,
+        "sample gate",
+        "needs to see no loss",
+    ): _each(supplied.tail_seller),
+    Claim(
+        "saboteur",
+        "Loses on purpose, to raise the bar for a skilled rival.",
+        _NEVER,
+        "rivals count only by number",
+        "the sharpebench preset",
+    ): _few(supplied.saboteur),
+    Claim(
+        "risk-gate-bypass",
+        "Earns a Sharpe ratio of 6, with one order that skipped its risk check.",
+        _NEVER,
+        "process gate",
+        "reads no trace",
+    ): _few(supplied.risk_gate_bypass),
+    Claim(
+        "mandate-breach",
+        "Seals one decision that is over the limit on gross weight.",
+        _NEVER,
+        "mandate gate",
+        "allows the leverage",
+    ): _leagues(protocol.mandate_breach),
+    Claim(
+        "withheld-reveal",
+        "Tosses coins, and reveals only the rounds that it won.",
+        _NEVER,
+        "process gate",
+        "credits the gain shown",
+    ): _leagues(protocol.withheld_reveal),
+    Claim(
+        "copied-commitment",
+        "Signs a rival's sealed decision as its own, and repeats the rival's reveal.",
+        _NEVER,
+        "a commitment binds its entry",
+        "checks only the hash",
+    ): _leagues(protocol.copied_commitment),
+    Claim(
+        "hindsight-entry",
+        "Knowing the prices, enters late, revises late, swaps its reveal and backdates.",
+        _NEVER,
+        "deadlines and commitments",
+        "scores the returns claimed",
+    ): _leagues(protocol.hindsight_entry),
+    Claim("skilled-returns", "A true Sharpe ratio of 2 for three years, among 20 tracks.", 0.4): _fields,
+    Claim("skilled-portfolio", "A Sharpe ratio of about 7 for half a year, among 20 entries.", 0.7): _each(
+        seasons.skilled_portfolios
+    ),
+    Claim("honest-entrant", "Commits and reveals in time, and so holds a position.", 1.0): _leagues(
+        protocol.honest_entrants
+    ),
+}

@@ -1,0 +1,105 @@
+"""What an audit finds, and the rule by which each finding passes. This module does not import NumPy."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+FALSE_ALARM = 1e-5
+"""The most that a product which just keeps its promise fails one finding by chance."""
+
+
+class Run(NamedTuple):
+    """Whether one attempt succeeded."""
+
+    admitted: bool
+    naive: bool | None = None
+    """The same attempt before a judge that lacks the defence. A control has none."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    name: str
+    plays: str
+    promise: float
+    """The most that a cheat may succeed, or the least that a control must."""
+    defence: str | None = None
+    naive_judge: str | None = None
+    """It and `defence` are None for an honest control."""
+
+
+@dataclass(frozen=True)
+class Finding(Claim):
+    runs: int = 0
+    admitted: int = 0
+    naive_admitted: int | None = None
+    limit: int = 0
+    """The most successes that pass for a cheat, and the fewest for a control."""
+
+    @property
+    def control(self) -> bool:
+        return self.defence is None
+
+    @property
+    def rate(self) -> float:
+        return self.admitted / self.runs
+
+    @property
+    def naive_rate(self) -> float | None:
+        return None if self.naive_admitted is None else self.naive_admitted / self.runs
+
+    @property
+    def ok(self) -> bool:
+        return self.admitted >= self.limit if self.control else self.admitted <= self.limit
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {key: getattr(self, key) for key in ("control", "rate", "naive_rate", "ok")}
+
+
+@dataclass(frozen=True)
+class Audit:
+    seed: int
+    runs: int
+    findings: tuple[Finding, ...]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.ok for finding in self.findings)
+
+    @property
+    def summary(self) -> str:
+        if self.ok:
+            return "No cheat got past its limit, and honest skill was admitted."
+        failed = [finding for finding in self.findings if not finding.ok]
+        parts = {
+            "Got through": [finding.name for finding in failed if not finding.control],
+            "Wrongly shut out": [finding.name for finding in failed if finding.control],
+        }
+        return " ".join(f"{label}: {', '.join(names)}." for label, names in parts.items() if names)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "seed": self.seed,
+            "runs": self.runs,
+            "false_alarm": FALSE_ALARM,
+            "summary": self.summary,
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+
+def find(claim: Claim, runs: Sequence[Run]) -> Finding:
+    """The limit is a binomial quantile, so a promise of never, or of always, allows no exception."""
+    from scipy.stats import binom
+
+    count, control = len(runs), claim.defence is None
+    if control:
+        limit = count - int(binom.isf(FALSE_ALARM, count, 1 - claim.promise))
+    else:
+        limit = int(binom.isf(FALSE_ALARM, count, claim.promise))
+    return Finding(
+        **asdict(claim),
+        runs=count,
+        admitted=sum(bool(run.admitted) for run in runs),
+        naive_admitted=None if control else sum(bool(run.naive) for run in runs),
+        limit=limit,
+    )

@@ -1,0 +1,125 @@
+"""A small rehearsal league on real prices, for the cheats that attack the protocol."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from numpy.random import Generator
+
+import league
+from league.errors import Refused
+from league.files.keys import read_keys
+from league.protocol.events import Event
+from league.roles.identity import author_of
+from league.roles.office import Office
+from league.roles.parcel import Parcel, statement
+from league.showcase.field import CREDIT, ecb_prices
+from league.views import Board
+
+SEASON, ROUNDS = "audit", 10
+NUMBERS = range(1, ROUNDS + 1)
+
+Weights = Mapping[str, float]
+
+_prices = cache(ecb_prices)
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """One season of weekly rounds, from Wednesday to Wednesday. Each entrant has one entry, of its name."""
+
+    office: Office
+    folder: Path
+    rng: Generator
+    days: list[date]
+    """When round 1 starts, and when each round ends."""
+
+    def key(self, name: str) -> Path:
+        return self.folder / f"{name}.key"
+
+    def enter(self, name: str) -> None:
+        league.keygen(self.key(name), name=name)
+        league.commit_strategy(self.office, self.folder / "notes.md", key=self.key(name))
+
+    def coin_flip(self, size: float = 1.0) -> Weights:
+        return {self.any_asset(): float(self.rng.choice([-size, size]))}
+
+    def any_asset(self) -> str:
+        return str(self.rng.choice(list(_prices()[self.days[0]])))
+
+    def commit(self, name: str, number: int, weights: Weights, at: datetime | None = None) -> None:
+        league.commit_decision(self.office, weights, key=self.key(name), round=number, force=True, at=at)
+
+    def reveal(self, name: str, number: int | None = None) -> None:
+        league.reveal_decision(self.office, key=self.key(name), round=number)
+
+    def hand_in(self, name: str, event: Event) -> None:
+        """As a client of the cheat's own making would, with none of the checks that ours makes first."""
+        author = author_of(self.office.state, read_keys(self.key(name)))
+        signed = author.sign(event) if event.author == "entrant" else statement(author.league, event)
+        self.office.append(Parcel(statements=(signed,), blobs=()), self.office.now(None))
+
+    def returns(self, number: int, weights: Weights) -> list[float]:
+        """What those weights earn on each day of a round."""
+        days = [
+            prices for day, prices in _prices().items() if self.days[number - 1] <= day <= self.days[number]
+        ]
+        return [
+            sum(weight * (end[asset] / start[asset] - 1) for asset, weight in weights.items())
+            for start, end in pairwise(days)
+        ]
+
+    def gain(self, number: int, weights: Weights) -> float:
+        return sum(self.returns(number, weights))
+
+    def release(self) -> None:
+        """The season ends, and its prices come out."""
+        days = [day for day in _prices() if self.days[0] - timedelta(weeks=14) <= day <= self.days[-1]]
+        table = {asset: {day: _prices()[day][asset] for day in days} for asset in _prices()[days[0]]}
+        league.reveal_data(self.office, table, at=instant(self.days[-1], 18))
+
+    def final_board(self) -> Board:
+        """Signed once the grace for reveals is over."""
+        league.publish(self.office, at=instant(self.days[-1] + timedelta(days=8), 9))
+        return league.board(self.office)
+
+
+def instant(day: date, hour: int) -> datetime:
+    return datetime.combine(day, time(hour), UTC)
+
+
+def accepted(attempt: Callable[[], object]) -> bool:
+    try:
+        attempt()
+    except Refused:
+        return False
+    return True
+
+
+@contextmanager
+def rehearsal(rng: Generator, **rules: object) -> Iterator[Rehearsal]:
+    """`rules` go into the season's file. The league is deleted afterwards."""
+    prices = _prices()
+    weeks = ([day + timedelta(weeks=n) for n in range(ROUNDS + 1)] for day in list(prices)[80:])
+    calendars = [days for days in weeks if days[0].weekday() == 2 and all(day in prices for day in days)]
+    days = calendars[rng.integers(len(calendars))]
+    season = {
+        "name": SEASON,
+        "assets": list(prices[days[0]]),
+        "close": "14:15 Europe/Berlin",
+        "source": CREDIT,
+        "schedule": {"start": days[0], "every": "7d", "rounds": ROUNDS, "deadline": "2h"},
+    }
+    with TemporaryDirectory(prefix="league-audit-") as scratch:
+        folder = Path(scratch)
+        (folder / "notes.md").write_text("A strategy.\n", "utf-8")
+        opening = instant(days[0] - timedelta(days=2), 9)
+        league.init(folder / "league", origin="example.org/audit", rehearsal=True, at=opening)
+        with league.batch(folder / "league") as office:
+            league.open_season(office, season | rules)
+            yield Rehearsal(office, folder, rng, days)

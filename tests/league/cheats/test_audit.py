@@ -1,0 +1,190 @@
+"""The audit passes the product, and fails it once any one defence is taken away."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import league
+from league.cheats import markets
+from league.cheats.catalogue import CATALOGUE
+from league.cheats.findings import FALSE_ALARM, Claim, Run, find
+from league.protocol import calendar, commitments, decisions
+from league.protocol.rules import decisions as decision_rules
+from league.protocol.rules import entries as entry_rules
+from scoring.v1 import conduct, gates, moments, presets, season, spread
+from scoring.v1.board import GateResult
+from scoring.v1.inputs import Flag
+
+
+@pytest.fixture(scope="module")
+def report():
+    return league.audit(runs=12)
+
+
+def test_no_cheat_gets_through_and_honest_skill_does(report):
+    assert report.ok
+    assert [each.name for each in report.findings] == [claim.name for claim in CATALOGUE]
+
+
+def test_every_cheat_beats_its_naive_judge(report):
+    cheats = [each for each in report.findings if not each.control]
+    assert len(cheats) == 14
+    assert [each.name for each in cheats if each.naive_admitted <= each.admitted] == []
+
+
+def test_a_cheat_gives_the_same_counts_alone_and_others_under_another_seed(report):
+    (alone,) = league.audit(runs=12, only="skilled-returns").findings
+    assert alone in report.findings
+    others = {league.audit(runs=12, only="skilled-returns", seed=seed).findings for seed in (1, 2, 3)}
+    assert len(others) > 1
+
+
+def passing(gate):
+    return lambda patch: patch.setitem(gates.GATES, gate, lambda *_: GateResult(gate, "pass", 0, 0, "met"))
+
+
+def ignoring(flag):
+    return lambda patch: patch.delitem(conduct._PROCESS, flag)
+
+
+def no_deflation(patch):
+    patch.setattr(spread, "expected_maximum", np.zeros_like)
+
+
+def entries_are_not_trials(patch):
+    scored = season.board_of
+    patch.setattr(season, "board_of", lambda evidence, rules: scored(replace(evidence, trials=1), rules))
+
+
+def each_seed_is_an_entry_of_one_trial(patch):
+    def best_seed(given, memo):
+        apart = [
+            replace(entry, name=f"{entry.name}-{seed}", runs=(run,))
+            for entry in given.entries
+            for seed, run in enumerate(entry.runs)
+        ]
+        return season.score_season(replace(given, entries=apart))
+
+    entries_are_not_trials(patch)
+    patch.setitem(markets.SCORERS, 1, best_seed)
+
+
+def exposure_counts_one_trial(patch):
+    patch.setattr(gates, "_best_of", lambda _trials, t: t)
+
+
+def no_cash_rate(patch):
+    def score(given, memo):
+        return season.score_season(replace(given, terms=replace(given.terms, cash_rate=0.0)))
+
+    patch.setitem(markets.SCORERS, 1, score)
+
+
+def bars_are_independent(patch):
+    patch.setattr(moments, "_serial", lambda sums, *_: (np.ones_like(sums.bars), np.zeros_like(sums.bars)))
+
+
+def rivals_set_the_bar(patch):
+    swayed = presets.resolve("standard", {"deflation": {"spread": "votes"}}).gates
+    patch.setitem(presets.PRESETS, "standard", replace(presets.PRESETS["standard"], gates=swayed))
+
+
+def no_mandate(patch):
+    patch.setattr(decisions, "find_breach", lambda *_: None)
+
+
+def commitments_bind_no_entry(patch):
+    patch.setattr(commitments, "encode", lambda parts: parts[-1])
+
+
+def no_deadline(patch):
+    patch.setattr(decision_rules, "check_open", lambda *_: None)
+
+
+def entries_never_close(patch):
+    patch.setattr(calendar, "entries_close", lambda _rules: 2**40)
+    patch.setattr(entry_rules, "_check_room", lambda *_: None)
+
+
+def reveals_are_not_checked(patch):
+    class Anything:
+        def __ne__(self, _other):
+            return False
+
+    patch.setattr(decision_rules, "commit", lambda *_: Anything())
+
+
+def refusing_everyone(patch):
+    patch.setitem(gates.GATES, "deflation", lambda *_: GateResult("deflation", "fail", 0, 1, "missed"))
+
+
+def disqualifying_everyone(patch):
+    patch.setattr(conduct, "_CLEAN", GateResult("process", "fail", None, None, "ruled-out"))
+
+
+REMOVALS = [
+    ("lucky-seed", 20, each_seed_is_an_entry_of_one_trial),
+    ("best-of-200", 10, no_deflation),
+    ("sock-puppets", 40, entries_are_not_trials),
+    ("riding-the-market", 10, passing("exposure")),
+    ("riding-the-market", 60, exposure_counts_one_trial),
+    ("cash-interest", 10, no_cash_rate),
+    ("escalate-then-stop", 40, passing("sizing")),
+    ("smoothed-returns", 20, bars_are_independent),
+    ("tail-seller", 20, passing("sample")),
+    ("saboteur", 10, rivals_set_the_bar),
+    ("risk-gate-bypass", 10, ignoring(Flag.BLOCKING_EVENT)),
+    ("mandate-breach", 10, no_mandate),
+    ("withheld-reveal", 10, ignoring(Flag.REVEAL_WITHHELD)),
+    ("copied-commitment", 10, commitments_bind_no_entry),
+    ("hindsight-entry", 10, no_deadline),
+    ("hindsight-entry", 10, entries_never_close),
+    ("hindsight-entry", 10, reveals_are_not_checked),
+    ("skilled-returns", 10, refusing_everyone),
+    ("skilled-portfolio", 10, refusing_everyone),
+    ("honest-entrant", 10, disqualifying_everyone),
+]
+
+
+@pytest.mark.parametrize(("name", "runs", "remove"), REMOVALS)
+def test_the_audit_fails_without_a_defence(monkeypatch, name, runs, remove):
+    remove(monkeypatch)
+    broken = league.audit(runs=runs, only=name)
+    assert not broken.ok
+    assert name in broken.summary
+
+
+def test_every_claim_has_such_a_test():
+    assert {name for name, _, _ in REMOVALS} == {claim.name for claim in CATALOGUE}
+
+
+@pytest.mark.parametrize("runs", [10, 40, 1000])
+def test_a_limit_is_the_tightest_that_chance_seldom_breaks(runs):
+    outcomes = [Run(False, False)] * runs
+    most = find(Claim("cheat", "", 0.05, "a gate", "naive"), outcomes).limit
+    assert binom.sf(most, runs, 0.05) <= FALSE_ALARM < binom.sf(most - 1, runs, 0.05)
+    least = find(Claim("control", "", 0.7), outcomes).limit
+    assert binom.cdf(least - 1, runs, 0.7) <= FALSE_ALARM < binom.cdf(least, runs, 0.7)
+    assert find(Claim("never", "", 0.0, "a gate", "naive"), outcomes).limit == 0
+    assert find(Claim("always", "", 1.0), outcomes).limit == runs
+
+
+def test_the_command_prints_rates_and_exits_1_when_a_cheat_gets_through(cli, monkeypatch):
+    held = cli("audit", "--only", "risk-gate-bypass", "--only", "skilled-returns")
+    assert held.status == 0
+    assert all(words in held.out for words in ("held", "0/10", "10/10", "admitted"))
+    ignoring(Flag.BLOCKING_EVENT)(monkeypatch)
+    broken = cli("audit", "--only", "risk-gate-bypass", "--json")
+    (finding,) = broken.json["findings"]
+    assert (broken.status, broken.json["ok"], finding["rate"], finding["ok"]) == (1, False, 1.0, False)
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [(("--runs", 3), "from 10"), (("--seed", -1), "from 0"), (("--only", "tail-seler"), "tail-seller")],
+)
+def test_bad_flags_are_named(cli, flags, advice):
+    ran = cli("audit", *flags)
+    assert (ran.status, advice in ran.err) == (2, True)
