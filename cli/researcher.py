@@ -1,6 +1,7 @@
 """Commands that judge returns with no league."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
@@ -38,6 +39,7 @@ Year = Annotated[
 ]
 Seeds = Annotated[int, Option(metavar="N", help="In a submissions file, the runs that make one window.")]
 Diagnostics = Annotated[bool, Option("--diagnostics", help="Add statistics that decide nothing.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a report, as one page with charts.")]
 
 _STATUS_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
 _LISTED = 8
@@ -107,9 +109,10 @@ def score(
     periods_per_year: Year = None,
     seeds: Seeds = 1,
     diagnostics: Diagnostics = False,
+    html: Html = None,
 ) -> "Scored":
     """Rank a field of returns, and say which show skill and which could be luck."""
-    return league.score(
+    board = league.score(
         file,
         preset=preset,
         trials=trials,
@@ -121,6 +124,9 @@ def score(
         diagnostics=diagnostics,
         reading=reading,
     )
+    if html is not None:
+        board.to_html(html)
+    return board
 
 
 @command(app, "check", example="check returns.csv --trials 200 --preset falsify", show=_show_check)
@@ -144,9 +150,10 @@ def check(
     periods_per_year: Year = None,
     seeds: Seeds = 1,
     diagnostics: Diagnostics = False,
+    html: Html = None,
 ) -> "Checked":
     """Judge one backtest, as the best of all that you tried."""
-    return league.check(
+    board = league.check(
         file,
         trials=trials,
         preset=preset,
@@ -161,6 +168,9 @@ def check(
         diagnostics=diagnostics,
         reading=reading,
     )
+    if html is not None:
+        board.to_html(html)
+    return board
 
 
 def _overrides(flags: list[str] | None) -> dict[str, Any]:

@@ -100,3 +100,14 @@ def test_wrong_usage_is_one_error_and_status_2(run, line, words):
     status, document = run(f"{line} --json")
     assert status == 2
     assert words in document["error"]
+
+
+@pytest.mark.parametrize(
+    "line", ["score field.csv", "check carry.csv --trials 9", "check trades.csv --trials 9"]
+)
+def test_html_writes_a_report_with_curves_beside_the_usual_output(run, tmp_path, line):
+    assert run(f"{line} --html report.html --json") == run(f"{line} --json")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "eligible" in page
+    assert "<path" in page
+    assert run(f"{line} --html .")[0] == 2

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from league.errors import BadInput, suggest
 from league.files.tables import UNANSWERED, Reading
 from league.roles.researcher.arguments import as_bad_input, real, whole
 from league.roles.researcher.library import shared_bars
 from league.roles.researcher.supplied import Supplied, read, with_rivals
-from league.views import Board, Gate, board_view
+from league.views import Board, Gate, Tracks, board_view
 from scoring.diagnostics.report import diagnose
 from scoring.v1 import board as signed
+from scoring.v1.evalue import e_bh
 from scoring.v1.exact import Floats
 from scoring.v1.field import Field
 from scoring.v1.inputs import Judging
@@ -20,6 +21,9 @@ from scoring.v1.presets import resolve
 from scoring.words import left_out
 
 Units = Literal["fraction", "percent", "prices"]
+
+_VOUCHING = ("sample", "exposure", "control", "process", "mandate")
+"""An e-value says only that a mean is positive. These gates say whether that can be put down to skill."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,18 +164,35 @@ def _board(
         benchmark = trades.bundled(trades.moves)
         notes.append("With no benchmark, the constant bet takes the same trades, all long or all short.")
 
-    rows = judge(Field(supplied.tracks(benchmark, rivals.get("incumbent"), tried), year, trials), judging)
+    field = Field(supplied.tracks(benchmark, rivals.get("incumbent"), tried), year, trials)
+    rows = judge(field, judging)
     table, report = supplied.table, None
     if diagnostics:
         report = diagnose(table.names, table.values, year, benchmark=benchmark)
     notes += [*_trial_notes(rows, trials), *left_out(rows[0], judging).values()]
-    board = board_view(rows, judging, notes=tuple(notes), diagnostics=report)
-    if judging.preset == "falsify":
-        extras: list[dict[str, Any]] = [{"falsify_verdict": falsify_verdict(row)} for row in rows]
-        marked = (replace(row, extra=extra) for row, extra in zip(board.rows, extras, strict=True))
-        board = replace(board, rows=tuple(marked))
+    tracks = Tracks.of_table(table, year)
+    board = board_view(rows, judging, notes=tuple(notes), diagnostics=report, tracks=tracks)
+    extras = [
+        {"falsify_verdict": falsify_verdict(row)} if judging.preset == "falsify" else {} for row in rows
+    ]
+    marked = zip(board.rows, _discoveries(field, rows), extras, strict=True)
+    board = replace(
+        board, rows=tuple(replace(row, discovery=mark, extra=extra) for row, mark, extra in marked)
+    )
     soft = tuple(rule.name for rule in judging.gates if not rule.hard)
     return Scored(**vars(board), periods_per_year=year, soft_gates=soft)
+
+
+def _discoveries(field: Field, rows: signed.Board) -> tuple[bool, ...]:
+    """e-BH over all that was tried. A track that was not given, or whose gain is not its own, counts as 0."""
+    tried = max(field.trials or 0, len(rows)) + sum(track.trials for track in field.tracks)
+    log_e = [
+        -signed.FIGURE_LIMIT
+        if any(gate.name in _VOUCHING and gate.status != "pass" for gate in row.gates)
+        else row.figures["log_e_value"] or 0
+        for row in rows
+    ]
+    return e_bh(log_e, among=max(tried, *(row.trials for row in rows)))
 
 
 def _trial_notes(rows: signed.Board, trials: int | None) -> list[str]:

@@ -293,3 +293,24 @@ def test_identical_tracks_tie_and_are_named_as_clones():
 def test_bad_arguments_are_named(frame, options, message):
     with pytest.raises(BadInput, match=message):
         check(frame, **{"trials": 5, "entry": "skill"} | options)
+
+
+def marked(field, **options):
+    return {row.entry for row in score(field, **options).rows if row.discovery}
+
+
+def test_discoveries_allow_for_every_trial():
+    noise = np.random.default_rng(3).normal(0, 0.01, (2, 1000))
+    field = {"skill": noise[0] + 0.002, "luck": noise[1]}
+    e_value = score(field).row("skill").figures["e_value"]
+    assert marked(field) == marked(field, trials=int(e_value / 20)) == {"skill"}
+    assert marked(field, trials=int(e_value / 20) + 2) == set()
+
+
+def test_neither_smoothing_nor_the_market_nor_a_premium_is_a_discovery():
+    noise = np.random.default_rng(4).normal(0, 0.01, (42, 1000))
+    smoothed = {str(n): np.convolve(track, np.ones(20) / 20, "valid") for n, track in enumerate(noise[2:])}
+    market = noise[0] + 0.003
+    rider = {"rider": market + (noise[1] - noise[1].mean()) / 10}
+    assert marked(smoothed) == marked({"premium": np.abs(noise[0])}) == set()
+    assert (marked(rider), marked(rider, benchmark=market)) == ({"rider"}, set())
