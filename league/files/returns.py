@@ -133,7 +133,7 @@ def _bar_numbers(grid: Grid, column: int) -> Indexes:
     for row, cell in enumerate(cells):
         if not re.fullmatch(r"\s*[0-9]{1,15}\s*", cell):
             raise grid.bad_cell(row, column, "is not a bar's number. Mend it, or remove the row.")
-    return np.array(list(map(int, cells)))
+    return np.array([int(cell.strip()) for cell in cells])
 
 
 def _track_column(grid: Grid, free: list[int], keys: Indexes | None) -> int | None:

@@ -125,7 +125,7 @@ def _forward():
         _reveal(4, 1),
         _run(4, 1),
         line(4, "operator", "data-corrected", reason="why", **release),
-        line(4, "amy2", "entry-withdrawn", season="s", entry="amy"),
+        line(4, "amy2", "entry-withdrawn", season="s", entry="amy", round=3),
         _rule(4, "add-asset", asset="CCC"),
         _rule(4, "rename-asset", asset="BBB", to="DDD"),
         _rule(4, "retire-asset", asset="AAA"),

@@ -23,6 +23,7 @@ REFUSED = {
     "ages of weekdays": ("seasons", SEASON + SCHEDULE.replace(b"7d", b"999999bd"), "year 9999"),
 }
 ACCEPTED = {
+    "a space that int does not strip": ("returns", b"\0bar,return\n1\x1e,0.01\n2,-0.01\n"),
     "a label of spaces": ("prices", b"\0date,a" + b" " * 40_000 + b"x\n2024-01-05,2"),
 }
 
