@@ -83,7 +83,7 @@ def _split(table: PriceTable, holdout: float, settings: dict[str, Any]) -> tuple
     inner = make_bench(rows_of(table, 0, bars - kept), **settings)
     rules = inner.tape.rules
     warmup = len(inner.tape.times) - rules.code.lag
-    outer = settings | {"warmup": warmup, "periods_per_year": rules.periods_per_year}
+    outer: dict[str, Any] = {**settings, "warmup": warmup, "periods_per_year": rules.periods_per_year}
     return inner, make_bench(table, **outer)
 
 

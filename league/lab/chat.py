@@ -24,7 +24,7 @@ _LONGEST_PAUSE = 60.0
 _REPLY_BYTES = 4 * 2**20
 _SHORTEST_SECRET = 6
 """Shorter keys are stand-ins such as "none", and hiding those would spoil honest replies."""
-_BASE_URL = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?", re.IGNORECASE)
+_BASE_URL = re.compile(r"https?://[^\s/@?#]+(/[^\s@?#]*)?", re.IGNORECASE)
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _FENCED = re.compile(r"^[ \t]*```[^\n`]*\n(.*?)^[ \t]*```", re.M | re.S)
 

@@ -17,8 +17,9 @@ from league.lab.recording import Model
 START, END = "# EVOLVE-BLOCK-START", "# EVOLVE-BLOCK-END"
 BLOCK = re.compile(rf"^([ \t]*){START}[^\n]*\n(.*?)^[ \t]*{END}", re.M | re.S)
 
-_TOURNAMENT = 4
-_STEPS = (0.1, 0.4, 1.2)
+_MEAN_RANK = 2
+"""Of a parent, from 0. Ranks are drawn from an exponential distribution."""
+_STEPS = (0.2, 0.6, 1.2)
 """Deviations of a literal's logarithm: fine tuning, a stride and a leap."""
 _SIGN_FLIPS = 0.15
 _TRIALS_SHOWN = 4
@@ -42,16 +43,17 @@ class Evolver(Protocol):
 
 
 class LiteralEvolver:
-    """Changes the numbers and truth values of a parent that is chosen by tournament."""
+    """Changes the numbers and truth values of a parent that is drawn from near the top."""
 
     name = "literals"
 
     def propose(self, earlier: Sequence[Trial], random: Random) -> Proposal:
         parent = _parent(earlier, random)
         source, found = parent.source.encode(), sorted(literals(parent.source), reverse=True)
-        surely = random.choice(found)
+        # Several change at once, since a better place is often no better along any one axis.
+        surely, chance = random.choice(found), min(2 / len(found), 0.5)
         for literal in found:
-            if literal is surely or random.random() < 1 / len(found):
+            if literal is surely or random.random() < chance:
                 changed = repr(_changed(literal.value, random)).encode()
                 source = source[: literal.start] + changed + source[literal.end :]
         return Proposal(parent.number, source.decode())
@@ -138,12 +140,14 @@ def _changed(value: float, random: Random) -> float:
 
 
 def _ranked(trials: Sequence[Trial]) -> list[Trial]:
-    return sorted((each for each in trials if each.sharpe is not None), key=lambda each: -(each.sharpe or 0))
+    """The best first, and of equals only the latest: copies that trade alike would crowd out the rest."""
+    latest = {each.sharpe: each for each in trials if each.sharpe is not None}
+    return [latest[sharpe] for sharpe in sorted(latest, reverse=True)]
 
 
 def _parent(earlier: Sequence[Trial], random: Random) -> Trial:
     ranked = _ranked(earlier) or [each for each in earlier if each.status == "scored"] or earlier[:1]
-    return ranked[min(random.randrange(len(ranked)) for _ in range(_TOURNAMENT))]
+    return ranked[int(random.expovariate(1 / _MEAN_RANK)) % len(ranked)]
 
 
 def _fenced(texts: Sequence[str]) -> str:

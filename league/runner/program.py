@@ -45,6 +45,8 @@ class Manifest(_Table):
     """Closes in an agent's `close_history`."""
     portfolio: bool | None = None
     """Whether a class's bars hold the portfolio. By default, if its source has that word."""
+    asks: bool = False
+    """Whether it cannot do without answers to its requests."""
     backtrader: Sizing = Sizing()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NoReturn
 
 from league.errors import Unavailable
 from league.files.times import When
@@ -64,10 +64,16 @@ def due_runs(office: Office, season: str, sandbox: Sandbox, ask: Ask | None) -> 
         except EntrantFault as fault:
             yield Due(entry, seeds[0], tape, last, fault)
             continue
+        host = _absent_host if ask is None and program.manifest.asks else ask
         for seed in seeds:
             # A forward run starts again from its first bar each time, and would ask for old rounds afresh.
-            job = job_for(program, tape, seed, sandbox, ask if tape.rules.held_out else None)
+            job = job_for(program, tape, seed, sandbox, host if tape.rules.held_out else None)
             yield Due(entry, seed, tape, last, job.between(entry.runs[seed].through + 1, last))
+
+
+def _absent_host(_: object) -> NoReturn:
+    """An operator who forgets a flag must not disqualify an entry for good."""
+    raise Unavailable("its requests went unanswered. Give `league run` a rate card with --models.")
 
 
 def _due_seeds(state: State, season: str) -> Iterator[tuple[Entry, list[int]]]:

@@ -71,7 +71,7 @@ def ask(settings: Settings, brief: str, talk: list[tuple[str, str]], form: objec
     send({"ask": {name: value for name, value in request.items() if value is not None}})
     answer: dict[str, Any] = json.loads(sys.stdin.readline())["answer"]
     if "error" in answer:
-        sys.exit(f"{answer['error']}. A model entry needs a host that was given --models")
+        sys.exit(f"{answer['error']} (see --models)")
     return answer
 
 
