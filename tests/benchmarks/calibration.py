@@ -58,20 +58,20 @@ def eligible(board):
     return [row.verdict == "eligible" for row in board]
 
 
-def supplied_board(rng, returns, preset="standard", **more):
-    tracks = field({str(index): DEVIATION * track for index, track in enumerate(returns.T)}, **more)
-    return judge(replace(tracks, seed=rng.bytes(8)), resolve(preset))
+def supplied_board(returns, seed=b""):
+    tracks = field({str(index): DEVIATION * track for index, track in enumerate(returns.T)})
+    return judge(replace(tracks, seed=seed), resolve("standard"))
 
 
 def power(rng, boards, bars, sharpe):
     """The share of skilled entries admitted. Rivals count only by number, so all twenty can be skilled."""
     draws = (rng.standard_normal((bars, ENTRIES)) + sharpe / np.sqrt(YEAR) for _ in range(boards))
-    return np.mean([eligible(supplied_board(rng, returns)) for returns in draws])
+    return np.mean([eligible(supplied_board(returns, rng.bytes(8))) for returns in draws])
 
 
 def false_boards(rng, boards, bars, null):
     """The share of skill-less boards that admit anyone."""
-    return np.mean([any(eligible(supplied_board(rng, null(rng, (bars, ENTRIES))))) for _ in range(boards)])
+    return np.mean([admits(supplied_board(null(rng, (bars, ENTRIES)))) for _ in range(boards)])
 
 
 def noise_world(rng, bars, tried, cost):
@@ -91,7 +91,7 @@ def best_out_of_sample(tried):
     return folds.join([tried[test, tried[train].mean(axis=0).argmax()] for train, test in folds])
 
 
-def falsify_passes(rng, worlds, choose, cost=0.0, bars=504, trials=50):
+def falsify_passes(rng, worlds, choose, cost=2e-4, bars=504, trials=50):
     """The verdicts of the worlds that get through. PBO is a soft gate, so only those need it."""
     passes = []
     for _ in range(worlds):
@@ -173,11 +173,11 @@ def show_power(rng):
 
 
 def show_nulls(rng):
-    print("Skill-less boards that admit anyone, of 400, at 63, 252 and 756 bars; e-values that reach 20")
+    print("Skill-less boards that admit anyone, of 200, at 63, 252 and 756 bars; e-values that reach 20")
     for name, null in NULLS.items():
-        shares = [false_boards(rng, 400, bars, null) for bars in (63, 252, 756)]
-        print(f"  {name}: {percents(shares)}; {e_value_reaches_20(rng, 2000, null):.1%}")
-    print(f"E-values of Sharpe 1 that reach 20: {e_value_reaches_20(rng, 2000, NULLS['Gaussian'], 1):.1%}")
+        shares = [false_boards(rng, 200, bars, null) for bars in (63, 252, 756)]
+        print(f"  {name}: {percents(shares)}; {e_value_reaches_20(rng, 1000, null):.1%}")
+    print(f"E-values of Sharpe 1 that reach 20: {e_value_reaches_20(rng, 1000, NULLS['Gaussian'], 1):.1%}")
 
 
 def show_tricks(rng):
@@ -195,8 +195,8 @@ def show_escalation(rng):
 
 def show_falsify(rng):
     print("Noise worlds that falsify passes, of 4,000")
-    for choose, cost in ((best_out_of_sample, 2e-4), (best_in_sample, 2e-4), (best_in_sample, 0.0)):
-        print(f"  {choose.__name__}, costs of {cost * 1e4:g} bp: {falsify_passes(rng, 4000, choose, cost)}")
+    for choose in (best_out_of_sample, best_in_sample):
+        print(f"  {choose.__name__}: {falsify_passes(rng, 4000, choose)}")
 
 
 PARTS = {

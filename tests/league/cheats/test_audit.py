@@ -46,7 +46,8 @@ def passing(gate):
 
 
 def ignoring(flag):
-    return lambda patch: patch.delitem(conduct._PROCESS, flag)
+    others = {each: status for each, status in conduct._PROCESS.items() if each is not flag}
+    return lambda patch: patch.setattr(conduct, "_PROCESS", others)
 
 
 def no_deflation(patch):

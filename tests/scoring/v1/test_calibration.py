@@ -28,7 +28,8 @@ def test_no_stopping_or_sizing_trick_beats_the_gates_on_real_prices(rng, trick):
 
 
 def test_falsify_passes_none_of_400_noise_worlds(rng):
-    assert calibration.falsify_passes(rng, 400, calibration.best_out_of_sample, 2e-4, bars=252) == []
+    """True of this seed, and of most. Over many worlds, about one in 2,000 passes."""
+    assert calibration.falsify_passes(rng, 400, calibration.best_out_of_sample, bars=252) == []
 
 
 def test_the_e_value_finds_skill_and_seldom_luck(rng):
