@@ -21,7 +21,7 @@ from tests.forger import committed, force, hand_in, operator_of, revealed, signe
 from tests.second_verifier import verify
 from tests.world import World, before, start
 
-GOLDEN = sorted((Path(__file__).parents[1] / "fixtures/golden").glob("*/public"))
+GOLDEN = sorted((Path(__file__).parents[1] / "fixtures/golden").glob("*/league/public"))
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def test_it_accepts_a_played_league(played):
     assert verify(played.public).hex() == played.id
 
 
-@pytest.mark.parametrize("folder", GOLDEN, ids=lambda folder: folder.parent.name)
+@pytest.mark.parametrize("folder", GOLDEN, ids=lambda folder: folder.parents[1].name)
 def test_it_accepts_a_golden_league(folder):
     with read_league(folder) as ours:
         assert verify(folder) == ours.state.league.id
