@@ -80,5 +80,6 @@ from .showcase.story import demo as demo
 from .views import Board as Board
 from .views import Gate as Gate
 from .views import Row as Row
+from .views import Tracks as Tracks
 from .web.server import Server as Server
 from .web.server import serve as serve

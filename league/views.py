@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from os import PathLike
@@ -17,6 +17,7 @@ from scoring.words import gate_sentence, row_sentence
 if TYPE_CHECKING:
     from league.files.tables import ReturnsTable
     from scoring.v1.exact import Floats
+    from scoring.v1.memo import Memo
 
 _LARGEST_LOG = 700.0
 _NAMED = 10
@@ -70,16 +71,21 @@ class Tracks:
     """The entries with a round that was not revealed or not run, and so stands as flat."""
 
     @classmethod
-    def of_season(cls, season: SeasonInput) -> Tracks:
-        from scoring.v1.histories import histories
+    def of_season(
+        cls, season: SeasonInput, names: Collection[str] | None = None, memo: Memo | None = None
+    ) -> Tracks:
+        """Of the named entries, or of all. The season's memo spares playing it again."""
+        from scoring.v1.histories import curves
+        from scoring.v1.memo import Memo
 
         if not (season.rounds and season.entries):
             return cls({}, season.terms.periods_per_year)
-        played = histories(season)
-        returns = {name: each.returns for name, each in played.entries.items()}
-        log_e_values = {name: each.log_e_value for name, each in played.entries.items()}
-        incomplete = frozenset(entry.name for entry in season.entries if entry.unknown)
-        return cls(returns, season.terms.periods_per_year, played.times, log_e_values, incomplete)
+        names = {entry.name for entry in season.entries} if names is None else names
+        times, returns, log_e_values = curves(season, names, memo or Memo())
+        incomplete = frozenset(
+            entry.name for entry in season.entries if entry.unknown and entry.name in names
+        )
+        return cls(returns, season.terms.periods_per_year, times, log_e_values, incomplete)
 
     @classmethod
     def of_table(cls, table: ReturnsTable, periods_per_year: float) -> Tracks:

@@ -21,15 +21,18 @@ W = TypeVar("W", bound=Wire)
 
 
 class Archive:
-    def __init__(self, load: Callable[[bytes], bytes]) -> None:
-        """`load` gives the bytes that have a digest, or raises."""
+    def __init__(
+        self, load: Callable[[bytes], bytes], recall: Callable[[str], Memo | None] = lambda _: None
+    ) -> None:
+        """`load` gives the bytes that have a digest, or raises. `recall` gives a season's stored memo."""
+        self._recall = recall
+        self.memos: dict[str, Memo] = {}
         self.load = lru_cache(4)(load)
         self.prices = lru_cache(4)(self._prices)
         self.board = lru_cache(16)(self._board)
         self.run = cache(self._run)
         self.table = cache(self._table)
         self.bars = cache(self._bars)
-        self.memo = cache(self._memo)
 
     def read(self, model: type[W], digest: bytes) -> W:
         raw = self.load(digest)
@@ -59,7 +62,9 @@ class Archive:
 
         return part(self.table(digest, assets), *rows, retired)
 
-    def _memo(self, season: str) -> Memo:
+    def memo(self, season: str) -> Memo:
         from scoring.scorers import Memo
 
-        return Memo()
+        if season not in self.memos:
+            self.memos[season] = self._recall(season) or Memo()
+        return self.memos[season]

@@ -24,7 +24,7 @@ class Bundle(Wire):
                 raise ValueError(f'"{path[:MAX_PATH_BYTES]}" is not a short, plain, relative path')
         # Some disks ignore case. Only ASCII is folded, since Unicode's own folding differs between versions.
         paths = sorted(path.encode().lower() + b"/" for path in self.files)
-        for path, following in pairwise(paths):
-            if following.startswith(path):
-                raise ValueError(f'"{path[:-1].decode()}" is the name of two things, whatever its case')
+        for folded, following in pairwise(paths):
+            if following.startswith(folded):
+                raise ValueError(f'"{folded[:-1].decode()}" is the name of two things, whatever its case')
         return self

@@ -32,6 +32,7 @@ def publish(folder: Place, *, season: str | None = None, at: When | None = None)
             signed = [made for name in names if (made := sign_board(office, name, now))]
         size = office.store.head().size
         if not office.is_writing:  # Inside a batch, nothing is published yet, and all may still be undone.
+            office.keep_memos()
             _write_site(office)
     lines = [
         f"Signed the {'final' if each['final'] else 'provisional'} board of {each['season']}: "

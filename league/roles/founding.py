@@ -38,7 +38,7 @@ from ledger.tiles import CHECKPOINT
 
 DRAFT_STORE = "draft.sqlite"
 _CARD = r"league-card:([A-Za-z0-9._-]{1,64}):(\S+)"
-_UNTRACKED = (f"/{PRIVATE}/", "*.sqlite*", f"/{LOCK}", "/anchored.json", "*.part", "*.key")
+_UNTRACKED = (f"/{PRIVATE}/", "*.sqlite*", f"/{LOCK}", "/anchored.json", "/cache/", "*.part", "*.key")
 
 
 def init(

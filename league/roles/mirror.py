@@ -52,6 +52,7 @@ def follow(url: Place, folder: File, *, league_id: str | None = None, proof: Fil
             with mirror.transaction():
                 mirror.absorb(source, new, asked)
                 write_log(mirror.store, mirror.public, new)
+            mirror.keep_memos()
             league = mirror.state.league
     added, holds = (
         new.size - before,

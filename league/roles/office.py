@@ -1,7 +1,7 @@
 """An operator's folder, and the one way in which anything is added to its log.
 
 log.sqlite   the store          private/   keys, and data that is not revealed yet
-public/      the published log
+public/      the published log  cache/     sums that speed up the next board; safe to delete
 
 Records become durable in the store, then in `public/`, then at the host if a push command is set. Only then
 does a receipt or a checkpoint leave. So whichever of the three survives, nothing that left contradicts it.
@@ -10,6 +10,7 @@ does a receipt or a checkpoint leave. So whichever of the three survives, nothin
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from league.protocol.events import Event, needs
 from league.protocol.state import Changes, Key, State
 from league.protocol.step import step
 from league.protocol.values import show_time
+from league.roles.memos import CACHE, keep_memo, recall_memo
 from league.roles.parcel import Parcel, statement
 from league.roles.pushing import LAST_PUBLISHED, last_published, note_published, push, push_command
 from league.roles.stored import format_changes, format_key, parse_value
@@ -75,7 +77,7 @@ class Office:
         self.folder, self.public, self.private = folder, folder / PUBLIC, folder / PRIVATE
         self.store = Store(folder / store)
         self.state = State(self._lookup)
-        self.archive = Archive(self._blob)
+        self.archive = self._new_archive()
         self._lock = FileLock(folder / LOCK, timeout=LOCK_SECONDS)
         self._cache: dict[Key, Any] = {}
         self._cached_at = Head()
@@ -187,7 +189,7 @@ class Office:
         if shown and left != shown:
             drop_partial_tiles(self.public, shown.size, left.size if left else 0)
         if not self._swept:
-            for folder in (self.folder, self.private, *self.private.glob("*/")):
+            for folder in (self.folder, self.folder / CACHE, self.private, *self.private.glob("*/")):
                 sweep_drafts(folder, time.time())
             self._swept = True
 
@@ -212,7 +214,7 @@ class Office:
                 yield
         except BaseException:
             if self._cached_at != before:
-                self._cache, self._cached_at, self.archive = {}, Head(), Archive(self._blob)
+                self._cache, self._cached_at, self.archive = {}, Head(), self._new_archive()
             raise
 
     @contextmanager
@@ -292,6 +294,14 @@ class Office:
             for raw in self.store.records(0, head.size):
                 self.store.set_state(self.admit(check_record(raw)).changes)
             self.store.set_state(dict([_STATE_VERSION]))
+
+    def keep_memos(self) -> None:
+        """After the records that they have summed are durable."""
+        for season, memo in self.archive.memos.items():
+            keep_memo(self.folder, self.store, season, memo)
+
+    def _new_archive(self) -> Archive:
+        return Archive(self._blob, partial(recall_memo, self.folder, self.store))
 
     def _lookup(self, key: Key) -> Any:
         if key not in self._cache:

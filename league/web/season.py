@@ -121,9 +121,9 @@ class SeasonPages:
         entries = [
             replace(entry, unknown=tuple(number for number in entry.unknown if number <= through))
             for entry in given.entries
-            if entry.name in names and entry.name in self.rows
         ]
-        tracks = Tracks.of_season(replace(given, rounds=given.rounds[:through], entries=entries))
+        signed = replace(given, rounds=given.rounds[:through], entries=entries)
+        tracks = Tracks.of_season(signed, self.rows.keys() & names, self.snapshot.archive.memo(self.name))
         faithful = {
             name: own for name, own in tracks.returns.items() if _ends_as_signed(tracks, self.rows[name])
         }

@@ -1,7 +1,8 @@
 """A season bar by bar, for views that are not signed. The numbers are those behind the board."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,12 @@ from scoring.v1.evalue import log_e_value, log_gains
 from scoring.v1.exact import LOG_ZERO, Floats, running
 from scoring.v1.inputs import EntryInput, SeasonInput
 from scoring.v1.market import Market, width_of
+from scoring.v1.memo import Memo
 from scoring.v1.settings import unknown
+from scoring.v1.tally import Tally
+
+_CELLS = 2**13
+"""How many bars of all entries are worked on at once, so that they stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -51,26 +57,59 @@ def start(season: SeasonInput, entries: Sequence[EntryInput]) -> tuple[Market, C
 def histories(season: SeasonInput) -> Histories:
     market, cohort = start(season, season.entries)
     rounds = list(season.rounds)
-    series = np.zeros((6, market.ends[-1], len(season.entries)))
-    wealth = cohort.entries.tally.log_wealth
+    series = np.zeros((5, market.ends[-1], len(season.entries)))
     for stretch in cohort.play(season.entries, rounds, market):
         steps = stretch.runs
-        path = running(log_gains(stretch.u, season.terms.periods_per_year), wealth)
-        wealth = path[-1]
         by_run = (steps.returns, steps.turnover, steps.trading_cost + steps.holding_cost, gross(steps.held))
-        parts = (stretch.u, log_e_value(path.swapaxes(0, 1)), *map(cohort.average, by_run))
+        parts = (stretch.u, *map(cohort.average, by_run))
         series[:, stretch.first : stretch.first + len(stretch.u)] = parts
 
     entries, scores = {}, cohort.average(cohort.runs.forecasts.rps)
+    log_e = _log_e_values(series[0], season.entries, market)
     for column, entry in enumerate(season.entries):
-        u, log_e, returns, turnover, costs, exposure = series[:, :, column].copy()
+        u, returns, turnover, costs, exposure = series[:, :, column].copy()
+        rps = None if np.isnan(scores[column]) else float(scores[column])
+        entries[entry.name] = History(returns, u, log_e[column], turnover, costs, exposure, rps)
+    return Histories(_times(season), tuple(market.ends[1:]), market.benchmark, entries)
+
+
+class Curves(NamedTuple):
+    """By entry, the `returns` and the `log_e_value` of its `History`."""
+
+    times: tuple[int, ...]
+    returns: Mapping[str, Floats]
+    log_e_values: Mapping[str, Floats]
+
+
+def curves(season: SeasonInput, names: Collection[str], memo: Memo) -> Curves:
+    """What charts need of these entries. With the memo of the latest board, no round is played again."""
+    market, cohort = memo.update(season)
+    columns = [column for column, entry in enumerate(season.entries) if entry.name in names]
+    returns, u = (path[:, columns] for path in memo.paths(market, cohort))
+    entries = [season.entries[column] for column in columns]
+    chosen, log_e = [entry.name for entry in entries], _log_e_values(u, entries, market)
+    return Curves(
+        _times(season), dict(zip(chosen, returns.T, strict=True)), dict(zip(chosen, log_e, strict=True))
+    )
+
+
+def _times(season: SeasonInput) -> tuple[int, ...]:
+    return tuple(int(time) for bars in season.rounds for time in bars.times[1:])
+
+
+def _log_e_values(u: Floats, entries: Sequence[EntryInput], market: Market) -> Floats:
+    """From u as bars by entries, to entries by bars."""
+    found, wealth = np.zeros(u.shape), Tally.empty(len(entries)).log_wealth
+    step = max(_CELLS // max(len(entries), 1), 1)
+    for first in range(0, len(u), step):
+        path = running(log_gains(u[first : first + step], market.terms.periods_per_year), wealth)
+        found[first : first + step], wealth = log_e_value(path.swapaxes(0, 1)), path[-1]
+    found = found.T.copy()
+    for log_e, entry in zip(found, entries, strict=True):
         log_e[(log_e < LOG_ZERO / 2) | (entry.carried_log_e <= -FIGURE_LIMIT)] = -np.inf
         log_e[market.ends[min(entry.unknown, default=len(market.ends)) - 1] :] = -np.inf
         log_e += entry.carried_log_e / FIGURE_SCALE
-        rps = None if np.isnan(scores[column]) else float(scores[column])
-        entries[entry.name] = History(returns, u, log_e, turnover, costs, exposure, rps)
-    times = tuple(int(time) for bars in rounds for time in bars.times[1:])
-    return Histories(times, tuple(market.ends[1:]), market.benchmark, entries)
+    return found
 
 
 def held_weights(season: SeasonInput, name: str) -> Floats:

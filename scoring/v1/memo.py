@@ -36,8 +36,8 @@ class Memo:
         self._cohort: Cohort | None = None
         self._seen: dict[str, _Seen] = {}
         self._copies: dict[str, Cohort] = {}
-        self._tape = np.zeros((0, 3, 0))
-        """Bars by (return, gross weight, largest weight) by runs. Only a final board reads it."""
+        self._tape = np.zeros((0, 4, 0))
+        """Bars by (return, gross weight, largest weight, u) by runs. Only final boards and curves read it."""
         self._columns = 0
 
     def update(self, season: SeasonInput) -> tuple[Market, Cohort]:
@@ -67,7 +67,12 @@ class Memo:
 
     def tape(self, market: Market, cohort: Cohort) -> Floats:
         """(Returns, gross weights, largest weights) by bars by the cohort's runs."""
-        return np.take(self._tape[: market.ends[-1]], self._columns_of(cohort), axis=2).swapaxes(0, 1)
+        return np.take(self._tape[: market.ends[-1], :3], self._columns_of(cohort), axis=2).swapaxes(0, 1)
+
+    def paths(self, market: Market, cohort: Cohort) -> tuple[Floats, Floats]:
+        """Returns and u, each as bars by the cohort's entries."""
+        tape, columns = self._tape[: market.ends[-1]], self._columns_of(cohort)
+        return cohort.average(tape[:, 0, columns]), tape[:, 3, columns[cohort.first_runs]]
 
     def _extend(self, market: Market | None, season: SeasonInput) -> Market:
         basis = (season.terms, season.history and season.history.id, _forecasts(season))
@@ -145,7 +150,8 @@ class Memo:
         columns = self._columns_of(cohort)
         for stretch in cohort.play([entries[name] for name in cohort.names], rounds, market):
             returns, held = stretch.runs.returns, stretch.runs.held
-            parts = np.stack([returns, gross(held), np.abs(held).max(axis=1, initial=0.0)], axis=1)
+            largest, u = np.abs(held).max(axis=1, initial=0.0), stretch.u.repeat(cohort.entries.seeds, axis=1)
+            parts = np.stack([returns, gross(held), largest, u], axis=1)
             self._tape[stretch.first : stretch.first + len(returns), :, columns] = parts
 
     def _columns_of(self, cohort: Cohort) -> Ints:

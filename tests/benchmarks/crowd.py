@@ -28,14 +28,14 @@ class Crowd:
         self.folder, self.prices, self.dice = folder, ecb_prices(), random.Random(1)
         self.dates, self.assets = list(self.prices), list(next(iter(self.prices.values())))
         self.keys = [new_keys(f"entrant-{number:04}").working for number in range(entrants)]
-        self.sealed = {}
+        self.spare, self.sealed = new_keys("spare").working, {}
         made = league.init(folder, origin="example.org/crowd", rehearsal=True, at=self.morning(0))
         self.id = bytes.fromhex(made.league_id)
         schedule = {"start": FIRST_FRIDAY, "every": "7d", "rounds": rounds, "deadline": "2h"}
         season = {"name": SEASON, "assets": self.assets, "close": "14:15 Europe/Berlin", "schedule": schedule}
         with league.batch(folder) as office:
             league.open_season(office, season | {"costs": {"fee_bps": 2}})
-            for keys in self.keys:
+            for keys in (*self.keys, self.spare):
                 league.commit_strategy(office, Bundle(files={"strategy.md": b"Dice."}), key=keys)
             self._commit(office, 1)
 
@@ -44,7 +44,8 @@ class Crowd:
         return datetime.combine(FIRST_FRIDAY + timedelta(weeks=number - 1), time(9), UTC)
 
     def key_file(self, path):
-        write_keys(path, self.keys[0], locked=False)
+        """Of one more entrant, who entered with the rest and has decided nothing."""
+        write_keys(path, self.spare, locked=False)
         return path
 
     def play(self, numbers, *, last=False, boards=True):

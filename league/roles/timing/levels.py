@@ -6,7 +6,6 @@ judged in the same way, on its own records and the season's rules, so a rival's 
 
 from collections import defaultdict
 from itertools import accumulate
-from operator import attrgetter
 from typing import NamedTuple
 
 from league.protocol import calendar
@@ -27,13 +26,14 @@ class Shown(NamedTuple):
     started: bool
     held_out: bool
 
-    @property
-    def strength(self) -> tuple[int, int]:
-        """Of two at one level, the earlier round is named as the weaker."""
-        return LEVELS.index(self.level), self.round
+
+def strength(shown: Shown) -> tuple[int, int]:
+    """Of two at one level, the earlier round is named as the weaker."""
+    return LEVELS.index(shown.level), shown.round
 
 
-STRENGTH = attrgetter("strength")
+def _weaker(one: Shown, other: Shown) -> Shown:
+    return min(one, other, key=strength)
 
 
 class SeasonLevels:
@@ -50,7 +50,7 @@ class SeasonLevels:
         self.rounds = self._each_round(marks.rules, *marks.entries.values())
         self._started = sum(each.started for each in self.rounds)
         by_rules = self._each_round(marks.rules)
-        backwards = accumulate(reversed(by_rules[: self._started]), lambda a, b: min(a, b, key=STRENGTH))
+        backwards = accumulate(reversed(by_rules[: self._started]), _weaker)
         self._rules_from = [*reversed(list(backwards)), *by_rules[self._started :]]
 
     def weakest_of(self, entry: Entry) -> Shown | None:
@@ -60,7 +60,7 @@ class SeasonLevels:
             return None
         own = self._marks.entries[entry.name].items()
         tried = (self._show(number, mark) for number, mark in own if number <= max(self._started, first))
-        return min([self._rules_from[first - 1], *tried], key=STRENGTH)
+        return min([self._rules_from[first - 1], *tried], key=strength)
 
     def _each_round(self, *sources: Marks) -> list[Shown]:
         newest = [self._marks.rules[1]] * self._last
@@ -75,7 +75,7 @@ class SeasonLevels:
             if before <= self._now:
                 amended[number].append(self._show(number, mark, before))
         return [
-            min([self._show(number, mark), *amended[number]], key=STRENGTH)
+            min([self._show(number, mark), *amended[number]], key=strength)
             for number, mark in enumerate(accumulate(newest, max), 1)
         ]
 

@@ -13,7 +13,7 @@ from league.roles.places import Address
 from league.roles.replay import Replayed, replay
 from league.roles.timing.deadlines import Deadlines, Mark
 from league.roles.timing.evidence import LEVELS, Evidence, weigh
-from league.roles.timing.levels import STRENGTH, SeasonLevels, Shown
+from league.roles.timing.levels import SeasonLevels, Shown, strength
 from league.roles.timing.trust import choose_policy
 from ledger.anchors.policy import Policy, describe
 from ledger.anchors.policy_file import parse_policy
@@ -57,7 +57,7 @@ def check_timing(
         entries += [_entry_json(each, levels.weakest_of(each), evidence) for each in state.entries(name)]
     # Until some round has started, the first ones are judged on the records so far.
     judged = [each for each in rounds if each.started] or [each for each in rounds if each.round == 1]
-    weakest = min(judged, key=STRENGTH, default=None)
+    weakest = min(judged, key=strength, default=None)
     level = weakest.level if weakest else "operator"
     lag = max((lag for each in judged if (lag := _lag(each.mark, evidence)) is not None), default=None)
     details = {

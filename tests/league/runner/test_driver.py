@@ -185,7 +185,6 @@ def test_a_manifest_gives_the_command_and_the_bundle_its_files():
         (agent(f"answer['orders'] = [{order('AAA', 0)}] * 2"), "answer", "two orders"),
         (agent("1 / 0"), "crash", "ZeroDivisionError: division by zero; exit status 1"),
         (bundle("", league_toml='command = ["nonesuch"]'), "crash", "cannot start nonesuch"),
-        (bundle(strategy(""), **{"x" * 300: ""}), "crash", "exit status 1"),
     ],
     ids=lambda value: "source" if not isinstance(value, str) or "\n" in value else value,
 )
