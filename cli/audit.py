@@ -62,9 +62,7 @@ def show_audit(report: "Audit") -> None:
 def audit(
     runs: Annotated[int, Option(metavar="N", help="Attempts at each cheat. More give tighter limits.")] = 40,
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same counts.")] = 0,
-    only: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Play just this cheat or control. Repeatable.")
-    ] = None,
+    only: Annotated[list[str] | None, Option(metavar="NAME", help="Play just this cheat or control.")] = None,
 ) -> "Audit":
     """Play known cheats against the league and its judge. Exit with 1 if one gets through."""
     return league.audit(runs=runs, seed=seed, only=only or ())

@@ -61,7 +61,7 @@ def _show_line(line: "LogLine") -> None:
 def log(
     place: options.League,
     kind: Annotated[
-        list[str] | None, Option("--kind", metavar="KIND", help="Such as ruling. It may be given again.")
+        list[str] | None, Option("--kind", metavar="KIND", help="Only this kind of event, such as ruling.")
     ] = None,
     season: Annotated[str | None, Option(metavar="NAME", help="Only this season's records.")] = None,
     entry: Annotated[str | None, Option(metavar="NAME", help="Only this entry's.")] = None,

@@ -8,6 +8,7 @@ import typer
 
 import league
 from cli import options
+from cli.help import Command
 from cli.output import print_json, show_outcome
 
 
@@ -47,7 +48,7 @@ def command(
         parameters = [*own.values(), *added]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        app.command(name, help=function.__doc__, epilog=f"Example: league {example}")(run)
+        app.command(name, cls=Command, help=function.__doc__, epilog=f"Example: league {example}")(run)
         return function
 
     return register

@@ -35,7 +35,7 @@ def show_demo(played: "league.Demo") -> None:
 @command(app, "demo", example="demo --entrants 40 --rounds 260", show=show_demo)
 def demo(
     folder: Annotated[
-        Path | None, Argument(metavar="[DIR]", help="Where to put it. By default, a temporary folder.")
+        Path | None, Argument(metavar="DIR", help="Where to put it. By default, a temporary folder.")
     ] = None,
     entrants: Annotated[int, Option(metavar="N", help="The size of the field.")] = 12,
     rounds: Annotated[int, Option(metavar="R", help="Weeks to play, up to 500.")] = 52,

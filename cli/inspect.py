@@ -62,7 +62,9 @@ def weights(
 @command(app, "returns", example="inspect returns returns.csv --units percent", show=_show)
 def returns(
     file: Annotated[Path, Argument(metavar="FILE", help="Returns by bar, trades, or a submissions file.")],
-    seeds: Annotated[int, Option(min=1, help="In a submissions file, the runs in each window.")] = 1,
+    seeds: Annotated[
+        int, Option(metavar="N", min=1, help="In a submissions file, the runs in each window.")
+    ] = 1,
     *,
     reading: "league.Reading",
 ) -> "Inspection":

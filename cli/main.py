@@ -1,7 +1,6 @@
 """The entry point. Whatever goes wrong ends as one line and an exit status."""
 
 import getpass
-import importlib
 import io
 import os
 import sys
@@ -14,35 +13,55 @@ from typing import Annotated
 import typer
 
 import league
-from cli import groups
+from cli import (
+    anchors,
+    audit,
+    auditor,
+    boards,
+    demo,
+    entrant,
+    groups,
+    inspect,
+    lab,
+    operator,
+    researcher,
+    routine,
+    runner,
+    serve,
+    verifier,
+)
+from cli.help import Group
 from cli.output import complain, print_json, progress_bar, say
 
 REFUSED, BAD_INPUT, OUTSIDE, INTERRUPTED = 1, 2, 3, 130
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode="markdown")
-app.add_typer(groups.commit, name="commit")
-app.add_typer(groups.reveal, name="reveal")
-app.add_typer(groups.key, name="key")
-for _name in (
-    "operator",
-    "entrant",
-    "verifier",
-    "boards",
-    "researcher",
-    "runner",
-    "serve",
-    "routine",
-    "auditor",
-    "audit",
-    "anchors",
-    "lab",
-    "demo",
-    "inspect",
+app = typer.Typer(
+    cls=Group,
+    add_completion=False,
+    context_settings={"max_content_width": 120},
+    epilog="`league COMMAND --help` gives a command's flags, and an example.",
+)
+for _module in (
+    anchors,
+    audit,
+    auditor,
+    boards,
+    demo,
+    entrant,
+    lab,
+    operator,
+    researcher,
+    routine,
+    runner,
+    serve,
+    verifier,
 ):
-    if (Path(__file__).parent / f"{_name}.py").exists():
-        app.add_typer(
-            importlib.import_module(f"cli.{_name}").app, name="inspect" if _name == "inspect" else None
-        )
+    app.add_typer(_module.app)
+app.add_typer(groups.commit, name="commit", cls=Group)
+app.add_typer(groups.reveal, name="reveal", cls=Group)
+app.add_typer(groups.key, name="key", cls=Group)
+app.add_typer(lab.model, name="model", cls=Group)
+app.add_typer(inspect.app, name="inspect", cls=Group)
 
 
 def _show_version(asked: bool) -> None:

@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
+from cli.entrant import receipt_place
 from cli.groups import commit, key, reveal
 
 app = Typer()
@@ -15,7 +16,7 @@ app = Typer()
 
 @command(app, "init", example="init fx --origin example.org/fx")
 def init(
-    folder: options.Folder,
+    folder: Annotated[str, Argument(metavar="DIR", help="The operator's folder, to be made.")],
     origin: Annotated[
         str, Option(metavar="NAME", help="The league's name for ever, such as example.org/fx.")
     ],
@@ -26,7 +27,7 @@ def init(
     passphrase: options.Passphrase = False,
     at: options.At = None,
 ) -> "league.Outcome":
-    """Found a league."""
+    """Found a league, and make the operator's keys."""
     return league.init(
         folder, origin=origin, invited=invited, rehearsal=rehearsal, passphrase=passphrase, at=at
     )
@@ -47,7 +48,7 @@ def open_season(
 def invite(
     folder: options.Folder,
     card: Annotated[
-        str, Argument(metavar="CARD", help="What the entrant's `key show` printed, or a file of it.")
+        str, Argument(metavar="CARD", help="The card that the entrant's `key show` printed, or a file of it.")
     ],
     at: options.At = None,
 ) -> "league.Outcome":
@@ -94,7 +95,7 @@ def publish(folder: options.Folder, season: options.Season = None, at: options.A
 def correct(
     folder: options.Folder,
     files: options.PriceFiles,
-    round: Annotated[list[int], Option(metavar="R", help="The round. Repeat it for several in a row.")],
+    round: Annotated[list[int], Option(metavar="R", help="The round, or each of several in a row.")],
     reason: options.Reason,
     season: options.Season = None,
     dry_run: options.DryRun = False,
@@ -127,7 +128,7 @@ def rule(
     season: options.Season = None,
     at: options.At = None,
 ) -> "league.Outcome":
-    """Record a ruling, with its reason."""
+    """Record one ruling, with its reason: on an entry, an asset, the schedule or the season."""
     return league.rule(
         folder,
         reason=reason,
@@ -143,7 +144,7 @@ def rule(
 
 
 OwnKey = Annotated[
-    Path | None, Option("--key", metavar="FILE", help="An entrant's key file. Without it, the operator's.")
+    Path | None, Option("--key", metavar="FILE", help="An entrant's key file. By default, the operator's.")
 ]
 
 
@@ -170,7 +171,7 @@ def key_rotate(
         compromised_after=compromised_after,
         passphrase=passphrase,
         at=at,
-        receipt=receipt,
+        receipt=receipt_place(receipt, own) if own else receipt,
         out=out,
     )
 
@@ -184,7 +185,7 @@ def key_finish(folder: options.Folder) -> "league.Outcome":
 @command(key, "show", example="key show --key ada.key")
 def key_show(
     place: Annotated[
-        str | None, Argument(metavar="[LEAGUE]", help="A league, for the key's history in it.")
+        str | None, Argument(metavar="LEAGUE", help="A league, for the key's history in it.")
     ] = None,
     own: OwnKey = None,
 ) -> "league.Outcome":

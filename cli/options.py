@@ -34,30 +34,30 @@ Out = Annotated[
     str | None, Option(metavar="FILE", help="Write the signed statement here, for the operator to accept.")
 ]
 
-_FILES = "Reading files"
+FILES = "Reading files"
 READING = {
     "dates": Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="Whether day or month is first.", rich_help_panel=_FILES)
+        Literal["dmy", "mdy"] | None, Option(help="Whether day or month is first.", rich_help_panel=FILES)
     ],
     "decimal": Annotated[
-        Literal["point", "comma"] | None, Option(help="The decimal mark.", rich_help_panel=_FILES)
+        Literal["point", "comma"] | None, Option(help="The decimal mark.", rich_help_panel=FILES)
     ],
     "units": Annotated[
         Literal["fraction", "percent", "prices"] | None,
-        Option(help="What bare weights or returns are.", rich_help_panel=_FILES),
+        Option(help="What bare weights or returns are.", rich_help_panel=FILES),
     ],
     "timezone": Annotated[
-        str | None, Option(metavar="ZONE", help="The zone of times that name none.", rich_help_panel=_FILES)
+        str | None, Option(metavar="ZONE", help="The zone of times that name none.", rich_help_panel=FILES)
     ],
     "stamps": Annotated[
         Literal["open", "close"] | None,
-        Option(help="Which end of an intraday bar its time names.", rich_help_panel=_FILES),
+        Option(help="Which end of an intraday bar its time names.", rich_help_panel=FILES),
     ],
     "encoding": Annotated[
-        str | None, Option(metavar="NAME", help="The text encoding.", rich_help_panel=_FILES)
+        str | None, Option(metavar="NAME", help="The text encoding.", rich_help_panel=FILES)
     ],
     "sheet": Annotated[
-        str | None, Option(metavar="NAME", help="The sheet of a workbook.", rich_help_panel=_FILES)
+        str | None, Option(metavar="NAME", help="The sheet of a workbook.", rich_help_panel=FILES)
     ],
 }
 """The flags that a command gets in place of its `reading` parameter."""

@@ -24,7 +24,7 @@ Gates = Annotated[
     Option(
         "--gate",
         metavar="NAME=VALUE",
-        help="Override a gate, as in deflation=0.99, reliability.windows=4 or exposure=false. Repeatable.",
+        help="Override a gate, as in deflation=0.99, reliability.windows=4 or exposure=false.",
     ),
 ]
 Benchmark = Annotated[

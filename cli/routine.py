@@ -117,7 +117,7 @@ def restore(
     folder: Annotated[Path, Argument(metavar="DIR", help="The operator's folder to make or mend.")],
     receipt: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="A receipt that the copy must agree with. Repeat it for several."),
+        Option(metavar="FILE", help="A receipt that the copy must agree with."),
     ] = None,
     league_id: Annotated[str | None, Option("--id", metavar="ID", help="The league's id.")] = None,
 ) -> "league.Outcome":

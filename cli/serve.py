@@ -9,6 +9,7 @@ from typer import Option, Typer
 
 import league
 from cli import options
+from cli.help import Command
 from cli.output import complain, print_json, say
 
 app = Typer()
@@ -16,7 +17,7 @@ app = Typer()
 _LOOK_SECONDS = 0.1
 
 
-@app.command("serve", epilog="Example: league serve fx --port 8080")
+@app.command("serve", cls=Command, epilog="Example: league serve fx --port 8080")
 def serve(
     folder: options.Folder,
     port: Annotated[int, Option(metavar="P", help="The port to listen on. 0 picks a free one.")] = 8080,
