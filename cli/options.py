@@ -19,6 +19,7 @@ Key = Annotated[Path, Option(metavar="FILE", help="Your key file.")]
 Season = Annotated[str | None, Option(metavar="NAME", help="The season, if there is a choice.")]
 Entry = Annotated[str | None, Option(metavar="NAME", help="The entry, if there is a choice.")]
 Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is published with the record.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a report, as one page with charts.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Check and show it, and write nothing.")]
 Passphrase = Annotated[
     bool,

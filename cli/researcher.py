@@ -1,13 +1,13 @@
 """Commands that judge returns with no league."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 import league
 from cli.command import command
+from cli.options import Html
 from cli.output import console, plain, say
 from cli.tables import new_table, print_table, show_board
 
@@ -39,7 +39,6 @@ Year = Annotated[
 ]
 Seeds = Annotated[int, Option(metavar="N", help="In a submissions file, the runs that make one window.")]
 Diagnostics = Annotated[bool, Option("--diagnostics", help="Add statistics that decide nothing.")]
-Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a report, as one page with charts.")]
 
 _STATUS_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow"}
 _LISTED = 8

@@ -85,7 +85,7 @@ def _show_backtest(board: "league.Board") -> None:
     for row in board.rows:
         if row.extra["failure"] and (printed := row.extra["printed"].strip()):
             say(f"\nThe last that {row.entry} printed:")
-            for line in printed.splitlines()[-10:]:
+            for line in list(filter(str.strip, printed.splitlines()))[-10:]:
                 say(f"  {line[:200]}")
 
 
@@ -108,6 +108,7 @@ def backtest(
         Literal["crash", "whipsaw"] | None, Option(help="Lay this shock over the prices.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Draws the shock and the mask.")] = 0,
+    html: options.Html = None,
     season: SeasonFile = None,
     preset: Preset = None,
     warmup: Warmup = None,
@@ -141,7 +142,7 @@ def backtest(
 ) -> "league.Board":
     """Try code in the sandbox with no league, bar by bar, and print a board."""
     with _host(models, record, replay, scheduler) as ask:
-        return league.backtest(
+        board = league.backtest(
             code,
             prices,
             trials=trials,
@@ -170,6 +171,9 @@ def backtest(
             reading=reading,
             ask=ask,
         )
+    if html is not None:
+        board.to_html(html)
+    return board
 
 
 @command(app, "validate", example="validate momentum.py", show=_show_validation)

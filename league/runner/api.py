@@ -23,8 +23,9 @@ from league.roles.places import Place, address, open_office
 from league.runner.asks import Ask
 from league.runner.bench import make_bench
 from league.runner.executors import open_executor
+from league.runner.faults import EntrantFault
 from league.runner.leaks import Scanner
-from league.runner.program import Program
+from league.runner.program import Program, program_of
 from league.runner.record import Recorded, due_runs, run_and_record
 from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.base import Sandbox
@@ -39,8 +40,7 @@ _NOTHING_DUE = "No run is due: code runs once it and the prices are revealed. No
 
 def validate(code: StrategySource) -> Validation:
     """Read a strategy's file or folder without running it, and say what looks wrong."""
-    lone = not isinstance(code, Bundle) and Path(code).is_file()
-    return inspect_bundle(read_bundle(code), Path(str(code)).name if lone else None)
+    return inspect_bundle(read_bundle(code), _lone_name(code))
 
 
 def backtest(
@@ -74,7 +74,10 @@ def backtest(
         raise BadInput(f"--trials must be 0 or more, not {trials}.")
     if unsandboxed and (sandbox or image):
         raise BadInput("--unsandboxed goes with neither --sandbox nor --image. Choose one.")
-    programs = {name: _program(source, unsandboxed) for name, source in _named(code).items()}
+    sources = _named(code)
+    programs = {name: _program(source, unsandboxed) for name, source in sources.items()}
+    if ask is None and (asking := [name for name, program in programs.items() if _asks(program)]):
+        raise BadInput(f"{asking[0]} needs a model to answer its requests. Give a rate card with --models.")
     settings |= {"warmup": warmup, "lag": lag, "fee_bps": fee_bps}
     bench = make_bench(
         prices, season=season, reading=reading, side=side, stress=stress, seed=seed, **settings
@@ -86,15 +89,18 @@ def backtest(
     with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
         outcomes = bench.play(programs, box, executor, ask)
     scanner = Scanner(bench.tape)
-    for name, (first, *_) in outcomes.items():
-        first.notes += scanner.in_run(programs[name].files, first)
+    for name, runs in outcomes.items():
+        runs[0].notes += scanner.in_run(programs[name].files, runs[0])
+        if lone := _lone_name(sources[name]):
+            for each in runs:
+                each.reason = each.reason.replace("strategy.py line ", f"{lone} line ", 1)
     board = bench.score(outcomes, trials)
     bare = ("The code ran without a sandbox, so it could have read the prices.",) * unsandboxed
     return replace(board, notes=(*board.notes, *bare))
 
 
 def run(
-    league: Place,
+    folder: Place,
     *,
     season: str | None = None,
     at: When | None = None,
@@ -110,7 +116,7 @@ def run(
     that is recorded with the rest, and then raised as `Unavailable`.
     `ask` answers programs' requests in held-out seasons.
     """
-    with open_office(league) as office:
+    with open_office(folder) as office:
         with office.reading():
             office.now(at)
             box, league_id = choose(sandbox, image), office.state.league.id.hex()
@@ -118,7 +124,7 @@ def run(
             due = [each for name in names for each in due_runs(office, name, box, ask)]
         recorded = []
         if due:
-            check_hidden(box, address(league).where)
+            check_hidden(box, address(folder).where)
             jobs = sum(each.tape.rules.code.windows for each in due)
             with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
                 # A sandbox that cannot work at all must not use up anyone's retries.
@@ -159,6 +165,19 @@ def check_hidden(sandbox: Sandbox, *given: object) -> None:
             raise Refused(
                 f"{path} lies among the libraries that the sandbox shows to code. Move it elsewhere."
             )
+
+
+def _lone_name(source: StrategySource) -> str | None:
+    """What a lone file is called on disk. In its bundle it is `strategy`."""
+    lone = not isinstance(source, Bundle) and os.path.isfile(source)  # noqa: PTH113
+    return Path(str(source)).name if lone else None
+
+
+def _asks(program: Program | Bundle) -> bool:
+    try:
+        return isinstance(program, Bundle) and program_of(program).manifest.asks
+    except EntrantFault:
+        return False  # Its row will say what is wrong.
 
 
 def _named(code: Code) -> dict[str, StrategySource]:

@@ -36,9 +36,9 @@ from league.runner.side import read_side
 from league.runner.stress import stressed
 from league.runner.tape import Tape
 from league.runner.usage import usage_line, usage_of
-from league.views import Board, board_view
+from league.views import Board, Tracks, board_view
 from ledger.hashing import blob_digest, derive
-from scoring.scorers import SCORERS
+from scoring.scorers import SCORERS, Memo
 from scoring.v1.inputs import Bars, Decision, EntryInput, Flag, NoDecision, SeasonInput
 
 _TABLES = {
@@ -47,6 +47,12 @@ _TABLES = {
     "mandate": ("max_gross", "min_gross", "max_weight", "max_drawdown"),
 }
 _LEFT_OUT = ("schedule", "rounds", "entries")
+
+
+class Backtest(Board):
+    @property
+    def title(self) -> str:
+        return f"Backtest, judged by the {self.preset} preset"
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,8 @@ class Bench:
     def score(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> Board:
         """A row's `extra` has what went wrong as `failure`, any `warnings`, and a model's tokens and cost."""
         rules, rounds = self.tape.rules, self.tape.rounds
-        rows = SCORERS[rules.scorer](self.season_input(outcomes, trials))
+        season, memo = self.season_input(outcomes, trials), Memo()
+        rows = SCORERS[rules.scorer](season, memo)
         board = board_view(
             rows, rules.judging, season=rules.name, through_round=rounds, rounds=rounds, notes=self.notes
         )
@@ -120,7 +127,9 @@ class Bench:
             )
             explained.append(replace(row, reason=reason, extra=extra))
         spent = (f"{row.entry}: {line}" for row in explained if (line := usage_line(row.extra)))
-        return replace(board, rows=tuple(explained), notes=(*board.notes, *spent))
+        tracks = Tracks.of_season(season, memo=memo)
+        board = replace(board, rows=tuple(explained), notes=(*board.notes, *spent), tracks=tracks)
+        return Backtest(**vars(board))
 
     @cached_property
     def _rounds(self) -> list[Bars]:

@@ -59,11 +59,14 @@ def _local(workers: int | None, jobs: int | None, in_process: bool) -> Iterator[
 def _dask(scheduler: str) -> Iterator[Executor]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise Unavailable(
             "--scheduler needs Dask. Run `pip install '.[dask]'` in forward-league's folder."
         ) from None
     try:
+        # A client that is given a bad address takes 20 seconds to close.
+        get_address_host_port(scheduler)
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except ValueError as error:
         raise BadInput(f'--scheduler "{scheduler}": {error}. Give one like tcp://HOST:8786.') from None

@@ -46,9 +46,13 @@ def usage_of(calls: Iterable[Call]) -> dict[str, Any]:
 def usage_line(usage: Mapping[str, Any]) -> str:
     if "tokens_in" not in usage:
         return ""
-    cost = "with no rate card" if usage["cost_usd"] is None else f"for ${usage['cost_usd']:,.4f}"
+    cost = "with no rate card" if usage["cost_usd"] is None else f"for {_dollars(usage['cost_usd'])}"
     tokens = f"{usage['tokens_in']:,} tokens in and {usage['tokens_out']:,} out"
     return f"{counted(usage['calls'], 'call')} to a model took {tokens}, {cost}."
+
+
+def _dollars(cost: float) -> str:
+    return "under $0.0001" if 0 < cost < 0.0001 else f"${cost:,.4f}"
 
 
 def usage_by_entry(snapshot: "Snapshot", season: str) -> dict[str, dict[str, Any]]:

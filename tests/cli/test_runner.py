@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+import league
 from cli.main import main
 from league.protocol.decisions import pack
 from tests.league.runner.kit import STRATEGIES, bubblewrap, naming, running, strategy
@@ -135,10 +136,24 @@ def test_backtest_prints_a_board_with_the_reason_for_a_failure(cli, tmp_path, pr
     (tmp_path / "broken.py").write_text(strategy("print('about to fail'); 1 / 0"))
     (tmp_path / "greedy.py").write_text(strategy("return [1] * 10"))
     said = cli("backtest broken.py greedy.py", STRATEGIES / "momentum.py", "--prices", prices, text=True)
-    assert "ZeroDivisionError" in said
+    assert said.startswith("Backtest, judged by the standard preset\n")
+    assert "broken.py line 8: ZeroDivisionError" in said
     assert "about to fail" in said
     assert "in round 1, gross weight is 10" in said
     assert "1  momentum" in said
+
+
+def test_backtest_writes_a_report_whose_curves_are_the_boards(cli, tmp_path, prices):
+    (tmp_path / "broken.py").write_text(strategy("1 / 0"))
+    code = [STRATEGIES / "momentum.py", tmp_path / "broken.py"]
+    cli("backtest --html report.html --fee-bps 2", *code, "--prices", prices)
+    board = league.backtest(code, prices, fee_bps=2)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page == board.to_html()
+    assert all(words in page for words in ("<h1>Backtest, judged", "Against luck", "ZeroDivisionError"))
+    earned = (1 + board.tracks.returns["momentum"]).prod() - 1
+    assert earned == pytest.approx(board.row("momentum").figures["total_return"], abs=1e-6)
+    assert board.tracks.incomplete == {"broken"}
 
 
 def test_backtest_flags_change_the_result(cli, prices):

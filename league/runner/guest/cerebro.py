@@ -16,6 +16,7 @@ import backtrader as bt
 from .link import Link, run
 
 _INTRABAR = "approximate: it places limit or stop orders, which fill inside a bar and are copied at its end"
+_NO_BAR = "array index out of range"
 _OVERDRAWN = "Backtrader refused an order for want of cash: set its sizing in league.toml"
 
 
@@ -108,7 +109,12 @@ def _play(link: Link, module: ModuleType, job: dict[str, Any]) -> None:
         feed = _Feed(lockstep=lockstep, column=column, stamp=stamp, timeframe=frame)
         lockstep.feeds.append(cerebro.adddata(feed, name=symbol))
     cerebro.addstrategy(_strategy_in(module))
-    cerebro.run()
+    try:
+        cerebro.run()
+    except IndexError as error:
+        if str(error) == _NO_BAR:
+            error.args = (f"{_NO_BAR}. A line holds only the bars so far, and [1] is a later one",)
+        raise
     while True:  # The strategy called `runstop`, so its positions stand.
         lockstep.advance()
 

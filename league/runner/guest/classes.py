@@ -26,6 +26,7 @@ def _in_order(weights: Any, symbols: tuple[str, ...]) -> list[float]:
         raise TypeError("on_bar returned None, not a weight for each symbol")
     if isinstance(weights, dict):
         if unknown := weights.keys() - set(symbols):
-            raise ValueError(f"on_bar gave a weight to {min(map(repr, unknown))}, which is not a symbol")
+            given = min(map(repr, unknown))
+            raise ValueError(f"on_bar gave a weight to {given}, which is not a symbol, as {symbols[0]!r} is")
         weights = [weights.get(symbol, 0) for symbol in symbols]
     return list(map(float, weights))

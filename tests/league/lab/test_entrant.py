@@ -76,6 +76,11 @@ def test_a_missing_or_failing_endpoint_is_the_hosts_fault_and_paid_calls_are_kep
         assert not any(secret.encode() in content for content in files_of(tmp_path).values())
 
 
+def test_a_backtest_with_no_model_says_what_to_give(analyst):
+    with pytest.raises(league.BadInput, match=r"analyst needs a model.*--models"):
+        league.backtest(analyst, market(9), warmup=5)
+
+
 def test_cost_shows_on_a_row_and_changes_nothing_else(model, analyst, tmp_path):
     model.script, rows = momentum, []
     (dear := tmp_path / "dear.toml").write_text("[double]\ninput = 1000\noutput = 2000\n")

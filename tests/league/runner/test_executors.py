@@ -89,6 +89,12 @@ def test_a_scheduler_that_does_not_answer_is_the_hosts_fault(monkeypatch):
             pass
 
 
+def test_an_address_with_no_port_is_refused_before_any_client_starts(monkeypatch):
+    monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("it made a client"))
+    with pytest.raises(league.BadInput, match="missing port"), open_executor(scheduler="127.0.0.1"):
+        pass
+
+
 def test_leaving_the_executor_stops_what_is_running():
     bubblewrap()
     with open_executor(1) as executor:
