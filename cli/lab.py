@@ -78,6 +78,8 @@ def _show_generated(made: "Generated") -> None:
 
 
 def _show_traces(found: "Traces") -> None:
+    if not found.lines:
+        complain("warning", "no run recorded here has a call to a model, or a remark.")
     for line in found.lines:
         print_json(line, indent=None)
 

@@ -25,7 +25,6 @@ from league.views import Board, Row
 from ledger.codec import encode
 from ledger.disk import write_whole
 from ledger.hashing import digest
-from scoring.v1.histories import histories
 from scoring.v1.overfit import pbo
 
 GENERATION = 8
@@ -50,7 +49,7 @@ class Searched:
 
     @property
     def best(self) -> Row:
-        return self.board.rows[0]
+        return _best(self.board)
 
     @property
     def crowned(self) -> bool:
@@ -60,19 +59,28 @@ class Searched:
     def summary(self) -> tuple[str, ...]:
         statuses = Counter(trial.status for trial in self.lineage)
         tally = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-        looks, sharpe = self.holdout.trials, self.holdout.figures.get("sharpe")
+        looks = self.holdout.trials
         return (
             f"Search {self.search}: {counted(len(self.lineage), 'proposal')} ({tally}), of which "
             f"{self.proposed or 'none'} new. Deflated by all {counted(self.trials, 'trial')} in the journal.",
+            *self._first_loss,
             f"Probability of backtest overfitting (PBO): {_figure(self.pbo)}.",
             f"Holdout, {'read once' if looks == 1 else f'deflated by {looks:,} looks'}: {self.best.entry} is "
-            f"{self.holdout.verdict}, with a Sharpe ratio of {_figure(sharpe)} over "
-            f"{counted(self.holdout.bars, 'bar')}.",
+            f"{self.holdout.verdict} over "
+            f"{counted(self.holdout.bars, 'bar')}. {self.holdout.reason}",
             f"{self.best.entry} is crowned: it is eligible both before the holdout and on it."
             if self.crowned
             else "Nothing is crowned: that takes being eligible both before the holdout and on it.",
             f"{self.best.entry} is in {self.folder}. `league enter` takes it to a season, with its trials.",
         )
+
+    @property
+    def _first_loss(self) -> list[str]:
+        lost = [trial for trial in self.lineage if trial.status in ("invalid", "failed")]
+        return [
+            f"The first that was lost, {each.name}: {each.reason.removesuffix('.')}. --json has every reason."
+            for each in lost[:1]
+        ]
 
     def to_json(self) -> dict[str, Any]:
         (holdout,) = replace(self.board, rows=(self.holdout,)).to_json()["rows"]
@@ -165,11 +173,11 @@ class Search:
         outcomes = {name: self.journal.runs(self.id, trial) for name, trial in ran.items()}
         count = self.journal.count()
         board = self.inner.score(outcomes, count - len(outcomes))
-        scored = {name: runs for name, runs in outcomes.items() if ran[name].status == "scored"}
-        tracks = histories(self.inner.season_input(scored)).entries.values()
-        overfitting = pbo(np.stack([track.returns for track in tracks], axis=1))
+        assert board.tracks
+        scored = [board.tracks.returns[name] for name, trial in ran.items() if trial.status == "scored"]
+        overfitting = pbo(np.stack(scored, axis=1))
 
-        name = board.rows[0].entry
+        name = _best(board).entry
         best = self._bundle(ran[name])
         # The read is written down first, so that stopping at a bad result does not unsee it.
         looks = self.journal.read_holdout(self.id, len(trials), _span(self.outer))
@@ -208,6 +216,11 @@ def winner_folder(journal: Journal, search: str, name: str, bundle: Bundle) -> P
     for path, content in bundle.files.items():
         write_whole(folder / path, content)
     return folder
+
+
+def _best(board: Board) -> Row:
+    """A candidate that hardly trades can top the board, and must not shut out one that passes the gates."""
+    return next((row for row in board.rows if row.eligible), board.rows[0])
 
 
 def _span(bench: Bench) -> Span:

@@ -108,12 +108,20 @@ def test_a_winner_that_fails_its_holdout_is_not_crowned():
     assert not found.crowned
 
 
+def test_a_leader_that_hardly_trades_does_not_shut_out_an_eligible_candidate():
+    found = search(2)
+    first, second = found.board.rows
+    board = replace(found.board, rows=(first, replace(second, eligible=True)))
+    assert (found.best.entry, replace(found, board=board).best.entry) == (first.entry, second.entry)
+
+
 def test_invalid_duplicate_and_failing_proposals_all_count():
     evolver = Scripted(("= 6", "= ("), ("= 6", "= 6"), ("= 6", "= -9"), ("0.25", "0.2"), ("= 6", "= 2"))
     found = search(6, evolver=evolver)
     statuses = [each.status for each in found.lineage]
     assert statuses == ["scored", "invalid", "duplicate", "failed", "invalid", "scored"]
     assert [row.trials for row in found.board.rows] == [6, 6, 6]
+    assert "lost, trial-2: strategy.py line" in found.summary[1]
 
 
 def test_literals_change_only_inside_blocks():
