@@ -46,6 +46,9 @@ def verify(
         str | None, Option(metavar="NAME", help="Also say what may be believed of this row.")
     ] = None,
     season: options.Season = None,
+    whole_site: Annotated[
+        bool, Option("--whole-site", help="Read the page of every earlier board, however many there are.")
+    ] = False,
     *,
     reading: "league.Reading",
 ) -> "league.Verification":
@@ -62,6 +65,7 @@ def verify(
         rerun=rerun,
         entry=entry,
         season=season,
+        whole_site=whole_site,
         reading=reading,
     )
 

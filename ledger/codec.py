@@ -79,6 +79,17 @@ def encode_checked(value: object) -> bytes:
     return cbor2.dumps(value)
 
 
+def in_order(value: Mapping[str, T]) -> Mapping[str, T]:
+    """A map with its keys in the order of its encoding."""
+    keys = _ordered(given := tuple(value))
+    return value if keys == given else {key: value[key] for key in keys}
+
+
+@lru_cache(64)
+def _ordered(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(keys, key=cbor2.dumps))
+
+
 def decode_checked(raw: bytes) -> Any:
     """For bytes that `decode` has accepted already."""
     return cbor2.loads(raw)
@@ -125,11 +136,10 @@ def _check_types(value: Any) -> None:
 
 
 @lru_cache(64)
-def _check_keys(keys: tuple[object, ...]) -> None:
+def _check_keys(keys: tuple[Any, ...]) -> None:
     if not all(type(key) is str for key in keys):
         raise Corrupt("a map has a key that is not text")
-    encoded = [cbor2.dumps(key) for key in keys]
-    if encoded != sorted(encoded):
+    if keys != _ordered(keys):
         raise Corrupt("a map's keys are out of order")
 
 

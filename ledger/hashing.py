@@ -13,7 +13,12 @@ def prefix(domain: str) -> bytes:
 
 
 def digest(domain: str, data: bytes) -> bytes:
-    return blake3(prefix(domain) + data).digest()
+    return _begun(domain).copy().update(data).digest()
+
+
+@cache
+def _begun(domain: str) -> blake3:
+    return blake3(prefix(domain))
 
 
 def derive(domain: str, secret: bytes, data: bytes = b"") -> bytes:

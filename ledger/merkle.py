@@ -82,8 +82,11 @@ class Tree:
         self.size = 0
 
     def add(self, leaf: bytes) -> None:
-        for level, _, value in new_hashes(self.hashes, self.size, leaf):
-            self._levels[level] += value
+        if (self.size + 1) % WIDTH:
+            self._levels[0] += leaf
+        else:
+            for level, _, value in new_hashes(self.hashes, self.size, leaf):
+                self._levels[level] += value
         self.size += 1
 
     def hashes(self, level: int, start: int, stop: int) -> list[bytes]:

@@ -1,8 +1,11 @@
 """Statements, which authors sign, and records, which place them in the hash chain."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, InstanceOf, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
 
 from ledger import codec
 from ledger.codec import Bytes32, Count, Time, Wire
@@ -25,7 +28,8 @@ class Statement(Wire):
     """Null where the statement proves itself and is not signed."""
     after: Bytes32 | None
     """The hash of the record that this one must follow, where its author binds that."""
-    body: dict[str, Any]
+    body: InstanceOf[dict[str, Any]]
+    """Not copied or looked into: the codec allows only text keys, and each kind checks the rest."""
 
 
 class Signed(Wire):
@@ -33,10 +37,15 @@ class Signed(Wire):
     signature: Signature | None
 
 
-class _Envelope(Signed):
+@with_config(ConfigDict(strict=True, extra="forbid"))
+class _Envelope(TypedDict):
+    """No model, because one would be built for every record and dropped at once."""
+
     index: Count
     prev: Bytes32
     time: Time
+    statement: Statement
+    signature: Signature | None
 
 
 class Record(NamedTuple):
@@ -96,8 +105,18 @@ def check_bytes(raw: bytes) -> None:
 
 def parse_record(raw: bytes) -> Record:
     """The other half, for bytes that `check_bytes` has accepted."""
-    found = _Envelope.parse(codec.decode_checked(raw))
-    return Record(found.index, found.prev, found.time, found.statement, digest("record", raw), raw)
+    try:
+        found = _envelope_parser()(codec.decode_checked(raw))
+    except ValidationError as error:
+        raise Corrupt(codec.first_fault(error)) from None
+    return Record(
+        found["index"], found["prev"], found["time"], found["statement"], digest("record", raw), raw
+    )
+
+
+@cache
+def _envelope_parser() -> Callable[[object], _Envelope]:
+    return TypeAdapter(_Envelope).validator.validate_python
 
 
 def check_link(head: Head, record: Record) -> Head:

@@ -15,6 +15,9 @@ PARALLEL_FROM = 20_000
 """Fewer records than this are checked sooner than processes start."""
 
 _BYTES_AHEAD = 8 * 2**20
+_JOB_BYTES = 2**20
+"""The threads that hand a job over wait milliseconds for the interpreter's lock, so jobs are large."""
+
 _MOST_WORKERS = 4
 """The reader is one process, and these keep it fed."""
 
@@ -50,24 +53,46 @@ def screened(batches: Iterator[B], records: int) -> Iterator[tuple[B, Fault | No
     pool = ProcessPoolExecutor(min(cores - 1, _MOST_WORKERS))
     try:
         with _without_collection():
-            for batch, result in _ahead(batches, pool):
-                yield batch, result.result()
+            for job, faults in _ahead(_jobs(batches), pool):
+                yield from zip(job, faults.result(), strict=True)
     except BrokenExecutor:
         raise Unavailable("a process that was checking signatures died. Try again.") from None
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _ahead(batches: Iterator[B], pool: Executor) -> Iterator[tuple[B, Future[Fault | None]]]:
-    """A batch that cannot be read is reported in its turn, so that the first bad record is the one named."""
-    waiting: deque[tuple[B, Future[Fault | None]]] = deque()
-    held = 0
+def _first_faults(job: Sequence[Sequence[bytes]]) -> list[Fault | None]:
+    return [first_fault(records) for records in job]
+
+
+def _jobs(batches: Iterator[B]) -> Iterator[tuple[list[B], int]]:
+    """Runs of batches, each with its size in bytes."""
+    job: list[B] = []
+    size = 0
     try:
         for batch in batches:
-            waiting.append((batch, pool.submit(first_fault, batch.records)))
-            held += sum(map(len, batch.records))
-            while held > _BYTES_AHEAD:
-                held -= sum(map(len, waiting[0][0].records))
+            job.append(batch)
+            if (size := size + sum(map(len, batch.records))) >= _JOB_BYTES:
+                yield job, size
+                job, size = [], 0
+    except LeagueError:
+        yield job, size
+        raise
+    yield job, size
+
+
+def _ahead(
+    jobs: Iterator[tuple[list[B], int]], pool: Executor
+) -> Iterator[tuple[list[B], Future[list[Fault | None]]]]:
+    """A batch that cannot be read is reported in its turn, so that the first bad record is the one named."""
+    waiting: deque[tuple[list[B], Future[list[Fault | None]]]] = deque()
+    sizes: deque[int] = deque()
+    try:
+        for job, size in jobs:
+            waiting.append((job, pool.submit(_first_faults, [batch.records for batch in job])))
+            sizes.append(size)
+            while sum(sizes) > _BYTES_AHEAD:
+                sizes.popleft()
                 yield waiting.popleft()
     except LeagueError:
         yield from waiting

@@ -26,7 +26,9 @@ class SignedBoard(NamedTuple):
 
 def format_board(board: SignedBoard) -> bytes:
     """A map, in which each row and each gate is an array of its fields in order."""
-    return codec.encode(board._asdict())
+    # Plain tuples, and maps that are in order already, encode in half the time.
+    rows = [(*row[:-2], codec.in_order(row.figures), [*map(tuple, row.gates)]) for row in board.rows]
+    return codec.encode_checked(codec.in_order(board._asdict() | {"rows": rows}))
 
 
 def parse_board(raw: bytes) -> SignedBoard:

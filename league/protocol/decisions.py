@@ -1,5 +1,7 @@
 """The bytes of a decision, and whether it is one that its season allows.
 
+    0x00 || weights        or        0x01 || weights || forecasts
+
 Every asset has its place, held or not, so the length of a sealed decision says nothing of its weights.
 """
 
@@ -11,17 +13,12 @@ from typing import NamedTuple
 from league.protocol.season import Rules
 from league.protocol.values import spell
 from ledger.codec import Items, Wire
-from ledger.errors import Corrupt
 from scoring.v1.inputs import WEIGHT_SCALE, Decision, Flag
 
 CLASSES = 5
+_WEIGHTS, _WITH_FORECASTS = b"\x00", b"\x01"
 _FORECAST_SLACK = WEIGHT_SCALE // 1_000
 """Five rounded probabilities seldom sum to exactly 1."""
-
-
-class Opening(Wire):
-    weights: bytes
-    forecasts: bytes | None
 
 
 class RunDecisions(Wire):
@@ -48,15 +45,23 @@ def unscale(number: int) -> str:
 
 
 def format_decision(decision: Decision) -> bytes:
-    return Opening(weights=decision.weights, forecasts=decision.forecasts).encode()
+    if decision.forecasts is None:
+        return _WEIGHTS + decision.weights
+    return _WITH_FORECASTS + decision.weights + decision.forecasts
+
+
+def parse_decision(data: bytes) -> Decision | None:
+    """None if the first byte is neither tag. `find_breach` checks the lengths."""
+    tag, numbers = data[:1], data[1:]
+    if tag == _WEIGHTS:
+        return Decision(numbers, None)
+    size = len(numbers) // (1 + CLASSES)
+    return Decision(numbers[:size], numbers[size:]) if tag == _WITH_FORECASTS else None
 
 
 def read_decision(data: bytes, rules: Rules) -> Decision | Breach:
-    try:
-        opening = Opening.decode(data)
-    except Corrupt as error:
-        return Breach(Flag.DECISION_INVALID, f"it is not a decision: {error}")
-    decision = Decision(opening.weights, opening.forecasts)
+    if (decision := parse_decision(data)) is None:
+        return Breach(Flag.DECISION_INVALID, "it does not start as a decision does")
     return find_breach(decision, rules) or decision
 
 

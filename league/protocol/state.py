@@ -204,7 +204,7 @@ class State:
 
     def entries(self, season: str) -> Iterator[Entry]:
         for seat in range(self.need(Season, season.lower()).entries):
-            yield self.need(Entry, season, self.need(Seat, season, seat).entry.lower())
+            yield self._lookup((Entry, season, self._lookup((Seat, season, seat)).entry.lower()))
 
 
 def put(*values: League | Entrant | Season | Rules | Entry) -> Changes:

@@ -60,12 +60,12 @@ def _witnesses(listed: object) -> tuple[Witness, ...]:
     return tuple(found)
 
 
-def anchor(place: Place, *, at: When | None = None) -> Outcome:
+def anchor(folder: Place, *, at: When | None = None) -> Outcome:
     """Anchor the published checkpoint with each endpoint that has yet to vouch for what it holds.
 
     An endpoint that is down is a warning, unless all are. A witness that has seen another log is `Refused`.
     """
-    with open_office(place) as office:
+    with open_office(folder) as office:
         endpoints = read_endpoints(office.folder)
         if not any(endpoints):
             where = office.folder / SETTINGS

@@ -8,7 +8,8 @@ from functools import partial
 from league.errors import BadInput, Corrupt, Refused
 from league.progress import tracked
 from league.protocol.archive import Archive
-from league.protocol.state import Changes, KeyEra, League, State
+from league.protocol.events import BoardPublished
+from league.protocol.state import Changes, KeyEra, League, Owner, State
 from league.protocol.step import step
 from league.roles.office import Office
 from league.roles.places import Address, Place, address, open_office
@@ -46,6 +47,8 @@ class Replayed(Snapshot):
     source: Source
     checkpoint: Checkpoint
     signatures: int
+    boards: list[Record]
+    """The records that sign a board, in the whole log."""
     values: Changes
     """All that `state` holds, for a store to keep."""
 
@@ -77,15 +80,22 @@ def replay(
         raise BadInput(f"the log has records 0 to {checkpoint.size - 1}, and no record {as_of}.")
     values: Changes = {}
     state, archive = State(values.get), Archive(partial(read_blob, source))
+    boards, last = [], checkpoint.size - 1 if as_of is None else as_of
     for record in tracked(read_records(source, checkpoint.size, tree), checkpoint.size, "Replaying the log"):
-        if record.number == 0:
+        number, statement = record.number, record.statement
+        if number == 0:
             asked.check_id(record.hash)
-        values.update(_changes(state, record, archive, on_broken))
-        signatures += record.statement.key is not None
+        try:
+            values |= step(state, record, archive)
+        except Refused as error:
+            _blame(number, error, on_broken)
+        signatures += statement.key is not None
+        if statement.kind == BoardPublished.kind:
+            boards.append(record)
         if observe:
             observe(record, state)
-        if record.number == (checkpoint.size - 1 if as_of is None else as_of):
-            head = Head(record.number + 1, record.hash, record.time)
+        if number == last:
+            head = Head(number + 1, record.hash, record.time)
             shown = values if as_of is None else dict(values)
     check_signed(state.league, checkpoint, CHECKPOINT)
     check_tree(source, checkpoint, tree)
@@ -93,22 +103,27 @@ def replay(
         archive = Archive(partial(read_blob, source))
     again = partial(_read_again, source, tree)
     return Replayed(
-        State(shown.get), archive, head, tree.hashes, again, source, checkpoint, signatures, shown
+        State(shown.get), archive, head, tree.hashes, again, source, checkpoint, signatures, boards, shown
     )
 
 
-def _changes(
-    state: State, record: Record, archive: Archive, on_broken: Callable[[Broken], None] | None
-) -> Changes:
-    try:
-        return step(state, record, archive)
-    except Corrupt as error:
-        raise Corrupt(str(error), record.number) from None
-    except Refused as error:
-        if on_broken is None or record.number == 0:
-            raise Broken(record.number, error) from None
-        on_broken(Broken(record.number, error))
-        return {}
+def _blame(number: int, error: Refused, on_broken: Callable[[Broken], None] | None) -> None:
+    if isinstance(error, Corrupt):
+        raise Corrupt(str(error), number) from None
+    if on_broken is None or number == 0:
+        raise Broken(number, error) from None
+    on_broken(Broken(number, error))
+
+
+def is_flagged(state: State, record: Record) -> bool:
+    """Whether a key signed this after its owner says that it was stolen."""
+    key = record.statement.key
+    if key is None:
+        return False
+    name = state.need(Owner, key).entrant
+    eras = (state.league if name is None else state.entrant(name)).keys
+    good = next(era.compromised_after for era in eras if era.key == key)
+    return good is not None and record.number > good
 
 
 def key_at(league: League, size: int) -> KeyEra:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from typing import Any
 
 from league.errors import Corrupt, Refused
@@ -14,7 +15,7 @@ from league.roles.desk import File
 from league.roles.finding import Finding
 from league.roles.history import Contradicted, Files, check_history
 from league.roles.places import Address, OtherLeague, Place, address
-from league.roles.replay import Broken, Observer, Replayed, replay
+from league.roles.replay import Broken, Observer, Replayed, is_flagged, replay
 from ledger.records import Record
 from ledger.sources import Source
 from ledger.timelock.chain import QUICKNET
@@ -92,6 +93,7 @@ def verify(
     rerun: bool = False,
     entry: str | None = None,
     season: str | None = None,
+    whole_site: bool = False,
     reading: Reading = Reading(),
 ) -> Verification:
     """Check a published league from its first record. One that fails gives `ok = False`, not an error.
@@ -115,7 +117,7 @@ def verify(
         _tell_chains(report, replayed.state)
         if prices is not None:
             report.ask("prices", lambda: _compare_prices(replayed, prices, season, reading))
-        report.ask("site", lambda: _check_site(replayed))
+        report.ask("site", lambda: _check_site(replayed, whole_site))
         if rerun:
             report.ask("rerun", lambda: _rerun(replayed))
         if entry is not None:
@@ -180,8 +182,8 @@ def _prepare_timing(
 
 
 def _tell_chains(report: Verification, state: State) -> None:
-    chains = {name: chain for name in state.league.seasons if (chain := state.season(name)[1].reveal.drand)}
-    if others := [name for name, chain in chains.items() if chain != QUICKNET]:
+    chains = {name: drand for name in state.league.seasons if (drand := state.season(name)[1].reveal.drand)}
+    if others := [name for name, drand in chains.items() if drand != QUICKNET]:
         says = (
             f"the drand chain of {', '.join(others)} is not quicknet: whoever holds its secret could read "
             "decisions early, or keep them shut"
@@ -200,10 +202,10 @@ def _compare_prices(replayed: Replayed, prices: Any, season: str | None, reading
     return compare_prices(replayed, prices, season, reading)
 
 
-def _check_site(replayed: Replayed) -> Finding:
+def _check_site(replayed: Replayed, whole: bool) -> Finding:
     from league.web.check import check_site
 
-    return check_site(replayed)
+    return check_site(replayed, whole=whole)
 
 
 def _describe_entry(replayed: Replayed, entry: str, season: str | None, details: dict[str, Any]) -> Finding:
@@ -227,7 +229,6 @@ class _Seen:
     """What is noted on the way through the log."""
 
     state: State | None = None
-    boards: int = 0
     thefts: list[Record] = field(default_factory=list)
     observers: list[Observer] = field(default_factory=list)
     """Shown each record for as long as the rules have been kept."""
@@ -236,7 +237,6 @@ class _Seen:
         for observe in self.observers:
             observe(record, state)
         self.state = state
-        self.boards += record.statement.kind == "board-published"
         if record.statement.kind == "key-rotated" and record.statement.body["compromised_after"] is not None:
             self.thefts.append(record)
 
@@ -261,15 +261,10 @@ def _conclude(report: Verification, replayed: Replayed, seen: _Seen) -> None:
     report.find("rules", Finding("pass", "every record was allowed where it stands"))
     if report.checks["boards"] != "fail":
         report.find(
-            "boards", Finding("pass", f"{counted(seen.boards, 'signed board')} recomputed, byte for byte")
+            "boards",
+            Finding("pass", f"{counted(len(replayed.boards), 'signed board')} recomputed, byte for byte"),
         )
-    report.flagged = sorted(index for theft in seen.thefts for index in _signed_by_thief(replayed, theft))
-
-
-def _signed_by_thief(replayed: Replayed, rotation: Record) -> list[int]:
-    name, good = rotation.statement.body["entrant"], rotation.statement.body["compromised_after"]
-    eras = (replayed.state.league if name is None else replayed.state.entrant(name)).keys
-    stolen = next(era.key for era in reversed(eras) if era.since < rotation.number)
-    return [
-        each.number for each in replayed.records(good + 1, rotation.number) if each.statement.key == stolen
-    ]
+    suspects = (
+        replayed.records(each.statement.body["compromised_after"] + 1, each.number) for each in seen.thefts
+    )
+    report.flagged = sorted({each.number for each in chain(*suspects) if is_flagged(replayed.state, each)})

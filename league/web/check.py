@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from league.errors import Refused, Unavailable
@@ -14,11 +15,13 @@ from league.web import paths
 from league.web.figures import is_rounding_of
 from league.web.marks import Cell, Marks, read_marks
 from ledger.published import read_checkpoint
-from ledger.records import check_record
 from scoring.v1.board import Row
 
 _PAGE_BYTES = 16 * 2**20
 _ROW_BYTES = 4 * 2**10
+_EARLIER_ROWS = 5_000
+"""Unless all are asked for. A row takes many times longer to read from a page than to recompute."""
+
 _STANDING = frozenset(("entry", "position", "verdict"))
 _FIGURES = _STANDING | {"total_return", "sharpe", "dsr", "max_drawdown", "e_value"}
 _NO_BOARD = "none"
@@ -41,13 +44,13 @@ class _Signed(NamedTuple):
     about: dict[str, object]
 
 
-def check_site(replayed: Replayed) -> Finding:
+def check_site(replayed: Replayed, *, whole: bool = False) -> Finding:
     try:
         fronts = (paths.HOME, *map(paths.season_page, replayed.state.league.seasons))
         site = _Site(replayed)
         if all(site.read(path) is None for path in fronts):
             return Finding("unchecked", "no site is published with this log")
-        return site.check()
+        return site.check(whole)
     except Unavailable as error:
         return Finding("unchecked", str(error))
 
@@ -59,23 +62,19 @@ class _Site:
         self.limit = _PAGE_BYTES + _ROW_BYTES * max(
             (each.entries for each in self.seasons.values()), default=0
         )
-        self.signings: dict[str, tuple[str, bytes]] = {}
+        self.signings: dict[str, tuple[str, bytes]] = {
+            str(each.number): (each.statement.body["season"], each.statement.body["board"])
+            for each in replayed.boards
+        }
         """By the record's index as text: its season, and the digest of its board."""
         self.signed = lru_cache(4)(self._signed)
 
     def read(self, path: str) -> bytes | None:
         return self.replayed.source.read(path, self.limit)
 
-    def check(self) -> Finding:
-        for raw in self.replayed.raw_records(0, self.replayed.head.size):
-            if (
-                b"board-published" in raw
-                and (record := check_record(raw)).statement.kind == "board-published"
-            ):
-                body = record.statement.body
-                self.signings[str(record.number)] = body["season"], body["board"]
-        read, behind = 0, 0
-        for page in self._pages():
+    def check(self, whole: bool) -> Finding:
+        read, behind, kept = 0, 0, self._kept_boards(whole)
+        for page in chain(self._current_pages(), kept):
             if (data := self.read(page.path)) is None:
                 continue
             try:
@@ -87,17 +86,27 @@ class _Site:
             behind += page.record is None and not all(self._is_latest(page, each) for each in marks.boards)
         says = f"every figure, position and verdict on {counted(read, 'page')} is as it was signed"
         late = f"; the site is behind the log, with an earlier board on {counted(behind, 'page')}"
-        return Finding("pass", says + late * bool(behind), {"site": {"pages": read, "behind": behind}})
+        unread = len(self.signings) - len(kept)
+        more = f"; --whole-site also reads the pages of {counted(unread, 'older board')}"
+        details = {"site": {"pages": read, "behind": behind, "unread": unread}}
+        return Finding("pass", says + late * bool(behind) + more * bool(unread), details)
 
-    def _pages(self) -> Iterator[_Page]:
+    def _current_pages(self) -> Iterator[_Page]:
         yield _Page(paths.HOME)
         for name in self.seasons:
             yield _Page(paths.season_page(name), name)
             for entry in self.replayed.state.entries(name):
                 yield _Page(paths.entry_page(name, entry.name), name, entry.name)
                 yield _Page(paths.badge(name, entry.name), name, entry.name, needs=_STANDING)
-        for record, (name, _) in self.signings.items():
-            yield _Page(paths.board_page(name, int(record)), name, record=int(record))
+
+    def _kept_boards(self, whole: bool) -> list[_Page]:
+        """The pages that keep one board for ever, newest first."""
+        pages, rows = [], 0
+        for record, (name, _) in reversed(self.signings.items()):
+            if (rows := rows + self.seasons[name].entries) > _EARLIER_ROWS and not whole:
+                break
+            pages.append(_Page(paths.board_page(name, int(record)), name, record=int(record)))
+        return pages
 
     def _is_latest(self, page: _Page, shown: str) -> bool:
         name = page.season if shown == _NO_BOARD else self.signings[shown][0]

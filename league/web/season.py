@@ -119,7 +119,7 @@ class SeasonPages:
         through = self.signing.through_round
         given = season_input(self.snapshot.state, self.name, self.signing.time, self.snapshot.archive)
         entries = [
-            replace(entry, unknown=tuple(number for number in entry.unknown if number <= through))
+            entry._replace(unknown=tuple(number for number in entry.unknown if number <= through))
             for entry in given.entries
         ]
         signed = replace(given, rounds=given.rounds[:through], entries=entries)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -115,8 +116,7 @@ class Bars:
     """Assets that can no longer be held. A position in one turned to cash at its last price."""
 
 
-@dataclass(frozen=True)
-class EntryInput:
+class EntryInput(NamedTuple):
     name: str
     provenance: Provenance
     trials: int
@@ -125,7 +125,7 @@ class EntryInput:
     """Per seed, the decision for a round, counted from 1. A sealed entry has one run."""
     unknown: tuple[int, ...] = ()
     """The scored rounds that some run gives as `UNKNOWN`. No other round's answer ever changes."""
-    flags: Mapping[Flag, int | None] = field(default_factory=dict)
+    flags: Mapping[Flag, int | None] = MappingProxyType({})
     """Each with the first round that it concerns, if any."""
     carried_log_e: int = 0
     """The signed `log_e_value` of the entry that this one continues."""

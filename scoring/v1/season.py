@@ -60,7 +60,7 @@ def _check(season: SeasonInput) -> None:
 
 def _as_of(entry: EntryInput, number: int) -> EntryInput:
     flags = {flag: first for flag, first in entry.flags.items() if first is None or first <= number}
-    return replace(entry, flags=flags, unknown=(number,) * (number in entry.unknown), carried_log_e=0)
+    return entry._replace(flags=flags, unknown=(number,) * (number in entry.unknown), carried_log_e=0)
 
 
 def _carried(entry: EntryInput) -> int:

@@ -18,7 +18,7 @@ from league.files.season import read_season
 from league.files.tables import Reading
 from league.protocol.bars import whole_table
 from league.protocol.bundle import Bundle
-from league.protocol.decisions import Opening, RunDecisions
+from league.protocol.decisions import RunDecisions
 from league.protocol.prices import Prices
 from league.protocol.season import Rules
 from league.protocol.state import Season
@@ -42,7 +42,7 @@ from tests.fuzz.stories import HALF, SALT, SIGNERS, Fold, edited, prices, rules,
 
 FILES = Path(__file__).parents[2] / "fixtures/files"
 ORIGIN = "example.org/fuzz"
-MODELS = (Rules, Prices, Bundle, RunDecisions, Opening)
+MODELS = (Rules, Prices, Bundle, RunDecisions)
 READINGS = (
     Reading(),
     Reading(dates="dmy", decimal="comma", units="percent"),
@@ -126,7 +126,7 @@ def blobs(data):
 
 def _blob_seeds():
     values = [rules(benchmark="AAA", aliases={"A": "AAA"}), prices(0, 2), {"files": {"a/b": b"c"}}]
-    values += [{"weights": [HALF, None]}, {"weights": HALF, "forecasts": None}]
+    values += [{"weights": [HALF, None]}]
     return [bytes([place]) + codec.encode(value) for place, value in enumerate(values)]
 
 

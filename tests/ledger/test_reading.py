@@ -43,6 +43,7 @@ def _processes(request, monkeypatch):
     if request.param == "in several":
         monkeypatch.setattr("ledger.screening.PARALLEL_FROM", 0)
         monkeypatch.setattr("ledger.screening._BYTES_AHEAD", 100_000)
+        monkeypatch.setattr("ledger.screening._JOB_BYTES", 70_000)
     yield
     assert gc.isenabled()
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from league.errors import Corrupt
-from league.protocol.decisions import Opening, unpack
-from league.protocol.state import Owner, State
+from league.protocol.decisions import parse_decision, unpack
+from league.protocol.state import Owner
 from league.protocol.values import show_time
 from league.roles.auditor.sentences import describe
-from league.roles.replay import Snapshot
+from league.roles.replay import Snapshot, is_flagged
 from ledger.records import Record, check_record
 from scoring.v1.inputs import WEIGHT_SCALE
 
@@ -54,16 +53,6 @@ def mentioning(snapshot: Snapshot, *words: str, start: int = 0, stop: int | None
 
 def by_asset(weights: bytes, assets: Iterable[str]) -> dict[str, float]:
     return {asset: each / WEIGHT_SCALE for asset, each in zip(assets, unpack(weights), strict=False) if each}
-
-
-def is_flagged(state: State, record: Record) -> bool:
-    key = record.statement.key
-    if key is None:
-        return False
-    name = state.need(Owner, key).entrant
-    eras = (state.league if name is None else state.entrant(name)).keys
-    good = next(era.compromised_after for era in eras if era.key == key)
-    return good is not None and record.number > good
 
 
 class Lines:
@@ -124,10 +113,9 @@ class Lines:
 
     def _weights(self, body: Mapping[str, Any]) -> dict[str, float] | None:
         assets = self._state.season(body["season"])[1].assets
-        try:
-            weights = Opening.decode(body["decision"]).weights
-        except Corrupt:
+        if (decision := parse_decision(body["decision"])) is None:
             return None
+        weights = decision.weights
         return None if len(weights) % 8 or len(weights) > 8 * len(assets) else by_asset(weights, assets)
 
 

@@ -62,7 +62,7 @@ def entries_are_not_trials(patch):
 def each_seed_is_an_entry_of_one_trial(patch):
     def best_seed(given, memo):
         apart = [
-            replace(entry, name=f"{entry.name}-{seed}", runs=(run,))
+            entry._replace(name=f"{entry.name}-{seed}", runs=(run,))
             for entry in given.entries
             for seed, run in enumerate(entry.runs)
         ]

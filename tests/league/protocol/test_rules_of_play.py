@@ -201,6 +201,9 @@ class TestWithholding:
     ("content", "failed"),
     [
         (b"junk", "process"),
+        (b"", "process"),
+        (b"\x02" + pack([0] * 3), "process"),
+        (b"\x01" + pack([0, 10**12, 0, 0, 0, 0]) + b"\x00", "process"),
         (format_decision(Decision(pack([1, 2, 3, 4]))), "process"),
         (format_decision(Decision(b"\x00" * 7)), "process"),
         (format_decision(Decision(pack([0] * 3), pack([0] * 15))), "process"),

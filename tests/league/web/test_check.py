@@ -50,7 +50,21 @@ def refusal(public):
 
 def test_an_honest_site_passes(played):
     report = played.verify()
-    assert (report.checks["site"], report.details["site"]) == ("pass", {"pages": 10, "behind": 0})
+    assert (report.checks["site"], report.details["site"]) == (
+        "pass",
+        {"pages": 10, "behind": 0, "unread": 0},
+    )
+
+
+def test_older_boards_pages_are_counted_if_they_are_left_and_read_if_asked_for(public, monkeypatch):
+    older, _ = sorted((public / "seasons/spring/boards").glob("[0-9]*.html"), key=lambda page: int(page.stem))
+    edit(older, cell("sharpe"), r"\g<1>9.99")
+    assert older.name in refusal(public)
+    monkeypatch.setattr(check, "_EARLIER_ROWS", 3)
+    report = league.verify(public)
+    assert (report.ok, report.details["site"]["unread"]) == (True, 1)
+    assert "--whole-site also reads the pages of 1 older board" in report.says["site"]
+    assert older.name in league.verify(public, whole_site=True).failure.reason
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,7 @@ def test_an_interrupted_update_is_not_built_upon():
     world.through = 7
     now = world.season()
     with pytest.raises(KeyboardInterrupt):
-        score(replace(now, entries=[replace(each, runs=(interrupted,)) for each in now.entries]), memo)
+        score(replace(now, entries=[each._replace(runs=(interrupted,)) for each in now.entries]), memo)
     assert score(now, memo) == score(now)
 
 
@@ -157,7 +157,7 @@ def test_an_entry_has_the_same_bits_in_any_field_and_in_any_batches(monkeypatch)
     close, edges = walk(rng, 120, 12), list(range(30, 121, 10))
     entries = [entry(str(index), *rng.uniform(-0.1, 0.1, (1 + index % 2, 9, 12))) for index in range(99)]
     crowd = season(close, edges, entries, fee_bps=2, impact_bps=10, borrow_bps=50)
-    alone = replace(crowd, entries=[replace(entries[7], trials=98)])
+    alone = replace(crowd, entries=[entries[7]._replace(trials=98)])
     (among,), bars = [row for row in score(crowd) if row.entry == "7"], histories(crowd).entries["7"]
     monkeypatch.setattr(cohort, "_CELLS", 1)
     assert score(alone)[0]._replace(position=None) == among._replace(position=None)
