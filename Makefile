@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BENCHMARKS ?= judge lockstep rush reading site timing auditor scale
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench mutate fuzz
 
 demo: .venv/core
 	$(BIN)/league demo
@@ -14,6 +15,19 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Every benchmark runs, and then it fails if any of them missed a target.
+bench: .venv/dev
+	@status=0; for name in $(BENCHMARKS); do \
+		echo; echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || status=1; \
+	done; exit $$status
+
+mutate: .venv/dev
+	$(BIN)/python -m tests.mutation
+
+fuzz: .venv/dev
+	$(BIN)/python -m pip install --quiet atheris
+	$(BIN)/python -m tests.fuzz.run
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

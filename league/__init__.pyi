@@ -1,4 +1,5 @@
 from .cheats.api import audit as audit
+from .cheats.findings import Audit as Audit
 from .errors import BadInput as BadInput
 from .errors import LeagueError as LeagueError
 from .errors import Refused as Refused
@@ -10,8 +11,10 @@ from .lab.api import search as search
 from .lab.entrant import decide as decide
 from .lab.entrant import new_model as new_model
 from .lab.evolvers import Evolver as Evolver
+from .lab.evolvers import Proposal as Proposal
 from .lab.generating import Generated as Generated
 from .lab.host import model_host as model_host
+from .lab.journal import Trial as Trial
 from .lab.searching import Searched as Searched
 from .lab.traces import Traces as Traces
 from .lab.traces import traces as traces
@@ -75,11 +78,11 @@ from .roles.verifier import verify as verify
 from .runner.api import backtest as backtest
 from .runner.api import run as run
 from .runner.api import validate as validate
+from .runner.validate import Validation as Validation
 from .showcase.story import Demo as Demo
 from .showcase.story import demo as demo
 from .views import Board as Board
 from .views import Gate as Gate
 from .views import Row as Row
-from .views import Tracks as Tracks
 from .web.server import Server as Server
 from .web.server import serve as serve

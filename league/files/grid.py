@@ -170,13 +170,17 @@ def lay_out(rows: Iterator[Row], name: str, stem: str, separator: str | None, no
         raise BadInput(f"{name}: the file is empty. Export it again.")
     check_size(name, 0, max(len(cells) for _, cells in top))
     head = find_head(top)
+    numberless = BadInput(
+        f"{name} {unit} {top[0][0]}: there is no row of numbers, here or below."
+        " Write values as numbers, or check that the export worked."
+    )
     if head is None:
-        raise BadInput(f"{name} {unit} {top[0][0]}: no row of numbers follows. Check that the export worked.")
+        raise numberless
     names = _names(head, top)
     body = _Body(f"{name} {unit}", names, head.time_column)
     body.take(chain(top[head.start :], rows), name)
     if not body.lines:
-        raise BadInput(f"{name} {unit} {top[0][0]}: no row of numbers follows. Check that the export worked.")
+        raise numberless
     columns = [JOINT.join(blocks) for blocks in body.blocks]
     kept = [column for column, held in enumerate(columns) if names[column] or held.strip(JOINT + " ")]
     header = f"header on {unit} {head.line}" if head.line else "no header"

@@ -3,6 +3,10 @@
 MAX_FILE_BYTES = 256 * 2**20
 """A file, or all that an archive or a workbook expands to."""
 MAX_WEIGHTS_BYTES = 8 * 2**20
+MAX_TOML_BYTES = 16 * 2**20
+"""Room for a season that lists its rounds one by one, as many as the format allows."""
+MAX_KEY_PARTS = 32
+"""Of a dotted key in TOML, for which `tomllib` needs memory by the square."""
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
 MAX_CELLS = 50_000_000

@@ -22,9 +22,9 @@ _PIECE = 2**20
 _WESTERN_SIGNS = "€£¥¢§©®°±·×µ–—‘’“”„…«»\xa0"  # noqa: RUF001
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
+def read_text(path: Path, encoding: str | None = None, limit: int = MAX_FILE_BYTES) -> str:
     """The text of a file, without a byte-order mark and with every line ending in a line feed."""
-    return decode(read_bytes(path), str(path), encoding)[0]
+    return decode(read_bytes(path, limit), str(path), encoding)[0]
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:

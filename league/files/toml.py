@@ -10,12 +10,20 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from league.errors import BadInput, suggest
+from league.files.limits import MAX_KEY_PARTS, MAX_TOML_BYTES
 from league.files.text import read_text
 from league.protocol.values import spell
 
 T = TypeVar("T")
 Layout = Mapping[str, Collection[str]]
 """The keys that each table may have. The top level is called ""."""
+
+_PASTED = {
+    "[\u201c\u201d\u2018\u2019]": 'Use straight quotes (").',
+    "[\xa0\u2000-\u200d\u202f\u3000\ufeff]": "It has a no-break or invisible space. Type that line again.",
+    r"^\s*(```|~~~)": "Remove the Markdown fences around it.",
+}
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*[\w"'-]++[ \t]*){{{MAX_KEY_PARTS}}}""")
 
 
 @dataclass(frozen=True)
@@ -69,15 +77,24 @@ class Table:
 
 
 def read_toml(path: Path) -> Table:
-    content = read_text(path)
+    content = read_text(path, limit=MAX_TOML_BYTES)
+    if deep := _DEEP_KEY.search(content):
+        line = content.count("\n", 0, deep.start()) + 1
+        raise BadInput(f"{path} line {line}: a key has over {MAX_KEY_PARTS} parts, the limit. Shorten it.")
     try:
         return Table(tomllib.loads(content, parse_float=Decimal), str(path), tuple(content.split("\n")))
     except InvalidOperation:
         raise BadInput(f"{path}: a number in it has far too large an exponent. Write it out.") from None
     except (ValueError, RecursionError) as error:
-        curly = re.search("[\u201c\u201d\u2018\u2019]", content)
-        hint = 'Use straight quotes (").' if curly else 'Text and durations need quotes, as in every = "7d".'
-        raise BadInput(f"{path} is not valid TOML: {error}. {hint}") from None
+        raise BadInput(f"{path} is not valid TOML: {error}. {_remedy(content, str(error))}") from None
+
+
+def _remedy(content: str, complaint: str) -> str:
+    """Pasting from a page or a chat brings marks that are hard to see."""
+    at = re.search(r"at line (\d+)", complaint)
+    faulty = content.split("\n")[int(at[1]) - 1] if at else content
+    pasted = (remedy for mark, remedy in _PASTED.items() if re.search(mark, faulty))
+    return next(pasted, 'Text and durations need quotes, as in every = "7d".')
 
 
 def mapping(value: object) -> Mapping[str, Any]:
@@ -124,9 +141,9 @@ def whole(value: object) -> int:
 
 def one_of(*choices: str) -> Callable[[object], str]:
     def choose(value: object) -> str:
-        if (choice := text(value)) not in choices:
+        if (choice := text(value)).lower() not in choices:
             raise BadInput(f'"{choice}" is not one of {", ".join(choices)}. {suggest(choice, choices)}')
-        return choice
+        return choice.lower()
 
     return choose
 

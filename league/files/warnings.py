@@ -157,7 +157,8 @@ def _changes(table: PriceTable, column: int, rows: Indexes, released: Floats) ->
     rows, old, new = rows[both], released[both], table.close[rows[both], column]
     old_growth, new_growth = old[1:] / old[:-1], new[1:] / new[:-1]
     # Prices that were rescaled were also rounded afresh. Those that were not must simply agree.
-    noise = _rounding(old) / old + _rounding(new) / new if (old != new).mean() > 0.5 else np.zeros(len(old))
+    is_rescaled = (old != new).mean() > 0.5
+    noise = half_step(old) / old + half_step(new) / new if is_rescaled else np.zeros(len(old))
     gaps = np.abs(new_growth / old_growth - 1) - noise[1:] - noise[:-1]
     if count := int((gaps > CHANGED_RETURN).sum()):
         step = int(gaps.argmax())
@@ -168,7 +169,7 @@ def _changes(table: PriceTable, column: int, rows: Indexes, released: Floats) ->
         yield _finding(table, rows[step + 1], column, text, count)
 
 
-def _rounding(prices: Floats) -> float:
+def half_step(prices: Floats) -> float:
     """Half of the last decimal place that any of the prices uses, taken as two places at least."""
     places = (each for each in range(2, 9) if np.allclose(prices, np.round(prices, each), rtol=1e-12, atol=0))
     return 0.5 * 10.0 ** -next(places, 12)

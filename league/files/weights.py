@@ -131,6 +131,7 @@ def _from_grid(grid: Grid, reading: Reading) -> tuple[list[_Written], str]:
         cells = [cell.strip() for cell in grid.cells(column)]
         if other := next((row for row, cell in enumerate(cells) if cell not in ("", cells[0])), None):
             raise grid.bad_cell(other, column, "differs from the first row's. Give one round's weights.")
+    _refuse_false_header(grid, columns)
     if _is_one_row(grid, columns):
         named = [column for column in columns if grid.names[column] and not _is_row_label(grid, column)]
         mark = grid.decimal_mark(named, reading.decimal)
@@ -152,6 +153,21 @@ def _from_grid(grid: Grid, reading: Reading) -> tuple[list[_Written], str]:
 
 def _is_date(grid: Grid, column: int) -> bool:
     return not words.find([grid.names[column]], words.ASSET + words.WEIGHT) and grid.holds_times(column)
+
+
+def _refuse_false_header(grid: Grid, columns: Sequence[int]) -> None:
+    """A first row with a word for its weight passes for a header, and would put the blame on the next."""
+    names = [grid.names[column] for column in columns]
+    if len(names) != 2 or not all(names) or any(map(words.is_known, names)) or words.find(names, _NO_WEIGHTS):
+        return
+    if grid.holds_text(columns[0]) and not grid.holds_text(columns[1]):
+        below = f"{quote(grid.cells(columns[0])[0])} on {nearby(grid.where(0), grid.head)}"
+        otherwise = (
+            f"If this row names assets, write a weight for {below}."
+            if len(grid.lines) == 1
+            else 'If this row is a header, call the columns "asset" and "weight".'
+        )
+        raise BadInput(f"{grid.head}: {quote(names[1])} is not a number. {_NO_WEIGHT} {otherwise}")
 
 
 def _is_row_label(grid: Grid, column: int) -> bool:

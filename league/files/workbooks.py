@@ -13,6 +13,8 @@ from league.files.rows import Row, cell_text
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>]*+(?<!/)>')
+_OPEN_DOCUMENT_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)(?=[\s/>])([^<>]*+)")
+_REPEATED = re.compile(rb"""-repeated\s*=\s*["'](\d{1,18})""")
 
 
 def sheet_rows(data: bytes, name: str, wanted: str | None) -> tuple[Iterator[Row], str]:
@@ -57,16 +59,34 @@ def _refuse_stray_cells(data: bytes, name: str) -> None:
         return
     archive = zipfile.ZipFile(io.BytesIO(data))
     for part in archive.namelist():
-        if part.startswith("xl/worksheets/") and part.endswith(".xml"):
-            sheet = archive.read(part)
-            declared = _DIMENSION.search(sheet)
-            # The declared size counts cells that only have a format, so it can acquit but not convict.
-            if (not declared or _area([declared]) > MAX_CELLS) and _area(
-                _FILLED_CELL.finditer(sheet)
-            ) > MAX_CELLS:
-                raise BadInput(
-                    f"{name}: a sheet spans over {MAX_CELLS:,} cells, the limit. Clear stray cells."
-                )
+        is_excel = part.startswith("xl/worksheets/") and part.endswith(".xml")
+        measure = _excel_area if is_excel else _open_document_area if part == "content.xml" else None
+        if measure and measure(archive.read(part)) > MAX_CELLS:
+            raise BadInput(f"{name}: a sheet spans over {MAX_CELLS:,} cells, the limit. Clear stray cells.")
+
+
+def _excel_area(sheet: bytes) -> int:
+    # The declared size counts cells that only have a format, so it can acquit but not convict.
+    if (declared := _DIMENSION.search(sheet)) and _area([declared]) <= MAX_CELLS:
+        return _area([declared])
+    return _area(_FILLED_CELL.finditer(sheet))
+
+
+def _open_document_area(content: bytes) -> int:
+    """Of the largest sheet. One tag can stand for a million rows or cells."""
+    largest = height = width = row = column = 0
+    for tag in _OPEN_DOCUMENT_TAG.finditer(content):
+        count = int(repeated[1]) if (repeated := _REPEATED.search(tag[2])) else 1
+        if not tag[1]:
+            height = width = row = 0
+        elif tag[1] == b"-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value" in tag[2]:
+                height, width = row, max(width, column)
+                largest = max(largest, height * width)
+    return largest
 
 
 def _area(cells: Iterable[re.Match[bytes]]) -> int:

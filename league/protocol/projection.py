@@ -120,14 +120,10 @@ def _entry_input(state: State, entry: Entry, through: int, too_late: bool, archi
             flags[Flag.RUN_FAILED] = min(failed)
         elif unknown:
             flags[Flag.RUN_PENDING] = unknown[0]
+    runs = tuple([partial(decision_of, state, archive, entry, run) for run in entry.runs or (None,)])
+    carried = _carried_log_e(state, entry, archive)
     return EntryInput(
-        name=entry.name,
-        provenance="executed" if entry.runs else "sealed",
-        trials=entry.trials,
-        runs=tuple(partial(decision_of, state, archive, entry, run) for run in entry.runs or (None,)),
-        unknown=unknown,
-        flags=flags,
-        carried_log_e=_carried_log_e(state, entry, archive),
+        entry.name, "executed" if entry.runs else "sealed", entry.trials, runs, unknown, flags, carried
     )
 
 
@@ -157,10 +153,19 @@ def shares_bars(earlier: Rules, later: Rules) -> bool:
 
 
 def _carried_log_e(state: State, entry: Entry, archive: Archive) -> int:
-    """The predecessor's e-value, as last signed. If an amendment made them overlap, it can only harm."""
+    """The predecessor's e-value, as last signed. Unless it is whole and on other bars, it can only harm.
+
+    An operator sees prices before it releases them. So it could stop a season just ahead of a friend's loss.
+    """
     if entry.continues is None:
         return 0
     season, rules = state.season(entry.continues[0])
-    rows = archive.board(season.board.digest).rows if season.board else ()
-    carried = next((row.figures["log_e_value"] for row in rows if row.entry == entry.continues[1]), None) or 0
-    return min(carried, 0) if shares_bars(rules, state.season(entry.season)[1]) else carried
+    if season.board is None:
+        return 0
+    board = archive.board(season.board.digest)
+    carried = next(
+        (row.figures["log_e_value"] for row in board.rows if row.entry == entry.continues[1]), None
+    )
+    whole = board.final and season.no_awards != "cancelled"
+    apart = not shares_bars(rules, state.season(entry.season)[1])
+    return (carried or 0) if whole and apart else min(carried or 0, 0)

@@ -1,6 +1,6 @@
 """What the fold remembers: frozen values, each under a key that starts with its type."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from league.errors import Refused, suggest
@@ -116,12 +116,16 @@ class Entry(NamedTuple):
     continued: bool = False
     bundle: Published | None = None
     bundle_late: bool = False
-    pending: tuple[int, ...] = ()
-    """The rounds that were committed and have not been revealed in time."""
     breaches: tuple[tuple[int, Flag], ...] = ()
     withdrawn: tuple[int, int] | None = None
     """The first flat round, and the record."""
     ruled_out: int | None = None
+    pending: tuple[int, ...] = ()
+    """The rounds that were committed and have not been revealed in time."""
+
+    def awaiting(self, rounds: Iterable[int]) -> "Entry":
+        """With these pending. Nearly every record comes here, and `_replace` takes twice as long."""
+        return self._make((*self[:-1], tuple(sorted(rounds))))
 
 
 class Sealed(NamedTuple):
@@ -181,7 +185,8 @@ class State:
 
     @property
     def league(self) -> League:
-        return self.need(League)
+        league: League = self._lookup((League,)) or self.need(League)
+        return league
 
     def season(self, name: str) -> tuple[Season, Rules]:
         season = self._lookup((Season, name.lower()))

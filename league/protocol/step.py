@@ -38,9 +38,9 @@ RULES: dict[type[events.Event], Callable[[Turn, Any], Changes]] = {
 def step(state: State, record: Record, archive: Archive) -> Changes:
     """What a record changes. It raises `Refused` if the record breaks a rule, and changes nothing itself."""
     statement = record.statement
-    event = events.read_event(statement)
-    league = state.get(League)
-    if (league is None) != (type(event) is events.LeagueCreated):
+    event, league = events.read_event(statement), state.get(League)
+    kind = type(event)
+    if (league is None) != (kind is events.LeagueCreated):
         raise Refused("record 0 creates the league, and no other record does.")
     if statement.league != (league.id if league else ZERO):
         raise Refused("the statement was made for another league.")
@@ -50,21 +50,22 @@ def step(state: State, record: Record, archive: Archive) -> Changes:
         if len(archive.load(digest)) > MAX_BLOB_BYTES:
             raise Refused(f"a blob holds at most {MAX_BLOB_BYTES:,} bytes. Record less at a time.")
     entrant = _check_author(state, event, statement.key)
-    return RULES[type(event)](Turn(state, record, archive, entrant), event)
+    return RULES[kind](Turn(state, record, archive, entrant), event)
 
 
 def _check_author(state: State, event: events.Event, key: bytes | None) -> Entrant | None:
     """Check that the key in force at this index signed. Gives its entrant, for an entrant's event."""
-    if (key is None) != (event.author == "anyone"):
+    author = event.author
+    if (key is None) != (author == "anyone"):
         raise Refused(f"{event.kind} must {'be' if key is None else 'not be'} signed.")
     if key is None:
         return None
     owner = state.get(Owner, key)
-    if event.author == "newcomer":
+    if author == "newcomer":
         keys.check_new_key(state, key)
         return None
-    if owner is None or (owner.entrant is None) != (event.author == "operator"):
-        raise Refused(f"{event.kind} needs an {event.author}'s key, and in this league this key is none.")
+    if owner is None or (owner.entrant is None) != (author == "operator"):
+        raise Refused(f"{event.kind} needs an {author}'s key, and in this league this key is none.")
     entrant = None if owner.entrant is None else state.entrant(owner.entrant)
     era = (entrant or state.league).keys[-1]
     if era.key != key:

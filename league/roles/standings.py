@@ -91,7 +91,8 @@ def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
     log_e: dict[tuple[str, str], int] = {}
     links: dict[tuple[str, str], tuple[str, str] | None] = {}
     for name in snapshot.state.league.seasons:
-        signed = snapshot.state.season(name)[0].board
+        season, _ = snapshot.state.season(name)
+        signed, most = season.board, 0 if season.no_awards == "cancelled" else FIGURE_LIMIT
         rows = (
             shown.rows
             if name == shown.season
@@ -99,7 +100,7 @@ def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
             if signed
             else ()
         )
-        log_e |= {(name, row.entry): row.figures.get("log_e_value") or 0 for row in rows}
+        log_e |= {(name, row.entry): min(row.figures.get("log_e_value") or 0, most) for row in rows}
         links |= {(name, entry.name): entry.continues for entry in snapshot.state.entries(name)}
     # A successor that is on no board yet has carried nothing over, so its chain still ends before it.
     ends = [key for key, earlier in links.items() if earlier is None or key in log_e]

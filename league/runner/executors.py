@@ -59,7 +59,7 @@ def _local(workers: int | None, jobs: int | None, in_process: bool) -> Iterator[
 def _dask(scheduler: str) -> Iterator[Executor]:
     try:
         from distributed import Client
-        from distributed.comm import get_address_host_port
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise Unavailable(
             "--scheduler needs Dask. Run `pip install '.[dask]'` in forward-league's folder."

@@ -1,6 +1,6 @@
 """The templates, and the style and script that go with them. Every value is escaped."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ def script() -> str:
     return asset("site.js")
 
 
+@lru_cache(256)
 def _day(time: int) -> str:
     date = as_datetime(time)
     return f"{date.day} {date:%b %Y}"

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from league.protocol import calendar
 from league.protocol.decisions import unpack
 from league.protocol.projection import decision_of, played
@@ -15,8 +17,8 @@ from league.roles.replay import Snapshot
 from league.web.figures import show
 from scoring.v1.inputs import WEIGHT_SCALE, Decision
 
-ROUNDS_PER_PAGE = 50
-_AT_LEAST = 12
+ROUNDS_PER_PAGE = 25
+_AT_LEAST = 10
 _MOST_ASSETS = 16
 _SHADES = (0.05, 0.15, 0.3, 0.6)
 """The sizes of weight at which a cell gets darker."""
@@ -37,8 +39,8 @@ class WeightsTable(NamedTuple):
     assets: list[str]
     others: int
     """How many more assets were held than have a column."""
-    lines: list[tuple[Turn, list[tuple[str, str]]]]
-    """Each round with its cells, newest first. A cell is its shade and its text."""
+    lines: list[tuple[Turn, Markup]]
+    """Each round with its cells, newest first. They hold only numerals, and are too many for a template."""
 
 
 @dataclass(frozen=True)
@@ -108,18 +110,17 @@ def weights_table(turns: Sequence[Turn], assets: Sequence[str]) -> WeightsTable:
     by_asset = zip_longest(*(turn.weights for turn in turns if turn.weights), fillvalue=0.0)
     held = {place: size for place, weights in enumerate(by_asset) if (size := sum(map(abs, weights)))}
     places = sorted(sorted(held, key=lambda place: -held[place])[:_MOST_ASSETS])
-    lines = [(turn, _cells(turn.weights, places) if turn.weights else []) for turn in reversed(turns)]
+    lines = [(turn, _cells(turn.weights, places) if turn.weights else Markup()) for turn in reversed(turns)]
     return WeightsTable([assets[place] for place in places], len(held) - len(places), lines)
 
 
-def _cells(weights: tuple[float, ...], places: Sequence[int]) -> list[tuple[str, str]]:
-    cells = [_cell(weights[place] if place < len(weights) else 0.0) for place in places]
-    return [*cells, ("gross", f"{100 * sum(map(abs, weights)):.1f}")]
+def _cells(weights: tuple[float, ...], places: Sequence[int]) -> Markup:
+    cells = "".join([_cell(weights[place] if place < len(weights) else 0.0) for place in places])
+    return Markup(f'{cells}<td class="gross">{100 * sum(map(abs, weights)):.1f}</td>')
 
 
-def _cell(weight: float) -> tuple[str, str]:
+def _cell(weight: float) -> str:
     if not weight:
-        return "flat", "\N{MIDDLE DOT}"
-    return f"{'long' if weight > 0 else 'short'}{bisect_right(_SHADES, abs(weight))}", show(
-        100 * weight, ".1f"
-    )
+        return '<td class="flat">\N{MIDDLE DOT}</td>'
+    shade = f"{'long' if weight > 0 else 'short'}{bisect_right(_SHADES, abs(weight))}"
+    return f'<td class="{shade}">{show(100 * weight, ".1f")}</td>'

@@ -7,6 +7,7 @@ answer. A gate that has nothing to work on gives None, and is left out of the ro
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import lru_cache
 from operator import ge, gt, le, lt
 
@@ -165,9 +166,8 @@ def interval(case: Case, settings: Settings) -> GateResult:
     if math.isnan(case.sharpe):
         return _unsure("interval", "undefined")
     means = np.sort(case.resample(settings)[1])
-    return _compare(
-        "interval", float(means[int((len(means) - 1) * (1 - float(settings["level"])) / 2)]), gt, 0
-    )
+    place = (len(means) - 1) * (1 - Fraction(settings["level"])) // 2
+    return _compare("interval", float(means[place]), gt, 0)
 
 
 @lru_cache(maxsize=1024)

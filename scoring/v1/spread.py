@@ -24,8 +24,7 @@ def z_scores(
     """Two rows: each track's z-score against a Sharpe ratio of 0, and against the deflated bar."""
     bars, variance = field.bars, sharpe_variance(field.sharpe, field.skew, field.kurtosis)
     if settings["robust"] == "true":
-        # Neither a lucky skew nor returns that alternate may make a track look surer than a normal one.
-        bars, variance = bars / field.dependence, np.maximum(variance, sharpe_variance(field.sharpe))
+        bars, variance = bars / field.dependence, _robust_variance(field, variance)
     least = float(settings["min_spread"]) / math.sqrt(periods_per_year)
     spread = null_spread(bars)
     if settings["spread"] == "trials":
@@ -36,6 +35,16 @@ def z_scores(
             spread = np.full_like(spread, _deviation(votes) if len(votes) >= _LEAST_VOTES else least)
     bar = np.maximum(spread, least) * expected_maximum(trials)
     return z_score(field.sharpe, bars, variance, np.stack([np.zeros_like(bar), bar]))
+
+
+def _robust_variance(field: Moments, variance: Floats) -> Floats:
+    """A lucky skew may not make a gain look surer than a normal one.
+
+    A wide error draws z toward 0, which would lift a steady loser over a small gainer. So a loss takes the
+    variance of no skill. A track that is worth no more than one bar has no z at all.
+    """
+    floored = np.where(field.sharpe < 0, 1.0, np.maximum(variance, sharpe_variance(field.sharpe)))
+    return np.where(field.bars / field.dependence > 1, floored, np.nan)
 
 
 def _deviation(sharpes: Floats) -> float:

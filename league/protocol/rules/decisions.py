@@ -13,27 +13,30 @@ from league.protocol.turn import Turn
 from league.protocol.values import counted, show_time
 from ledger.timelock.chain import Chain
 
+_UNUSED = Slot(0, ())
+
 
 def commit_decision(turn: Turn, event: DecisionCommitted) -> Changes:
-    season, rules = turn.state.season(event.season)
-    entry = turn.own_entry(event.season, event.entry)
-    check_open(season, rules, entry, event.round, turn.record.time)
-    slot = turn.state.get(Slot, season.name, entry.name, event.round) or Slot(0, ())
-    if event.revision != slot.revisions + 1:
+    state, record, number = turn.state, turn.record, event.round
+    season, rules = state.season(event.season)
+    entry = turn.own_entry(season.name, event.entry)
+    check_open(season, rules, entry, number, record.time)
+    slot = state.get(Slot, season.name, entry.name, number) or _UNUSED
+    revision, escrow, reveal = event.revision, event.escrow, rules.reveal
+    if revision != slot.revisions + 1:
         raise Refused(
-            f"the next revision of {entry.name} for round {event.round} is {slot.revisions + 1}, "
-            f"not {event.revision}. Commit again."
+            f"the next revision of {entry.name} for round {number} is {slot.revisions + 1}, "
+            f"not {revision}. Commit again."
         )
-    if (event.escrow is None) != (rules.reveal.seal == "self"):
+    if (escrow is None) != (reveal.seal == "self"):
         raise Refused(
-            f'season {season.name} has seal = "{rules.reveal.seal}", and this decision is sealed otherwise.'
+            f'season {season.name} has seal = "{reveal.seal}", and this decision is sealed otherwise.'
         )
-    if event.escrow and rules.reveal.drand:
-        _check_timelock(rules, rules.reveal.drand, event.round, event.escrow)
-    commitment = Commitment(turn.record.number, event.commitment, event.nonce)
-    sealed = Sealed(event.revision, commitment, event.sealed, event.escrow)
-    changes = put(entry._replace(pending=tuple(sorted({*entry.pending, event.round}))))
-    changes[Slot, season.name, entry.name, event.round] = Slot(event.revision, (*slot.sealed, sealed))
+    if escrow and reveal.drand:
+        _check_timelock(rules, reveal.drand, number, escrow)
+    sealed = Sealed(revision, Commitment(record.number, event.commitment, event.nonce), event.sealed, escrow)
+    changes = put(entry.awaiting({*entry.pending, number}))
+    changes[Slot, season.name, entry.name, number] = Slot(revision, (*slot.sealed, sealed))
     return changes
 
 
@@ -86,33 +89,31 @@ def check_round(rules: Rules, number: int) -> None:
 
 
 def reveal_decision(turn: Turn, event: DecisionRevealed) -> Changes:
-    season, rules = turn.state.season(event.season)
-    entry, number = turn.state.entry(event.season, event.entry), event.round
+    state, record, number = turn.state, turn.record, event.round
+    season, rules = state.season(event.season)
+    entry = state.entry(season.name, event.entry)
     check_round(rules, number)
-    slot = turn.state.get(Slot, season.name, entry.name, number)
-    if slot and slot.revealed is not None:
+    slot = state.get(Slot, season.name, entry.name, number) or _UNUSED
+    if slot.revealed is not None:
         raise Refused(f"record {slot.revealed} revealed {entry.name}'s decision for round {number} already.")
-    if slot is None or not slot.sealed:
+    if not slot.sealed:
         raise Refused(f"{entry.name} committed no decision for round {number}.")
-    if turn.record.time < (deadline := calendar.deadline(rules, number)):
+    if record.time < (deadline := calendar.deadline(rules, number)):
         raise Refused(f"too early: round {number} stays sealed until its deadline, {show_time(deadline)}.")
-    revision, commitment = slot.sealed[-1].revision, slot.sealed[-1].commitment
-    context = decision_context(
-        turn.state.league.id, season.name, entry.name, number, revision, commitment.nonce
-    )
+    revision, commitment, _, _ = slot.sealed[-1]
+    context = decision_context(state.league.id, season.name, entry.name, number, revision, commitment.nonce)
     if commit(context, event.salt, event.decision) != commitment.digest:
         raise Refused(f"this does not open what record {commitment.record} committed {entry.name} to.")
 
     # From here on it is accepted, whatever it holds, so that one entry never stalls the rest.
     opened = read_decision(event.decision, rules)
+    changes: Changes = {}
+    if not calendar.grace_is_over(season, rules, record.time):
+        if isinstance(opened, Breach):
+            entry = entry._replace(breaches=tuple(sorted({*entry.breaches, (number, opened.flag)})))
+        changes = put(entry.awaiting({*entry.pending} - {number}))
     decision = None if isinstance(opened, Breach) else opened
-    changes: Changes = {
-        (Slot, season.name, entry.name, number): Slot(
-            slot.revisions, (), commitment.record, turn.record.number, decision
-        )
-    }
-    if calendar.grace_is_over(season, rules, turn.record.time):
-        return changes
-    if isinstance(opened, Breach):
-        entry = entry._replace(breaches=tuple(sorted({*entry.breaches, (number, opened.flag)})))
-    return changes | put(entry._replace(pending=tuple(each for each in entry.pending if each != number)))
+    changes[Slot, season.name, entry.name, number] = Slot(
+        slot.revisions, (), commitment.record, record.number, decision
+    )
+    return changes

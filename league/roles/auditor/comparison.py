@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from league.errors import Corrupt
 from league.files.tables import PriceTable, Reading
-from league.files.warnings import _rounding
+from league.files.warnings import half_step
 from league.protocol.season import Rules
 from league.protocol.state import Release, Season
 from league.protocol.values import counted, show_time, spell
@@ -71,7 +71,7 @@ class _Own:
         self.table, self.times = table, np.array(instants_of(table), dtype=np.int64)
         self.close = np.where(table.close > 0, table.close, np.nan)
         self.priced = ~np.isnan(self.close)
-        self.rounding = [_rounding(column[~np.isnan(column)]) for column in self.close.T]
+        self.rounding = [half_step(column[~np.isnan(column)]) for column in self.close.T]
         self.first = np.where(self.priced, self.times[:, None], np.inf).min(axis=0, initial=np.inf)
         self.last = np.where(self.priced, self.times[:, None], -np.inf).max(axis=0, initial=-np.inf)
 
@@ -230,7 +230,7 @@ def _compare_pairs(pairs: list[_Pair], own: _Own, place: int, record: int, cover
     if (released == theirs).all():
         return len(pairs)
     factors = np.log(theirs) - np.log(released)
-    slack: Floats = _rounding(released) / released + own.rounding[place] / theirs + TOLERANCE
+    slack: Floats = half_step(released) / released + own.rounding[place] / theirs + TOLERANCE
     if (factors - slack).max() > (factors + slack).min():
         # The price to blame is the one furthest from the factor that the others share.
         usual = (

@@ -53,6 +53,7 @@ def test_a_round_keeps_its_local_hour_when_clocks_change(read):
         ("1.5", '"150%"', "utf-8"),
         ("1.5", "1.50", "utf-8"),
         ('"7d"', '"1w"', "utf-8"),
+        ("assets", 'kind = "Forward"\nassets', "utf-8"),
         ('"2h"', '"1h 60m"', "utf-8"),
     ],
 )
@@ -145,6 +146,19 @@ def test_a_fault_is_named_with_its_place(read, text, message):
     with pytest.raises(BadInput, match=r"s\.toml") as caught:
         read(text)
     assert message in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        (f"```toml\n{PLAIN}```\n", "line 1.*Markdown fences"),
+        (PLAIN.replace("every = ", "every =\xa0"), "line 7.*no-break"),
+        ("# Ada\u2019s season\n" + PLAIN.replace('"7d"', "7d"), "line 8.*need quotes"),
+    ],
+)
+def test_the_remedy_is_for_the_line_that_failed(read, text, remedy):
+    with pytest.raises(BadInput, match=remedy):
+        read(text)
 
 
 def test_the_manual_lists_every_setting_and_its_example_reads(read):

@@ -112,3 +112,20 @@ def test_a_table_past_a_limit_is_refused(monkeypatch, limit, things):
 )
 def test_names_match_exactly_first_and_never_two_ways(name, asset):
     assert match_asset(name, ["AAA", "aaa", "BRKB", "META"], {"FB": "META", "X": "GONE"}) == asset
+
+
+def test_empty_cells_to_the_edge_of_an_open_document_sheet_do_not_count(tmp_path):
+    """LibreOffice fills a formatted sheet out to its last row and column."""
+    rest = '<table:table-cell table:number-columns-repeated="16000"/></table:table-row>'
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
+    rows = [
+        f"<table:table-row>{''.join(map(cell.format, line.split(',')))}{rest}"
+        for line in WIDE.decode().split()
+    ]
+    rows.append(f'<table:table-row table:number-rows-repeated="1048000">{rest}')
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest></manifest:manifest>",
+        "content.xml": f'<table:table table:name="a">{"".join(rows)}</table:table>',
+    }
+    assert closes(read_prices(saved(tmp_path, zipped(parts)))) == {"AAA": AAA, "BBB": BBB}

@@ -65,3 +65,14 @@ def test_odd_tracks_and_weights_get_warnings():
     assert ("never varies" in flat, "cumulative" in cumulative) == (True, True)
     gross, forecast = weights_warnings(read_weights({"A": {"weight": 1.5, "forecast": [0.3] * 5}}))
     assert ("borrows" in gross, "sum to 1" in forecast) == (True, True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("released", [[None, None, 1], [1, None, 1], [0, -1, 1], [1, 1, 1]])
+@pytest.mark.parametrize("given", [[None, None, 1], [None, 2, 1], [0, 0, 1]])
+def test_too_little_overlap_to_compare_is_silent(released, given):
+    def table(prices, last):
+        days = ("2025-03-10", "2025-03-11", last)
+        return read_prices({"AAA": dict(zip(days, prices, strict=True)), "BBB": dict.fromkeys(days, 1)})
+
+    assert history_changes(table(released, "2025-03-07"), table(given, "2025-03-12")) == ()

@@ -311,6 +311,28 @@ class TestSeveralSeasons:
         league.publish(world.folder)
         assert world.verify().ok
 
+    @pytest.mark.parametrize("cancel", [False, True])
+    @pytest.mark.parametrize("side", [1, -1])
+    def test_a_season_that_was_stopped_carries_on_a_loss_and_no_gain(self, tmp_path, side, cancel):
+        world = World(tmp_path, season=season_file(rounds=12))
+        world.enter("ada")
+        for number in range(1, 10):
+            rose = {name: ratio(world, name, friday(number), friday(number + 1)) > 1 for name in world.prices}
+            world.commit("ada", number, {name: 0.3 * (side if up else -side) for name, up in rose.items()})
+        world.release(9), world.reveal("ada")
+        assert world.board().row("ada").discovery == (side > 0)
+        if cancel:
+            league.rule(world.folder, cancel=True, reason="Before the loss.")
+            assert not world.board().row("ada").discovery
+        league.publish(world.folder)
+        schedule = {"start": friday(14), "every": "7d", "rounds": 2, "deadline": "2h"}
+        league.open_season(world.folder, season_file(name="summer", schedule=schedule))
+        world.enter("ada", season="summer", continues="spring/ada")
+        earned, carried = (
+            world.board(season=name).row("ada").figures["e_value"] for name in ("spring", "summer")
+        )
+        assert (earned > 1, carried) == (side > 0, min(earned, 1))
+
     @pytest.mark.parametrize(
         ("season", "who", "cause"),
         [

@@ -11,7 +11,7 @@ import pytest
 from tests.outside import ROOT
 from tests.scoring.v1.golden import digest
 
-DIGEST = "12a8dc6f7a61cc87d254ea9c30dc06c0448017c514da8511714842e9b252f28d"
+DIGEST = "0d6780764774b913381d8fa8014543adde8c46374c0a89db35c5e7219089ca0a"
 
 SIMD = " ".join(np.show_config(mode="dicts")["SIMD Extensions"].get("found", []))
 X86 = platform.machine().lower() in ("x86_64", "amd64")

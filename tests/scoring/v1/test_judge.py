@@ -8,6 +8,7 @@ import sharpebench
 from scipy import stats
 
 from scoring.errors import ScoringError
+from scoring.v1.bootstrap import resampled_means
 from scoring.v1.field import Field, Track
 from scoring.v1.inputs import Flag
 from scoring.v1.judge import falsify_verdict, judge
@@ -48,6 +49,26 @@ def test_smoothing_a_track_raises_its_sharpe_ratio_but_not_its_z():
     plain, smoothed = only(track), only(sum(np.roll(track, lag) for lag in range(5)) / 5)
     assert value(smoothed, "sharpe") > 2 * value(plain, "sharpe")
     assert value(smoothed, "dsr_z") < value(plain, "dsr_z")
+
+
+@pytest.mark.parametrize("loser", [[-0.01, -0.011], [*[-0.004] * 62, 0.1]], ids=["steady", "lottery"])
+def test_a_losing_track_never_ranks_above_a_gaining_one(loser):
+    gainer = NOISE[0, : len(loser)] - NOISE[0, : len(loser)].mean() + 1e-6
+    board = judge(field({"loser": loser, "gainer": gainer}, trials=1000), STANDARD)
+    assert [row.entry for row in board] == ["gainer", "loser"]
+
+
+def test_a_track_worth_under_one_bar_has_no_z_and_comes_last():
+    wave = 0.002 * np.sin(np.linspace(0, 2 * np.pi, 100)) - 0.001
+    noise, last = judge(field({"wave": wave, "noise": NOISE[0, :100]}, trials=1000), STANDARD)
+    assert value(noise, "dsr_z") < 0
+    assert (last.entry, last.position, last.figures["dsr_z"], last.figures["dsr"]) == ("wave", 2, None, None)
+
+
+def test_the_interval_takes_its_place_exactly():
+    rules = {"interval": {"level": 0.9, "resamples": 101}}
+    means = np.sort(resampled_means(GOOD[:, None], b"", 101)[1][:, 0])
+    assert gate(only(GOOD, "falsify", rules), "interval").value == round(means[5] * 1e9)
 
 
 def test_the_e_value_takes_risk_from_earlier_bars_alone_and_clips_a_windfall():

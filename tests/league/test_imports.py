@@ -1,0 +1,35 @@
+"""What is loaded at run time, which import-linter cannot see through the lazy names of `league`."""
+
+import subprocess
+import sys
+
+import league
+from tests.outside import ROOT
+
+
+def test_verifying_loads_neither_the_runner_nor_the_lab():
+    script = """
+import sys, league
+assert league.verify(sys.argv[1], season="held", entry="bo").ok
+assert not [name for name in sys.modules if name.startswith(("league.runner", "league.lab"))]
+"""
+    subprocess.run([sys.executable, "-c", script, ROOT / "fixtures/golden/1/league/public"], check=True)
+
+
+def test_help_and_new_commitments_load_neither_numpy_nor_scipy(world):
+    script = """
+import sys
+from cli.main import main
+assert [main(line.split()) for line in sys.argv[1:]] == [0, 0, 0]
+assert not {"numpy", "scipy"} & {*sys.modules}
+"""
+    world.key("ada")
+    (world.root / "weights.csv").write_text("asset,weight\nAAA,0.5\n")
+    commits = [
+        f"commit {what} --key ada.key" for what in ("strategy league notes.md", "decision league weights.csv")
+    ]
+    subprocess.run([sys.executable, "-c", script, "--help", *commits], cwd=world.root, check=True)
+    assert [line.kind for line in league.log(world.folder)][-2:] == [
+        "strategy-committed",
+        "decision-committed",
+    ]
