@@ -1,11 +1,11 @@
-"""The errors of the public API, and the hint that many of them share."""
+"""The errors of the public API, and the hints that many of them share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from ledger.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable
+from ledger.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable, install
 
-__all__ = ["BadInput", "Corrupt", "LeagueError", "Refused", "Unavailable", "suggest"]
+__all__ = ["BadInput", "Corrupt", "LeagueError", "Refused", "Unavailable", "install", "suggest"]
 
 _LISTED = 8
 

@@ -23,3 +23,8 @@ class BadInput(LeagueError, ValueError):
 
 class Unavailable(LeagueError):
     """Something outside failed: the network, the disk, a sandbox. Trying again may work."""
+
+
+def install(extra: str) -> str:
+    """The remedy for a missing extra. The package is installed from its source, and not by name."""
+    return f"Run `pip install '.[{extra}]'` in forward-league's folder"

@@ -125,7 +125,7 @@ class Entry(NamedTuple):
 
     def awaiting(self, rounds: Iterable[int]) -> "Entry":
         """With these pending. Nearly every record comes here, and `_replace` takes twice as long."""
-        return self._make((*self[:-1], tuple(sorted(rounds))))
+        return Entry._make((*self[:-1], tuple(sorted(rounds))))
 
 
 class Sealed(NamedTuple):

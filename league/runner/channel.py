@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from time import monotonic
 from typing import IO, Any, Protocol, Self, cast
 
-from league.errors import Unavailable
+from league.errors import Unavailable, install
 from league.runner.faults import EntrantFault, one_line
 from league.runner.guest.link import READY
 from league.runner.guest.warden import ENDED, OVER_MEMORY
@@ -108,8 +108,8 @@ class PipeChannel:
             self._drainer.join(_END_SECONDS)
             if "No module named 'backtrader'" in self.printed:
                 raise Unavailable(
-                    "this strategy needs Backtrader. Run `pip install '.[backtrader]'` in forward-league's "
-                    "folder, or add it to the sandbox's image."
+                    f"this strategy needs Backtrader. {install('backtrader')}, or add it to the sandbox's "
+                    "image."
                 )
             cause = self._last_words() or "it gave no reason"
             raise Unavailable(f"the sandbox did not start ({cause}). {self._sandbox.remedy}")

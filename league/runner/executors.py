@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from league.errors import BadInput, Unavailable
+from league.errors import BadInput, Unavailable, install
 from league.runner.channel import ABANDONED
 
 _CONNECT_SECONDS = 10
@@ -61,9 +61,7 @@ def _dask(scheduler: str) -> Iterator[Executor]:
         from distributed import Client
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise Unavailable(
-            "--scheduler needs Dask. Run `pip install '.[dask]'` in forward-league's folder."
-        ) from None
+        raise Unavailable(f"--scheduler needs Dask. {install('dask')}.") from None
     try:
         # A client that is given a bad address takes 20 seconds to close.
         get_address_host_port(scheduler)

@@ -5,14 +5,13 @@ from hashlib import sha256
 from types import ModuleType
 from typing import Any
 
-from ledger.errors import BadInput, Corrupt, Unavailable
+from ledger.errors import BadInput, Corrupt, Unavailable, install
 from ledger.timelock.chain import MAX_ROUND
 
 Point = Any
 
 ORDER = 0x73EDA753299D7D483339D80809A1D80553BDA402FFFE5BFEFFFFFFFF00000001
 G2_BYTES = 96
-INSTALL = 'pip install "forward-league[drand]"'
 
 KNOWN_PAIRING = "2e0726ef566aea6cdabbcc1b47c290c44facc5280f61a0fe0d24d02c0f44646e"
 """SHA-256 of round 1's point paired with the generator, as tlock-js works it out."""
@@ -26,13 +25,13 @@ def library() -> ModuleType:
     try:
         import py_arkworks_bls12381 as bls
     except ImportError:
-        raise Unavailable(f"drand timelocks need an extra package. Install it: {INSTALL}") from None
+        raise Unavailable(f"drand timelocks need an extra package. {install('drand')}.") from None
     try:
         sound = sha256(_pair(bls, _round_point(bls, 1), bls.G2Point())).hexdigest() == KNOWN_PAIRING
     except (AttributeError, TypeError, ValueError):
         sound = False
     if not sound:
-        raise Unavailable(f"py-arkworks-bls12381 fails its self-test. Install the tested version: {INSTALL}")
+        raise Unavailable(f"py-arkworks-bls12381 fails its self-test. {install('drand')}.")
     return bls
 
 

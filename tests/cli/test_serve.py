@@ -30,4 +30,4 @@ def test_what_stops_it_starting_gets_one_line(world, cli, monkeypatch):
     assert cli("serve", world.folder, "--port", 70_000).status == 2
     assert cli("serve", world.public).status == 2
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert 'pip install "forward-league[serve]"' in cli("serve", world.folder, "--json").json["error"]
+    assert "pip install '.[serve]'" in cli("serve", world.folder, "--json").json["error"]

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
-from league.errors import BadInput, Unavailable
+from league.errors import BadInput, Unavailable, install
 from league.roles.office import PUBLIC
 from league.roles.places import Place, open_office
 from league.roles.waiting import stamping
@@ -63,7 +63,7 @@ def serve(
     `warn` is told what the operator should know: a push that failed, a witness that is down.
     """
     if not all(map(find_spec, ("starlette", "uvicorn"))):
-        raise Unavailable('serving needs an extra. Install it with: pip install "forward-league[serve]"')
+        raise Unavailable(f"serving needs an extra. {install('serve')}.")
     from league.web.server.counter import Counter
     from league.web.server.http import http_server
 

@@ -24,7 +24,15 @@ def test_the_entrant_replays(tmp_path, name, verdict, total, spent):
 
 
 def test_generate_replays_and_a_shorter_run_leaves_calls_over(cli):
-    command = ("generate", LAB / "tasks.json", "--replay", LAB / "generate.jsonl", "--json")
+    command = (
+        "generate",
+        LAB / "tasks.json",
+        "--replay",
+        LAB / "generate.jsonl",
+        "--max-tokens",
+        600,
+        "--json",
+    )
     made = cli(*command).json
     assert made["model"] == "SmolLM2-135M-Instruct"
     assert made["rates"] == {"tasks": 6, "compile": 0, "backtest": 0, "trade": 0, "judge": 0, "not_judged": 0}

@@ -166,7 +166,8 @@ def test_full_pages_of_the_log_and_of_rounds_are_made_once(tmp_path, made):
     assert not {"log/0.html", "seasons/spring/rounds/ada/1.html"} & set(made)
     assert site_of(world.public) == afresh(world, tmp_path / "fresh")
     assert not list(broken_links(world.public))
-    tables = (world.public / "seasons/spring" / page for page in ("entries/ada.html", "rounds/ada/1.html"))
+    pages = ("entries/ada.html", "rounds/ada/26.html", "rounds/ada/1.html")
+    tables = (world.public / "seasons/spring" / page for page in pages)
     shown = [number for page in tables for number in re.findall(r'"row">(\d+)<', page.read_text("utf-8"))]
     assert shown == [str(number) for number in range(64, 0, -1)]
 

@@ -91,4 +91,4 @@ lock(QUICKNET, QUICKNET.round_from(0), b"")
     done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     last = done.stderr.splitlines()[-1]
     assert last.startswith("ledger.errors.Unavailable")
-    assert last.endswith('pip install "forward-league[drand]"')
+    assert "pip install '.[drand]'" in last
