@@ -9,7 +9,7 @@ import typer
 import league
 from cli import options
 from cli.help import Command
-from cli.output import print_json, show_outcome
+from cli.output import print_json, reader_may_leave, show_outcome
 
 
 class Result(Protocol):
@@ -38,10 +38,11 @@ def command(
             if reads:
                 given["reading"] = league.Reading(**{flag: given.pop(flag) for flag in options.READING})
             result = function(**given)
-            if as_json:
-                print_json(result.to_json())
-            else:
-                show(result)
+            with reader_may_leave():
+                if as_json:
+                    print_json(result.to_json())
+                else:
+                    show(result)
             if getattr(result, "ok", True) is False:
                 raise typer.Exit(getattr(result, "exit_status", 1))
 

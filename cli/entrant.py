@@ -19,7 +19,7 @@ Strategy = Annotated[
 
 def receipt_place(receipt: str | None, key: Path) -> str:
     """By default, a folder beside the key file."""
-    return receipt or f"{key.with_suffix('.receipts')}/"
+    return receipt or f"{key.parent / f'{key.stem}.receipts'}/"
 
 
 @command(app, "keygen", example="keygen ada.key --name ada")

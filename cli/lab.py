@@ -243,7 +243,7 @@ def decide(
         season=season,
         within=within,
         models=models,
-        calls=calls or key.with_suffix(".calls"),
+        calls=calls or key.parent / f"{key.stem}.calls",
         replay=replay,
         reading=reading,
         sandbox=sandbox,

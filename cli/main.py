@@ -31,7 +31,7 @@ from cli import (
     verifier,
 )
 from cli.help import Group
-from cli.output import complain, print_json, progress_bar, say
+from cli.output import complain, print_json, progress_bar, reader_may_leave, say
 
 REFUSED, BAD_INPUT, OUTSIDE, INTERRUPTED = 1, 2, 3, 130
 
@@ -93,27 +93,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if sys.stdin and sys.stdin.isatty() and "LEAGUE_PASSPHRASE" not in os.environ:
                 stack.enter_context(league.passphrase(cache(_ask_passphrase)))
             status = app(arguments, prog_name="league", standalone_mode=False)
-            sys.stdout.flush()
-    except BrokenPipeError:  # The reader has seen enough, as with `| head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+        if status == INTERRUPTED:  # Typer turns an interrupt into this status, and says nothing.
+            raise KeyboardInterrupt
     except (Exception, KeyboardInterrupt) as error:
         if os.environ.get("LEAGUE_DEBUG"):
             raise
         status, message = _explain(error)
-        if "--json" in arguments:
-            print_json({"error": message})
-        else:
-            complain("error", message)
+        with reader_may_leave():
+            if "--json" in arguments:
+                print_json({"error": message})
+            else:
+                complain("error", message)
     return status if isinstance(status, int) else 0
 
 
 def _explain(error: BaseException) -> tuple[int, str]:
     if isinstance(error, league.LeagueError):
         statuses = {league.Refused: REFUSED, league.BadInput: BAD_INPUT}
-        return next((status for kind, status in statuses.items() if isinstance(error, kind)), OUTSIDE), str(
-            error
-        )
+        status = next((status for kind, status in statuses.items() if isinstance(error, kind)), OUTSIDE)
+        return status, str(error)
     if isinstance(error, typer.TyperException):
         path = getattr(getattr(error, "ctx", None), "command_path", "league")
         return BAD_INPUT, f"{error.format_message().rstrip('.')}. See `{path} --help`."
@@ -130,8 +128,10 @@ def _explain(error: BaseException) -> tuple[int, str]:
 
 
 def _ask_passphrase(path: Path) -> str:
-    """A passphrase for a file that is yet to be written is asked for twice."""
+    """A passphrase for a file that is yet to be locked is asked for twice."""
+    from league.files.keys import is_locked
+
     words = getpass.getpass(f"Passphrase for {path}: ")
-    if not path.exists() and getpass.getpass("Once more: ") != words:
+    if not (path.exists() and is_locked(path)) and getpass.getpass("Once more: ") != words:
         raise league.BadInput("the two passphrases differ. Try again.")
     return words

@@ -2,10 +2,12 @@
 
 import json
 import math
+import os
 import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -32,6 +34,18 @@ def complain(label: str, text: str) -> None:
     sys.stderr.write(f"{label}: {plain(' '.join(text.splitlines()))}\n")
 
 
+@contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """Printing ends quietly once the reader has seen enough, as with `| head`. The exit status stands."""
+    with suppress(BrokenPipeError):
+        yield
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def print_json(document: Any, *, indent: int | None = 2) -> None:
     sys.stdout.write(json.dumps(_finite(document), indent=indent) + "\n")
 
@@ -49,7 +63,11 @@ def console() -> "Console":
     """For tables. Give it text that has been through `plain`."""
     from rich.console import Console
 
-    return Console(
+    class Screen(Console):
+        def on_broken_pipe(self) -> None:
+            raise BrokenPipeError  # Rich would exit with 1, which means that the answer is no.
+
+    return Screen(
         markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else _PIPE_WIDTH
     )
 
