@@ -1,5 +1,7 @@
 """Read a list of closed trades: when each was entered and left, and what it returned."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from league.errors import BadInput
@@ -116,9 +118,10 @@ def _sides(grid: Grid, reading: Reading) -> Floats | None:
 def _returns(grid: Grid, sides: Floats | None, reading: Reading) -> tuple[Floats, str]:
     if found := words.find(grid.names, _RETURN):
         numbers = read_numbers(grid, found[0], grid.decimal_mark(found[:1], reading.decimal))
-        return fractions(
-            grid, found[0], numbers, places(grid), reading
-        ), f"returns from {quote(grid.names[found[0]])}"
+        # A trade's return is never a price, so those units answer for another file only.
+        asked = replace(reading, units=None) if reading.units == "prices" else reading
+        returns = fractions(grid, found[0], numbers, places(grid), asked)
+        return returns, f"returns from {quote(grid.names[found[0]])}"
     free = [column for column in range(len(grid.names)) if column not in _time_columns(grid)]
     columns = [c for each in (_ENTRY_PRICE, _EXIT_PRICE) for c in words.find(grid.names, each, free)[:1]]
     if len(columns) < 2 or sides is None:

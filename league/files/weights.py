@@ -45,6 +45,14 @@ def read_weights(source: object, reading: Reading = UNANSWERED) -> tuple[Holding
 
 def weights_with_notes(source: object, reading: Reading) -> tuple[tuple[Holding, ...], tuple[str, ...]]:
     """The holdings, and how they were read."""
+    rows, notes = weight_rows(source, reading)
+    if ends_in_total(rows):
+        return rows[:-1], (*notes, f"{rows[-1].where}: left out the total.")
+    return rows, notes
+
+
+def weight_rows(source: object, reading: Reading) -> tuple[tuple[Holding, ...], tuple[str, ...]]:
+    """With any total still among them, since only a season can say whether SUM is an asset."""
     if reading.units == "prices":
         raise BadInput("Weights are not prices. Use --units fraction or --units percent.")
     found = _open(source, reading)
@@ -62,8 +70,6 @@ def weights_with_notes(source: object, reading: Reading) -> tuple[tuple[Holding,
     _refuse_absurd(holdings)
     if bare_percent or any(each.weight.unit for each in written):
         notes += ("The weights are in percent.",)
-    if _is_total(holdings):
-        return holdings[:-1], (*notes, f"{holdings[-1].where}: left out the total.")
     return holdings, notes
 
 
@@ -288,7 +294,7 @@ def _fraction(number: Number, bare_percent: bool = False) -> Decimal:
     return value
 
 
-def _is_total(holdings: Sequence[Holding]) -> bool:
+def ends_in_total(holdings: Sequence[Holding]) -> bool:
     """Whether the last row is called a total, and is the net or the gross one."""
     if len(holdings) < 3 or words.word(holdings[-1].asset) not in words.SUMMARY:
         return False

@@ -10,7 +10,7 @@ from league.files.keys import Keys, KeySource, read_keys
 from league.files.names import match_asset
 from league.files.tables import Holding, Reading
 from league.files.times import When
-from league.files.weights import read_weights
+from league.files.weights import ends_in_total, weight_rows
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.commitments import commit, decision_context
@@ -54,7 +54,7 @@ def commit_decision(
     `weights` is a file, a mapping or a pandas Series. Weights that break the mandate would disqualify the
     entry when revealed, so they are refused unless `force` is set.
     """
-    keys, holdings = read_keys(key), read_weights(weights, reading)
+    keys, (holdings, _) = read_keys(key), weight_rows(weights, reading)
 
     def errand(desk: Desk) -> Outcome:
         author = author_of(desk.state, keys)
@@ -127,6 +127,8 @@ def as_decision(holdings: Sequence[Holding], rules: Rules) -> Decision:
     """An asset that is left out has weight 0, and an even forecast if any other has one."""
     places = {asset: place for place, asset in enumerate(rules.assets)}
     weights, forecasts = [0] * len(places), [[WEIGHT_SCALE // CLASSES] * CLASSES] * len(places)
+    if ends_in_total(holdings) and holdings[-1].asset not in (*places, *rules.aliases):
+        holdings = holdings[:-1]
     seen: dict[str, Holding] = {}
     for holding in holdings:
         asset = (

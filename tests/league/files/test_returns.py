@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import sharpebench
 
+from league import BadInput
 from league.files.returns import read_returns, read_submissions, read_supplied, read_trades
 from league.files.tables import Reading, ReturnsTable, Trades
 from scoring.v1.inputs import Flag
@@ -240,3 +241,9 @@ def test_bad_submissions_are_refused(source, parts):
 def test_the_kind_of_a_source_shows_in_it(tmp_path):
     texts = {ReturnsTable: "0.01\n-0.02", Trades: TRADES, tuple: json.dumps(submissions({"returns": A}))}
     assert [type(read_supplied(saved(tmp_path, text))) for text in texts.values()] == list(texts)
+
+
+def test_units_that_are_meant_for_a_benchmarks_prices_settle_nothing_about_trades():
+    trades = [{"entry_time": "2024-01-02", "exit_time": "2024-01-03", "return": each} for each in (1.5, -0.8)]
+    with pytest.raises(BadInput, match="look like percents"):
+        read_trades(trades, Reading(units="prices"))
