@@ -226,21 +226,31 @@ def correct(
         return _released(event, office.record(event, now, [blob]), fixed, warnings, dry_run)
 
 
-def _rows(prices: Prices, rows: tuple[int, int]) -> tuple[object, ...]:
-    span = slice(rows[0], rows[1] + 1)
+def _rows(prices: Prices, first: int, last: int) -> tuple[object, ...]:
+    span = slice(first, last + 1)
     return (
         prices.times[span],
         prices.close[span],
+        _prices_at(prices, first),
         {name: cells[span] for name, cells in prices.columns.items()},
     )
+
+
+def _prices_at(prices: Prices, row: int) -> list[str | None]:
+    """In a gap, an asset's next return starts from its last price before that."""
+    return [
+        next(filter(None, (prices.close[each][place] for each in range(row, -1, -1))), before)
+        for place, before in enumerate(prices.before)
+    ]
 
 
 def _is_released(office: Office, rules: Rules, prices: Prices, number: int) -> bool:
     old = office.state.need(Release, rules.name, number)
     (rows,) = cut(prices.times, rules.rounds[number - 1 : number], number)
-    return _rows(office.archive.prices(old.digest), old.rows) == _rows(prices, rows)
+    return _rows(office.archive.prices(old.digest), *old.rows) == _rows(prices, *rows)
 
 
 def _end_moved(office: Office, rules: Rules, prices: Prices, number: int) -> bool:
     old = office.state.need(Release, rules.name, number)
-    return office.archive.prices(old.digest).close[old.rows[1]] != prices.close[-1]
+    released = office.archive.prices(old.digest)
+    return _prices_at(released, old.rows[1]) != _prices_at(prices, len(prices.times) - 1)

@@ -212,3 +212,18 @@ def test_timelocked_rounds_can_be_added_and_not_moved(tmp_path):
     later = {"schedule": season_file()["schedule"] | {"start": friday(2)}}
     with pytest.raises(league.Refused, match="not moved"):
         league.rule(world.folder, amend_rounds=later, reason="x")
+
+
+def test_a_wrong_price_before_a_gap_on_a_boundary_is_corrected_in_both_its_rounds(world):
+    prices, thursday = world.prices["AAA"], friday(2) - timedelta(days=1)
+    del prices[friday(2)]
+    true, prices[thursday] = prices[thursday], prices[thursday] * 1.2
+    holding(world, "AAA").release(1)
+    world.release(2)
+    world.reveal("ada")
+    prices[thursday] = true
+    first = league.correct(world.folder, world.prices, round=1, reason="A typo.")
+    assert league.correct(world.folder, world.prices, round=2, reason="A typo.").changed
+    assert not league.correct(world.folder, world.prices, round=[1, 2], reason="A typo.").changed
+    assert "round 2 starts on it" in first.warnings[-1]
+    assert gain(world) == pytest.approx(prices[friday(3)] / prices[friday(1)] - 1, abs=2e-9)
