@@ -5,9 +5,16 @@ from difflib import get_close_matches
 
 from ledger.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable, install
 
-__all__ = ["BadInput", "Corrupt", "LeagueError", "Refused", "Unavailable", "install", "suggest"]
+__all__ = ["BadInput", "Corrupt", "LeagueError", "Refused", "Unavailable", "cause_of", "install", "suggest"]
 
 _LISTED = 8
+
+
+def cause_of(error: Exception) -> str:
+    """For a report that carries on after an error of any kind."""
+    if isinstance(error, LeagueError | OSError):
+        return str(error)
+    return f"a fault in forward-league ({type(error).__name__}). Please report it."
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """A strategy's file or folder, read so that it has one digest on every platform."""
 
+import codecs
 import os
 import unicodedata
 from collections.abc import Iterator
@@ -54,7 +55,7 @@ def _content(file: Path) -> bytes:
     if not file.is_file():
         raise BadInput(f"{file} is not a plain file.")
     data = file.read_bytes()
-    if data.startswith(b"# A forward-league") and b"\nsecret = " in data:
+    if data.removeprefix(codecs.BOM_UTF8).startswith(b"# A forward-league") and b"\nsecret = " in data:
         raise BadInput(f"{file} is a key, and a reveal would publish it. Keep it out of the strategy.")
     try:
         return data if "\0" in data.decode() else data.replace(b"\r\n", b"\n")

@@ -81,7 +81,7 @@ def new_keys(name: str, after: Keys | None = None) -> Keys:
 
 
 def next_key_path(working: Path) -> Path:
-    return working.with_name(f"{working.stem}.next{working.suffix}")
+    return working.parent / f"{working.stem}.next{working.suffix}"
 
 
 @contextmanager
@@ -142,6 +142,10 @@ def read_keys(source: KeySource) -> Keys:
 def _parse(path: Path) -> tuple[bytes | None, bytes]:
     if not path.exists():
         raise BadInput(f"there is no key file {path}. Make one with `league keygen`, or check the path.")
+    if path.is_dir():
+        raise BadInput(f"{path} is a folder. Name a key file.")
+    if not os.access(path, os.R_OK):
+        raise BadInput(f"{path}: no permission to read it. Run this as its owner, or check its mode.")
     try:
         table = toml.read_toml(path)
         version, salt = table.need("version", toml.whole, ""), table.get("argon2id_salt", _bytes, None)

@@ -1,12 +1,12 @@
 """Where an entrant hands statements in, and reads what it needs to make them."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
-from league.errors import BadInput
+from league.errors import BadInput, Unavailable
 from league.files.times import When
 from league.outcome import Outcome
 from league.protocol.state import State
@@ -17,6 +17,15 @@ from ledger.disk import write_whole
 from ledger.tiles import CHECKPOINT
 
 File = str | os.PathLike[str]
+
+
+def paths_of(files: File | Sequence[File]) -> list[Path]:
+    return [Path(files)] if isinstance(files, str | os.PathLike) else [Path(each) for each in files]
+
+
+def names_folder(place: File) -> bool:
+    """Whether it is a folder, or ends in a slash."""
+    return Path(place).is_dir() or os.fspath(place).endswith(("/", os.sep))
 
 
 class Desk(Protocol):
@@ -81,11 +90,17 @@ def _visit_office(place: Place, errand: Errand, at: When | None) -> Outcome:
 
 
 def _save_receipt(outcome: Outcome, place: File) -> Outcome:
-    """A place that is a folder, or ends in a slash, gets a file named for the league and the record."""
+    """In a folder, the file is named for the league and the record."""
     if outcome.receipt is None or outcome.league_id is None:
         return outcome
     path = Path(place)
-    if path.is_dir() or os.fspath(place).endswith(("/", os.sep)):
+    if names_folder(place):
         path /= f"{outcome.league_id[:8]}-{outcome.index}.tlog-proof"
-    write_whole(path, outcome.receipt.encode())
+    try:
+        write_whole(path, outcome.receipt.encode())
+    except Unavailable as error:
+        # An error would say that nothing took effect, and a rotation would then be made twice.
+        cause = str(error).removesuffix(" Mend that, then try again.")
+        lost = f"it is record {outcome.index}, but its receipt is not saved: {cause} See --receipt."
+        return replace(outcome, warnings=(*outcome.warnings, lost))
     return replace(outcome, receipt_file=str(path))

@@ -37,6 +37,8 @@ def read_download(sources: Any, rules: Rules, reading: Reading) -> PriceTable:
         )
     close, doubts = parse_close(rules.close), table.doubts
     table = rows_of(table, int(np.searchsorted(table.times, np.datetime64("1970-01-03"))), len(table.times))
+    if not len(table.times):
+        raise BadInput("these prices all lie before 1970, where a league's times begin. Check the dates.")
     moments: list[datetime] = table.times.astype("datetime64[s]").tolist()
     if table.clock == "date":
         instants = [close.on(moment.date()) for moment in moments]

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from league.errors import BadInput, Corrupt, Refused
-from league.files.keys import Keys, new_keys, next_key_path, read_keys, write_keys
+from league.files.keys import Keys, is_locked, new_keys, next_key_path, read_keys, write_keys
 from league.files.text import read_text
 from league.files.times import When
 from league.outcome import Outcome
@@ -115,10 +115,14 @@ def prepare_folder(path: Path) -> None:
 
 def draft_office(path: Path) -> Office:
     """An office with an empty store under another name, so that a half-made one is never taken for whole."""
-    for left in path.glob(f"{DRAFT_STORE}*"):
-        left.unlink()
+    remove_draft(path)
     create_store(path / DRAFT_STORE)
     return Office(path, DRAFT_STORE)
+
+
+def remove_draft(path: Path) -> None:
+    for left in path.glob(f"{DRAFT_STORE}*"):
+        left.unlink()
 
 
 def adopt_draft(path: Path) -> None:
@@ -162,7 +166,7 @@ def _ensure_keys(path: Path, name: str, locked: bool) -> tuple[Keys, bool]:
     if not found:
         write_keys(next_key_path(path), keys, locked=locked)
     if found != path:
-        write_keys(path, keys.working, locked=locked)
+        write_keys(path, keys.working, locked=locked or is_locked(next_key_path(path)))
     return keys, found != path
 
 

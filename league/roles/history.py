@@ -1,6 +1,5 @@
 """Is this the history that I saw before? A log is compared with checkpoints, receipts and copies of it."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -11,7 +10,7 @@ from league.errors import BadInput, Corrupt, Refused, Unavailable
 from league.files.text import read_bytes
 from league.protocol.values import counted
 from league.roles import forks
-from league.roles.desk import File
+from league.roles.desk import File, paths_of
 from league.roles.finding import Finding
 from league.roles.forks import Claim, Lineage
 from league.roles.places import address
@@ -79,9 +78,9 @@ def check_history(
 
 
 def _readers(replayed: Replayed, since: Files, receipts: Files) -> Iterator[tuple[Callable[[], Kept], bool]]:
-    for path in _paths(since):
+    for path in paths_of(since):
         yield partial(_read_copy, replayed, path) if path.is_dir() else partial(_read_file, path), False
-    for path in _paths(receipts):
+    for path in paths_of(receipts):
         if not path.is_dir():
             yield partial(_read_file, path), False
         elif found := sorted(path.glob("*.tlog-proof")):
@@ -90,10 +89,6 @@ def _readers(replayed: Replayed, since: Files, receipts: Files) -> Iterator[tupl
             raise BadInput(
                 f"{path} holds no receipts, which are named *.tlog-proof. Check the folder's name."
             )
-
-
-def _paths(files: Files) -> list[Path]:
-    return [Path(files)] if isinstance(files, str | os.PathLike) else [Path(each) for each in files]
 
 
 def _read_file(path: Path) -> Kept:

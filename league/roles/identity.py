@@ -56,8 +56,7 @@ def author_of(state: State, keys: Keys, *, may_join: bool = False) -> Author:
     if entrant.keys[-1].key == keys.signer.public and entrant.next_key != keys.next_key:
         raise Refused(
             f"record {entrant.keys[-1].since} gave {entrant.name} a next key that is not yours, so somebody "
-            "else "
-            "could take this name over. Ask to be invited again, with a new key and name."
+            "else could take this name over. Ask to be invited again, with a new key and name."
         )
     # A retired key signs all the same, so that the rules give the one refusal that there is for it.
     return Author(league, keys, keys.signers.get(entrant.keys[-1].key, keys.signer), entrant)

@@ -10,11 +10,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from league.errors import BadInput, LeagueError, Refused, Unavailable
+from league.errors import BadInput, Refused, Unavailable, cause_of
 from league.files.times import When
 from league.protocol.values import counted, show_time
 from league.roles import letters
-from league.roles.desk import File
+from league.roles.desk import File, paths_of
 from league.roles.office import Office
 from league.roles.parcel import Parcel
 from league.roles.places import Place, open_office
@@ -77,7 +77,7 @@ def accept(folder: Place, files: File | Sequence[File], *, at: When | None = Non
 
     A parcel is in time if it is appended before its deadline, whenever it was written or sent.
     """
-    named = [Path(files)] if isinstance(files, str | os.PathLike) else [Path(each) for each in files]
+    named = paths_of(files)
     for path in named:
         if not os.path.lexists(path):
             raise BadInput(f"there is no {path}. Check the path.")
@@ -161,7 +161,7 @@ def _judge(office: Office, path: Path, letter: str, now: int) -> Answer:
     except Unavailable:
         raise
     except Exception as error:  # Even a parcel that finds a fault in this program must not hold up the rest.
-        return Answer(str(path), letter, "refused", reason=_one_line(explain(error)))
+        return Answer(str(path), letter, "refused", reason=_one_line(cause_of(error)))
     return Answer(str(path), letter, "accepted", new=index >= size, index=index)
 
 
@@ -193,12 +193,6 @@ def _text_of(office: Office, answer: Answer, now: int) -> bytes:
         return receipt.encode()
     name = _one_line(Path(answer.file).name)
     return f"Refused at {show_time(now)}: {answer.reason}\nFile: {name}\n".encode()
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, LeagueError | OSError):
-        return str(error)
-    return f"a fault in forward-league ({type(error).__name__}). Please report it."
 
 
 def _one_line(text: str) -> str:

@@ -21,7 +21,7 @@ from league.protocol.state import Key, Owner, State
 from league.protocol.step import step
 from league.protocol.values import counted, show_time
 from league.roles import letters
-from league.roles.desk import Errand, File
+from league.roles.desk import Errand, File, names_folder
 from league.roles.office import clock
 from league.roles.parcel import Parcel
 from league.roles.places import Place, address
@@ -80,7 +80,7 @@ def time_of(snapshot: Snapshot, at: When | None) -> int:
 def write_out(place: Place, errand: Errand, at: When | None, out: File) -> Outcome:
     """`out` is a file, or a folder: one that exists, or whose name ends in a slash."""
     path = Path(out)
-    in_folder = path.is_dir() or os.fspath(out).endswith(("/", os.sep))
+    in_folder = names_folder(out)
     with read_league(place) as snapshot:
         desk = Preview(snapshot, time_of(snapshot, at), {})
         desk.take_folder(folder := path if in_folder else path.parent)

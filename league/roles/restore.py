@@ -4,7 +4,6 @@ To write on a stale copy would fork the log. So no log is written, and no store 
 has verified and all the evidence at hand agrees with it.
 """
 
-import os
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -23,8 +22,8 @@ from league.protocol.events import needs
 from league.protocol.state import State
 from league.protocol.values import counted, show_time
 from league.roles.anchors import check_witnesses
-from league.roles.desk import File
-from league.roles.founding import DRAFT_STORE, adopt_draft, draft_office, prepare_folder
+from league.roles.desk import File, paths_of
+from league.roles.founding import adopt_draft, draft_office, prepare_folder, remove_draft
 from league.roles.history import check_history
 from league.roles.letters import RECEIPTS
 from league.roles.office import LOCK, LOCK_SECONDS, OPERATOR_KEY, PRIVATE, PUBLIC, STORE, Office, is_office
@@ -58,7 +57,7 @@ def restore(
 ) -> Outcome:
     """`public` is a folder or a URL. It and `private` may be those of `folder` itself. Nothing is pushed."""
     asked, kept, path = address(public, league_id), Path(private), Path(folder)
-    given = [receipt] if isinstance(receipt, str | os.PathLike) else list(receipt)
+    given = paths_of(receipt)
     if not kept.is_dir():
         raise BadInput(f"{kept} is not a folder. Name the one that holds {_KEY}.")
     with ExitStack() as stack:
@@ -68,7 +67,7 @@ def restore(
             make_folder(path)
             stack.callback(_remove_if_unused, path)
         stack.enter_context(FileLock(path / LOCK, timeout=LOCK_SECONDS))
-        stack.callback(_remove_draft, path)
+        stack.callback(remove_draft, path)
         with closing(draft_office(path)) as office:
             copy = _rebuild(office, source, asked)
             warnings = _check_fresh(copy, path, kept, given)
@@ -288,11 +287,6 @@ def _plain_files(folder: Path, skip: Sequence[str] = (), *, links: bool = True) 
             yield from _plain_files(each, links=links)
         elif each.is_file() and (links or not each.is_symlink()):
             yield each
-
-
-def _remove_draft(path: Path) -> None:
-    for left in path.glob(f"{DRAFT_STORE}*"):
-        left.unlink()
 
 
 def _remove_if_unused(path: Path) -> None:

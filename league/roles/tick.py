@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from league.errors import Unavailable
+from league.errors import Unavailable, cause_of
 from league.files import toml
 from league.files.settings import SETTINGS, read_settings
 from league.files.times import When
@@ -17,7 +17,7 @@ from league.roles.anchors import anchor
 from league.roles.boards import publish
 from league.roles.desk import File
 from league.roles.feeds import read_feed, release_from
-from league.roles.inbox import accept, explain
+from league.roles.inbox import accept
 from league.roles.office import Office
 from league.roles.places import Place, at_work, open_office
 from league.roles.pushing import PushFailed, push_command
@@ -75,7 +75,7 @@ class Tick:
         except Exception as error:
             if os.environ.get("LEAGUE_DEBUG"):
                 raise
-            self.steps.append(Step(name, "failed", explain(error)))
+            self.steps.append(Step(name, "failed", cause_of(error)))
             return False
         if outcome is not None:
             self.steps.append(

@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
+from league.files.times import DAY
 from league.roles.auditor.sentences import describe
 from league.roles.replay import Snapshot
 from league.web import paths
@@ -11,7 +12,6 @@ from league.web.paths import RECORDS_PER_PAGE
 from ledger.records import Record
 
 _LATEST = 12
-_DAY = 86_400
 
 
 class Day(NamedTuple):
@@ -55,7 +55,7 @@ def _line(record: Record) -> Line:
 
 
 def _by_day(lines: list[Line]) -> list[Day]:
-    return [Day(day * _DAY, list(same)) for day, same in groupby(lines, lambda line: line.time // _DAY)]
+    return [Day(day * DAY, list(same)) for day, same in groupby(lines, lambda line: line.time // DAY)]
 
 
 def _note(snapshot: Snapshot, pages: Pages, record: Record, line: Line) -> None:

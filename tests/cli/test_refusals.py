@@ -32,6 +32,7 @@ def played(tmp_path_factory):
         "new.csv": "asset,weight\nCCC,1\n",
         "stray.csv": "asset,weight\nAAA,0.5\nBBC,0.1\n",
         "words.csv": "asset,weight\nBBB,0.1\nAAA,half\n",
+        "old.csv": "date,AAA\n1960-01-04,1\n1960-01-05,2\n",
         "heavy.csv": "asset,weight\nAAA,0.75\nBBB,-0.75\n",
     }
     for name, text in files.items():
@@ -104,6 +105,9 @@ REFUSED = [
     ("demo --rounds 501", 2, "1 to 500"),
     ("demo league", 2, "in use"),
     ("comit", 2, "comit"),
+    ("keygen '' --name eve", 2, "is a folder"),
+    ("withdraw league --key ''", 2, "is a folder"),
+    ("inspect prices old.csv --league league", 2, "before 1970"),
 ]
 REPEATED = [
     "init league --origin example.org/test --rehearsal --at 2024-01-02T09:00:00Z",

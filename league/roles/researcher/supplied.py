@@ -112,7 +112,7 @@ def _rival(source: object, reading: Reading, what: str, names: tuple[str, ...]) 
 
 def _exists(path: str) -> bool:
     try:
-        return path == "-" or Path(path).exists()
+        return Path(path).exists()
     except OSError:
         return False
 

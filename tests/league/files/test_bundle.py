@@ -1,6 +1,8 @@
+import codecs
+
 import pytest
 
-from league import BadInput
+from league import BadInput, keygen
 from league.errors import Corrupt
 from league.files.bundle import read_bundle
 from league.protocol.bundle import Bundle
@@ -41,3 +43,12 @@ def test_links_and_empty_strategies_are_refused(tmp_path):
 def test_no_path_in_a_bundle_leaves_it(path):
     with pytest.raises(Corrupt):
         Bundle.parse({"files": {"ok": b"", path: b""}})
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_a_key_is_kept_out_of_a_strategy_even_if_an_editor_has_saved_it(tmp_path, mark):
+    key = tmp_path / "ada.key"
+    keygen(key, name="ada")
+    key.write_bytes(mark + key.read_bytes())
+    with pytest.raises(BadInput, match=r"ada\.key is a key"):
+        read_bundle(tmp_path)

@@ -182,3 +182,28 @@ def test_an_invitation_with_someone_elses_next_key_is_not_taken_up(world):
     hand_in(world, EntrantInvited(name="ada", key=key, next_key=bytes(32)))
     with pytest.raises(league.Refused, match="not yours"):
         world.enter("ada")
+
+
+def test_a_working_key_that_is_made_again_from_a_locked_next_key_is_locked(tmp_path):
+    key = tmp_path / "ada.key"
+    with league.passphrase("correct horse"):
+        league.keygen(key, name="ada", passphrase=True)
+        key.unlink()
+        league.keygen(key, name="ada")
+    with pytest.raises(league.BadInput, match="needs a passphrase"):
+        read_keys(key)
+
+
+def test_a_key_that_may_not_be_read_is_not_called_damaged(world, monkeypatch):
+    key = world.key("ada")
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(league.BadInput, match="no permission"):
+        read_keys(key)
+
+
+def test_a_rotation_whose_receipt_cannot_be_kept_is_not_reported_as_failed(world):
+    world.enter("ada")
+    outcome = league.key_rotate(world.folder, key=world.key("ada"), receipt=world.notes / "receipt")
+    assert (outcome.index, outcome.receipt_file) == (world.size - 1, None)
+    assert outcome.receipt
+    assert "its receipt is not saved" in outcome.warnings[-1]
