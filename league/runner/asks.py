@@ -29,18 +29,20 @@ class Switchboard:
 
     def answer(self, request: Any, number: int) -> str:
         text = json.dumps(request, sort_keys=True, separators=(",", ":"))
-        if (waiting := self._recorded.get(number)) is not None:
-            if not waiting or waiting[0].request != text:
-                raise EntrantFault("replay", "it asked the host something other than what was recorded")
-            return waiting.popleft().answer
-        if self._ask is None:
-            return _NO_HOST
+        # Replayed calls count too, so that a rerun meets the limit on the same call.
         self._bytes += len(text)
         if self._bytes > CALL_BYTES:
             raise EntrantFault("asks", f"its calls to the host came to more than {CALL_BYTES // 2**20} MB")
-        answer = json.dumps(self._ask(request))
+        if (waiting := self._recorded.get(number)) is not None:
+            if not waiting or waiting[0].request != text:
+                raise EntrantFault("replay", "it asked the host something other than what was recorded")
+            answer = waiting.popleft().answer
+        elif self._ask is None:
+            answer = _NO_HOST
+        else:
+            answer = json.dumps(self._ask(request))
+            self.calls.append(Call(round=number, request=text, answer=answer))
         self._bytes += len(answer)
-        self.calls.append(Call(round=number, request=text, answer=answer))
         return answer
 
     def end_round(self, number: int) -> None:

@@ -55,10 +55,12 @@ class Job:
         return self.program.reads_portfolio and not self.tape.rules.code.liquidate
 
 
-def job_for(program: Program, tape: Tape, seed: int, sandbox: Sandbox, ask: Ask | None = None) -> Job:
-    """For the whole tape, under its season's limits."""
+def job_for(
+    program: Program, tape: Tape, seed: int, sandbox: Sandbox, ask: Ask | None = None, *, first: int = 1
+) -> Job:
+    """From an entry's `first` round to the end of the tape, under its season's limits."""
     code = tape.rules.code
-    return Job(program, tape, seed, tape.windows(), sandbox, Limits(code.timeout, code.memory_mb), ask)
+    return Job(program, tape, seed, tape.windows(first), sandbox, Limits(code.timeout, code.memory_mb), ask)
 
 
 @dataclass

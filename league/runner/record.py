@@ -65,9 +65,11 @@ def due_runs(office: Office, season: str, sandbox: Sandbox, ask: Ask | None) -> 
             yield Due(entry, seeds[0], tape, last, fault)
             continue
         host = _absent_host if ask is None and program.manifest.asks else ask
-        for seed in seeds:
+        if not tape.rules.held_out:
             # A forward run starts again from its first bar each time, and would ask for old rounds afresh.
-            job = job_for(program, tape, seed, sandbox, host if tape.rules.held_out else None)
+            host = None
+        for seed in seeds:
+            job = job_for(program, tape, seed, sandbox, host, first=entry.first_round)
             yield Due(entry, seed, tape, last, job.between(entry.runs[seed].through + 1, last))
 
 

@@ -102,7 +102,7 @@ def _claims(
     """By season and era, in order of each era's end. A correction or a ruling ends one."""
     eras: dict[tuple[str, int], list[_Claim]] = {}
     current: dict[str, list[_Claim]] = {}
-    decided: dict[tuple[str, str, int], int] = {}
+    following: dict[tuple[str, str, int], int] = {}
     notes = []
     for record in league.records():
         event = read_event(record.statement)
@@ -116,9 +116,9 @@ def _claims(
         elif event.fault != "host":
             decisions = league.archive.run(event.decisions).weights if event.decisions else ()
             trace = _trace(league.archive, event, record.number)
-            claim = _Claim(record.number, event, decided.get(key, 0) + 1, decisions, trace)
+            claim = _Claim(record.number, event, following.get(key, entry.first_round), decisions, trace)
             current.setdefault(event.season, []).append(claim)
-            decided[key] = claim.first + len(decisions) - 1
+            following[key] = claim.first + len(decisions)
         elif faults := entry.runs[event.seed].host_faults:
             notes.append(
                 f"{entry.name} lacks a run after {counted(faults, 'fault')} that only the operator saw."
@@ -155,14 +155,14 @@ def _checks(
     for claim in claims:
         groups.setdefault((claim.event.entry, claim.event.seed, bool(claim.decisions)), []).append(claim)
     for (name, seed, decided), group in groups.items():
-        first, last = group[0], group[-1]
+        first, last, entry = group[0], group[-1], state.entry(tape.rules.name, name)
         try:
-            program = program_of(bundle_of(state.entry(tape.rules.name, name), archive))
+            program = program_of(bundle_of(entry, archive))
         except EntrantFault as fault:
             faults += [Corrupt(f"{name} has decisions, but cannot run: {fault}", first.record)] * decided
             continue
         calls = [call for claim in group if claim.trace for call in claim.trace.calls]
-        job = replace(job_for(program, tape, seed, sandbox), recorded=calls)
+        job = replace(job_for(program, tape, seed, sandbox, first=entry.first_round), recorded=calls)
         if decided:
             job = with_time(job.between(first.first, last.first + len(last.decisions) - 1), SLACK)
         elif last.trace and last.unrepeatable:

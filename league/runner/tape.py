@@ -71,11 +71,12 @@ class Tape:
             last = mark[-1]
         return {name: np.concatenate(tables) for name, tables in parts.items()}
 
-    def windows(self) -> list[range]:
-        """The numbers of the rounds in each window, as far as this tape goes."""
+    def windows(self, first: int) -> list[range]:
+        """The numbers of the rounds in each window, from round `first` as far as this tape goes."""
         ends = self.rules.code.window_ends(len(self.rules.rounds))
         whole = (
-            range(last + 1, min(end, self.rounds) + 1) for last, end in zip([0, *ends], ends, strict=False)
+            range(max(last + 1, first), min(end, self.rounds) + 1)
+            for last, end in zip([0, *ends], ends, strict=False)
         )
         return [window for window in whole if window]
 

@@ -227,3 +227,24 @@ def test_a_masked_season_reruns_and_reports_leaks(tmp_path):
     )
     assert recorded(place, "levels") != run(LEVELS, bench()).decisions
     assert failure(place) is None
+
+
+def test_a_late_entry_starts_flat_in_its_own_first_round_and_reruns(tmp_path):
+    place = start(tmp_path, FORWARD | {"entries": {"late": True}}, {})
+    orders = [{"symbol": "AAA", "action": "buy", "target_weight": 0.5}]
+    entry = {"key": tmp_path / "ada.key", "at": "2023-01-21T00:00:00Z"}
+    for name, source in (("holder", agent(f"answer['orders'] = {orders} * (turn == 0)")), ("levels", LEVELS)):
+        league.commit_strategy(place, bundle(source), entry=name, code=True, **entry)
+        league.reveal_strategy(place, bundle(source), entry=name, **entry)
+    league.reveal_data(place, PRICES, at=AFTER)
+    league.run(place)
+    assert failure(place) is None
+    assert recorded(place, "holder") == [pack([5 * 10**11, 0, 0]), None]
+
+
+def test_a_run_that_asks_too_much_fails_in_the_rerun_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("league.runner.asks.CALL_BYTES", 5)
+    place = start(tmp_path, HELD_OUT, {"asker": ASKER}, PRICES)
+    (failed,) = league.run(place, ask=lambda _: 0).details["runs"]
+    assert "calls to the host came to more than" in failed["reason"]
+    assert failure(place) is None
