@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 
+from .link import prepare
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -27,13 +29,9 @@ def serve(job: dict[str, Any]) -> None:
 
 def _run_script(path: str, arguments: list[str], seed: int) -> None:
     """In this interpreter, which saves starting another. Each line is sent as soon as it is printed."""
-    import random
     import runpy
-    import site
 
-    site.setquit()
-    random.seed(seed)
+    prepare(os.path.abspath(path), seed)  # noqa: PTH100
     sys.argv = [path, *arguments]
-    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))  # noqa: PTH100, PTH120
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     runpy.run_path(path, run_name="__main__")

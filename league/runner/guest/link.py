@@ -69,21 +69,50 @@ def run(job: dict[str, Any], play: Callable[[Link, ModuleType, dict[str, Any]], 
     os._exit(1)
 
 
-def _load(path: str, seed: int) -> ModuleType:
+def prepare(path: str, seed: int) -> None:
+    """Make this interpreter ready for the entrant's file, with the global generators seeded."""
     import random
     import site
 
     site.setquit()
     random.seed(seed)
     sys.path.insert(0, os.path.dirname(path))
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed(seed)
+    else:
+        sys.meta_path.insert(0, _NumpySeeder(seed))
+
+
+class _NumpySeeder:
+    """Seeds NumPy whenever the program imports it. Importing it here would slow every run."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+
+    def find_spec(self, name: str, path: Any, target: object = None) -> Any:
+        if name != "numpy.random":
+            return None
+        from importlib.machinery import PathFinder
+
+        spec: Any = PathFinder.find_spec(name, path)
+        execute = spec.loader.exec_module
+
+        def execute_and_seed(module: Any) -> None:
+            execute(module)
+            module.seed(self._seed)
+
+        spec.loader.exec_module = execute_and_seed
+        return spec
+
+
+def _load(path: str, seed: int) -> ModuleType:
+    prepare(path, seed)
     name = os.path.basename(path).removesuffix(".py")
     # Backtrader and dataclasses look a class's module up by its name.
     module = sys.modules[name] = type(sys)(name)
     module.__file__ = path
     with open(path, "rb") as file:
         exec(compile(file.read(), path, "exec", dont_inherit=True), vars(module))
-    if "numpy" in sys.modules:
-        sys.modules["numpy"].random.seed(seed % 2**32)
     return module
 
 

@@ -98,6 +98,23 @@ def test_hashes_and_global_random_numbers_repeat():
     assert play_twice(job(source)).fault is None
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        strategy("return [SIZE, 0, 0]", "import numpy; SIZE = numpy.random.rand()"),
+        strategy("import numpy; return [numpy.random.rand(), 0, 0]"),
+        agent(
+            f"import numpy; answer['orders'] = [{order('AAA', 0)} | {{'target_weight': numpy.random.rand()}}]"
+        ),
+    ],
+    ids=["on import", "imported late", "agent"],
+)
+def test_numpy_is_seeded_before_its_first_draw(source):
+    assert weights(run(source, bench(warmup=1), seed=3))[0][0] == pytest.approx(
+        np.random.RandomState(3).rand()
+    )
+
+
 def test_a_program_that_does_not_repeat_itself_fails():
     outcome = play_twice(job(strategy("return [os.urandom(1)[0] / 256, 0, 0]", "import os")))
     assert (outcome.fault, outcome.decisions) == ("unrepeatable", [])
