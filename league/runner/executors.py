@@ -24,10 +24,12 @@ def open_executor(
     """A Dask cluster if a scheduler is given. Otherwise `workers` runs at once, by default one per core.
 
     `jobs` is the most that will be submitted, if known, so that no worker starts for nothing.
-    `in_process` keeps local drivers in threads, for a callback that has state or cannot be pickled.
+    `in_process` keeps the drivers in threads, for a host that answers requests: it may hold keys and state.
     """
     if workers is not None and workers < 1:
         raise BadInput(f"--workers must be at least 1, not {workers}.")
+    if scheduler and in_process:
+        raise BadInput("a host's keys stay on this machine, so ask does not go with scheduler. Choose one.")
     with _dask(scheduler) if scheduler else _local(workers, jobs, in_process) as executor:
         yield executor
 

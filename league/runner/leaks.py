@@ -32,7 +32,8 @@ class Scanner:
     def __init__(self, tape: Tape) -> None:
         rules, close = tape.rules, tape.columns["close"]
         self._assets, self._masked = rules.assets, rules.code.mask
-        self._days = {as_datetime(time).date().isoformat() for time in tape.times}
+        # A bar that closes at midnight belongs to the day that has just ended.
+        self._days = {as_datetime(time - 1).date().isoformat() for time in tape.times}
         names = [name for name in (*rules.assets, *rules.aliases) if len(name) >= _SHORTEST_NAME]
         self._names = name_pattern(names) if names and self._masked else None
         series = {"prices": close, "inverse prices": 1 / close, "returns": np.abs(close[1:] / close[:-1] - 1)}

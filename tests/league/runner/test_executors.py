@@ -95,6 +95,13 @@ def test_an_address_with_no_port_is_refused_before_any_client_starts(monkeypatch
         pass
 
 
+def test_a_host_that_answers_requests_is_not_sent_to_a_cluster(monkeypatch):
+    monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("it made a client"))
+    options = {"unsandboxed": True, "scheduler": "tcp://127.0.0.1:8786", "ask": print}
+    with pytest.raises(league.BadInput, match="stay on this machine"):
+        league.backtest(bundle(SLOW), table(walk()), **options)
+
+
 def test_leaving_the_executor_stops_what_is_running():
     bubblewrap()
     with open_executor(1) as executor:

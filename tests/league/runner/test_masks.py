@@ -64,6 +64,11 @@ def test_copied_prices_are_found_in_any_usual_layout():
     assert scan("2023-03-01 2023-03-02 2023-05-04") == ["data holds 3 held-out dates, from 2023-03-01"]
 
 
+def test_a_bar_that_closes_at_midnight_is_found_by_its_own_date():
+    assert scan("2023-01-02 2023-01-09 2023-01-16") == ["data holds 3 held-out dates, from 2023-01-02"]
+    assert scan("2023-01-07 2023-01-14 2023-01-21") == []
+
+
 def test_other_numbers_at_the_same_levels_are_not_a_leak():
     assert scan(str(walk(3_000, seed=9).tolist()) + " AAA 2023-03-01") == []
 
