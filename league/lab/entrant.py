@@ -21,7 +21,7 @@ from league.protocol.commitments import strategy_context
 from league.protocol.decisions import unpack
 from league.protocol.rules.decisions import check_open
 from league.protocol.season import Rules
-from league.protocol.state import Entry, Slot, State
+from league.protocol.state import Entry, State
 from league.protocol.values import show_time
 from league.roles.choosing import choose_entry, own_entries
 from league.roles.decisions import commit_decision, reveal_decision
@@ -168,7 +168,7 @@ def _turn(desk: Desk, entry: Entry, notice: int | None) -> _Due | str:
     if number is None or entry.withdrawn:
         return f"{entry.name} has no round left to decide."
     check_open(season, rules, entry, number, desk.time)
-    if desk.state.get(Slot, season.name, entry.name, number):
+    if number in entry.pending:
         return f"{entry.name} has decided round {number} already."
     if notice is not None and desk.time < (opens := calendar.deadline(rules, number) - notice):
         return f"{entry.name} decides round {number} from {show_time(opens)}."

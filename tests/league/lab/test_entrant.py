@@ -127,6 +127,14 @@ def test_in_a_forward_season_one_command_reveals_and_seals(model, analyst, world
     assert list(weights) == [125 * 10**9 * (move == max(moves)) for move in moves]
 
 
+def test_a_round_whose_decision_was_voided_after_a_theft_is_decided_again(model, analyst, world):
+    model.script, key = momentum, world.key("ada")
+    good = league.commit_strategy(world.folder, analyst, key=key).index
+    world.commit("ada", 1)
+    league.key_rotate(world.folder, key=key, compromised_after=good)
+    assert league.decide(world.folder, analyst, world.prices, key=key).changed
+
+
 def test_nothing_is_sealed_without_a_usable_answer_or_for_changed_prompts(model, analyst, world):
     league.commit_strategy(world.folder, analyst, key=world.key("ada"))
     model.script, size = ["", "", completion('{"A1": 0.1}', "length"), ""], world.size
