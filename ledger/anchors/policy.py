@@ -22,8 +22,6 @@ class Policy:
     logs: tuple[NoteKey, ...]
     witnesses: Mapping[str, NoteKey]
     """By the names that the policy gives them. No two have the same public key."""
-    urls: Mapping[str, str]
-    """Of the witnesses that have one."""
     groups: Mapping[str, Group]
     """Each comes after its members, and nothing is a member twice."""
     quorum: str | None

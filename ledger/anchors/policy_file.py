@@ -78,7 +78,6 @@ def parse_policy(raw: bytes, path: Path) -> Policy:
     return Policy(
         logs=tuple(draft.logs),
         witnesses=draft.witnesses,
-        urls=draft.urls,
         groups=draft.groups,
         quorum=None if draft.quorum == "none" else draft.quorum,
         own_roots=tuple(dict.fromkeys(draft.roots)),
@@ -104,7 +103,6 @@ class _Draft:
         self.folder = folder
         self.logs: list[NoteKey] = []
         self.witnesses: dict[str, NoteKey] = {}
-        self.urls: dict[str, str] = {}
         self.groups: dict[str, Group] = {}
         self.members: set[str] = set()
         self.quorum: str | None = None
@@ -126,9 +124,8 @@ class _Draft:
         match words:
             case ["log", key] | ["log", key, _]:
                 self.add_log(parse_key(key))
-            case ["witness", name, key, *url] if len(url) <= 1:
+            case ["witness", name, key] | ["witness", name, key, _]:
                 self.add_witness(name, parse_witness_key(key))
-                self.urls.update((name, one) for one in url)
             case ["group", name, threshold, *members] if members:
                 self.add_group(name, threshold, members)
             case ["quorum", name]:

@@ -69,7 +69,6 @@ def test_only_space_and_tab_separate_and_names_are_opaque_bytes():
     ]
     policy = parse("\n".join(["  # note", "", *lines, "quorum K"]))
     assert list(policy.witnesses) == names
-    assert policy.urls["K"] == "https://a.example"
 
 
 def test_a_policy_that_lists_logs_accepts_only_those():
