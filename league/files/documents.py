@@ -13,6 +13,7 @@ from league.errors import BadInput
 from league.files.archives import Member, members
 from league.files.grid import Grid, check_size, lay_out, quote
 from league.files.limits import MAX_FILE_BYTES, MAX_TITLE_ROWS
+from league.files.numbers import unmistakable
 from league.files.rows import SEPARATORS, text_rows
 from league.files.tables import Reading
 from league.files.text import decode
@@ -49,7 +50,7 @@ def document(path: str | PathLike[str], reading: Reading, limit: int = MAX_FILE_
 def _open(member: Member, reading: Reading) -> Grid | Json:
     name = member.name
     if member.is_workbook:
-        rows, sheet = sheet_rows(member.data, name, reading.sheet)
+        rows, sheet = sheet_rows(member.data, name, reading.sheet, reading.decimal)
         return lay_out(rows, name, member.stem, None, f"sheet {quote(sheet)}")
     text, encoding = decode(member.data, name, reading.encoding)
     if _PAGE.match(text):
@@ -74,7 +75,7 @@ def _parse_json(text: str, name: str) -> Any:
             raise BadInput(f"{name}: the key {quote(key)} is there twice. Keep one.")
         return found
 
-    decoder = json.JSONDecoder(parse_float=str, object_pairs_hook=without_repeats)
+    decoder = json.JSONDecoder(parse_float=unmistakable, object_pairs_hook=without_repeats)
     space = re.compile(r"(\s+|//.*)*+")
     values, position = [], 0
     try:

@@ -7,7 +7,7 @@ the next signing key too, so it alone recovers from a loss, and it alone can rot
 import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -29,6 +29,7 @@ from ledger.records import UPGRADE
 
 VERSION = 1
 PASSPHRASE_VARIABLE = "LEAGUE_PASSPHRASE"
+_OPENING = "# A forward-league"
 _PASSES, _MEMORY = 3, 64 * 2**20
 """RFC 9106's second recommended Argon2id setting, in one lane. It is fixed by the file's version."""
 
@@ -110,7 +111,7 @@ def write_keys(path: Path, keys: Keys, *, locked: bool) -> None:
         )
     role = "next key. Keep it offline" if keys.next_seed else "working key. Keep it secret"
     lines = [
-        f"# A forward-league {role}.",
+        f"{_OPENING} {role}.",
         f"# {keys.name} {keys.signer.public.hex()}",
         f"version = {VERSION}",
     ]
@@ -120,6 +121,15 @@ def write_keys(path: Path, keys: Keys, *, locked: bool) -> None:
         secret = bytes(Aead(_stretch(passphrase_for(path), salt)).encrypt(secret))
         lines.append(f'argon2id_salt = "{to_base64(salt)}"')
     write_whole(path, "\n".join([*lines, f'secret = "{to_base64(secret)}"', ""]).encode(), secret=True)
+
+
+def spare_keys(path: Path) -> None:
+    """For a file that is about to be written over. A slip of the hand must not cost a key."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                if _OPENING.encode() in file.read(2 * len(_OPENING)):
+                    raise BadInput(f"{path} is a key file, and would be written over. Name another file.")
 
 
 def is_locked(path: Path) -> bool:

@@ -25,6 +25,7 @@ _BODIES = {
     "point": re.compile(_BODY.replace("G", ",").replace("M", r"\.")),
     "comma": re.compile(_BODY.replace("G", r"\.").replace("M", ",")),
 }
+_LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _NO_GROUPS = str.maketrans("", "", ".,' ")
 
 
@@ -67,6 +68,11 @@ def parse_number(cell: str, mark: Mark) -> Number | None:
     whole = body[1].translate(_NO_GROUPS) or "0"
     fraction = f".{body[2]}" if body[2] else ""
     return Number(f"{signed[1]}{whole}{fraction}{signed[3] or ''}", unit)
+
+
+def unmistakable(number: str) -> str:
+    """For a number that its format holds as one: `1.2340`, which no flag or neighbour can make 1234."""
+    return number + "0" if _LIKE_THOUSANDS.fullmatch(number) else number
 
 
 def marks_of(cell: str) -> tuple[Mark, ...]:

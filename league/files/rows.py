@@ -9,7 +9,7 @@ from itertools import chain, islice
 from league.errors import BadInput
 from league.files.dates import is_time
 from league.files.limits import MAX_TITLE_ROWS
-from league.files.numbers import is_number
+from league.files.numbers import is_number, unmistakable
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -110,9 +110,9 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 
 
 def cell_text(value: object) -> str:
-    """A value of a workbook or a program as text. A float gives the shortest text that reads back as it."""
+    """A value of a workbook or a program as text. A float gives short text that reads back as it."""
     if value is None:
         return ""
     if isinstance(value, float):
-        return str(value).removesuffix(".0")
+        return unmistakable(str(value).removesuffix(".0"))
     return str(value).replace("\0", "")

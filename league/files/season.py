@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from league.errors import BadInput, suggest
 from league.files import toml
+from league.files.header import is_comment
 from league.files.names import match_asset
 from league.files.schedule import listed_round, regular_rounds
 from league.files.times import DAY, Close, parse_close, parse_duration, parse_moment
@@ -139,6 +140,10 @@ def _assets(value: object) -> tuple[str, ...]:
     for asset in assets:
         if asset.casefold() in seen:
             raise BadInput(f'"{asset}" stands twice, whatever its case. List each asset once.')
+        if is_comment([asset]):
+            raise BadInput(
+                f'a row that starts with "{asset}" would be taken for a comment. Rename the asset.'
+            )
         seen.add(asset.casefold())
     return assets
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from league.errors import BadInput, suggest
 from league.files.limits import MAX_CELLS, MAX_TITLE_ROWS
-from league.files.numbers import is_number
+from league.files.numbers import Mark, is_number
 from league.files.rows import Row, cell_text
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
@@ -17,7 +17,7 @@ _OPEN_DOCUMENT_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)(?=[\s/
 _REPEATED = re.compile(rb"""-repeated\s*=\s*["'](\d{1,18})""")
 
 
-def sheet_rows(data: bytes, name: str, wanted: str | None) -> tuple[Iterator[Row], str]:
+def sheet_rows(data: bytes, name: str, wanted: str | None, mark: Mark | None) -> tuple[Iterator[Row], str]:
     """The rows of the sheet that is wanted, or of the only one with a table, and its name."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -45,8 +45,14 @@ def sheet_rows(data: bytes, name: str, wanted: str | None) -> tuple[Iterator[Row
     if len(sheets) > 1:
         listed = ", ".join(sheet.name for sheet in sheets)
         raise BadInput(f"{name}: several sheets have tables ({listed}). Choose one with --sheet.")
-    rows = ([cell_text(cell) for cell in row] for row in sheets[0].iter_rows())
+    spell = _with_comma if mark == "comma" else cell_text
+    rows = ([spell(cell) for cell in row] for row in sheets[0].iter_rows())
     return enumerate(rows, 1), sheets[0].name
+
+
+def _with_comma(cell: object) -> str:
+    """The flag is about text, and a number must read the same under it."""
+    return cell_text(cell).replace(".", ",") if isinstance(cell, float) else cell_text(cell)
 
 
 def _has_numbers(rows: Iterable[Iterable[object]]) -> bool:

@@ -95,6 +95,8 @@ def board(
 
     `as_of` projects the records up to that index, and `round` gives one round's own figures.
     """
+    if round is not None and diagnostics:
+        raise BadInput("diagnostics are of a whole season. Leave out --round or --diagnostics.")
     with read_league(league, as_of) as snapshot:
         chosen, rules = choose_season(snapshot.state, season)
         if round is not None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from league.errors import BadInput, Unavailable
+from league.files.keys import spare_keys
 from league.files.times import When
 from league.outcome import Outcome
 from league.protocol.state import State
@@ -64,6 +65,8 @@ def visit(
         from league.roles.outbox import write_out
 
         return write_out(place, errand, at, out)
+    if receipt is not None:
+        spare_keys(Path(receipt))
     if address(place).is_url:
         from league.roles.remote import visit_server
 

@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from league.errors import BadInput, Corrupt, Refused
+from league.files.keys import spare_keys
 from league.files.text import read_bytes
 from league.outcome import Outcome
 from league.protocol.events import KeyRotated, LeagueCreated, read_event
@@ -131,6 +132,7 @@ def write_proof(path: Path, keys: Iterable[Record], one: Claim, other: Claim) ->
     data = proof.model_dump_json(indent=2).encode() + b"\n"
     if path.is_dir():
         path /= f"fork-{sha256(data).hexdigest()[:12]}.json"
+    spare_keys(path)
     write_whole(path, data)
     return path
 

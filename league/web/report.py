@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from league.errors import BadInput
+from league.files.keys import spare_keys
 from league.views import Board
 from league.web.charts import Charts
 from league.web.figures import DIAGNOSTICS
@@ -32,6 +33,7 @@ def report(board: Board, path: str | PathLike[str] | None = None) -> str:
     if path is not None:
         if Path(path).is_dir():
             raise BadInput(f"{path} is a folder. Give a file for the report, such as report.html.")
+        spare_keys(Path(path))
         write_whole(Path(path), page.encode(errors="replace"))
     return page
 

@@ -180,6 +180,20 @@ def test_what_pandas_writes(tmp_path):
         assert (closes(table), times(table)) == (BOTH, DATES)
 
 
+def test_a_typed_number_is_never_read_as_thousands(tmp_path):
+    book, path, comma = openpyxl.Workbook(), tmp_path / "book.xlsx", Reading(decimal="comma")
+    for row in (["Date", "AAA"], [DATES[0], 1.234], [DATES[1], "1,5"]):
+        book.active.append(row)
+    book.save(path)
+    assert closes(read_prices(path, comma)) == {"AAA": [1.234, 1.5]}
+    with refusal("row 3", "--decimal comma"):
+        read_prices(path)
+    (path := tmp_path / "p.json").write_text(f'[{{"date": "{DATES[0]}", "AAA": 1.234}}]')
+    assert closes(read_prices(path)) == {"AAA": [1.234]}
+    with refusal("--decimal point"):
+        read_prices(path, comma)
+
+
 def test_a_workbook_names_its_rows_and_sheets(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "book.xlsx"
     book.active["A1"] = "Read the next sheet"

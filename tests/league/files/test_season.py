@@ -121,6 +121,7 @@ def test_a_preset_gives_defaults_and_the_file_overrides_them(read):
         (PLAIN.replace('name = "spring"', ""), "name is missing"),
         (PLAIN.replace("spring", "my season"), "line 1, name"),
         (PLAIN.replace('"BBB"', '"aaa"'), "stands twice"),
+        (PLAIN.replace('"BBB"', '"#AAPL"'), "taken for a comment"),
         (PLAIN.replace('["AAA", "BBB"]', '"AAA, BBB"'), "expected a list"),
         (PLAIN.replace('["AAA", "BBB"]', "[]"), "line 2, assets"),
         (PLAIN.replace("New_York", "NewYork"), 'Did you mean "America/New_York"'),
