@@ -35,6 +35,11 @@ def next_open_round(season: Season, rules: Rules, time: int) -> int | None:
     return closed + 1 if closed < len(numbers) else None
 
 
+def first_changeable_round(season: Season, rules: Rules, time: int) -> int | None:
+    """The next open round. Where the rounds are yet to be cut, it is round 1 until entries close."""
+    return 1 if not rules.rounds and time < entries_close(rules) else next_open_round(season, rules, time)
+
+
 def last_round(season: Season, rules: Rules) -> int:
     return season.released if season.no_awards == "cancelled" else len(rules.rounds)
 

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from league.protocol.limits import MAX_REVISIONS, MAX_ROUNDS, MAX_SEALED_BYTES, MAX_TRIALS
+from league.protocol.limits import MAX_ROUNDS, MAX_SEALED_BYTES, MAX_TRIALS
 from league.protocol.season import Round
 from league.protocol.values import ORIGIN, Asset, Name, Nonce, Reason, RoundNumber, Text
 from ledger.codec import Bytes32, Count, Items, Wire
@@ -14,7 +14,7 @@ from ledger.records import UPGRADE, Statement
 Author = Literal["operator", "entrant", "newcomer", "anyone"]
 """A newcomer signs with a key that the league has not seen. Anyone does not sign."""
 
-Revision = Annotated[int, Field(ge=1, le=MAX_REVISIONS)]
+Revision = Annotated[int, Field(ge=1, lt=2**63)]
 Trials = Annotated[int, Field(ge=0, le=MAX_TRIALS)]
 
 

@@ -4,7 +4,7 @@ MAX_ASSETS = 5_000
 MAX_ROUNDS = 100_000
 MAX_ENTRIES = 50_000
 MAX_REVISIONS = 100
-"""Of one entry's decision for one round."""
+"""Of one entry's decision for one round. Voided ones do not count, or a thief could use them up."""
 
 MAX_SEALED_BYTES = 60_000
 """Of a sealed decision: weights for 5,000 assets, or weights and forecasts for 1,240."""

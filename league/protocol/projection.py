@@ -9,6 +9,7 @@ from league.protocol.boards import SignedBoard
 from league.protocol.limits import HOST_FAULTS
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Release, Run, Season, Slot, State
+from scoring.v1.board import Row
 from scoring.v1.inputs import Decision, EntryInput, Flag, NoDecision, SeasonInput, Terms
 
 
@@ -152,20 +153,23 @@ def shares_bars(earlier: Rules, later: Rules) -> bool:
     return earlier.rounds[-1].end > later.rounds[0].start
 
 
-def _carried_log_e(state: State, entry: Entry, archive: Archive) -> int:
-    """The predecessor's e-value, as last signed. Unless it is whole and on other bars, it can only harm.
+def standing_log_e(season: Season, row: Row) -> int:
+    """A row's log e-value, as evidence. A cancelled season or a disqualified entry keeps only a loss.
 
     An operator sees prices before it releases them. So it could stop a season just ahead of a friend's loss.
     """
+    log_e = row.figures["log_e_value"] or 0
+    return min(log_e, 0) if season.no_awards == "cancelled" or row.verdict == "disqualified" else log_e
+
+
+def _carried_log_e(state: State, entry: Entry, archive: Archive) -> int:
+    """The predecessor's e-value, as last signed. Unless it is final and on other bars, it can only harm."""
     if entry.continues is None:
         return 0
     season, rules = state.season(entry.continues[0])
     if season.board is None:
         return 0
     board = archive.board(season.board.digest)
-    carried = next(
-        (row.figures["log_e_value"] for row in board.rows if row.entry == entry.continues[1]), None
-    )
-    whole = board.final and season.no_awards != "cancelled"
+    carried = next((standing_log_e(season, row) for row in board.rows if row.entry == entry.continues[1]), 0)
     apart = not shares_bars(rules, state.season(entry.season)[1])
-    return (carried or 0) if whole and apart else min(carried or 0, 0)
+    return carried if board.final and apart else min(carried, 0)

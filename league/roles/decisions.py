@@ -16,9 +16,9 @@ from league.protocol import calendar
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import CLASSES, find_breach, format_decision, pack
 from league.protocol.events import DecisionCommitted, DecisionRevealed
-from league.protocol.limits import MAX_REVISIONS, MAX_SEALED_BYTES
+from league.protocol.limits import MAX_SEALED_BYTES
 from league.protocol.projection import played
-from league.protocol.rules.decisions import check_open, check_round
+from league.protocol.rules.decisions import check_open, check_room, check_round
 from league.protocol.season import Rules, scale
 from league.protocol.state import Entry, Slot, State
 from league.protocol.values import counted, show_rounds, show_time
@@ -92,8 +92,7 @@ def _commit(
             message, changed=False, season=season.name, entry=entry.name, round=number, index=index
         )
     check_open(season, rules, entry, number, desk.time)
-    if slot.revisions == MAX_REVISIONS:
-        raise Refused(f"{about} has had all of its {MAX_REVISIONS} revisions.")
+    check_room(slot, entry, number)
     if (breach := find_breach(decision, rules)) and not force:
         raise Refused(
             f"{breach.reason}, so revealing this would disqualify {entry.name}. Mend it, or use --force."

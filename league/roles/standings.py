@@ -6,6 +6,7 @@ from typing import Any
 
 from league.protocol.boards import SignedBoard, format_board
 from league.protocol.calendar import last_round
+from league.protocol.projection import standing_log_e
 from league.protocol.state import Entry
 from league.roles.replay import Snapshot
 from league.views import Board, Row, board_view
@@ -92,7 +93,7 @@ def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
     links: dict[tuple[str, str], tuple[str, str] | None] = {}
     for name in snapshot.state.league.seasons:
         season, _ = snapshot.state.season(name)
-        signed, most = season.board, 0 if season.no_awards == "cancelled" else FIGURE_LIMIT
+        signed = season.board
         rows = (
             shown.rows
             if name == shown.season
@@ -100,7 +101,7 @@ def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
             if signed
             else ()
         )
-        log_e |= {(name, row.entry): min(row.figures.get("log_e_value") or 0, most) for row in rows}
+        log_e |= {(name, row.entry): standing_log_e(season, row) for row in rows}
         links |= {(name, entry.name): entry.continues for entry in snapshot.state.entries(name)}
     # A successor that is on no board yet has carried nothing over, so its chain still ends before it.
     ends = [key for key, earlier in links.items() if earlier is None or key in log_e]

@@ -143,7 +143,8 @@ def _run_code(office: Office, at: When | None) -> Outcome | None:
     from league.runner.api import run
 
     sandbox, image = (table.get(key, toml.text, None) for key in ("sandbox", "image"))
-    return run(office, at=at, sandbox=sandbox, image=image, workers=table.get("workers", toml.whole, None))
+    workers = table.get("workers", toml.whole, None)
+    return run(office, at=at, sandbox=sandbox, image=image, workers=workers, unattended=True)
 
 
 def _publish(office: Office, at: When | None) -> Outcome:

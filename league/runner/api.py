@@ -109,12 +109,13 @@ def run(
     workers: int | None = None,
     scheduler: str | None = None,
     ask: Ask | None = None,
+    unattended: bool = False,
 ) -> Outcome:
     """Run all revealed code through the last released round, and record its decisions. It resumes.
 
     `details["runs"]` says which runs are done and which failed. If a fault of the host leaves any pending,
     that is recorded with the rest, and then raised as `Unavailable`.
-    `ask` answers programs' requests in held-out seasons.
+    `ask` answers programs' requests in held-out seasons. `unattended` leaves each run's last try unspent.
     """
     with open_office(folder) as office:
         with office.reading():
@@ -122,7 +123,8 @@ def run(
             box, league_id = choose(sandbox, image), office.state.league.id.hex()
             names = office.state.league.seasons if season is None else [season]
             due = [each for name in names for each in due_runs(office, name, box, ask)]
-        recorded = []
+        last_tries = [each for each in due if unattended and each.is_last_try]
+        due, recorded = [each for each in due if not (unattended and each.is_last_try)], []
         if due:
             check_hidden(box, address(folder).where)
             jobs = sum(each.tape.rules.code.windows for each in due)
@@ -135,13 +137,18 @@ def run(
             f"{_tally(recorded)} The fault is the host's: for {pending[0].entry}, {pending[0].reason} "
             f"Run again once that is mended. After {HOST_FAULTS} such faults in a row, a run is given up."
         )
+    idle = "Nothing was run." if last_tries else _NOTHING_DUE
+    warnings = [line for each in recorded for line in _warnings(each)] + [
+        f"{each.entry.name} has one try left after the host's faults. Mend them, then use `league run`"
+        for each in last_tries
+    ]
     return Outcome(
-        f"{_tally(recorded)} `league publish` scores them." if recorded else _NOTHING_DUE,
+        f"{_tally(recorded)} `league publish` scores them." if recorded else idle,
         changed=bool(recorded),
         league_id=league_id,
         season=season,
         index=recorded[-1].index if recorded else None,
-        warnings=tuple(dict.fromkeys(line for each in recorded for line in _warnings(each))),
+        warnings=tuple(dict.fromkeys(warnings)),
         details={"runs": [asdict(each) for each in recorded]},
     )
 

@@ -10,6 +10,7 @@ from league.files.times import When
 from league.progress import tracked
 from league.protocol.decisions import RunDecisions
 from league.protocol.events import RunRecorded
+from league.protocol.limits import HOST_FAULTS
 from league.protocol.projection import is_due, played, unrevealed
 from league.protocol.state import Entry, State
 from league.roles.office import Office
@@ -52,6 +53,10 @@ class Due:
     @property
     def done(self) -> int:
         return self.entry.runs[self.seed].through
+
+    @property
+    def is_last_try(self) -> bool:
+        return self.entry.runs[self.seed].host_faults == HOST_FAULTS - 1
 
 
 def due_runs(office: Office, season: str, sandbox: Sandbox, ask: Ask | None) -> Iterator[Due]:

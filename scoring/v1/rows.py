@@ -72,7 +72,7 @@ def board_of(evidence: Evidence, judging: Judging) -> Board:
 
     soft, final = {rule.name for rule in judging.gates if not rule.hard}, evidence.records is not None
     verdicts = [_verdict(results, soft, final) for results in gates]
-    places = _places(signed, verdicts, evidence.flags, judging.rank)
+    places = _places(signed, verdicts, evidence.flags, judging.rank, final)
     bars = evidence.tally.sums.bars.astype(np.int64).tolist()
     rows = list(map(Row, evidence.names, places, verdicts, evidence.provenances, trials, bars, signed, gates))
     return tuple(sorted(rows, key=lambda row: (row.position or math.inf, row.entry)))
@@ -83,12 +83,15 @@ def _places(
     verdicts: Sequence[Verdict],
     flags: Sequence[conduct.Flags],
     rank: str,
+    final: bool,
 ) -> list[int | None]:
     """Each row's position. The M6 rank key depends on who is placed, so it is filled in here."""
+    # An operator who gives up on a run must not thereby lock in its gains.
+    unknown = {Flag.REVEAL_OWED, Flag.RUN_PENDING} if final else {Flag.REVEAL_OWED}
     placed = [
         index
         for index, verdict in enumerate(verdicts)
-        if verdict != "disqualified" and not (flags[index] and Flag.REVEAL_OWED in flags[index])
+        if verdict != "disqualified" and unknown.isdisjoint(flags[index])
     ]
     field = [signed[index] for index in placed]
     if rank == "m6_rank":

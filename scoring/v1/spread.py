@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from scoring.v1.deflation import expected_maximum, null_spread, sharpe_variance, z_score
-from scoring.v1.exact import Floats, floats, quantise, ratio
+from scoring.v1.exact import Bools, Floats, floats, quantise, ratio
 from scoring.v1.gates import Record
 from scoring.v1.moments import Moments, moments
 
@@ -22,9 +22,7 @@ def z_scores(
     records: Sequence[Record] | None,
 ) -> Floats:
     """Two rows: each track's z-score against a Sharpe ratio of 0, and against the deflated bar."""
-    bars, variance = field.bars, sharpe_variance(field.sharpe, field.skew, field.kurtosis)
-    if settings["robust"] == "true":
-        bars, variance = bars / field.dependence, _robust_variance(field, variance)
+    bars = _bars(field, settings)
     least = float(settings["min_spread"]) / math.sqrt(periods_per_year)
     spread = null_spread(bars)
     if settings["spread"] == "trials":
@@ -34,17 +32,31 @@ def z_scores(
         if len(votes) >= _LEAST_VOTES or least:
             spread = np.full_like(spread, _deviation(votes) if len(votes) >= _LEAST_VOTES else least)
     bar = np.maximum(spread, least) * expected_maximum(trials)
-    return z_score(field.sharpe, bars, variance, np.stack([np.zeros_like(bar), bar]))
+    both = np.stack([np.zeros_like(bar), bar])
+    return z_score(field.sharpe, bars, _variance(field, settings, field.sharpe < both), both)
 
 
-def _robust_variance(field: Moments, variance: Floats) -> Floats:
-    """A lucky skew may not make a gain look surer than a normal one.
+def standard_error(field: Moments, settings: Mapping[str, str], *, below_bar: bool) -> Floats:
+    """What `z_scores` divides by."""
+    return ratio(1.0, z_score(1.0, _bars(field, settings), _variance(field, settings, below_bar)), np.nan)
 
-    A wide error draws z toward 0, which would lift a steady loser over a small gainer. So a loss takes the
-    variance of no skill. A track that is worth no more than one bar has no z at all.
+
+def _bars(field: Moments, settings: Mapping[str, str]) -> Floats:
+    return field.bars / field.dependence if settings["robust"] == "true" else field.bars
+
+
+def _variance(field: Moments, settings: Mapping[str, str], below_bar: Bools | bool) -> Floats:
+    """If it is robust, a track's shape never counts for it.
+
+    Above the bar, a lucky skew would make it look surer than a normal one. Below the bar, a crash would
+    draw z toward 0, and lift it over a better track. A track worth no more than one bar has no z at all.
     """
-    floored = np.where(field.sharpe < 0, 1.0, np.maximum(variance, sharpe_variance(field.sharpe)))
-    return np.where(field.bars / field.dependence > 1, floored, np.nan)
+    shaped = sharpe_variance(field.sharpe, field.skew, field.kurtosis)
+    if settings["robust"] != "true":
+        return shaped
+    normal = sharpe_variance(np.maximum(field.sharpe, 0.0))
+    chosen = np.where(below_bar, normal, np.maximum(shaped, normal))
+    return np.where(_bars(field, settings) > 1, chosen, np.nan)
 
 
 def _deviation(sharpes: Floats) -> float:

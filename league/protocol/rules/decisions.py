@@ -7,6 +7,7 @@ from league.protocol import calendar
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import Breach, read_decision
 from league.protocol.events import DecisionCommitted, DecisionRevealed
+from league.protocol.limits import MAX_REVISIONS
 from league.protocol.season import Rules
 from league.protocol.state import Changes, Commitment, Entry, Sealed, Season, Slot, put
 from league.protocol.turn import Turn
@@ -28,6 +29,7 @@ def commit_decision(turn: Turn, event: DecisionCommitted) -> Changes:
             f"the next revision of {entry.name} for round {number} is {slot.revisions + 1}, "
             f"not {revision}. Commit again."
         )
+    check_room(slot, entry, number)
     if (escrow is None) != (reveal.seal == "self"):
         raise Refused(
             f'season {season.name} has seal = "{reveal.seal}", and this decision is sealed otherwise.'
@@ -78,6 +80,13 @@ def check_open(season: Season, rules: Rules, entry: Entry, number: int, time: in
         deadline = show_time(calendar.deadline(rules, number))
         raise Refused(
             f"too late for round {number}: its deadline was {deadline}, and it is {show_time(time)}. {remedy}"
+        )
+
+
+def check_room(slot: Slot, entry: Entry, number: int) -> None:
+    if len(slot.sealed) >= MAX_REVISIONS:
+        raise Refused(
+            f"{entry.name}'s decision for round {number} has had all of its {MAX_REVISIONS} revisions."
         )
 
 

@@ -129,7 +129,6 @@ def withdraw_entry(turn: Turn, event: EntryWithdrawn) -> Changes:
 
 
 def first_flat_round(season: Season, rules: Rules, time: int) -> int:
-    unscheduled = not rules.rounds and time < calendar.entries_close(rules)
-    if (number := 1 if unscheduled else calendar.next_open_round(season, rules, time)) is None:
+    if (number := calendar.first_changeable_round(season, rules, time)) is None:
         raise Refused(f"season {season.name} has no open round left to withdraw from.")
     return number

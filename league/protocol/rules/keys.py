@@ -93,7 +93,7 @@ def _void_after(turn: Turn, entrant: Entrant, good: int) -> Changes:
     """Undo what a thief did, but only in rounds that are still open: a claim of theft is no undo button."""
     changes: Changes = {}
     for season, name in entrant.entries:
-        first_open = calendar.next_open_round(*turn.state.season(season), turn.record.time)
+        first_open = calendar.first_changeable_round(*turn.state.season(season), turn.record.time)
         if first_open is None:
             continue
         entry, emptied = turn.state.entry(season, name), set()

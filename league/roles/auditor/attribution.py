@@ -8,13 +8,13 @@ import numpy as np
 
 from scoring.v1.book import Books, Step
 from scoring.v1.deflation import expected_maximum
-from scoring.v1.exact import Floats, floats
+from scoring.v1.exact import Floats
 from scoring.v1.histories import start
 from scoring.v1.inputs import SeasonInput, Terms
 from scoring.v1.moments import moments
 from scoring.v1.prices import Move
 from scoring.v1.settings import settings_of
-from scoring.v1.spread import z_scores
+from scoring.v1.spread import standard_error
 
 
 class Played(NamedTuple):
@@ -96,16 +96,14 @@ class Deflation:
 def deflation(season: SeasonInput, returns: Floats, trials: int, z: float | None) -> Deflation | None:
     """`z` is the row's `dsr_z`. A constant track has none.
 
-    The scorer gives z-scores and not their parts, so the standard error and luck's level are read back from
-    two of them. That holds for every preset's way of choosing them.
+    Luck's level is read back from z, which holds for every preset's way of choosing it.
     """
     if z is None:
         return None
     own, settings = moments(returns), settings_of(season.judging, "deflation")
-    alone = {**settings, "spread": "null"}
-    above_zero = float(z_scores(own, floats([1]), alone, season.terms.periods_per_year, None)[0, 0])
     sharpe, best = float(own.sharpe[0]), float(expected_maximum(trials))
-    error = sharpe / above_zero if above_zero and math.isfinite(above_zero) else None
+    found = float(standard_error(own, settings, below_bar=z < 0)[0])
+    error = found if math.isfinite(found) else None
     luck = 0.0 if not best else None if error is None else sharpe - z * error
     return Deflation(
         bars=len(returns),

@@ -288,6 +288,19 @@ def summer(name="summer", **more):
     )
 
 
+def foresee(world, side, rounds):
+    """Ada is right about every asset in every round, or with a side of -1 wrong."""
+    world.enter("ada")
+    for number in range(1, rounds + 1):
+        rose = {name: ratio(world, name, friday(number), friday(number + 1)) > 1 for name in world.prices}
+        world.commit("ada", number, {name: 0.3 * (side if up else -side) for name, up in rose.items()})
+    world.release(rounds), world.reveal("ada")
+
+
+def e_values(world):
+    return [world.board(season=name).row("ada").figures["e_value"] for name in ("spring", "summer")]
+
+
 class TestSeveralSeasons:
     def test_trials_count_rivals_earlier_entries_and_what_was_declared(self, world):
         world.enter("ada", entry="second")
@@ -302,12 +315,22 @@ class TestSeveralSeasons:
         with pytest.raises(league.BadInput, match="--season: spring, summer"):
             world.board()
 
+    @pytest.mark.parametrize("side", [1, -1])
+    def test_a_disqualified_entry_carries_on_a_loss_and_no_gain(self, world, side):
+        foresee(world, side, rounds=4)
+        league.rule(world.folder, disqualify="ada", reason="She saw the prices.")
+        league.publish(world.folder)
+        league.open_season(world.folder, summer())
+        world.enter("ada", continues="spring/ada")
+        earned, carried = e_values(world)
+        assert (earned > 1, carried) == (side > 0, min(earned, 1))
+
     def test_a_continued_entry_starts_from_its_predecessors_e_value(self, world):
         world.play("ada")
         league.open_season(world.folder, summer())
         world.enter("ada", continues="spring/ada")
-        e_values = [world.board(season=name).row("ada").figures["e_value"] for name in ("spring", "summer")]
-        assert e_values[0] == e_values[1] != 1
+        earned, carried = e_values(world)
+        assert earned == carried != 1
         league.publish(world.folder)
         assert world.verify().ok
 
@@ -315,11 +338,7 @@ class TestSeveralSeasons:
     @pytest.mark.parametrize("side", [1, -1])
     def test_a_season_that_was_stopped_carries_on_a_loss_and_no_gain(self, tmp_path, side, cancel):
         world = World(tmp_path, season=season_file(rounds=12))
-        world.enter("ada")
-        for number in range(1, 10):
-            rose = {name: ratio(world, name, friday(number), friday(number + 1)) > 1 for name in world.prices}
-            world.commit("ada", number, {name: 0.3 * (side if up else -side) for name, up in rose.items()})
-        world.release(9), world.reveal("ada")
+        foresee(world, side, rounds=9)
         assert world.board().row("ada").discovery == (side > 0)
         if cancel:
             league.rule(world.folder, cancel=True, reason="Before the loss.")
@@ -328,9 +347,7 @@ class TestSeveralSeasons:
         schedule = {"start": friday(14), "every": "7d", "rounds": 2, "deadline": "2h"}
         league.open_season(world.folder, season_file(name="summer", schedule=schedule))
         world.enter("ada", season="summer", continues="spring/ada")
-        earned, carried = (
-            world.board(season=name).row("ada").figures["e_value"] for name in ("spring", "summer")
-        )
+        earned, carried = e_values(world)
         assert (earned > 1, carried) == (side > 0, min(earned, 1))
 
     @pytest.mark.parametrize(

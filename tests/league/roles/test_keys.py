@@ -7,10 +7,11 @@ import pytest
 import league
 from league.files.keys import read_keys
 from league.protocol.events import EntrantInvited
+from league.protocol.limits import MAX_REVISIONS
 from ledger.checkpoint import parse_checkpoint
-from tests.forger import hand_in
+from tests.forger import committed, hand_in
 from tests.outside import program
-from tests.world import World, after, before, deadline
+from tests.world import World, after, before, deadline, season_file
 
 
 def signatures(world):
@@ -88,6 +89,28 @@ def test_a_theft_voids_what_is_still_open_and_nothing_that_has_closed(world, tmp
     gain = world.board().row("ada").figures["total_return"]
     assert gain == pytest.approx(b[two] / b[one] * a[four] / a[two] - 1, abs=2e-9)
     assert world.verify().flagged == forged
+
+
+def test_a_thief_cannot_use_up_a_rounds_revisions(world):
+    good = world.enter("ada").index
+    with league.batch(world.folder) as office:
+        for number in range(MAX_REVISIONS):
+            league.commit_decision(office, {"AAA": number / 1000}, key=world.key("ada"))
+    with pytest.raises(league.Refused, match="all of its 100 revisions"):
+        hand_in(world, committed(world, "ada", 1, revision=MAX_REVISIONS + 1), "ada")
+    league.key_rotate(world.folder, key=world.key("ada"), compromised_after=good)
+    assert world.commit("ada", 1).revision == MAX_REVISIONS + 1
+    assert world.verify().ok
+
+
+def test_a_thiefs_withdrawal_is_void_where_the_rounds_are_yet_to_be_cut(tmp_path):
+    season = season_file(kind="held-out", entries={"close": deadline(1)})
+    world = World(tmp_path, season={key: value for key, value in season.items() if key != "schedule"})
+    league.commit_data(world.folder, world.prices)
+    good = world.enter("ada", code=True).index
+    league.withdraw(world.folder, key=world.key("ada"))
+    league.key_rotate(world.folder, key=world.key("ada"), compromised_after=good)
+    assert league.withdraw(world.folder, key=world.key("ada")).changed
 
 
 def test_a_withdrawal_whose_round_has_closed_survives_a_claim_of_theft(world):

@@ -186,9 +186,24 @@ def test_a_hosts_fault_leaves_a_run_pending_for_a_few_logged_tries(tmp_path):
         with pytest.raises(Unavailable, match="Recorded 1 run: 1 pending"):
             league.run(place, ask=down)
     assert not league.run(place, ask=down).changed
-    assert league.board(place, live=True).final
+    board = league.board(place, live=True)
+    assert (board.final, board.row("trend").position, board.row("asker").position) == (True, 1, None)
     with read_league(place / "public") as replayed:
         assert "3 faults that only the operator saw" in rerun(replayed).notes[0]
+
+
+def test_a_timer_leaves_the_last_try_to_the_operator(tmp_path):
+    place = start(tmp_path, HELD_OUT, {"asker": ASKER}, PRICES)
+
+    def down(request):
+        raise Unavailable("the model's server is down.")
+
+    for _ in range(HOST_FAULTS - 1):
+        with pytest.raises(Unavailable):
+            league.run(place, ask=down, unattended=True)
+    waiting = league.run(place, ask=down, unattended=True)
+    assert (waiting.changed, "asker has one try left" in waiting.warnings[0]) == (False, True)
+    assert league.run(place, ask=lambda _: 0).details["runs"][0]["status"] == "done"
 
 
 def test_an_interrupted_run_resumes(tmp_path):

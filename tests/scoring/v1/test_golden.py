@@ -11,7 +11,7 @@ import pytest
 from tests.outside import ROOT
 from tests.scoring.v1.golden import digest
 
-DIGEST = "0d6780764774b913381d8fa8014543adde8c46374c0a89db35c5e7219089ca0a"
+DIGEST = "827db82ee78e1b92941dce984767b8354fd1bda288743b1c32932c82836e22df"
 
 SIMD = " ".join(np.show_config(mode="dicts")["SIMD Extensions"].get("found", []))
 X86 = platform.machine().lower() in ("x86_64", "amd64")

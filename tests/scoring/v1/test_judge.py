@@ -58,6 +58,14 @@ def test_a_losing_track_never_ranks_above_a_gaining_one(loser):
     assert [row.entry for row in board] == ["gainer", "loser"]
 
 
+def test_a_crash_does_not_lift_a_track_that_is_below_the_bar():
+    calm = NOISE[0, :252] - NOISE[0, :252].mean()
+    crash = np.array([*calm[:251], -0.3])
+    crash, calm = crash + (0.063 * crash.std() - crash.mean()), calm + 0.069 * calm.std()
+    board = judge(field({"crash": crash, "calm": calm}, trials=20), STANDARD)
+    assert [row.entry for row in board] == ["calm", "crash"]
+
+
 def test_a_track_worth_under_one_bar_has_no_z_and_comes_last():
     wave = 0.002 * np.sin(np.linspace(0, 2 * np.pi, 100)) - 0.001
     noise, last = judge(field({"wave": wave, "noise": NOISE[0, :100]}, trials=1000), STANDARD)

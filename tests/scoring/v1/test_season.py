@@ -112,7 +112,7 @@ def test_the_benchmark_is_a_book_that_pays_no_costs():
     ("flag", "verdict", "placed"),
     [
         (Flag.REVEAL_OWED, "provisional", False),
-        (Flag.RUN_PENDING, "provisional", True),
+        (Flag.RUN_PENDING, "provisional", False),
         (Flag.WITHDRAWN, "ineligible", True),
         (Flag.REVEAL_WITHHELD, "disqualified", False),
         (Flag.DECISION_INVALID, "disqualified", False),

@@ -78,7 +78,8 @@ def test_the_deflated_sharpe_ratio_follows_from_its_terms(story):
     assert (terms.sharpe, terms.skew, terms.kurtosis) == pytest.approx((sharpe, skew, kurtosis))
     euler, freedom = 0.5772156649, len(returns) / terms.dependence - 1
     best = (1 - euler) * stats.norm.isf(1 / trials) + euler * stats.norm.isf(1 / trials / math.e)
-    variance = max(1 - skew * sharpe + (kurtosis - 1) / 4 * sharpe**2, 1 + sharpe**2 / 2)
+    assert sharpe < best / freedom**0.5
+    variance = 1 + max(sharpe, 0) ** 2 / 2
     expected = (best, freedom**-0.5, best / freedom**0.5, (variance / freedom) ** 0.5)
     assert (terms.expected_maximum, terms.spread, terms.luck, terms.standard_error) == pytest.approx(expected)
     assert told.row.trials == trials
