@@ -129,6 +129,7 @@ def test_no_flagged_entry_is_eligible(flag, verdict, placed):
     assert (3 * FIGURE_SCALE, flag) in [(result.value, result.reason) for result in row.gates]
     interim = board_of(*entries, final=False)
     assert interim["flagged"].verdict == ("disqualified" if verdict == "disqualified" else "provisional")
+    placed |= flag == Flag.RUN_PENDING  # Until the run is given up.
     assert list(interim) == (["flagged", "noise"] if placed else ["noise", "flagged"])
 
 
