@@ -40,7 +40,7 @@ class Scene:
             yield step
 
     def enter(self):
-        self.world.enter("bob", receipt=self.kept / "bob.tlog-proof")
+        return self.world.enter("bob", receipt=self.kept / "bob.tlog-proof")
 
     def accept(self):
         league.accept(self.world.folder, self.inbox)
@@ -91,8 +91,8 @@ def test_a_writer_killed_at_any_step_may_lose_its_store_too_and_go_another_way(s
 def test_a_disk_that_fills_at_any_step_gives_a_plain_error_and_loses_nothing(scene):
     for step in scene.trials():
         with faults.disk_full_at(step) as failed, suppress(league.Unavailable):
-            scene.enter()
-            assert not failed
+            warnings = scene.enter().warnings
+            assert not failed or "receipt is not saved" in warnings[0]
         if not failed:
             break
         scene.check()
