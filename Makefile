@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS ?= judge lockstep rush reading site timing auditor scale
 
+# Tests and benchmarks start `league` hundreds of times, and without a cache each start compiles it anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench mutate fuzz
 
 demo: .venv/core
