@@ -3,6 +3,8 @@
     python -m tests.benchmarks.scale [ROUNDS]
 
 Every figure is a whole `league` command in a process of its own, beside a floor or a peer from the same run.
+The floor is as many bare Ed25519 checks as the log has signatures, spread over all cores. Reveals are not
+signed, so one check for each record is a looser floor, and is shown too.
 It exits with 1 if a target is missed. Building the leagues takes most of the time, and about 5 GB of disk.
 """
 
@@ -117,7 +119,8 @@ def measure(crowd, rounds):
         found["records"] = log.head.size
     found["signatures"] = found["records"] - ENTRANTS * rounds - 1
     found["verify"], found["memory"] = league("verify", folder / "public")
-    found["floor"], found["peer"] = floor(found["signatures"]), peers_replay(found["records"], folder.parent)
+    found["floor"], found["loose floor"] = floor(found["signatures"]), floor(found["records"])
+    found["peer"] = peers_replay(found["records"], folder.parent)
     return found
 
 
@@ -125,7 +128,8 @@ def report(tenth, whole, smallest_commit):
     print(f"{'':38}{tenth['records']:>12,}{whole['records']:>12,}  records")
     for label, key in [
         ("verify, seconds", "verify"),
-        ("  bare Ed25519 checks on all cores", "floor"),
+        ("  a bare check for each signature", "floor"),
+        ("  a bare check for each record", "loose floor"),
         ("  eventsourcing's replay", "peer"),
         ("  peak memory, GB", "memory"),
         ("commit decision, seconds", "commit"),
@@ -136,6 +140,7 @@ def report(tenth, whole, smallest_commit):
     targets = [
         ("verify / its floor", whole["verify"] / whole["floor"], FLOOR_TIMES),
         ("verify / its floor, at a tenth", tenth["verify"] / tenth["floor"], FLOOR_TIMES),
+        ("verify / a check for each record", whole["verify"] / whole["loose floor"], FLOOR_TIMES),
         ("verify / verify at a tenth", whole["verify"] / tenth["verify"], TENFOLD_TIMES),
         ("verify's memory, GB", whole["memory"], MEMORY_GB),
         ("commit / commit at 1,000 records", whole["commit"] / smallest_commit, COMMIT_TIMES),
