@@ -34,6 +34,7 @@ GUARDED = (
 )
 _UNRELATED = ("scoring", "league/lab", "league/cheats", "fuzz", "league/protocol/test_random_histories.py")
 _TESTS_TRIED = 12
+_HUNG_SECONDS = 300
 
 
 class _Guard(ast.NodeTransformer):
@@ -81,20 +82,12 @@ def _install(paths, skipped, log):
     builtins._reach, SourceFileLoader.get_code = reach, guarded_code
 
 
-def _pytest(paths, arguments, *, skipped="", log=""):
-    setting = {"LEAGUE_MUTATION": json.dumps([paths, skipped, log])}
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-p",
-        "tests.mutation",
-        "-p",
-        "no:cacheprovider",
-        "-q",
-        *arguments,
-    ]
-    return subprocess.run(command, cwd=ROOT, env=os.environ | setting, capture_output=True, text=True)
+def _pytest(paths, arguments, *, skipped="", log="", timeout=None):
+    env = os.environ | {"LEAGUE_MUTATION": json.dumps([paths, skipped, log])}
+    pytest = [sys.executable, "-m", "pytest", "-p", "tests.mutation", "-p", "no:cacheprovider", "-q"]
+    return subprocess.run(
+        [*pytest, *arguments], cwd=ROOT, env=env, capture_output=True, text=True, timeout=timeout
+    )
 
 
 def main(paths):
@@ -112,7 +105,12 @@ def main(paths):
     def is_noticed(check):
         # A test that reaches a check once is more likely to be about it than one that does so all the time.
         tests = sorted(filter(None, reached[check]), key=reached[check].get)[:_TESTS_TRIED]
-        return bool(tests) and _pytest(paths, ["-x", *tests], skipped=check).returncode == 1
+        try:
+            return bool(tests) and (
+                _pytest(paths, ["-x", *tests], skipped=check, timeout=_HUNG_SECONDS).returncode == 1
+            )
+        except subprocess.TimeoutExpired:  # Without a time limit's check, its test never ends.
+            return True
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         unnoticed = [
