@@ -48,6 +48,12 @@ def _processes(request, monkeypatch):
     assert gc.isenabled()
 
 
+def test_a_folder_in_the_place_of_a_file_is_damage_and_no_passing_fault(tmp_path):
+    (tmp_path / "checkpoint").mkdir()
+    with pytest.raises(Corrupt, match="not a plain file"):
+        Folder(tmp_path).read("checkpoint", 10_000)
+
+
 def test_a_sound_log_is_read_in_order(tmp_path):
     records = read_records(write_log(tmp_path, {}), SIZE, merkle.Tree())
     assert [record.statement.body["n"] for record in records] == list(range(SIZE))

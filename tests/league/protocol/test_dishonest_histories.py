@@ -20,8 +20,10 @@ from league.roles.downloads import as_prices, read_download
 from league.roles.replay import read_league
 from league.roles.sealing import find_salt
 from ledger import codec
+from ledger.checkpoint import checkpoint_text, parse_checkpoint
 from ledger.hashing import blob_digest
 from ledger.keys import Signer, key_digest
+from ledger.note import sign_note
 from ledger.records import Statement, sign
 from tests.forger import (
     NONCE,
@@ -348,6 +350,12 @@ class TestKeys:
         league.key_rotate(entered.folder)
         force(entered, signed(entered, committed(entered, "ada", 1), "ada"), signers=[old])
         assert "checkpoint is not signed by the operator's key" in entered.verify().failure.reason
+
+    def test_a_checkpoint_that_the_operator_signed_for_another_origin(self, world):
+        real = parse_checkpoint((world.public / "checkpoint").read_bytes())
+        text = checkpoint_text("example.org/other", real.size, real.root)
+        (world.public / "checkpoint").write_bytes(sign_note(text, real.origin, [operator_of(world)]).encode())
+        assert 'checkpoint is of "example.org/other"' in world.verify().failure.reason
 
 
 class TestWhatThisProgramDoesNotKnow:

@@ -119,6 +119,16 @@ def test_a_useless_file_does_not_hide_a_fork(world, twin):
     assert league.verify(twin, since=[world.notes, save(world)]).details["proof"]
 
 
+def test_a_conflict_that_proves_nothing_does_not_hide_one_that_does(world, twin):
+    world.commit("ada", 1)
+    forked = save(world, "forked")
+    grow(world, world.folder, 2)
+    grow(world, twin, 1)
+    report = league.verify(twin, since=[save(world, "longer"), forked])
+    assert "has been forked" in report.failure.reason
+    assert league.check_fork(report.details["proof"]).league_id == world.id
+
+
 def test_no_proof_can_be_made_against_an_honest_operator(world, twin):
     old = (world.public / "checkpoint").read_text("utf-8")
     honest = world.commit("ada", 1).receipt
@@ -149,6 +159,8 @@ def test_only_a_promised_key_joins_the_lineage(world, twin):
         first, second, third = forks.key_records(log)
     assert len(forks.trace_keys(first, [second, third]).records) == 3
     assert len(forks.trace_keys(first, [third]).records) == 1
+    with pytest.raises(league.Refused, match="does not create a league"):
+        forks.trace_keys(second, [third])
 
 
 def test_a_receipt_fixes_the_true_roots_at_every_index_and_size():

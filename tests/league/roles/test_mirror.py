@@ -7,7 +7,10 @@ from league.protocol.events import AnchorRecorded
 from league.roles.mirror import CACHE
 from league.roles.office import Office
 from league.roles.places import at_work
+from ledger import merkle
+from ledger.checkpoint import sign_checkpoint
 from ledger.store import Admission
+from tests.forger import operator_of
 from tests.services.loopback import serving
 from tests.world import World, before, files_of
 
@@ -120,6 +123,22 @@ def test_the_cache_is_rebuilt_from_what_is_held(world, mirror, cache):
     refused(twin, mirror, "forked")
     world.commit("ada", 2, at=before(2))
     assert league.follow(world.public, mirror).details["new"] == 1
+
+
+def test_a_mirror_put_back_from_a_backup_catches_up_whatever_its_cache_holds(world, mirror):
+    backup = shutil.copytree(mirror / "public", world.root / "backup")
+    world.commit("ada", 1)
+    league.follow(world.public, mirror)
+    shutil.rmtree(mirror / "public")
+    shutil.copytree(backup, mirror / "public")
+    assert league.follow(world.public, mirror).details["new"] == 1
+    assert league.verify(mirror).size == world.size
+
+
+def test_an_empty_log_is_not_mirrored(world):
+    empty = sign_checkpoint("example.org/test", 0, merkle.root(merkle.Tree().hashes, 0), [operator_of(world)])
+    (world.public / "checkpoint").write_bytes(empty.note.encode())
+    refused(world.public, world.root / "mirror", "names no records")
 
 
 def test_a_folder_with_other_things_in_it_is_left_alone(world):

@@ -139,6 +139,14 @@ def test_decisions_for_code_that_fails_fail_the_rerun(tmp_path, source):
     assert forge(place, "broken", weights=[pack([0, 0, 0])] * 24) == failure(place)["index"]
 
 
+def test_a_fault_of_the_verifiers_host_is_no_verdict_on_the_log(tmp_path, monkeypatch):
+    place = start(tmp_path, HELD_OUT, {"trend": TREND}, PRICES)
+    league.run(place)
+    monkeypatch.setattr("league.runner.rerun.play_all", lambda jobs, _: [Unavailable("no room.")] * len(jobs))
+    with pytest.raises(Unavailable, match="no room"):
+        failure(place)
+
+
 def test_honest_failures_pass_the_rerun(tmp_path):
     sources = {
         "late": strategy("assert bar['sequence'] < 20"),

@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import league
+from league.roles.replay import read_league
 from league.web import check
 from league.web.figures import COLUMNS, is_rounding_of
 from tests.league.web.hosting import hosted
-from tests.world import World
+from tests.world import World, season_file
 
 BOARD, ENTRY = "seasons/spring/index.html", "seasons/spring/entries/ada.html"
 BADGE, HOME = "seasons/spring/badges/ada.svg", "index.html"
@@ -119,6 +120,24 @@ def test_earlier_boards_are_checked_too(public):
     assert old.name in refusal(public)
     shutil.copy(new, old)
     assert f"should show the board of record {old.stem}" in refusal(public)
+
+
+def test_one_seasons_board_cannot_stand_for_anothers(played, tmp_path):
+    folder = shutil.copytree(played.folder, tmp_path / "league")
+    later = {"start": "2024-06-07", "every": "7d", "rounds": 4, "deadline": "2h"}
+    league.open_season(folder, season_file(name="summer", schedule=later))
+    league.publish(folder)
+    shutil.copy(folder / "public" / BOARD, folder / "public" / BOARD.replace("spring", "summer"))
+    assert "shows a board of season spring" in refusal(folder / "public")
+
+
+def test_a_board_published_during_the_check_is_not_called_a_forgery(played, tmp_path):
+    folder = shutil.copytree(played.folder, tmp_path / "league")
+    with read_league(folder / "public") as replayed:
+        league.rule(folder, disqualify="bob", reason="Two keys.")
+        league.publish(folder)
+        finding = check.check_site(replayed)
+    assert (finding.status, "published again" in finding.says) == ("unchecked", True)
 
 
 def test_one_entrys_badge_cannot_stand_for_anothers(public):

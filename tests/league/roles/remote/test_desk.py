@@ -277,6 +277,15 @@ def test_done_already_is_believed_only_with_the_record(world, server):
         league.withdraw(link, key=world.key("ada"))
 
 
+def test_done_already_is_not_believed_if_the_record_is_withheld(world, server):
+    first = commit(server.link, world)
+    with (
+        relay(server, editing(without(first.index))) as (link, _),
+        pytest.raises(league.Refused, match=f"does not show record {first.index}"),
+    ):
+        commit(link, world)
+
+
 def test_a_revision_that_was_dropped_cannot_pass_for_a_logged_one(world, server):
     first = commit(server.link, world)
     commit(server.link, world, {"CCC": 1})

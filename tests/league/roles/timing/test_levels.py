@@ -286,3 +286,8 @@ def test_require_needs_a_policy_and_one_step_makes_it(world, cli):
     assert not league.write_policy(path).changed
     assert world.timing(policy=path) == world.timing(policy="public")
     assert world.verify(require="operator").ok
+
+
+def test_a_misspelt_level_is_not_taken_as_met(world):
+    with pytest.raises(league.BadInput, match=r"no level of timing.*witnessed"):
+        world.verify(policy=world.policy, require="witnesed")
