@@ -9,8 +9,8 @@ from ledger.errors import Corrupt
 from ledger.hashing import blob_digest
 from ledger.limits import MAX_BLOB_BYTES, MAX_NOTE_BYTES, MAX_RECORD_BYTES
 from ledger.merkle import HASH_BYTES, WIDTH, Tree
-from ledger.records import Head, Record, check_link, parse_record
-from ledger.screening import screened
+from ledger.records import Head, Record, check_bytes, check_link, parse_record
+from ledger.screening import Fault, screened
 from ledger.sources import Source
 from ledger.tiles import CHECKPOINT, Tile, blob_path, format_bundle, level_tiles, parse_bundle, tiles
 
@@ -39,12 +39,9 @@ def read_records(source: Source, size: int, tree: Tree, head: Head = Head()) -> 
     """The records from `head` up to `size`, each linked to the last and added to `tree`."""
     since = head.size
     batches = (_read_batch(source, tile, since) for tile in level_tiles(0, size, since))
-    for batch, fault in screened(batches, size - since):
-        for index, (raw, listed) in enumerate(zip(batch.records, batch.leaves, strict=True), batch.start):
+    for batch, fault in screened(batches, size - since, _first_fault):
+        for index, (raw, leaf) in enumerate(zip(batch.records, batch.leaves, strict=True), batch.start):
             try:
-                leaf = merkle.leaf_hash(raw)
-                if leaf != listed:
-                    raise Corrupt(f"it does not have the hash that {batch.tile.path} gives it")
                 if fault and fault[0] == index - batch.start:
                     raise Corrupt(fault[1])
                 record = parse_record(raw)
@@ -66,6 +63,18 @@ class _Batch(NamedTuple):
 def _read_batch(source: Source, tile: Tile, since: int) -> _Batch:
     (path, records), known = read_bundle(source, tile), max(since - tile.start, 0)
     return _Batch(tile, path, tile.start + known, records[known:], read_tile(source, tile)[known:])
+
+
+def _first_fault(batch: _Batch) -> Fault | None:
+    """The checks that need no other record, and so can run on another core."""
+    for place, (raw, leaf) in enumerate(zip(batch.records, batch.leaves, strict=True)):
+        try:
+            if merkle.leaf_hash(raw) != leaf:
+                raise Corrupt(f"it does not have the hash that {batch.tile.path} gives it")
+            check_bytes(raw)
+        except Corrupt as error:
+            return place, str(error)
+    return None
 
 
 def check_tree(source: Source, checkpoint: Checkpoint, tree: Tree, since: int = 0) -> None:

@@ -1,15 +1,15 @@
-"""Checks records' encodings and signatures ahead of their reader, and for a long log on every core."""
+"""Checks batches of records ahead of their reader, and for a long log on every core."""
 
 import gc
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Protocol, TypeVar
 
-from ledger.errors import Corrupt, LeagueError, Unavailable
-from ledger.records import check_bytes
+from ledger.errors import LeagueError, Unavailable
 
 PARALLEL_FROM = 20_000
 """Fewer records than this are checked sooner than processes start."""
@@ -33,27 +33,20 @@ class Batch(Protocol):
 B = TypeVar("B", bound=Batch)
 
 
-def first_fault(records: Sequence[bytes]) -> Fault | None:
-    for place, raw in enumerate(records):
-        try:
-            check_bytes(raw)
-        except Corrupt as error:
-            return place, str(error)
-    return None
-
-
-def screened(batches: Iterator[B], records: int) -> Iterator[tuple[B, Fault | None]]:
+def screened(
+    batches: Iterator[B], records: int, first_fault: Callable[[B], Fault | None]
+) -> Iterator[tuple[B, Fault | None]]:
     """Each batch with its fault, in order. `records` is how many they hold in all."""
     cores = os.cpu_count() or 1
     if records < PARALLEL_FROM or cores == 1:
-        yield from ((batch, first_fault(batch.records)) for batch in batches)
+        yield from ((batch, first_fault(batch)) for batch in batches)
         return
     from loky import ProcessPoolExecutor  # Unlike the standard one, it does not rerun the caller's script.
 
     pool = ProcessPoolExecutor(min(cores - 1, _MOST_WORKERS))
     try:
         with _without_collection():
-            for job, faults in _ahead(_jobs(batches), pool):
+            for job, faults in _ahead(_jobs(batches), partial(pool.submit, _first_faults, first_fault)):
                 yield from zip(job, faults.result(), strict=True)
     except BrokenExecutor:
         raise Unavailable("a process that was checking signatures died. Try again.") from None
@@ -61,8 +54,8 @@ def screened(batches: Iterator[B], records: int) -> Iterator[tuple[B, Fault | No
         pool.shutdown(kill_workers=True)
 
 
-def _first_faults(job: Sequence[Sequence[bytes]]) -> list[Fault | None]:
-    return [first_fault(records) for records in job]
+def _first_faults(first_fault: Callable[[B], Fault | None], job: Sequence[B]) -> list[Fault | None]:
+    return [first_fault(batch) for batch in job]
 
 
 def _jobs(batches: Iterator[B]) -> Iterator[tuple[list[B], int]]:
@@ -82,14 +75,14 @@ def _jobs(batches: Iterator[B]) -> Iterator[tuple[list[B], int]]:
 
 
 def _ahead(
-    jobs: Iterator[tuple[list[B], int]], pool: Executor
+    jobs: Iterator[tuple[list[B], int]], submit: Callable[[list[B]], Future[list[Fault | None]]]
 ) -> Iterator[tuple[list[B], Future[list[Fault | None]]]]:
     """A batch that cannot be read is reported in its turn, so that the first bad record is the one named."""
     waiting: deque[tuple[list[B], Future[list[Fault | None]]]] = deque()
     sizes: deque[int] = deque()
     try:
         for job, size in jobs:
-            waiting.append((job, pool.submit(_first_faults, [batch.records for batch in job])))
+            waiting.append((job, submit(job)))
             sizes.append(size)
             while sum(sizes) > _BYTES_AHEAD:
                 sizes.popleft()
