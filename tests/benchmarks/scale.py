@@ -9,6 +9,7 @@ It exits with 1 if a target is missed. Building the leagues takes most of the ti
 """
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -118,10 +119,20 @@ def measure(crowd, rounds):
         assert log.archive.board(log.state.season("crowd")[0].board.digest).final
         found["records"] = log.head.size
     found["signatures"] = found["records"] - ENTRANTS * rounds - 1
-    found["verify"], found["memory"] = league("verify", folder / "public")
-    found["floor"], found["loose floor"] = floor(found["signatures"]), floor(found["records"])
-    found["peer"] = peers_replay(found["records"], folder.parent)
-    return found
+    return found | verify(folder, found["signatures"], found["records"])
+
+
+def verify(folder, signatures, records):
+    """Medians of three, taken in turns with the floor, since a shared machine's speed drifts."""
+    runs = [(*league("verify", folder / "public"), floor(signatures)) for _ in range(3)]
+    seconds, memory, least = map(statistics.median, zip(*runs, strict=True))
+    return {
+        "verify": seconds,
+        "memory": memory,
+        "floor": least,
+        "loose floor": least * records / signatures,
+        "peer": peers_replay(records, folder.parent),
+    }
 
 
 def report(tenth, whole, smallest_commit):
@@ -139,8 +150,9 @@ def report(tenth, whole, smallest_commit):
         print(f"{label:38}{tenth[key]:12.2f}{whole[key]:12.2f}")
     targets = [
         ("verify / its floor", whole["verify"] / whole["floor"], FLOOR_TIMES),
-        ("verify / its floor, at a tenth", tenth["verify"] / tenth["floor"], FLOOR_TIMES),
+        ("  at a tenth", tenth["verify"] / tenth["floor"], FLOOR_TIMES),
         ("verify / a check for each record", whole["verify"] / whole["loose floor"], FLOOR_TIMES),
+        ("  at a tenth", tenth["verify"] / tenth["loose floor"], FLOOR_TIMES),
         ("verify / verify at a tenth", whole["verify"] / tenth["verify"], TENFOLD_TIMES),
         ("verify's memory, GB", whole["memory"], MEMORY_GB),
         ("commit / commit at 1,000 records", whole["commit"] / smallest_commit, COMMIT_TIMES),
