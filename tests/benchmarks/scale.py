@@ -5,7 +5,7 @@
 Every figure is a whole `league` command in a process of its own, beside a floor or a peer from the same run.
 The floor is as many bare Ed25519 checks as the log has signatures, spread over all cores. Reveals are not
 signed, so one check for each record is a looser floor, and is shown too.
-It exits with 1 if a target is missed. Building the leagues takes most of the time, and about 5 GB of disk.
+It exits with 1 if a target is missed. It takes over an hour on two cores, and about 5 GB of disk.
 """
 
 import os
