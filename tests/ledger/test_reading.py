@@ -68,3 +68,13 @@ def test_the_first_bad_record_is_named_whatever_is_wrong_after_it(tmp_path, faul
     with pytest.raises(Corrupt, match=cause) as caught:
         list(read_records(source, SIZE, merkle.Tree()))
     assert caught.value.index == 300
+
+
+def test_a_sound_record_is_refused_if_its_tile_lists_another(tmp_path):
+    source, tile = write_log(tmp_path, {}), tmp_path / "tile/0/001"
+    leaves = merkle.split_hashes(tile.read_bytes())
+    leaves[300 - merkle.WIDTH] = merkle.leaf_hash(b"another")
+    tile.write_bytes(b"".join(leaves))
+    with pytest.raises(Corrupt, match="does not have the hash that tile/0/001 gives it") as caught:
+        list(read_records(source, SIZE, merkle.Tree()))
+    assert caught.value.index == 300
