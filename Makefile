@@ -19,7 +19,7 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Every benchmark runs, and then it fails if any of them missed a target.
+# Every benchmark runs, and then it fails if any of them did.
 bench: .venv/dev
 	@status=0; for name in $(BENCHMARKS); do \
 		echo; echo "== $$name"; $(BIN)/python -m tests.benchmarks.$$name || status=1; \
