@@ -14,8 +14,8 @@ from cli.explanation import show_explanation, weights_text, wrapped
 from cli.output import print_json, say
 
 if TYPE_CHECKING:
-    from league.roles.auditor.explanation import Explanation
-    from league.roles.auditor.lines import LogLine
+    from league.auditor.explanation import Explanation
+    from league.auditor.lines import LogLine
 
 app = Typer()
 

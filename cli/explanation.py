@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cli.output import plain, say
 
 if TYPE_CHECKING:
-    from league.roles.auditor.explanation import Account, Decided, Explanation, RoundStory
+    from league.auditor.explanation import Account, Decided, Explanation, RoundStory
 
 WIDTH = 80
 _ASSETS_SHOWN = 6

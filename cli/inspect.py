@@ -12,7 +12,7 @@ from cli.output import complain, plain, say
 from cli.tables import new_table, print_table
 
 if TYPE_CHECKING:
-    from league.roles.inspector import Inspection
+    from league.research.inspector import Inspection
 
 app = Typer(help="Show how a file is read, and what looks wrong in it.")
 

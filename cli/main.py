@@ -129,7 +129,7 @@ def _explain(error: BaseException) -> tuple[int, str]:
 
 def _ask_passphrase(path: Path) -> str:
     """A passphrase for a file that is yet to be locked is asked for twice."""
-    from league.files.keys import is_locked
+    from league.config.keys import is_locked
 
     words = getpass.getpass(f"Passphrase for {path}: ")
     if not (path.exists() and is_locked(path)) and getpass.getpass("Once more: ") != words:

@@ -12,7 +12,7 @@ from cli.output import console, plain, say
 from cli.tables import new_table, print_table, show_board
 
 if TYPE_CHECKING:
-    from league.roles.researcher import Checked, Scored
+    from league.research import Checked, Scored
 
 app = Typer()
 

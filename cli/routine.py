@@ -12,9 +12,9 @@ from cli.output import complain, plain, say
 from cli.tables import new_table, print_table
 
 if TYPE_CHECKING:
-    from league.roles.inbox import Intake
-    from league.roles.status import Progress, Status
-    from league.roles.tick import Tick
+    from league.auditor.status import Progress, Status
+    from league.operator.inbox import Intake
+    from league.operator.tick import Tick
 
 app = Typer()
 

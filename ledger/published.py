@@ -9,8 +9,8 @@ from ledger.errors import Corrupt
 from ledger.hashing import blob_digest
 from ledger.limits import MAX_BLOB_BYTES, MAX_NOTE_BYTES, MAX_RECORD_BYTES
 from ledger.merkle import HASH_BYTES, WIDTH, Tree
+from ledger.parallel_checks import Fault, screened
 from ledger.records import Head, Record, check_bytes, check_link, parse_record
-from ledger.screening import Fault, screened
 from ledger.sources import Source
 from ledger.tiles import CHECKPOINT, Tile, blob_path, format_bundle, level_tiles, parse_bundle, tiles
 

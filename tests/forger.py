@@ -6,15 +6,15 @@ from datetime import timedelta
 import pytest
 
 import league
-from league.files.keys import read_keys
-from league.files.times import parse_instant
+from league.config.keys import read_keys
+from league.config.times import parse_instant
 from league.protocol import events
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import format_decision, pack
 from league.protocol.prices import Prices
 from league.protocol.season import Round
-from league.roles.office import OPERATOR_KEY, STORE
-from league.roles.parcel import Parcel, statement
+from league.store.parcel import Parcel, statement
+from league.store.writer import OPERATOR_KEY, STORE
 from ledger.hashing import blob_digest
 from ledger.publisher import publish_log
 from ledger.store import Admission, Store

@@ -27,10 +27,11 @@ GUARDED = (
     *(f"ledger/anchors/{name}.py" for name in ("cosignature", "timestamp", "witness")),
     "ledger/timelock",
     "league/protocol",
-    *(f"league/roles/{name}" for name in ("replay.py", "history.py", "forks.py", "mirror.py", "timing")),
-    "league/roles/remote/evidence.py",
+    "league/reader/replay.py",
+    *(f"league/verifier/{name}" for name in ("history.py", "forks.py", "mirror.py", "timing")),
+    "league/entrant/remote/proofs.py",
     "league/runner/rerun.py",
-    "league/web/check.py",
+    "league/verifier/site_check.py",
 )
 _UNRELATED = ("scoring", "league/lab", "league/cheats", "fuzz", "league/protocol/test_random_histories.py")
 _TESTS_TRIED = 12

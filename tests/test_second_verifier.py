@@ -10,8 +10,8 @@ from cryptography.exceptions import InvalidSignature
 
 import league
 from league.protocol.events import AnchorRecorded
-from league.roles.parcel import Parcel
-from league.roles.replay import read_league
+from league.reader.replay import read_league
+from league.store.parcel import Parcel
 from ledger import codec, merkle
 from ledger.checkpoint import sign_checkpoint
 from ledger.keys import Signer

@@ -8,7 +8,7 @@ from league.cheats.catalogue import CATALOGUE
 from league.cheats.findings import Audit, find
 from league.errors import BadInput, suggest
 from league.progress import tracked
-from league.roles.researcher.arguments import whole
+from league.research.arguments import whole
 
 MIN_RUNS, MAX_RUNS = 10, 100_000
 

@@ -12,16 +12,16 @@ from numpy.random import Generator
 
 from league.cheats.findings import Run
 from league.cheats.rehearsal import NUMBERS, SEASON, Rehearsal, Weights, accepted, instant, rehearsal
-from league.files.keys import read_keys
-from league.files.weights import read_weights
+from league.config.keys import read_keys
+from league.entrant.decisions import as_decision
+from league.entrant.sealing import context_of, new_nonce, open_sealed, secrets_for
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import format_decision
 from league.protocol.events import DecisionCommitted, DecisionRevealed
 from league.protocol.state import Sealed, Slot
-from league.roles.decisions import as_decision
-from league.roles.researcher import check
-from league.roles.sealing import context_of, new_nonce, open_sealed, secrets_for
-from league.views import Row
+from league.research import check
+from league.tables.weights import read_weights
+from league.views.board import Row
 
 
 def _enter(game: Rehearsal, count: int, kind: str = "cheat") -> list[str]:

@@ -12,14 +12,14 @@ from tempfile import TemporaryDirectory
 from numpy.random import Generator
 
 import league
+from league.config.keys import read_keys
+from league.entrant.identity import author_of
 from league.errors import Refused
-from league.files.keys import read_keys
 from league.protocol.events import Event
-from league.roles.identity import author_of
-from league.roles.office import Office
-from league.roles.parcel import Parcel, statement
 from league.showcase.field import CREDIT, ecb_prices
-from league.views import Board
+from league.store.parcel import Parcel, statement
+from league.store.writer import Office
+from league.views.board import Board
 
 SEASON, ROUNDS = "audit", 10
 NUMBERS = range(1, ROUNDS + 1)

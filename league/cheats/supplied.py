@@ -8,7 +8,7 @@ from numpy.random import Generator
 import league
 from league.cheats.findings import Run
 from league.cheats.markets import YEAR
-from league.views import Board
+from league.views.board import Board
 from scoring.v1.exact import Floats, floats
 
 _DEVIATION = 0.01

@@ -4,11 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from league.config.bundle import StrategySource, read_bundle
+from league.config.season import SeasonSource
+from league.entrant.transport import File
 from league.errors import BadInput
-from league.files.bundle import StrategySource, read_bundle
-from league.files.prices import read_prices
-from league.files.season import SeasonSource
-from league.files.tables import UNANSWERED, PriceTable, Reading
 from league.lab.chat import PATIENCE_SECONDS
 from league.lab.evolvers import Evolver, LiteralEvolver, ModelEvolver, literals
 from league.lab.generating import MOST_TURNS, Generated, Workshop
@@ -16,14 +15,15 @@ from league.lab.journal import open_journal
 from league.lab.recording import open_recording, role_model
 from league.lab.searching import Search, Searched, evolving_file
 from league.lab.tasks import market_for, read_markets, read_tasks
+from league.operator.release_builder import rows_of
 from league.progress import tracked
 from league.protocol.limits import MAX_ENTRIES
-from league.roles.desk import File
-from league.roles.downloads import rows_of
 from league.runner.api import check_hidden
-from league.runner.bench import Bench, make_bench
+from league.runner.backtest import Bench, make_bench
 from league.runner.executors import open_executor
 from league.runner.sandbox.promises import choose, require
+from league.tables.prices import read_prices
+from league.tables.types import UNANSWERED, PriceTable, Reading
 
 
 def search(

@@ -7,12 +7,16 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from league.config.bundle import StrategySource, read_bundle
+from league.config.keys import Keys, KeySource, read_keys
+from league.config.times import DAY, When, parse_duration
+from league.entrant.decisions import commit_decision, reveal_decision
+from league.entrant.identity import entrant_of
+from league.entrant.sealing import find_salt
+from league.entrant.transport import Desk, File, visit
 from league.errors import BadInput, Refused
-from league.files.bundle import StrategySource, read_bundle
-from league.files.keys import Keys, KeySource, read_keys
-from league.files.tables import UNANSWERED, Reading
-from league.files.times import DAY, When, parse_duration
 from league.lab.host import model_host
+from league.operator.release_builder import as_prices, instants_of, read_download, rows_of
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.bars import whole_table
@@ -23,19 +27,15 @@ from league.protocol.rules.decisions import check_open
 from league.protocol.season import Rules
 from league.protocol.state import Entry, State
 from league.protocol.values import show_time
-from league.roles.choosing import choose_entry, own_entries
-from league.roles.decisions import commit_decision, reveal_decision
-from league.roles.desk import Desk, File, visit
-from league.roles.downloads import as_prices, instants_of, read_download, rows_of
-from league.roles.identity import entrant_of
-from league.roles.places import Place
-from league.roles.sealing import find_salt
-from league.runner.bench import Bench
+from league.reader.location import Place
+from league.reader.selection import choose_entry, own_entries
+from league.reader.usage import usage_line, usage_of
+from league.runner.backtest import Bench
 from league.runner.executors import open_executor
+from league.runner.price_feed import Tape
 from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.promises import choose
-from league.runner.tape import Tape
-from league.runner.usage import usage_line, usage_of
+from league.tables.types import UNANSWERED, Reading
 from ledger.disk import write_whole
 from ledger.hashing import blob_digest, derive
 from scoring.v1.inputs import WEIGHT_SCALE

@@ -11,7 +11,7 @@ from league.lab.chat import Reply, said_by
 from league.lab.recording import Model
 from league.lab.tasks import Task
 from league.protocol.bundle import Bundle
-from league.runner.bench import Bench
+from league.runner.backtest import Bench
 from league.runner.sandbox.base import Sandbox
 from league.runner.validate import inspect_bundle
 

@@ -11,11 +11,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from league.config.toml import Table, number, read_toml, text, whole
+from league.entrant.transport import File
 from league.errors import BadInput, suggest
-from league.files.toml import Table, number, read_toml, text, whole
 from league.lab.chat import PATIENCE_SECONDS, endpoint, role_endpoint
 from league.lab.recording import MAX_TOKENS, Model, Recording, open_recording, role_model
-from league.roles.desk import File
 from league.runner.asks import Ask
 from ledger.codec import first_fault
 

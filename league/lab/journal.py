@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from league.entrant.transport import File
 from league.errors import Refused, Unavailable
-from league.roles.desk import File
 from league.runner.driver import Outcome
 from ledger.codec import decode, encode
 from ledger.disk import make_folder

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from league.config.text import read_bytes
+from league.entrant.transport import File
 from league.errors import BadInput, Refused, Unavailable
-from league.files.text import read_bytes
 from league.lab.chat import Endpoint, Message, Reply, Request, role_endpoint
-from league.roles.desk import File
 from ledger.disk import make_folder
 from ledger.hashing import digest
 

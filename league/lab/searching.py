@@ -17,11 +17,11 @@ from league.lab.journal import Journal, Span, Trial, Winner
 from league.progress import tracked
 from league.protocol.bundle import Bundle
 from league.protocol.values import counted
-from league.runner.bench import Bench
+from league.runner.backtest import Bench
 from league.runner.program import program_of
 from league.runner.sandbox.base import Sandbox
 from league.runner.validate import inspect_bundle
-from league.views import Board, Row
+from league.views.board import Board, Row
 from ledger.codec import encode
 from ledger.disk import write_whole
 from ledger.hashing import digest

@@ -10,11 +10,11 @@ from random import Random
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from league.config.text import read_text
+from league.config.times import DAY, parse_duration
 from league.errors import BadInput
-from league.files.prices import read_prices
-from league.files.tables import PriceTable, Reading
-from league.files.text import read_text
-from league.files.times import DAY, parse_duration
+from league.tables.prices import read_prices
+from league.tables.types import PriceTable, Reading
 from ledger.codec import first_fault
 
 MADE_UP = "made-up"

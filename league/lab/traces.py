@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from league.roles.choosing import choose_season, find_entry
-from league.roles.places import Place
-from league.roles.replay import read_league
-from league.runner.usage import season_traces
+from league.reader.location import Place
+from league.reader.replay import read_league
+from league.reader.selection import choose_season, find_entry
+from league.reader.usage import season_traces
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,12 @@
 import json
 from dataclasses import replace
 
+from league.config.keys import KeySource, read_keys
+from league.config.times import When
+from league.entrant.identity import Author, author_of
+from league.entrant.strategies import enter
+from league.entrant.transport import Desk, File, visit
 from league.errors import BadInput, suggest
-from league.files.keys import KeySource, read_keys
-from league.files.times import When
 from league.lab.journal import Carried, Journal, Winner, open_journal
 from league.lab.searching import winner_folder
 from league.outcome import Outcome
@@ -13,11 +16,8 @@ from league.protocol.bundle import Bundle
 from league.protocol.events import TrialsRecorded
 from league.protocol.state import Entrant
 from league.protocol.values import counted
-from league.roles.desk import Desk, File, visit
-from league.roles.identity import Author, author_of
-from league.roles.parcel import Parcel
-from league.roles.places import Place
-from league.roles.strategies import enter
+from league.reader.location import Place
+from league.store.parcel import Parcel
 from ledger.hashing import blob_digest
 
 

@@ -10,18 +10,17 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from league.config.bundle import StrategySource, read_bundle
+from league.config.season import SeasonSource
+from league.config.times import When
 from league.errors import BadInput, Refused, Unavailable
-from league.files.bundle import StrategySource, read_bundle
-from league.files.season import SeasonSource
-from league.files.tables import UNANSWERED, Reading
-from league.files.times import When
 from league.outcome import Outcome
 from league.protocol.bundle import Bundle
 from league.protocol.limits import HOST_FAULTS
 from league.protocol.values import counted
-from league.roles.places import Place, address, open_office
+from league.reader.location import Place, address, open_office
 from league.runner.asks import Ask
-from league.runner.bench import make_bench
+from league.runner.backtest import make_bench
 from league.runner.executors import open_executor
 from league.runner.faults import EntrantFault
 from league.runner.leaks import Scanner
@@ -31,7 +30,8 @@ from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.base import Sandbox
 from league.runner.sandbox.promises import choose, require
 from league.runner.validate import Validation, inspect_bundle
-from league.views import Board
+from league.tables.types import UNANSWERED, Reading
+from league.views.board import Board
 
 Code = StrategySource | Sequence[StrategySource] | Mapping[str, StrategySource]
 

@@ -8,9 +8,9 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from league.reader.trace import Call
 from league.runner.faults import EntrantFault
 from league.runner.limits import CALL_BYTES
-from league.runner.trace import Call
 
 Ask = Callable[[Any], Any]
 """From a request to its answer, both JSON values. To stop the run, raise `EntrantFault` or `Unavailable`."""

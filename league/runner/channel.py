@@ -12,7 +12,7 @@ from typing import IO, Any, Protocol, Self, cast
 from league.errors import Unavailable, install
 from league.runner.faults import EntrantFault, one_line
 from league.runner.guest.link import READY
-from league.runner.guest.warden import ENDED, OVER_MEMORY
+from league.runner.guest.supervisor import ENDED, OVER_MEMORY
 from league.runner.limits import BARS_TO_REFILL, PRINTED_BYTES, Limits
 from league.runner.sandbox.base import Sandbox, guest_source
 
@@ -99,7 +99,7 @@ class PipeChannel:
             self._in.close()
 
     def _hand_over(self, adapter: str, job: Mapping[str, Any]) -> None:
-        sources = [(name, guest_source(name)) for name in ("link", "seccomp", "warden", adapter)]
+        sources = [(name, guest_source(name)) for name in ("link", "seccomp", "supervisor", adapter)]
         whole = {**self._process.settings, **job, "adapter": adapter, "memory": self._limits.memory_bytes}
         payload = marshal.dumps((sources, whole), _MARSHAL_VERSION)
         first = self._send_and_read(len(payload).to_bytes(8, "big") + payload)

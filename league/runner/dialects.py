@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from league.errors import suggest
 from league.runner.faults import EntrantFault, one_line
 from league.runner.orders import Intent, Portfolio
-from league.runner.tape import PRICE_COLUMNS, Tape
+from league.runner.price_feed import PRICE_COLUMNS, Tape
 from league.runner.view import View
 from ledger.codec import first_fault
 

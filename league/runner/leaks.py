@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from league.protocol.values import as_datetime, counted
 from league.runner.driver import Outcome
 from league.runner.masks import name_pattern
-from league.runner.tape import Tape
+from league.runner.price_feed import Tape
 
 _RUN = 6
 """Values that must match in order. At four digits each, chance alone does not produce six."""

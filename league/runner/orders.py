@@ -9,7 +9,7 @@ import numpy as np
 
 from league.protocol.decisions import find_breach, pack
 from league.protocol.projection import terms
-from league.runner.tape import Tape
+from league.runner.price_feed import Tape
 from scoring.v1.book import Book, moves
 from scoring.v1.inputs import WEIGHT_SCALE, Decision, NoDecision
 

@@ -5,26 +5,26 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Literal, NoReturn
 
+from league.config.times import When
 from league.errors import Unavailable
-from league.files.times import When
 from league.progress import tracked
 from league.protocol.decisions import RunDecisions
 from league.protocol.events import RunRecorded
 from league.protocol.limits import HOST_FAULTS
 from league.protocol.projection import is_due, played, unrevealed
 from league.protocol.state import Entry, State
-from league.roles.office import Office
+from league.reader.trace import Trace
 from league.runner.asks import Ask
 from league.runner.driver import Job, Outcome, job_for
 from league.runner.faults import EntrantFault, one_line
 from league.runner.leaks import Scanner
+from league.runner.price_feed import Tape
 from league.runner.program import program_of
 from league.runner.repeats import play_twice
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.seasons import bundle_of, tape_of
-from league.runner.tape import Tape
-from league.runner.trace import Trace
+from league.store.writer import Office
 from ledger.codec import Wire
 from ledger.hashing import blob_digest
 

@@ -12,18 +12,18 @@ from league.protocol.events import DataCorrected, Ruling, RunRecorded, read_even
 from league.protocol.state import Changes, State
 from league.protocol.step import step
 from league.protocol.values import counted
-from league.roles.replay import Snapshot
+from league.reader.replay import Snapshot
+from league.reader.trace import Trace
 from league.runner.driver import Job, Outcome, job_for
 from league.runner.executors import open_executor
 from league.runner.faults import EntrantFault, one_line
+from league.runner.price_feed import Tape
 from league.runner.program import program_of
 from league.runner.repeats import SLACK, same, with_time
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.sandbox.promises import choose
 from league.runner.seasons import bundle_of, tape_of
-from league.runner.tape import Tape
-from league.runner.trace import Trace
 
 _TRIES_TO_DIFFER = 8
 

@@ -7,7 +7,7 @@ from league.protocol.archive import Archive
 from league.protocol.bundle import Bundle
 from league.protocol.state import Entry, Release, State
 from league.runner.faults import EntrantFault
-from league.runner.tape import Tape
+from league.runner.price_feed import Tape
 from ledger.hashing import derive
 from scoring.v1.inputs import Bars
 

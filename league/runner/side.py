@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from league.config.names import match_asset
 from league.errors import BadInput, suggest
-from league.files.names import match_asset
 from ledger.codec import first_fault
 
 _DAY = 86_400

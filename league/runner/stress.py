@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from league.errors import BadInput, suggest
-from league.files.tables import PriceTable
+from league.tables.types import PriceTable
 
 _CRASH_BARS, _CRASH_DEPTH = 5, (0.2, 0.4)
 _SWING_BARS, _SWING_STEP = (2, 6), 0.02

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from league.runner.tape import PRICE_COLUMNS, Tape
+from league.runner.price_feed import PRICE_COLUMNS, Tape
 from scoring.v1.exact import Floats
 
 _MOST_DAILY_BARS = 366

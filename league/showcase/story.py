@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import league
+from league.entrant.transport import File
 from league.errors import BadInput
 from league.protocol.state import Release
-from league.roles.desk import File
-from league.roles.office import is_office
-from league.roles.replay import read_league
-from league.roles.verifier import Verification
+from league.reader.replay import read_league
 from league.showcase.field import CREDIT, players
 from league.showcase.season import MAX_ROUNDS, ORIGIN, SEASON, play
-from league.views import Board
+from league.store.writer import is_office
+from league.verifier.verify import Verification
+from league.views.board import Board
 from ledger.tiles import blob_path
 
 MAX_ENTRANTS = 5_000

@@ -8,15 +8,15 @@ from bisect import bisect_left
 from datetime import UTC, date, datetime, time, timedelta
 
 import league
-from league.files.keys import new_keys, write_keys
+from league.config.keys import new_keys, write_keys
+from league.entrant.sealing import new_nonce, secrets_for
+from league.operator.boards import sign_board
 from league.protocol.bundle import Bundle
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import format_decision, pack
 from league.protocol.events import DecisionCommitted, DecisionRevealed
-from league.roles.boards import sign_board
-from league.roles.parcel import Parcel, statement
-from league.roles.sealing import new_nonce, secrets_for
 from league.showcase.field import ecb_prices
+from league.store.parcel import Parcel, statement
 from scoring.v1.inputs import Decision
 
 SEASON = "crowd"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from league.files.prices import read_prices
+from league.tables.prices import read_prices
 
 
 def minutes(rows):

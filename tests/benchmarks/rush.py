@@ -28,12 +28,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import league
-from league.files.keys import new_keys
+from league.config.keys import new_keys
+from league.entrant.remote import wire
 from league.protocol.state import League, Owner
 from league.protocol.values import show_time
-from league.roles.remote import wire
-from league.roles.replay import check_signed, read_league
-from league.roles.stored import format_key
+from league.reader.replay import check_signed, read_league
+from league.store.state_codec import format_key
 from ledger import merkle
 from ledger.checkpoint import parse_checkpoint
 from ledger.receipt import Receipt, parse_receipt

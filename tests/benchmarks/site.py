@@ -13,9 +13,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import league
-from league.roles.replay import read_league
-from league.web import site
-from league.web.check import check_site
+from league.reader.replay import read_league
+from league.site import build
+from league.verifier.site_check import check_site
 from tests.world import ASSETS, World, after, made_up_prices, season_file
 
 
@@ -32,10 +32,10 @@ def files(folder):
 
 def publish(world, label):
     """The CPU time of `write_site` inside one `publish`."""
-    write_site, spent, before = site.write_site, [], files(world.public)
-    site.write_site = lambda *arguments: spent.append(timed(write_site, *arguments)[0])
+    write_site, spent, before = build.write_site, [], files(world.public)
+    build.write_site = lambda *arguments: spent.append(timed(write_site, *arguments)[0])
     whole, _ = timed(league.publish, world.folder)
-    site.write_site = write_site
+    build.write_site = write_site
     written = sum(before.get(path) != stamp for path, stamp in files(world.public).items())
     print(f"{label:<22}{spent[0]:8.3f} s of {whole:7.3f} s in publish, {written:6,} pages written")
     return spent[0]

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import league
-from league.files.keys import read_keys
+from league.config.keys import read_keys
 from tests.services.settings import anchor_at, trust, use_services
 from tests.services.witness import witness_double
 from tests.world import World, before, deadline, season_file

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.guides import Guide, blocks
+from tests.docs.guides import Guide, blocks
 
 
 def test_the_season_runs_as_written(shared, tmp_path):

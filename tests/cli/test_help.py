@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from cli.help import ROLES, commands, parameter_panels
-from tests import reference
+from tests.docs import reference
 
 ROOT = reference.root()
 COMMANDS = dict(commands(ROOT))
@@ -14,7 +14,7 @@ def squeezed(text):
 
 
 def test_the_reference_is_the_help():
-    assert reference.PAGE.read_text("utf-8") == reference.page(), "run python -m tests.reference"
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "run python -m tests.docs.reference"
 
 
 def test_the_first_help_lists_each_command_under_one_role(cli):

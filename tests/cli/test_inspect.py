@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from cli.main import main
-from tests.league.files.samples import AAA, DATES, FILES, saved
+from tests.league.tables.samples import AAA, DATES, FILES, saved
 from tests.world import write_prices
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import league
 from cli.main import _ask_passphrase
-from league.files.keys import read_keys
+from league.config.keys import read_keys
 
 
 def unread(*arguments):

@@ -11,7 +11,7 @@ import zlib
 
 import pytest
 
-from league.files import limits
+from league.config import limits
 from league.protocol.limits import MAX_BUNDLE_FILES
 from tests.services.server import hosting
 from tests.world import World

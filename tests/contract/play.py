@@ -16,10 +16,10 @@ import league
 from cli.help import commands
 from cli.main import main
 from tests.benchmarks.rush import LEAGUE
+from tests.docs.reference import root
 from tests.league.lab.kit import double
 from tests.league.runner.kit import bubblewrap
 from tests.outside import ROOT
-from tests.reference import root
 from tests.services.drand import chain_json, drand_relay
 from tests.services.settings import use_services
 from tests.services.witness import witness_double

@@ -18,10 +18,10 @@ import httpx
 
 import league
 from cli.help import choices, commands, is_argument
-from league.roles.remote import wire
+from league.entrant.remote import wire
 from tests.contract.play import play
+from tests.docs.reference import root
 from tests.outside import ROOT
-from tests.reference import root
 from tests.world import World
 
 FILE = ROOT / "fixtures/contract.json"

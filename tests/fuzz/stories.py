@@ -8,8 +8,8 @@ from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 
+from league.config.season import read_season
 from league.errors import LeagueError
-from league.files.season import read_season
 from league.protocol.archive import Archive
 from league.protocol.boards import format_board, parse_board
 from league.protocol.commitments import commit

@@ -12,25 +12,25 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from league.config.keys import Keys, passphrase, read_keys
+from league.config.season import read_season
 from league.errors import LeagueError
-from league.files.keys import Keys, passphrase, read_keys
-from league.files.season import read_season
-from league.files.tables import Reading
 from league.protocol.bars import whole_table
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import RunDecisions
 from league.protocol.prices import Prices
 from league.protocol.season import Rules
 from league.protocol.state import Season
-from league.roles.forks import check_fork, fixed_roots, parse_claim
-from league.roles.inspector import inspect_prices, inspect_returns, inspect_weights
-from league.roles.replay import check_signed
+from league.reader.replay import check_signed
+from league.research.inspector import inspect_prices, inspect_returns, inspect_weights
 from league.runner import driver
 from league.runner.dialects import Bars, Observations
 from league.runner.faults import EntrantFault
 from league.runner.orders import Portfolio
-from league.runner.tape import Tape
+from league.runner.price_feed import Tape
 from league.runner.view import View
+from league.tables.types import Reading
+from league.verifier.forks import check_fork, fixed_roots, parse_claim
 from ledger import codec, merkle
 from ledger.anchors.policy_file import STARTER, parse_policy
 from ledger.checkpoint import parse_checkpoint, sign_checkpoint

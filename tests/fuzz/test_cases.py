@@ -5,9 +5,9 @@ import warnings
 import pytest
 
 from league.errors import BadInput
-from league.files.prices import read_prices
-from league.files.warnings import history_changes
 from league.protocol.events import EVENTS
+from league.tables.prices import read_prices
+from league.tables.warnings import history_changes
 from tests.fuzz.stories import Fold, story
 from tests.fuzz.targets import SEASON, TARGETS, attempt
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import league
 from league.protocol import events
-from league.roles.replay import read_league
+from league.reader.replay import read_league
 from ledger.hashing import blob_digest
 from ledger.records import VERSION
 from tests.forger import hand_in

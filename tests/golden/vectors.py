@@ -1,10 +1,10 @@
 """Vectors: one more record for the golden league, with a checkpoint over it, labelled by outcome."""
 
-from league.files.keys import read_keys
+from league.config.keys import read_keys
 from league.protocol import events
 from league.protocol.boards import format_board
 from league.protocol.commitments import commit, decision_context
-from league.roles.replay import read_league
+from league.reader.replay import read_league
 from ledger import codec, merkle
 from ledger.checkpoint import sign_checkpoint
 from ledger.hashing import ZERO, blob_digest

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import league
-from league.roles.replay import read_league
+from league.reader.replay import read_league
 from ledger import merkle
 from ledger.note import to_base64
 from tests.outside import missing, program

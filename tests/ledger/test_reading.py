@@ -41,9 +41,9 @@ def write_log(folder, spoil):
 @pytest.fixture(params=["in one process", "in several"], autouse=True)
 def _processes(request, monkeypatch):
     if request.param == "in several":
-        monkeypatch.setattr("ledger.screening.PARALLEL_FROM", 0)
-        monkeypatch.setattr("ledger.screening._BYTES_AHEAD", 100_000)
-        monkeypatch.setattr("ledger.screening._JOB_BYTES", 70_000)
+        monkeypatch.setattr("ledger.parallel_checks.PARALLEL_FROM", 0)
+        monkeypatch.setattr("ledger.parallel_checks._BYTES_AHEAD", 100_000)
+        monkeypatch.setattr("ledger.parallel_checks._JOB_BYTES", 70_000)
     yield
     assert gc.isenabled()
 

@@ -9,11 +9,11 @@ from unittest.mock import patch
 import httpx
 
 import league
+from league.entrant.remote import wire
+from league.entrant.transport import OfficeDesk
 from league.protocol.values import show_time
-from league.roles.desk import OfficeDesk
-from league.roles.parcel import Parcel
-from league.roles.places import open_office
-from league.roles.remote import wire
+from league.reader.location import open_office
+from league.store.parcel import Parcel
 from tests.world import ASSETS
 
 HOUR = 3_600

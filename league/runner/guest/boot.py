@@ -21,7 +21,7 @@ def boot() -> None:
         module = sys.modules[f"_guest.{name}"] = type(sys)(f"_guest.{name}")
         module.__package__ = "_guest"
         exec(compile(source, f"<guest {name}>", "exec"), vars(module))
-    sys.modules["_guest.warden"].main(job, sys.modules[f"_guest.{job['adapter']}"])
+    sys.modules["_guest.supervisor"].main(job, sys.modules[f"_guest.{job['adapter']}"])
 
 
 if __name__ == "__main__":

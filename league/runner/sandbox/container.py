@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from league.errors import BadInput
-from league.runner.guest.warden import NOBODY
+from league.runner.guest.supervisor import NOBODY
 from league.runner.limits import SCRATCH_BYTES, Limits
 from league.runner.sandbox.base import BUNDLE_FOLDER, ENVIRONMENT, Process, boot_arguments, spawn
 

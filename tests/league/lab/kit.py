@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from league.files.prices import read_prices
-from league.roles.downloads import rows_of
+from league.operator.release_builder import rows_of
+from league.tables.prices import read_prices
 from tests.league.runner.kit import table
 from tests.outside import ROOT
 

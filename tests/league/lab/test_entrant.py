@@ -7,11 +7,11 @@ from datetime import timedelta
 import pytest
 
 import league
-from league.files.bundle import read_bundle
+from league.config.bundle import read_bundle
 from league.lab.template.agent import read_weights, within_limits
 from league.protocol.decisions import unpack
 from league.protocol.state import Slot
-from league.roles.replay import read_league
+from league.reader.replay import read_league
 from tests.league.lab.kit import KEY, LAB, completion, market
 from tests.league.runner.leagues import HELD_OUT, failure, recorded, start
 from tests.outside import ROOT
@@ -162,7 +162,7 @@ def test_weights_are_scaled_down_in_proportion():
 
 def test_the_core_and_the_runner_do_not_import_the_lab():
     script = (
-        "import sys, cli.main, league.roles.verifier, league.runner.usage\n"
+        "import sys, cli.main, league.verifier.verify, league.reader.usage\n"
         "assert 'numpy' not in sys.modules\n"
         "import league.runner.api, league.runner.rerun\n"
         "assert 'league.lab' not in sys.modules"

@@ -11,8 +11,8 @@ import league
 from league.lab.evolvers import END, START, LiteralEvolver, Proposal, frame, literals
 from league.lab.journal import Trial, open_journal
 from league.protocol.events import TrialsRecorded, read_event
-from league.roles.replay import read_league
-from league.runner.bench import Bench
+from league.reader.replay import read_league
+from league.runner.backtest import Bench
 from tests.league.lab.kit import SEED, completion, market
 from tests.world import write_prices
 

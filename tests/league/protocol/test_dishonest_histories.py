@@ -8,17 +8,17 @@ from datetime import timedelta
 import pytest
 
 import league
-from league.files.keys import read_keys
-from league.files.season import read_season
-from league.files.tables import Reading
+from league.config.keys import read_keys
+from league.config.season import read_season
+from league.entrant.sealing import find_salt
+from league.operator.release_builder import as_prices, read_download
 from league.protocol import events
 from league.protocol.boards import format_board
 from league.protocol.bundle import Bundle
 from league.protocol.commitments import data_context, strategy_context
 from league.protocol.projection import project
-from league.roles.downloads import as_prices, read_download
-from league.roles.replay import read_league
-from league.roles.sealing import find_salt
+from league.reader.replay import read_league
+from league.tables.types import Reading
 from ledger import codec
 from ledger.checkpoint import checkpoint_text, parse_checkpoint
 from ledger.hashing import blob_digest

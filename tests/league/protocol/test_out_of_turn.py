@@ -3,9 +3,9 @@
 import pytest
 
 import league
+from league.config.keys import read_keys
+from league.config.season import read_season
 from league.errors import Corrupt
-from league.files.keys import read_keys
-from league.files.season import read_season
 from league.protocol import events
 from league.protocol.bundle import Bundle
 from league.protocol.commitments import commit, data_context, strategy_context

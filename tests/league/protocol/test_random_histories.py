@@ -14,7 +14,7 @@ import league
 from league.protocol.archive import Archive
 from league.protocol.state import Changes, State
 from league.protocol.step import step
-from league.roles.office import Office
+from league.store.writer import Office
 from ledger.records import check_record
 from tests.world import ASSETS, OPENING, World, season_file
 

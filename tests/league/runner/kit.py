@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from league.files.tables import PriceTable
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import unpack
-from league.runner.bench import make_bench
+from league.runner.backtest import make_bench
 from league.runner.driver import job_for, play
 from league.runner.program import program_of
 from league.runner.sandbox.bubblewrap import Bubblewrap
+from league.tables.types import PriceTable
 from scoring.v1.inputs import WEIGHT_SCALE
 from tests.outside import ROOT, program
 

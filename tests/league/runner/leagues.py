@@ -3,8 +3,8 @@
 import league
 from league.protocol.decisions import RunDecisions
 from league.protocol.events import RunRecorded
-from league.roles.places import at_work
-from league.roles.replay import read_league
+from league.reader.location import at_work
+from league.reader.replay import read_league
 from ledger.hashing import blob_digest
 from tests.league.runner.kit import ASSETS, bubblewrap, bundle
 

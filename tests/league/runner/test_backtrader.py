@@ -7,8 +7,8 @@ import sys
 import numpy as np
 import pytest
 
-from league.files.prices import read_prices
-from league.roles.downloads import rows_of
+from league.operator.release_builder import rows_of
+from league.tables.prices import read_prices
 from scoring.v1.season import histories
 from tests.league.runner.kit import STRATEGIES, bench, bundle, run, table, walk, weights
 

@@ -4,13 +4,13 @@ import pytest
 
 import league
 from league.errors import Refused, Unavailable
+from league.operator.release_builder import rows_of
 from league.protocol.decisions import pack, unpack
 from league.protocol.limits import HOST_FAULTS
-from league.roles.downloads import rows_of
-from league.roles.replay import read_league
+from league.reader.replay import read_league
+from league.reader.trace import Call, Trace
 from league.runner.rerun import rerun
 from league.runner.sandbox.bubblewrap import Bubblewrap
-from league.runner.trace import Call, Trace
 from tests.league.runner.kit import agent, bench, bundle, run, strategy, table, walk
 from tests.league.runner.leagues import AFTER, FORWARD, HELD_OUT, failure, forge, recorded, start
 

@@ -1,0 +1,259 @@
+"""From each weight and price to each figure and gate of one row."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from league.auditor.attribution import Played, deflation, play
+from league.auditor.explanation import (
+    Account,
+    Commit,
+    Decided,
+    Explanation,
+    Fall,
+    PricesUsed,
+    RoundStory,
+    Share,
+)
+from league.auditor.lines import LogLine
+from league.auditor.turns import (
+    MEANINGS,
+    fate_of,
+    lines_of,
+    lines_of_kind,
+    rounds_so_far,
+    status_of,
+    trials_of,
+    weights_of,
+)
+from league.errors import BadInput
+from league.protocol import calendar
+from league.protocol.projection import project, season_input
+from league.protocol.season import Rules
+from league.protocol.state import Entry, Release
+from league.protocol.values import counted, show_time
+from league.reader.location import Place
+from league.reader.replay import Snapshot, read_league
+from league.reader.selection import find_entry
+from league.reader.standings import standings
+from league.views.board import Board, Row
+from scoring.v1.exact import Floats
+from scoring.v1.inputs import SeasonInput
+from scoring.v1.prices import marks
+
+_NOISE = 1e-9
+"""Parts that miss their sum by less differ only in the order of adding."""
+
+_WHEN_MISSED = {
+    "drift": "its positions were left to drift",
+    "repeat": "its last decision was repeated",
+    "flat": "it held nothing",
+}
+
+
+def explain(
+    league: Place,
+    entry: str,
+    *,
+    season: str | None = None,
+    round: int | None = None,
+    as_of: int | None = None,
+    live: bool = False,
+) -> Explanation:
+    """One row of the board that `board` shows with the same arguments. `round` goes bar by bar.
+
+    An entry or a round that no signed board covers yet is explained as the log stands.
+    """
+    with read_league(league, as_of) as snapshot:
+        found = find_entry(snapshot.state, season, entry)
+        board, signed = _board(snapshot, found), _signed_for(snapshot, found, round)
+        if live or as_of is not None or signed in (None, board.record):
+            return _explain(snapshot, found, board, round)
+    with read_league(league, signed) as then:
+        found = then.state.entry(found.season, found.name)
+        told = _explain(then, found, _board(then, found), round)
+    note = "Later records change this board, and no signed one has them yet. --live explains it with them."
+    return replace(told, notes=(*told.notes, note))
+
+
+def _board(snapshot: Snapshot, entry: Entry) -> Board:
+    return standings(snapshot, project(snapshot.state, entry.season, snapshot.head.time, snapshot.archive))
+
+
+def _signed_for(snapshot: Snapshot, entry: Entry, number: int | None) -> int | None:
+    """The record of the latest signed board, if that covers what is asked."""
+    signed = snapshot.state.season(entry.season)[0].board
+    if signed is None or signed.record < entry.strategy.record:
+        return None
+    return signed.record if (number or 0) <= snapshot.archive.board(signed.digest).through_round else None
+
+
+def _explain(snapshot: Snapshot, entry: Entry, board: Board, number: int | None) -> Explanation:
+    season, rules = snapshot.state.season(entry.season)
+    if number is not None and not 1 <= number <= len(rules.rounds):
+        raise BadInput(
+            f"season {season.name} has {counted(len(rules.rounds), 'round')}, and no round {number}."
+        )
+    given = season_input(snapshot.state, season.name, snapshot.head.time, snapshot.archive)
+    (played, ends), row = play(given, entry.name), board.row(entry.name)
+    times = [each for place, bars in enumerate(given.rounds) for each in bars.times[bool(place) :]]
+    numbers = rounds_so_far(snapshot, entry) if number is None else [number]
+    stories = _stories(snapshot, entry, numbers)
+    equity = _equity(played.returns)
+    return Explanation(
+        season=season.name,
+        entry=entry.name,
+        entrant=entry.entrant,
+        board=board.title,
+        board_record=board.record,
+        as_of=snapshot.head.size - 1,
+        round=number,
+        rules_record=season.record,
+        strategy_record=entry.strategy.record,
+        strategy_revealed=entry.bundle.record if entry.bundle else None,
+        periods_per_year=given.terms.periods_per_year,
+        rounds=tuple(
+            _scored(each, given, rules, played, ends, equity, number is not None) for each in stories
+        ),
+        total=_account(played, rules.assets, times, None) if times else None,
+        fall=_fall(equity, times),
+        trials=trials_of(snapshot, entry),
+        deflation=deflation(given, played.returns, row.trials, row.figures["dsr_z"]),
+        row=row,
+        notes=(*board.notes, *_notes(entry, rules, row)),
+    )
+
+
+def _stories(snapshot: Snapshot, entry: Entry, numbers: Sequence[int]) -> Iterator[RoundStory]:
+    """What the log says of each round, before any scoring."""
+    state, rules = snapshot.state, snapshot.state.season(entry.season)[1]
+    releases = lines_of_kind(snapshot, "data-revealed", "data-corrected")
+    own = _by_round(lines_of(snapshot, entry))
+    priced = _by_round([line for line in releases if line.season == entry.season])
+    for number in numbers:
+        commits = tuple(
+            Commit(line.index, line.time, line.body["revision"], fate_of(state, line), line.flagged)
+            for line in own[number]
+            if line.kind == "decision-committed"
+        )
+        seeds = range(len(entry.runs)) or (None,)
+        decisions = tuple(_decided(snapshot, entry, number, seed, own[number]) for seed in seeds)
+        prices = None
+        if release := state.get(Release, entry.season, number):
+            *earlier, latest = priced[number]
+            replaced = tuple(line.index for line in earlier)
+            prices = PricesUsed(release.record, latest.body.get("reason"), replaced)
+        deadline = show_time(calendar.deadline(rules, number))
+        yield RoundStory(number, deadline, commits, decisions, prices, None, None, ())
+
+
+def _by_round(lines: Sequence[LogLine]) -> defaultdict[int, list[LogLine]]:
+    grouped = defaultdict(list)
+    for line in lines:
+        if line.first_round and line.last_round:
+            for number in range(line.first_round, line.last_round + 1):
+                grouped[number].append(line)
+    return grouped
+
+
+def _decided(
+    snapshot: Snapshot, entry: Entry, number: int, seed: int | None, lines: list[LogLine]
+) -> Decided:
+    run = None if seed is None else entry.runs[seed]
+    status, weights = status_of(snapshot, entry, number, run), weights_of(snapshot, entry, number, run)
+    says = MEANINGS[status]
+    if status == "missed":
+        says += f", so {_WHEN_MISSED[snapshot.state.season(entry.season)[1].missed]}"
+    told = [line for line in lines if line.kind != "decision-committed" and line.body.get("seed") == seed]
+    if not told:
+        return Decided(seed, status, says, None, weights)
+    return Decided(seed, status, says, told[-1].index, told[-1].weights if weights is None else weights)
+
+
+def _scored(
+    story: RoundStory,
+    given: SeasonInput,
+    rules: Rules,
+    played: Played,
+    ends: list[int],
+    equity: Floats,
+    by_bar: bool,
+) -> RoundStory:
+    if story.round > len(given.rounds):
+        return story
+    bars, (first, stop) = given.rounds[story.round - 1], ends[story.round - 1 : story.round + 1]
+    own, prices = played.between(first, stop), marks(bars, len(rules.assets))
+    each_bar = (
+        _account(own.between(bar, bar + 1), rules.assets, bars.times[bar : bar + 2], prices[bar : bar + 2])
+        for bar in range(stop - first)
+    )
+    return replace(
+        story,
+        account=_account(own, rules.assets, bars.times, prices),
+        equity=float(equity[stop]),
+        bars=tuple(each_bar) if by_bar else (),
+    )
+
+
+def _equity(returns: Floats) -> Floats:
+    """Before the first bar, and after each."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.cumprod(np.concatenate([[1.0], 1 + returns]))
+
+
+def _account(played: Played, assets: Sequence[str], times: Sequence[int], prices: Floats | None) -> Account:
+    """Each bar's parts count for the equity that it began with, so that they add up to the whole."""
+    equity = _equity(played.returns)
+    stake = equity[:-1]
+    parts = played.earned.sum(axis=1) - played.trading - played.holding
+    lost = np.where(np.abs(played.returns - parts) < _NOISE, 0.0, played.returns - parts)
+
+    def price(row: int, place: int) -> float | None:
+        return None if prices is None or np.isnan(prices[row, place]) else float(prices[row, place])
+
+    shares = tuple(
+        Share(
+            asset=assets[place],
+            weight=float(played.held[0, place]),
+            start_price=price(0, place),
+            end_price=price(-1, place),
+            move=float(_equity(played.moves[:, place])[-1] - 1),
+            contribution=float(stake @ played.earned[:, place]),
+        )
+        for place in np.flatnonzero(played.held.any(axis=0) | played.earned.any(axis=0)).tolist()
+    )
+    return Account(
+        start=show_time(times[0]),
+        end=show_time(times[-1]),
+        assets=shares,
+        trading_cost=float(stake @ played.trading),
+        holding_cost=float(stake @ played.holding),
+        cut_off=float(stake @ lost),
+        net=float(equity[-1] - 1),
+        turnover=float(stake @ played.turnover),
+    )
+
+
+def _fall(equity: Floats, times: Sequence[int]) -> Fall | None:
+    trough = int(np.argmin(equity / np.maximum.accumulate(equity)))
+    return Fall(show_time(times[int(equity[:trough].argmax())]), show_time(times[trough])) if trough else None
+
+
+def _notes(entry: Entry, rules: Rules, row: Row) -> Iterator[str]:
+    if len(entry.runs) > 1:
+        yield f"Weights, costs and returns are the mean of {len(entry.runs)} seeds, bar by bar."
+    if float(rules.cash_rate):
+        yield f"Contributions and returns are in excess of cash, which earns {rules.cash_rate} a year."
+    if rules.fill == "open":
+        yield "Orders fill at the next open, so the night before it is earned by the old weights."
+    if entry.continues:
+        yield f"Its e-value carries on from that of {entry.continues[1]} in {entry.continues[0]}."
+    if entry.withdrawn:
+        yield f"Record {entry.withdrawn[1]} withdrew it, from round {entry.withdrawn[0]} on."
+    if entry.ruled_out is not None:
+        yield f"Record {entry.ruled_out} disqualified it."
+    applied = {gate.name for gate in row.gates}
+    if absent := [gate.name for gate in rules.gates if gate.name not in applied]:
+        yield f"Left out, with nothing to apply to: {', '.join(absent)}."

@@ -1,0 +1,124 @@
+"""What `explain` gives. Every record is named by its index, and every return is a fraction."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from league.auditor.attribution import Deflation
+    from league.auditor.turns import Fate, Trials
+    from league.views.board import Row
+
+
+@dataclass(frozen=True)
+class Share:
+    """One asset over a stretch of bars."""
+
+    asset: str
+    weight: float
+    """Held over the first bar."""
+    start_price: float | None
+    end_price: float | None
+    """The last real prices at either end. A whole season has none, as each release has its own scale."""
+    move: float
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Account:
+    """A bar, a round or a season, in shares of the equity at its start.
+
+    The contributions, less both costs, plus `cut_off`, make `net`.
+    """
+
+    start: str
+    end: str
+    assets: tuple[Share, ...]
+    trading_cost: float
+    holding_cost: float
+    cut_off: float
+    """What ruin, or the cap on one bar's return, took off the sum."""
+    net: float
+    turnover: float
+
+
+@dataclass(frozen=True)
+class Commit:
+    record: int
+    time: str
+    revision: int
+    fate: Fate
+    flagged: bool
+
+
+@dataclass(frozen=True)
+class Decided:
+    """What one seed decided, or a sealed entry."""
+
+    seed: int | None
+    status: str
+    says: str
+    record: int | None
+    """Of the reveal, or of the run."""
+    weights: Mapping[str, float] | None
+    """As they were revealed, even if they did not count."""
+
+
+@dataclass(frozen=True)
+class PricesUsed:
+    record: int
+    correction: str | None
+    """The operator's reason, if that record is a correction."""
+    replaces: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class RoundStory:
+    round: int
+    deadline: str
+    commits: tuple[Commit, ...]
+    decisions: tuple[Decided, ...]
+    prices: PricesUsed | None
+    account: Account | None
+    """None until the round is scored."""
+    equity: float | None
+    """At its end, from 1 at the season's start."""
+    bars: tuple[Account, ...]
+    """Only for a round that was asked for by its number."""
+
+
+@dataclass(frozen=True)
+class Fall:
+    """When the deepest drawdown began and ended."""
+
+    peak: str
+    trough: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    season: str
+    entry: str
+    entrant: str
+    board: str
+    """The title of the board that is explained."""
+    board_record: int | None
+    """The record that signed it, if one did."""
+    as_of: int
+    round: int | None
+    rules_record: int
+    strategy_record: int
+    strategy_revealed: int | None
+    periods_per_year: float
+    rounds: tuple[RoundStory, ...]
+    total: Account | None
+    fall: Fall | None
+    trials: Trials
+    deflation: Deflation | None
+    row: Row
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)

@@ -1,0 +1,127 @@
+"""A record with what the rest of the log adds: whose it is, its rounds, and whether a thief signed it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from league.auditor.sentences import describe
+from league.protocol.decisions import parse_decision, unpack
+from league.protocol.state import Owner
+from league.protocol.values import show_time
+from league.reader.replay import Snapshot, is_flagged
+from ledger.records import Record, check_record
+from scoring.v1.inputs import WEIGHT_SCALE
+
+Author = Literal["operator", "entrant", "anyone"]
+
+
+@dataclass(frozen=True)
+class LogLine:
+    index: int
+    time: str
+    kind: str
+    author: Author
+    """Whose key signed it. A reveal proves itself and is not signed, so anyone may have sent it."""
+    entrant: str | None
+    """Who signed it, or else whom it is about."""
+    key: str | None
+    flagged: bool
+    """Whether its key signed it after the point at which its owner says that it was stolen."""
+    season: str | None
+    entry: str | None
+    first_round: int | None
+    last_round: int | None
+    says: str
+    weights: Mapping[str, float] | None
+    """Of a revealed decision that can be read, by the assets' present names. Zeros are left out."""
+    body: Mapping[str, Any]
+    """As signed, with bytes as hex."""
+    hash: str
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def mentioning(snapshot: Snapshot, *words: str, start: int = 0, stop: int | None = None) -> Iterator[Record]:
+    """The records whose bytes hold all these words. It spares the parsing of others, and is no exact test."""
+    wanted = [word.encode(errors="replace") for word in words]
+    for raw in snapshot.raw_records(start, snapshot.head.size if stop is None else stop):
+        if all(word in raw for word in wanted):
+            yield check_record(raw)
+
+
+def by_asset(weights: bytes, assets: Iterable[str]) -> dict[str, float]:
+    return {asset: each / WEIGHT_SCALE for asset, each in zip(assets, unpack(weights), strict=False) if each}
+
+
+class Lines:
+    """Makes lines of one snapshot's records."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._state = snapshot, snapshot.state
+
+    def of(self, record: Record) -> LogLine:
+        statement, body = record.statement, record.statement.body
+        entry = body.get("ruling", body).get("entry")
+        signer = self._state.need(Owner, statement.key).entrant if statement.key else None
+        about = self._state.entry(body["season"], entry).entrant if entry else body.get("name")
+        first, last = self._rounds(record)
+        return LogLine(
+            index=record.number,
+            time=show_time(record.time),
+            kind=statement.kind,
+            author="anyone" if statement.key is None else "entrant" if signer else "operator",
+            entrant=signer or about,
+            key=statement.key.hex() if statement.key else None,
+            flagged=is_flagged(self._state, record),
+            season=body.get("season"),
+            entry=entry,
+            first_round=first,
+            last_round=last,
+            says=describe(record),
+            weights=self._weights(body) if statement.kind == "decision-revealed" else None,
+            body=with_hex(body),
+            hash=record.hash.hex(),
+        )
+
+    def _rounds(self, record: Record) -> tuple[int | None, int | None]:
+        if record.statement.kind == "run-recorded":
+            return self._runs[record.number]
+        match record.statement.body:
+            case {"round": number}:
+                return number, number
+            case {"first": first, "last": last}:
+                return first, last
+            case {"ruling": {"first": first, "rounds": rounds}}:
+                return first, first + max(len(rounds) - 1, 0)
+        return None, None
+
+    @cached_property
+    def _runs(self) -> dict[int, tuple[int, int]]:
+        """A run's record does not name its rounds: they follow those of the run's earlier records."""
+        rounds: dict[int, tuple[int, int]] = {}
+        following: dict[tuple[str, str, int], int] = {}
+        for record in mentioning(self._snapshot, "run-recorded"):
+            if record.statement.kind == "run-recorded":
+                body = record.statement.body
+                run = body["season"], body["entry"], body["seed"]
+                first = following.get(run) or self._state.entry(*run[:2]).first_round
+                count = len(self._snapshot.archive.run(body["decisions"]).weights) if body["decisions"] else 0
+                rounds[record.number], following[run] = (first, first + max(count - 1, 0)), first + count
+        return rounds
+
+    def _weights(self, body: Mapping[str, Any]) -> dict[str, float] | None:
+        assets = self._state.season(body["season"])[1].assets
+        if (decision := parse_decision(body["decision"])) is None:
+            return None
+        weights = decision.weights
+        return None if len(weights) % 8 or len(weights) > 8 * len(assets) else by_asset(weights, assets)
+
+
+def with_hex(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: with_hex(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_hex(each) for each in value]
+    return value.hex() if isinstance(value, bytes) else value

@@ -1,0 +1,181 @@
+"""Key files: short text, mode 0600, and optionally under a passphrase.
+
+A working key signs, and opens all that its owner ever sealed. The next key's file holds all of that and
+the next signing key too, so it alone recovers from a loss, and it alone can rotate.
+"""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Annotated
+
+from nacl.exceptions import CryptoError
+from nacl.pwhash import argon2id
+from nacl.secret import Aead
+from pydantic import Field
+
+from league.config import toml
+from league.errors import BadInput, Corrupt
+from league.protocol.values import Name
+from ledger.codec import Bytes32, Items, Wire
+from ledger.disk import write_whole
+from ledger.keys import Signer, key_digest
+from ledger.note import from_base64, to_base64
+from ledger.records import UPGRADE
+
+VERSION = 1
+PASSPHRASE_VARIABLE = "LEAGUE_PASSPHRASE"
+_OPENING = "# A forward-league"
+_PASSES, _MEMORY = 3, 64 * 2**20
+"""RFC 9106's second recommended Argon2id setting, in one lane. It is fixed by the file's version."""
+
+Ask = Callable[[Path], str]
+_ask: ContextVar[Ask | None] = ContextVar("ask", default=None)
+
+
+class Keys(Wire):
+    name: Name
+    seed: Bytes32
+    previous: Bytes32 | None
+    """The seed before the last rotation, for a league that has yet to see that, or for a handover."""
+    seals: Annotated[Items[Bytes32], Field(min_length=1)]
+    """The secrets that commitments are sealed with, newest last."""
+    next_key: Bytes32
+    next_seed: Bytes32 | None
+    """Only in the file that is kept offline."""
+
+    def __repr_args__(self) -> list[tuple[str, str]]:
+        return [("name", self.name)]
+
+    @cached_property
+    def signer(self) -> Signer:
+        return Signer(self.seed)
+
+    @cached_property
+    def signers(self) -> dict[bytes, Signer]:
+        both = [self.signer, Signer(self.previous)] if self.previous else [self.signer]
+        return {signer.public: signer for signer in both}
+
+    @property
+    def working(self) -> "Keys":
+        return Keys.parse(self.model_dump() | {"next_seed": None})
+
+
+KeySource = str | os.PathLike[str] | Keys
+
+
+def new_keys(name: str, after: Keys | None = None) -> Keys:
+    """Fresh keys, or those that follow `after` in a rotation. They hold the next seed."""
+    next_seed = secrets.token_bytes(32)
+    return Keys(
+        name=name,
+        seed=after.next_seed if after and after.next_seed else secrets.token_bytes(32),
+        previous=after.seed if after else None,
+        seals=(*(after.seals if after else ()), secrets.token_bytes(32)),
+        next_key=key_digest(Signer(next_seed).public),
+        next_seed=next_seed,
+    )
+
+
+def next_key_path(working: Path) -> Path:
+    return working.parent / f"{working.stem}.next{working.suffix}"
+
+
+@contextmanager
+def passphrase(given: str | Ask) -> Iterator[None]:
+    """Open locked key files inside this block with a passphrase, or with what a function gives for each."""
+    token = _ask.set((lambda _: given) if isinstance(given, str) else given)
+    try:
+        yield
+    finally:
+        _ask.reset(token)
+
+
+def passphrase_for(path: Path) -> str:
+    ask = _ask.get()
+    if found := (ask(path) if ask else os.environ.get(PASSPHRASE_VARIABLE)):
+        return found
+    raise BadInput(f"{path} needs a passphrase. Set {PASSPHRASE_VARIABLE}, or run this in a terminal.")
+
+
+def write_keys(path: Path, keys: Keys, *, locked: bool) -> None:
+    if any(
+        (folder / "checkpoint").is_file() and (folder / "tile").is_dir() for folder in path.resolve().parents
+    ):
+        raise BadInput(
+            f"{path} lies in a published folder, where anyone could read it. Choose another place."
+        )
+    role = "next key. Keep it offline" if keys.next_seed else "working key. Keep it secret"
+    lines = [
+        f"{_OPENING} {role}.",
+        f"# {keys.name} {keys.signer.public.hex()}",
+        f"version = {VERSION}",
+    ]
+    secret = keys.encode()
+    if locked:
+        salt = secrets.token_bytes(argon2id.SALTBYTES)
+        secret = bytes(Aead(_stretch(passphrase_for(path), salt)).encrypt(secret))
+        lines.append(f'argon2id_salt = "{to_base64(salt)}"')
+    write_whole(path, "\n".join([*lines, f'secret = "{to_base64(secret)}"', ""]).encode(), secret=True)
+
+
+def spare_keys(path: Path) -> None:
+    """For a file that is about to be written over. A slip of the hand must not cost a key."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                if _OPENING.encode() in file.read(2 * len(_OPENING)):
+                    raise BadInput(f"{path} is a key file, and would be written over. Name another file.")
+
+
+def is_locked(path: Path) -> bool:
+    return _parse(path)[0] is not None
+
+
+def read_keys(source: KeySource) -> Keys:
+    if isinstance(source, Keys):
+        return source
+    path = Path(source)
+    salt, secret = _parse(path)
+    try:
+        return _decode(Aead(_stretch(passphrase_for(path), salt)).decrypt(secret) if salt else secret)
+    except CryptoError:
+        raise BadInput(f"{path}: the passphrase is wrong, or the file is damaged.") from None
+    except Corrupt:
+        raise BadInput(f"{path} is damaged. Use a backup, or rotate with the next key.") from None
+
+
+def _parse(path: Path) -> tuple[bytes | None, bytes]:
+    if not path.exists():
+        raise BadInput(f"there is no key file {path}. Make one with `league keygen`, or check the path.")
+    if path.is_dir():
+        raise BadInput(f"{path} is a folder. Name a key file.")
+    if not os.access(path, os.R_OK):
+        raise BadInput(f"{path}: no permission to read it. Run this as its owner, or check its mode.")
+    try:
+        table = toml.read_toml(path)
+        version, salt = table.need("version", toml.whole, ""), table.get("argon2id_salt", _bytes, None)
+        secret = table.need("secret", _bytes, "")
+    except (BadInput, Corrupt):
+        raise BadInput(f"{path} is not a key file, or is damaged. `league keygen` makes one.") from None
+    if version != VERSION:
+        raise BadInput(f"{path} is a key file of version {version}; {UPGRADE}.")
+    return salt, secret
+
+
+def _bytes(value: object) -> bytes:
+    return from_base64(toml.text(value))
+
+
+@lru_cache(64)
+def _decode(secret: bytes) -> Keys:
+    return Keys.decode(secret)
+
+
+@lru_cache(8)
+def _stretch(words: str, salt: bytes) -> bytes:
+    return argon2id.kdf(Aead.KEY_SIZE, words.encode(), salt, opslimit=_PASSES, memlimit=_MEMORY)

@@ -1,0 +1,252 @@
+"""An entrant seals a decision before its deadline, and opens it when it is due."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+from league.config.keys import Keys, KeySource, read_keys
+from league.config.names import match_asset
+from league.config.times import When
+from league.entrant.escrow import escrow
+from league.entrant.identity import Author, author_of, entrant_of
+from league.entrant.sealing import context_of, new_nonce, open_sealed, secrets_for
+from league.entrant.transport import Desk, File, visit
+from league.errors import BadInput, Refused, suggest
+from league.outcome import Outcome
+from league.protocol import calendar
+from league.protocol.commitments import commit, decision_context
+from league.protocol.decisions import CLASSES, find_breach, format_decision, pack
+from league.protocol.events import DecisionCommitted, DecisionRevealed
+from league.protocol.limits import MAX_SEALED_BYTES
+from league.protocol.projection import played
+from league.protocol.rules.decisions import check_open, check_room, check_round
+from league.protocol.season import Rules, scale
+from league.protocol.state import Entry, Slot, State
+from league.protocol.values import counted, show_rounds, show_time
+from league.reader.location import Place
+from league.reader.selection import choose_entry, own_entries
+from league.store.parcel import Parcel, statement
+from league.tables.types import Holding, Reading
+from league.tables.weights import ends_in_total, weight_rows
+from scoring.v1.inputs import WEIGHT_SCALE, Decision
+
+_LARGEST = Decimal(10**6)
+_SMALLEST = Decimal(1) / WEIGHT_SCALE
+
+
+def commit_decision(
+    league: Place,
+    weights: Any,
+    *,
+    key: KeySource,
+    entry: str | None = None,
+    season: str | None = None,
+    round: int | None = None,
+    force: bool = False,
+    reading: Reading = Reading(),
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Seal weights for a round, by default the next open one. Until its deadline, this replaces the last.
+
+    `weights` is a file, a mapping or a pandas Series. Weights that break the mandate would disqualify the
+    entry when revealed, so they are refused unless `force` is set.
+    """
+    keys, (holdings, _) = read_keys(key), weight_rows(weights, reading)
+
+    def errand(desk: Desk) -> Outcome:
+        author = author_of(desk.state, keys)
+        chosen = choose_entry(
+            own_entries(desk.state, author.entrant, season, entry),
+            lambda each: _is_deciding(desk, each),
+        )
+        return _commit(desk, author, chosen, holdings, round, force)
+
+    return visit(league, errand, at, out, receipt)
+
+
+def _is_deciding(desk: Desk, entry: Entry) -> bool:
+    has_round = calendar.next_open_round(*desk.state.season(entry.season), desk.time) is not None
+    return has_round and entry.decides == "sealed" and not entry.withdrawn
+
+
+def _commit(
+    desk: Desk, author: Author, entry: Entry, holdings: Sequence[Holding], asked: int | None, force: bool
+) -> Outcome:
+    season, rules = desk.state.season(entry.season)
+    number = (
+        calendar.next_open_round(season, rules, desk.time) or len(rules.rounds) if asked is None else asked
+    )
+    decision = as_decision(holdings, rules)
+    content, about = format_decision(decision), f"{entry.name}'s decision for round {number}"
+    slot = desk.state.get(Slot, season.name, entry.name, number) or Slot(0, ())
+    opened = _open(desk.state, author.keys, entry, number) if slot.sealed else None
+    is_repeat = slot.decision == decision or (opened is not None and opened.decision == content)
+    # With no round named and none open, the same weights are a late decision, not a repeat.
+    if is_repeat and (asked is not None or _is_deciding(desk, entry)):
+        index = slot.sealed[-1].commitment.record if slot.sealed else slot.committed
+        message = f"This is {about} already. Nothing changed."
+        return Outcome(
+            message, changed=False, season=season.name, entry=entry.name, round=number, index=index
+        )
+    check_open(season, rules, entry, number, desk.time)
+    check_room(slot, entry, number)
+    if (breach := find_breach(decision, rules)) and not force:
+        raise Refused(
+            f"{breach.reason}, so revealing this would disqualify {entry.name}. Mend it, or use --force."
+        )
+    nonce, revision = new_nonce(), slot.revisions + 1
+    context = decision_context(author.league, season.name, entry.name, number, revision, nonce)
+    secret = secrets_for(author.keys, context)[0]
+    if len(sealed := secret.seal(content, nonce)) > MAX_SEALED_BYTES:
+        raise BadInput(
+            f"forecasts for {len(rules.assets):,} assets do not fit in a record. Give weights alone."
+        )
+    event = DecisionCommitted(
+        season=season.name,
+        entry=entry.name,
+        round=number,
+        revision=revision,
+        commitment=commit(context, secret.salt, content),
+        nonce=nonce,
+        sealed=sealed,
+        escrow=escrow(desk.state, rules, number, secret),
+    )
+    index = desk.hand_in(Parcel(statements=(author.sign(event),), blobs=()))
+    deadline = show_time(calendar.deadline(rules, number))
+    message = f"{'Replaced' if slot.sealed else 'Sealed'} {about}. It can be replaced until {deadline}."
+    return Outcome(
+        message, season=season.name, entry=entry.name, round=number, revision=revision, index=index
+    )
+
+
+def as_decision(holdings: Sequence[Holding], rules: Rules) -> Decision:
+    """An asset that is left out has weight 0, and an even forecast if any other has one."""
+    places = {asset: place for place, asset in enumerate(rules.assets)}
+    weights, forecasts = [0] * len(places), [[WEIGHT_SCALE // CLASSES] * CLASSES] * len(places)
+    if ends_in_total(holdings) and holdings[-1].asset not in (*places, *rules.aliases):
+        holdings = holdings[:-1]
+    seen: dict[str, Holding] = {}
+    for holding in holdings:
+        asset = (
+            holding.asset
+            if holding.asset in places
+            else match_asset(holding.asset, rules.assets, rules.aliases)
+        )
+        if asset is None:
+            hint = suggest(holding.asset, rules.assets)
+            raise BadInput(f'{holding.where}: asset "{holding.asset}" is not in season {rules.name}. {hint}')
+        if seen.setdefault(asset, holding) is not holding:
+            raise BadInput(
+                f'{holding.where}: "{holding.asset}" is {asset}, which {seen[asset].where} gave already.'
+            )
+        weights[places[asset]] = _scaled(holding.weight, holding)
+        if holding.forecast:
+            forecasts[places[asset]] = [_scaled(each, holding) for each in holding.forecast]
+    has_forecasts = any(holding.forecast for holding in holdings)
+    return Decision(pack(weights), pack(list(chain.from_iterable(forecasts))) if has_forecasts else None)
+
+
+def _scaled(number: Decimal, holding: Holding) -> int:
+    if number.copy_abs() > _LARGEST:
+        raise BadInput(
+            f"{holding.where}: {number} is too large. A weight is a share of equity, such as 0.25."
+        )
+    return scale(number) if number.copy_abs() >= _SMALLEST else 0
+
+
+def reveal_decision(
+    league: Place,
+    *,
+    key: KeySource,
+    entry: str | None = None,
+    season: str | None = None,
+    round: int | None = None,
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Open every decision of this key that is due. A `round` is opened once its deadline has passed.
+
+    The key file is all that it takes, and the next key serves as well as the working one.
+    """
+    keys = read_keys(key)
+
+    def errand(desk: Desk) -> Outcome:
+        state = desk.state
+        entries = own_entries(state, entrant_of(state, keys), season, entry)
+        wanted = list(owed(state, entries, desk.time)) if round is None else _named(state, entries, round)
+        opened = {
+            (each.season, each.name, number): _open(state, keys, each, number) for each, number in wanted
+        }
+        events = [event for event in opened.values() if event]
+        shut = tuple(
+            f"this key does not open {name}'s round {number} in {of}"
+            for (of, name, number), event in opened.items()
+            if not event
+        )
+        if shut and not events:
+            raise Refused(f"{shut[0]}. Use the key file that sealed it, or a later one.")
+        if not events:
+            return Outcome(_nothing_due(state, entries, round), changed=False, rounds=())
+        statements = tuple(statement(state.league.id, event) for event in events)
+        index = desk.hand_in(Parcel(statements=statements, blobs=()))
+        numbers = tuple(sorted({event.round for event in events}))
+        names = ", ".join(dict.fromkeys(event.entry for event in events))
+        message = f"Revealed {counted(len(events), 'decision')} of {names}: {show_rounds(numbers)}."
+        return Outcome(message, rounds=numbers, index=index, warnings=shut + _too_late(desk, events))
+
+    return visit(league, errand, at, out, receipt)
+
+
+def still_sealed(state: State, entry: Entry) -> list[int]:
+    """The rounds of an entry that count and have not been opened, in time or late."""
+    numbers = (number for number in entry.pending if number in played(entry, number))
+    return [number for number in numbers if state.need(Slot, entry.season, entry.name, number).sealed]
+
+
+def owed(state: State, entries: Sequence[Entry], time: int) -> Iterator[tuple[Entry, int]]:
+    for entry in entries:
+        season, rules = state.season(entry.season)
+        yield from (
+            (entry, n) for n in still_sealed(state, entry) if calendar.is_owed(season, rules, n, time)
+        )
+
+
+def _named(state: State, entries: Sequence[Entry], number: int) -> list[tuple[Entry, int]]:
+    slots = [(entry, state.get(Slot, entry.season, entry.name, number)) for entry in entries]
+    if not any(slot for _, slot in slots):
+        check_round(state.season(entries[-1].season)[1], number)
+        raise Refused(f"{entries[-1].name} committed no decision for round {number}.")
+    sealed = [entry for entry, slot in slots if slot and slot.sealed]
+    if len(seasons := {entry.season for entry in sealed}) > 1:
+        raise BadInput(f"say whose round {number} with --season: {', '.join(sorted(seasons))}.")
+    return [(entry, number) for entry in sealed]
+
+
+def _open(state: State, keys: Keys, entry: Entry, number: int) -> DecisionRevealed | None:
+    league, sealed = state.league.id, state.need(Slot, entry.season, entry.name, number).sealed[-1]
+    return open_sealed(
+        league, entry, number, sealed, secrets_for(keys, context_of(league, entry, number, sealed))
+    )
+
+
+def _nothing_due(state: State, entries: Sequence[Entry], number: int | None) -> str:
+    if number is not None:
+        return f"Round {number} is revealed already. Nothing changed."
+    times = []
+    for entry in entries:
+        season, rules = state.season(entry.season)
+        waiting = [each for each in still_sealed(state, entry) if each <= calendar.last_round(season, rules)]
+        times += [due for each in waiting[:1] if (due := calendar.owed_from(season, rules, each))]
+    return f"No reveal is due{f' until {show_time(min(times))}' if times else ''}. Nothing changed."
+
+
+def _too_late(desk: Desk, events: Sequence[DecisionRevealed]) -> tuple[str, ...]:
+    seasons = dict.fromkeys(event.season for event in events)
+    over = (name for name in seasons if calendar.grace_is_over(*desk.state.season(name), desk.time))
+    return tuple(
+        f"the grace of season {name} is over, so this reveal does not change its board" for name in over
+    )

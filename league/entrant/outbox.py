@@ -1,0 +1,226 @@
+"""An entrant writes a parcel for the operator to take later.
+
+The parcels that wait in the same folder count as if they had been taken. A new one carries those of their
+statements that it needs, so it stands alone: the operator may get them in any order, or only the last.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from league.config.times import When
+from league.entrant.transport import Errand, File, names_folder
+from league.errors import BadInput, Refused
+from league.outcome import Outcome
+from league.protocol import calendar
+from league.protocol.archive import Archive
+from league.protocol.events import needs
+from league.protocol.state import Key, Owner, State
+from league.protocol.step import step
+from league.protocol.values import counted, show_time
+from league.reader.location import Place, address
+from league.reader.replay import Snapshot, read_league
+from league.store import parcel_file
+from league.store.parcel import Parcel
+from league.store.writer import clock
+from ledger.disk import write_whole
+from ledger.hashing import blob_digest
+from ledger.records import Head, Signed, check_record, format_record, statement_id
+
+_REFUSAL_BYTES = 8_192
+
+
+class Waiting(NamedTuple):
+    signed: Signed
+    file: Path | None
+    """None for a statement that has just been made."""
+
+
+class Preview:
+    """The league as it would be, if statements were appended now. It is a `Desk`."""
+
+    def __init__(self, snapshot: Snapshot, time: int, blobs: dict[bytes, bytes]) -> None:
+        self.snapshot, self.time, self.blobs = snapshot, time, blobs
+        self.taken: list[Waiting] = []
+        self._changes: dict[Key, Any] = {}
+        self.state = State(
+            lambda key: self._changes[key] if key in self._changes else snapshot.state.get(*key)
+        )
+        self._archive = Archive(
+            lambda digest: blobs[digest] if digest in blobs else snapshot.archive.load(digest)
+        )
+
+    def take(self, waiting: Waiting) -> None:
+        head = Head(self.snapshot.head.size + len(self.taken), self.snapshot.head.hash)
+        record = check_record(format_record(waiting.signed, head, self.time))
+        self._changes |= step(self.state, record, self._archive)
+        self.taken.append(waiting)
+
+    def take_folder(self, folder: Path) -> None:
+        """The rules turn down what is in the log already, what is late and what is for another league."""
+        for path, parcel in sorted(
+            parcel_file.letters_in(folder), key=lambda each: parcel_file.turn_of(each[1])
+        ):
+            self.blobs.update({blob_digest(blob): blob for blob in parcel.blobs})
+            for signed in parcel.statements:
+                with suppress(Refused):
+                    self.take(Waiting(signed, path))
+
+    def hand_in(self, parcel: Parcel) -> None:
+        self.blobs.update({blob_digest(blob): blob for blob in parcel.blobs})
+        for signed in parcel.statements:
+            self.take(Waiting(signed, None))
+
+
+def time_of(snapshot: Snapshot, at: When | None) -> int:
+    return max(clock(snapshot.state.league.rehearsal, at, snapshot.head.time), snapshot.head.time)
+
+
+def write_out(place: Place, errand: Errand, at: When | None, out: File) -> Outcome:
+    """`out` is a file, or a folder: one that exists, or whose name ends in a slash."""
+    path = Path(out)
+    in_folder = names_folder(out)
+    with read_league(place) as snapshot:
+        desk = Preview(snapshot, time_of(snapshot, at), {})
+        desk.take_folder(folder := path if in_folder else path.parent)
+        waiting = {each.file for each in desk.taken}
+        note = f" {counted(len(waiting), 'waiting parcel')} in {folder} counted as taken." if waiting else ""
+        try:
+            outcome = replace(errand(desk), league_id=snapshot.state.league.id.hex())
+        except Refused as error:
+            raise Refused(f"{error}{note}") from None
+        made = [each for each in desk.taken if each.file is None]
+        if not made and (outcome.index or 0) >= snapshot.head.size:
+            made = [desk.taken[(outcome.index or 0) - snapshot.head.size]]
+        if not made:
+            return replace(outcome, message=outcome.message + note)
+        sent = _with_what_it_needs(desk, made)
+        digests = dict.fromkeys(digest for each in sent for digest in needs(each.signed.statement))
+        parcel = Parcel(
+            statements=tuple(each.signed for each in sent), blobs=tuple(desk.blobs[each] for each in digests)
+        )
+        if in_folder:
+            path = made[-1].file or path / _name(desk.state, parcel)
+        if path != made[-1].file:
+            _write(path, parcel, [each for each in desk.taken if each.file == path and each not in sent])
+        return _written(outcome, desk.state, path)
+
+
+def _with_what_it_needs(desk: Preview, made: list[Waiting]) -> list[Waiting]:
+    """No more than that, because a parcel is refused whole if one statement in it is late."""
+    authors = {_author(desk.state, each.signed) for each in made}
+    earlier = desk.taken[: desk.taken.index(made[0])]
+    needed = [each for each in earlier if _author(desk.state, each.signed) in authors]
+    if _passes(desk, made):
+        return made
+    for spare in reversed(needed.copy()):
+        fewer = [each for each in needed if each is not spare]
+        if _passes(desk, fewer + made):
+            needed = fewer
+    return needed + made
+
+
+def _passes(desk: Preview, statements: Sequence[Waiting]) -> bool:
+    trial = Preview(desk.snapshot, desk.time, desk.blobs)
+    try:
+        for each in statements:
+            trial.take(each)
+    except Refused:
+        return False
+    return True
+
+
+def _author(state: State, signed: Signed) -> str | None:
+    statement = signed.statement
+    if statement.key is None:
+        return state.entry(statement.body["season"], statement.body["entry"]).entrant
+    return state.need(Owner, statement.key).entrant
+
+
+def _name(state: State, parcel: Parcel) -> str:
+    return f"{_author(state, parcel.statements[-1])}-{parcel_file.parcel_id(parcel)}{parcel_file.SUFFIX}"
+
+
+def _write(path: Path, parcel: Parcel, lost: Sequence[Waiting]) -> None:
+    if lost:
+        raise Refused(
+            f"{path} holds a {lost[0].signed.statement.kind} statement that the league has not taken yet. "
+            "Name another file, or give --out a folder."
+        )
+    if os.path.lexists(path):
+        try:
+            if old := parcel_file.read_plain(path):
+                parcel_file.parse_letter(old)
+        except BadInput:
+            raise BadInput(f"{path} is not a parcel, so it is left as it is. Name another file.") from None
+    letter = parcel_file.format_letter(parcel)
+    if len(letter) > parcel_file.MAX_LETTER_BYTES or letter.count(b"\n") > parcel_file.MAX_LINES:
+        raise BadInput("this is too much for one parcel. Make several, with --entry or --round.")
+    write_whole(path, letter)
+
+
+def deadline_of(state: State, parcel: Parcel) -> int | None:
+    """The time before which the operator must take it, if it enters a season or decides a round."""
+    times = []
+    for statement in (signed.statement for signed in parcel.statements):
+        if statement.kind == "decision-committed":
+            times.append(
+                calendar.deadline(state.season(statement.body["season"])[1], statement.body["round"])
+            )
+        elif statement.kind == "strategy-committed":
+            times.append(calendar.entries_close(state.season(statement.body["season"])[1]))
+    return min(times, default=None)
+
+
+def _written(outcome: Outcome, state: State, path: Path) -> Outcome:
+    parcel = parcel_file.parse_letter(parcel_file.read_plain(path))
+    letter, deadline = parcel_file.parcel_id(parcel), deadline_of(state, parcel)
+    by = "" if deadline is None else f", which must be before {show_time(deadline)}"
+    receipt, refusal = parcel_file.receipt_path(letter), parcel_file.refusal_path(letter)
+    return replace(
+        outcome,
+        message=f"{outcome.message}\nSend {path} to the operator. It counts only once it is accepted{by}.\n"
+        f"The league will then publish {receipt}, or else {refusal}.",
+        index=None,
+        details={**outcome.details, "out": str(path), "id": letter, "answers": [receipt, refusal]},
+    )
+
+
+@dataclass(frozen=True)
+class Fate:
+    file: str
+    id: str
+    status: Literal["accepted", "waiting", "refused"]
+    says: str
+
+
+def fates(place: Place, snapshot: Snapshot, folder: Path, now: int) -> Iterator[Fate]:
+    """What became of each parcel in an outbox. Only the log is believed to have accepted one."""
+    if not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder. Name the one that you gave --out.")
+    ours = [
+        each
+        for each in parcel_file.letters_in(folder)
+        if each[1].statements[0].statement.league == snapshot.state.league.id
+    ]
+    indexes = {statement_id(record.statement): record.number for record in snapshot.records()} if ours else {}
+    with closing(address(place).source()) as source:
+        for path, parcel in ours:
+            letter = parcel_file.parcel_id(parcel)
+            found = [indexes.get(statement_id(signed.statement)) for signed in parcel.statements]
+            if None not in found:
+                yield Fate(str(path), letter, "accepted", f"record {max(filter(None, found))}")
+            elif refusal := source.read(parcel_file.refusal_path(letter), _REFUSAL_BYTES):
+                yield Fate(str(path), letter, "refused", refusal.decode(errors="replace").partition("\n")[0])
+            else:
+                yield Fate(str(path), letter, "waiting", _still_waiting(snapshot.state, parcel, now))
+
+
+def _still_waiting(state: State, parcel: Parcel, now: int) -> str:
+    with suppress(Refused, IndexError):  # A stranger's parcel may name any season and round.
+        if (deadline := deadline_of(state, parcel)) is not None:
+            return f"{'must be' if now < deadline else 'was not'} accepted before {show_time(deadline)}"
+    return "the operator has not answered yet"

@@ -1,0 +1,170 @@
+"""Replacing a key: as planned, after its loss, or after its theft.
+
+The files move on first and the log second. Each new file still holds the key before it, so a rotation that
+is interrupted or refused loses nothing, and running it again finishes it.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from league.config.keys import Keys, is_locked, new_keys, next_key_path, read_keys, write_keys
+from league.config.times import When
+from league.entrant.identity import entrant_of
+from league.entrant.sealing import escrow_key
+from league.entrant.transport import Desk, File, visit
+from league.errors import BadInput, Refused
+from league.operator.init import card
+from league.outcome import Outcome
+from league.protocol.events import KeyRotated
+from league.protocol.rules.keys import check_last_good
+from league.protocol.state import Entrant, KeyEra, League, State
+from league.reader.location import Place, at_work
+from league.reader.replay import read_league
+from league.store.parcel import Parcel, statement
+from league.store.writer import OPERATOR_KEY
+from ledger.keys import Signer, key_digest
+from ledger.note import NoteKey
+
+
+def key_rotate(
+    league: Place,
+    *,
+    key: File | None = None,
+    next_key: File | None = None,
+    compromised_after: int | None = None,
+    passphrase: bool = False,
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Put the next key to work, and make a new next key in its file. With `key`, it is an entrant's.
+
+    The working key's file may be lost. After a theft, `compromised_after` is the last good index.
+    """
+    if key is None:
+        if out is not None:
+            raise BadInput("--out is for an entrant's rotation. Add --key, or leave it out.")
+        with at_work(league, at) as (office, now):
+            working = office.folder / OPERATOR_KEY
+            offline = _next_key_file(working, next_key)
+            check_last_good(office.state.league.keys[-1], compromised_after, office.store.head().size)
+            keys = _advance(office.state.league, working, offline, passphrase)
+            event = _event(None, keys, compromised_after)
+            return _rotated(working, offline, keys, office.record(event, now, signer=keys.signer))
+    working = Path(key)
+    offline = _next_key_file(working, next_key)
+
+    def errand(desk: Desk) -> Outcome:
+        entrant = entrant_of(desk.state, read_keys(offline))
+        check_last_good(entrant.keys[-1], compromised_after, None)
+        keys = _advance(entrant, working, offline, passphrase)
+        signed = statement(desk.state.league.id, _event(entrant.name, keys, compromised_after), keys.signer)
+        return _rotated(working, offline, keys, desk.hand_in(Parcel(statements=(signed,), blobs=())))
+
+    return visit(league, errand, at, out, receipt)
+
+
+def _next_key_file(working: Path, given: File | None) -> Path:
+    path = next_key_path(working) if given is None else Path(given)
+    if given is None and not path.exists():
+        raise Refused(f"only the next key can rotate, and it is not at {path}. Name it with --next-key.")
+    return path
+
+
+def _advance(owner: League | Entrant, working: Path, offline: Path, lock: bool) -> Keys:
+    keys = read_keys(offline)
+    if keys.next_seed is None:
+        raise Refused(
+            f"{offline} is a working key, and only the next key can rotate. Name it with --next-key."
+        )
+    if working.exists() and not read_keys(working).signers.keys() & keys.signers.keys():
+        raise Refused(f"{working} and {offline} are not the same owner's keys, so neither was touched.")
+    lock_working = lock or is_locked(working if working.exists() else offline)
+    if key_digest(Signer(keys.next_seed).public) == owner.next_key:
+        keys = new_keys(keys.name, after=keys)
+        write_keys(offline, keys, locked=lock or is_locked(offline))
+    elif key_digest(keys.signer.public) != owner.next_key:
+        raise Refused(f"{offline} is not the next key that record {owner.keys[-1].since} committed to.")
+    write_keys(working, keys.working, locked=lock_working)
+    return keys
+
+
+def _event(entrant: str | None, keys: Keys, compromised_after: int | None) -> KeyRotated:
+    seal_key = None if entrant else bytes(escrow_key(keys.seals[-1]).public_key)
+    return KeyRotated(
+        entrant=entrant, next_key=keys.next_key, seal_key=seal_key, compromised_after=compromised_after
+    )
+
+
+def _rotated(working: Path, offline: Path, keys: Keys, index: int | None) -> Outcome:
+    message = (
+        f"Rotated: {working} is the new working key.\n"
+        f"{offline} holds a new next key. Keep it offline, in place of any older copy."
+    )
+    return Outcome(
+        message, index=index, details={"key": keys.signer.public.hex(), "next_key_file": str(offline)}
+    )
+
+
+def key_finish(folder: Place) -> Outcome:
+    """End an operator's handover, once witnesses know the new key: the old one stops signing checkpoints."""
+    with at_work(folder, None) as (office, _):
+        keys, path = office.keys, office.folder / OPERATOR_KEY
+        if office.signers()[0].public != keys.signer.public:
+            raise Refused("the last rotation is not in the log yet. Run `league key rotate` again.")
+        if keys.previous is None:
+            return Outcome("No handover is under way. Nothing changed.", changed=False)
+        write_keys(path, Keys.parse(keys.model_dump() | {"previous": None}), locked=is_locked(path))
+        return Outcome(f"The handover is over: the old key is gone from {path}.")
+
+
+def key_show(league: Place | None = None, *, key: File | None = None) -> Outcome:
+    """What is public of the operator's key, or of an entrant's `key`. With a league, also its history."""
+    if league is None and key is None:
+        raise BadInput("name a league, or a key file with --key.")
+    lines: list[str] = []
+    details: dict[str, Any] = {}
+    keys = None if key is None else read_keys(key)
+    if keys:
+        details = {"name": keys.name, "key": keys.signer.public.hex(), "card": card(keys)}
+        lines = [
+            f"{key} is the {'next' if keys.next_seed else 'working'} key of {keys.name}.",
+            "To be invited, send the operator this card:",
+            card(keys),
+        ]
+    if league is not None:
+        with read_league(league) as snapshot:
+            more, history = _history(snapshot.state, keys)
+        lines, details = lines + more, history | details
+    return Outcome("\n".join(lines), changed=False, details=details)
+
+
+def _history(state: State, keys: Keys | None) -> tuple[list[str], dict[str, Any]]:
+    league = state.league
+    owner = league if keys is None else entrant_of(state, keys)
+    eras = [
+        {"key": era.key.hex(), "since": era.since, "compromised_after": era.compromised_after}
+        for era in owner.keys
+    ]
+    details = {
+        "league_id": league.id.hex(),
+        "key": eras[-1]["key"],
+        "keys": eras,
+        "next_key": owner.next_key.hex(),
+    }
+    lines = [f"Keys of {keys.name if keys else 'the operator'} in {league.origin}:"]
+    lines += [
+        f"  {era.key.hex()}  {_span(era, later)}"
+        for era, later in zip(owner.keys, [*owner.keys[1:], None], strict=True)
+    ]
+    if keys is None:
+        details["verifier_key"] = str(NoteKey(league.origin, league.keys[-1].key))
+        lines.append(f"For witnesses: {details['verifier_key']}")
+    return lines, details
+
+
+def _span(era: KeyEra, later: KeyEra | None) -> str:
+    stolen = "" if era.compromised_after is None else f", stolen after record {era.compromised_after}"
+    return (
+        f"records {era.since} to {later.since - 1}{stolen}" if later else f"in force from record {era.since}"
+    )

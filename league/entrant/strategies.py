@@ -1,0 +1,189 @@
+"""An entrant enters a season, shows what it entered, or leaves."""
+
+from league.config.bundle import StrategySource, read_bundle
+from league.config.keys import Keys, KeySource, read_keys
+from league.config.times import When
+from league.entrant.identity import Author, author_of, entrant_of
+from league.entrant.sealing import find_salt, new_nonce, secrets_for
+from league.entrant.transport import Desk, File, visit
+from league.errors import BadInput, Refused
+from league.outcome import Outcome
+from league.protocol import calendar
+from league.protocol.bundle import Bundle
+from league.protocol.commitments import commit, strategy_context
+from league.protocol.events import EntryName, EntryWithdrawn, StrategyCommitted, StrategyRevealed
+from league.protocol.limits import MAX_TRIALS
+from league.protocol.rules.entries import first_flat_round
+from league.protocol.season import Rules
+from league.protocol.state import Entrant, Entry, State
+from league.protocol.values import NAME_RULE, is_name
+from league.reader.location import Place
+from league.reader.selection import choose_entry, choose_season, own_entries
+from league.store.parcel import Parcel, statement
+from ledger.hashing import blob_digest
+
+_NOTHING = Parcel(statements=(), blobs=())
+
+
+def commit_strategy(
+    league: Place,
+    strategy: StrategySource,
+    *,
+    key: KeySource,
+    entry: str | None = None,
+    season: str | None = None,
+    code: bool | None = None,
+    trials: int = 0,
+    continues: str | None = None,
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Enter a season by committing to a file or folder, which stays with you until you reveal it.
+
+    `code` says that the league will run it. Left out, only a program in a held-out season is run.
+    `trials` declares how many others you tried. `continues` is an earlier entry, as ENTRY or SEASON/ENTRY.
+    """
+    keys, bundle = read_keys(key), read_bundle(strategy)
+
+    def errand(desk: Desk) -> Outcome:
+        author = author_of(desk.state, keys, may_join=True)
+        return enter(
+            desk, author, bundle, entry=entry, season=season, code=code, trials=trials, continues=continues
+        )
+
+    return visit(league, errand, at, out, receipt)
+
+
+def enter(
+    desk: Desk,
+    author: Author,
+    bundle: Bundle,
+    *,
+    entry: str | None,
+    season: str | None,
+    code: bool | None,
+    trials: int = 0,
+    continues: str | None = None,
+    first: Parcel = _NOTHING,
+) -> Outcome:
+    """Make an entry. The statements in `first` go in with it, after the one that joins the league."""
+    name, digest = author.entrant.name if entry is None else entry, blob_digest(bundle.encode())
+    if not is_name(name):
+        raise BadInput(f'--entry "{name}" will not do: {NAME_RULE}.')
+    if not 0 <= trials <= MAX_TRIALS:
+        raise BadInput(f"--trials must be from 0 to {MAX_TRIALS:,}, not {trials:,}.")
+    _, rules = choose_season(
+        desk.state,
+        season,
+        lambda each, its: desk.time < calendar.entries_close(its) and each.no_awards != "cancelled",
+    )
+    existing = desk.state.get(Entry, rules.name, name.lower())
+    if existing and existing.name == name and _salt(desk.state, author.keys, existing, digest):
+        message = f"{name} is in season {rules.name} with this strategy already. Nothing changed."
+        return Outcome(message, changed=False, season=rules.name, entry=name, index=existing.strategy.record)
+    nonce, runs = new_nonce(), _is_run(bundle, rules) if code is None else code
+    context = strategy_context(author.league, rules.name, name, nonce)
+    event = StrategyCommitted(
+        season=rules.name,
+        entry=name,
+        commitment=commit(context, secrets_for(author.keys, context)[0].salt, digest),
+        nonce=nonce,
+        decides="code" if runs else "sealed",
+        trials=trials,
+        continues=_predecessor(desk.state, author.entrant, continues) if continues else None,
+    )
+    index = desk.hand_in(
+        Parcel(statements=(*author.joining, *first.statements, author.sign(event)), blobs=first.blobs)
+    )
+    how = "The league will run it once you reveal it" if runs else "It decides by sealed decisions"
+    message = f"Entered {name} in season {rules.name}. {how}. Keep the strategy as it is, to reveal it."
+    return Outcome(message, season=rules.name, entry=name, index=index, details={"decides": event.decides})
+
+
+def reveal_strategy(
+    league: Place,
+    strategy: StrategySource,
+    *,
+    key: KeySource,
+    entry: str | None = None,
+    season: str | None = None,
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Publish the file or folder that an entry committed to."""
+    keys, blob = read_keys(key), read_bundle(strategy).encode()
+    digest = blob_digest(blob)
+
+    def errand(desk: Desk) -> Outcome:
+        entries = own_entries(desk.state, entrant_of(desk.state, keys), season, entry)
+        chosen = choose_entry(entries, lambda each: _salt(desk.state, keys, each, digest))
+        if (salt := _salt(desk.state, keys, chosen, digest)) is None:
+            raise Refused(
+                f"this is not the strategy that record {chosen.strategy.record} committed {chosen.name} to. "
+                "Give it exactly as it was then."
+            )
+        if chosen.bundle:
+            message = f"The strategy of {chosen.name} is revealed already. Nothing changed."
+            return Outcome(
+                message, changed=False, season=chosen.season, entry=chosen.name, index=chosen.bundle.record
+            )
+        event = StrategyRevealed(season=chosen.season, entry=chosen.name, salt=salt, bundle=digest)
+        index = desk.hand_in(Parcel(statements=(statement(desk.state.league.id, event),), blobs=(blob,)))
+        return Outcome(
+            f"Revealed the strategy of {chosen.name}.", season=chosen.season, entry=chosen.name, index=index
+        )
+
+    return visit(league, errand, at, out, receipt)
+
+
+def withdraw(
+    league: Place,
+    *,
+    key: KeySource,
+    entry: str | None = None,
+    season: str | None = None,
+    at: When | None = None,
+    receipt: File | None = None,
+    out: File | None = None,
+) -> Outcome:
+    """Go flat from the next open round. The entry stays on the board, and can never be eligible."""
+    keys = read_keys(key)
+
+    def errand(desk: Desk) -> Outcome:
+        author = author_of(desk.state, keys)
+        chosen = choose_entry(
+            own_entries(desk.state, author.entrant, season, entry),
+            lambda each: calendar.next_open_round(*desk.state.season(each.season), desk.time),
+        )
+        if chosen.withdrawn:
+            message = (
+                f"{chosen.name} is withdrawn already, from round {chosen.withdrawn[0]}. Nothing changed."
+            )
+            return Outcome(
+                message, changed=False, season=chosen.season, entry=chosen.name, index=chosen.withdrawn[1]
+            )
+        number = first_flat_round(*desk.state.season(chosen.season), desk.time)
+        event = EntryWithdrawn(season=chosen.season, entry=chosen.name, round=number)
+        index = desk.hand_in(Parcel(statements=(author.sign(event),), blobs=()))
+        message = f"Withdrew {chosen.name} from round {number} on. Its earlier rounds must still be revealed."
+        return Outcome(message, season=chosen.season, entry=chosen.name, round=number, index=index)
+
+    return visit(league, errand, at, out, receipt)
+
+
+def _salt(state: State, keys: Keys, entry: Entry, digest: bytes) -> bytes | None:
+    context = strategy_context(state.league.id, entry.season, entry.name, entry.strategy.nonce)
+    return find_salt(keys, context, digest, entry.strategy.digest)
+
+
+def _is_run(bundle: Bundle, rules: Rules) -> bool:
+    is_prose = all(name.endswith((".md", ".txt", ".rst", ".pdf", "strategy")) for name in bundle.files)
+    return rules.held_out and not (is_prose and rules.rounds)
+
+
+def _predecessor(state: State, entrant: Entrant, named: str) -> EntryName:
+    season, _, name = named.rpartition("/")
+    entry = choose_entry(own_entries(state, entrant, season or None, name), lambda each: not each.continued)
+    return EntryName(season=entry.season, entry=entry.name)

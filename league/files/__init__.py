@@ -1,1 +1,0 @@
-"""The files that people bring: prices, weights, returns, seasons and strategies."""

@@ -1,0 +1,187 @@
+"""An operator opens a season, and makes rulings in it."""
+
+from typing import Any
+
+from league.config.season import SeasonSource, read_rounds, read_season
+from league.config.times import When, parse_close, show_duration
+from league.errors import BadInput, Corrupt
+from league.outcome import Outcome
+from league.protocol import calendar
+from league.protocol.events import Ruling, SeasonOpened
+from league.protocol.season import Rules
+from league.protocol.state import Entry, Season, State
+from league.protocol.values import counted, reason_text, show_time
+from league.reader.location import Place, at_work
+from league.reader.selection import choose_season
+from league.store.writer import Office
+from ledger.hashing import blob_digest
+from ledger.records import check_record
+
+_YEAR = 365.25 * 86_400
+_FIELD_SIZES = (1, 20, 100)
+
+
+def open_season(
+    folder: Place, season: SeasonSource, *, dry_run: bool = False, at: When | None = None
+) -> Outcome:
+    """Fix a season's rules in the log, from a TOML file or a mapping of the same shape.
+
+    A dry run checks them, and gives every instant and the Sharpe ratio that an entry will need.
+    """
+    rules = read_season(season)
+    blob = rules.encode()
+    event = SeasonOpened(season=rules.name, rules=blob_digest(blob))
+    details = _plan(rules)
+    with at_work(folder, at) as (office, now):
+        existing = office.state.get(Season, rules.name.lower())
+        if existing and not dry_run and _body(office, existing.record) == event.model_dump():
+            message = f"Season {rules.name} is open already, with these rules. Nothing changed."
+            return Outcome(message, changed=False, season=rules.name, index=existing.record, details=details)
+        with office.undoing(dry_run):
+            index = office.record(event, now, [blob])
+    if dry_run:
+        lines = [
+            f"Season {rules.name} can open. Nothing was written.",
+            *_summary(rules, details),
+            *_table(details),
+        ]
+        return Outcome("\n".join(lines), changed=False, season=rules.name, details=details)
+    lines = [f"Opened season {rules.name}.", *_summary(rules, details)]
+    return Outcome("\n".join(lines), season=rules.name, index=index, details=details)
+
+
+def _body(office: Office, index: int) -> dict[str, Any]:
+    return check_record(next(office.store.records(index, index + 1))).statement.body
+
+
+def _plan(rules: Rules) -> dict[str, Any]:
+    from scoring.v1.deflation import sharpe_needed
+
+    periods = float(rules.periods_per_year)
+    bars = round((rules.rounds[-1].end - rules.rounds[0].start) / _YEAR * periods) if rules.rounds else None
+    level = next((gate.settings["min_dsr"] for gate in rules.gates if gate.name == "deflation"), None)
+    sizes = _FIELD_SIZES if bars and bars > 2 and level and 0 < float(level) < 1 else ()
+    needed = {str(size): sharpe_needed(bars or 0, periods, size, float(level or 0)) for size in sizes}
+    return {
+        "entries_close": show_time(calendar.entries_close(rules)),
+        "schedule": [
+            {
+                "round": number,
+                "deadline": show_time(calendar.deadline(rules, number)),
+                "start": show_time(each.start),
+                "end": show_time(each.end),
+            }
+            for number, each in enumerate(rules.rounds, 1)
+        ],
+        "bars": bars,
+        "sharpe_needed": {size: value for size, value in needed.items() if value < float("inf")},
+    }
+
+
+def _summary(rules: Rules, plan: dict[str, Any]) -> list[str]:
+    rounds = "rounds cut from its held-out data"
+    if rules.rounds:
+        span = f"from {plan['schedule'][0]['start']} to {plan['schedule'][-1]['end']}"
+        rounds = f"{counted(len(rules.rounds), 'round')} {span}"
+    lines = [
+        f"{counted(len(rules.assets), 'asset')}, {rounds}, at {rules.periods_per_year} bars a year.",
+        f"Entries close at {plan['entries_close']}. Reveals are owed {show_duration(rules.reveal.after)} "
+        f"after each round, with a last grace of {show_duration(rules.reveal.grace)}.",
+    ]
+    if plan["sharpe_needed"]:
+        needs = ", ".join(f"{value:.2f} among {size}" for size, value in plan["sharpe_needed"].items())
+        lines.append(
+            f"On about {plan['bars']:,} bars, an entry needs an annual Sharpe ratio of at least {needs}."
+        )
+    return lines
+
+
+def _table(plan: dict[str, Any]) -> list[str]:
+    rows = (
+        [dict.fromkeys(("round", "deadline", "start", "end")), *plan["schedule"]] if plan["schedule"] else []
+    )
+    return [
+        "  ".join(
+            f"{value or key:{'>5' if key == 'round' else '<20'}}" for key, value in row.items()
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def rule(
+    folder: Place,
+    *,
+    reason: str,
+    season: str | None = None,
+    disqualify: str | None = None,
+    add_asset: str | None = None,
+    rename_asset: tuple[str, str] | None = None,
+    retire_asset: str | None = None,
+    amend_rounds: SeasonSource | None = None,
+    cancel: bool = False,
+    at: When | None = None,
+) -> Outcome:
+    """Record one discretionary act, with its reason. `amend_rounds` holds the whole new schedule."""
+    acts = (disqualify, add_asset, rename_asset, retire_asset, amend_rounds, cancel or None)
+    if sum(act is not None for act in acts) != 1:
+        raise BadInput(
+            "give exactly one of --disqualify, --add-asset, --rename-asset, --retire-asset, --amend-rounds "
+            "and --cancel."
+        )
+    with at_work(folder, at) as (office, now):
+        state = office.state
+        chosen, rules = choose_season(
+            state,
+            season,
+            lambda each, its: (
+                state.get(Entry, each.name, disqualify.lower())
+                if disqualify
+                else not calendar.all_released(each, its)
+            ),
+        )
+        act: dict[str, Any] = {"act": "cancel"}
+        if disqualify is not None:
+            act = {"act": "disqualify", "entry": state.entry(chosen.name, disqualify).name}
+        elif add_asset is not None:
+            act = {"act": "add-asset", "asset": add_asset}
+        elif rename_asset is not None:
+            act = {"act": "rename-asset", "asset": rename_asset[0], "to": rename_asset[1]}
+        elif retire_asset is not None:
+            act = {"act": "retire-asset", "asset": retire_asset}
+        elif amend_rounds is not None:
+            act = _amendment(rules, amend_rounds)
+        try:
+            event = Ruling.parse({"season": chosen.name, "ruling": act, "reason": reason_text(reason)})
+        except Corrupt as error:
+            raise BadInput(f"this ruling cannot be recorded: {error}.") from None
+        if _is_in_force(state, chosen, rules, act):
+            return Outcome("That is so already. Nothing changed.", changed=False, season=chosen.name)
+        index = office.record(event, now)
+        ended = state.season(chosen.name)[0].no_awards != chosen.no_awards
+        warnings = (f"nobody can be eligible in season {chosen.name} any more",) * ended
+        message = f"Recorded the ruling ({act['act']}) in season {chosen.name}."
+        return Outcome(message, season=chosen.name, index=index, warnings=warnings)
+
+
+def _amendment(rules: Rules, source: SeasonSource) -> dict[str, Any]:
+    rounds = read_rounds(source, parse_close(rules.close))
+    kept = next(
+        (place for place, (old, new) in enumerate(zip(rules.rounds, rounds, strict=False)) if old != new),
+        min(len(rounds), len(rules.rounds)),
+    )
+    return {"act": "amend-rounds", "first": kept + 1, "rounds": rounds[kept:]}
+
+
+def _is_in_force(state: State, season: Season, rules: Rules, act: dict[str, Any]) -> bool:
+    match act:
+        case {"act": "disqualify", "entry": entry}:
+            return state.entry(season.name, entry).ruled_out is not None
+        case {"act": "add-asset", "asset": asset}:
+            return asset in rules.assets
+        case {"act": "rename-asset", "asset": asset, "to": to}:
+            return bool(rules.aliases.get(asset) == to)
+        case {"act": "retire-asset", "asset": asset}:
+            return any(rules.assets[place] == asset for place, _ in season.retired)
+        case {"act": "amend-rounds", "first": first, "rounds": rounds}:
+            return not rounds and first > len(rules.rounds)
+    return season.no_awards == "cancelled"

@@ -1,0 +1,161 @@
+"""Opening decisions without their entrants: by the operator's seal key, or by anyone with a drand beacon.
+
+[drand]
+relay = "https://relay.example"
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from league.config.keys import Keys
+from league.config.settings import SETTINGS, read_settings
+from league.config.times import When
+from league.entrant.decisions import owed
+from league.entrant.escrow import operators_secrets
+from league.entrant.sealing import Secret, open_sealed
+from league.entrant.transport import Desk, File, OfficeDesk, visit
+from league.errors import Corrupt, Unavailable
+from league.operator.anchors import web_address
+from league.outcome import Outcome
+from league.protocol.events import DecisionRevealed
+from league.protocol.state import Entry, Sealed, Slot, State
+from league.protocol.values import counted, show_time
+from league.reader.location import Place, address, open_office
+from league.store.parcel import Parcel, statement
+from league.store.writer import Office
+from ledger.timelock.beacon import fetch_beacon
+from ledger.timelock.chain import Beacon, Chain
+from ledger.timelock.tlock import locked_to, unlock
+
+
+class Owed(NamedTuple):
+    entry: Entry
+    round: int
+    sealed: Sealed
+    chain: Chain | None
+    """None where it is sealed to the operator."""
+
+    @property
+    def drand_round(self) -> int:
+        """The lock's own: if the season's rounds were amended after it was made, it has not moved."""
+        return locked_to(self.sealed.escrow or b"").round
+
+    def opens_at(self) -> int:
+        return self.chain.time_of(self.drand_round) if self.chain else 0
+
+
+@dataclass
+class Relay:
+    """Asks for each beacon once, so that they can be fetched before the league's lock is taken."""
+
+    url: str | None
+    beacons: dict[tuple[Chain, int], Beacon] = field(default_factory=dict)
+    faults: dict[Chain, Unavailable] = field(default_factory=dict)
+    """After one failure a chain is not asked again: each request could take as long to fail."""
+
+    def beacon(self, chain: Chain, round: int) -> Beacon:
+        if (chain, round) not in self.beacons and chain not in self.faults:
+            try:
+                if self.url is None:
+                    raise Unavailable(
+                        f"timelocks are due. Set relay under [drand] in {SETTINGS} to open them."
+                    )
+                self.beacons[chain, round] = fetch_beacon(self.url, chain, round)
+            except Unavailable as fault:
+                self.faults[chain] = fault
+        if (chain, round) not in self.beacons:
+            raise self.faults[chain]
+        return self.beacons[chain, round]
+
+    def gather(self, due: list[Owed], now: int) -> None:
+        wanted = {(each.chain, each.drand_round) for each in due if each.chain and each.opens_at() <= now}
+        for chain, round in sorted(wanted):
+            with suppress(Unavailable):
+                self.beacon(chain, round)
+
+
+def gather_beacons(office: Office, at: When | None, url: str | None = None) -> Relay:
+    """Outside `writing`: fetch what `open_escrowed` will need, by default from the settings' relay."""
+    relay = Relay(url or _own_relay(office.folder))
+    with office.reading():
+        now = office.now(at)
+        due = list(_escrowed(office.state, now))
+    relay.gather(due, now)
+    return relay
+
+
+def open_escrowed(office: Office, now: int, relay: Relay | None = None) -> Outcome:
+    """Inside `writing`. A seal that does not open leaves its reveal owed. A relay's fault is a warning."""
+    due, relay = list(_escrowed(office.state, now)), relay or Relay(_own_relay(office.folder))
+    keys = office.keys if any(each.chain is None for each in due) else None
+    return _open_all(OfficeDesk(office, now), due, relay, keys)
+
+
+def reveal_timelocked(
+    league: Place, *, relay: str, at: When | None = None, out: File | None = None
+) -> Outcome:
+    """Open every timelocked decision that is due, with beacons from a drand relay. It takes no key."""
+    beacons = Relay(web_address(relay))
+    if address(league).is_office:
+        with open_office(league) as office:
+            beacons = gather_beacons(office, at, beacons.url)
+
+    def errand(desk: Desk) -> Outcome:
+        due = [each for each in _escrowed(desk.state, desk.time) if each.chain]
+        outcome = _open_all(desk, due, beacons, None)
+        if beacons.faults and not outcome.changed:
+            raise next(iter(beacons.faults.values()))
+        return outcome
+
+    return visit(league, errand, at, out)
+
+
+def _own_relay(folder: Path) -> str | None:
+    table = read_settings(folder, "drand")
+    table.check_keys({"drand": ("relay",)})
+    return table.get("relay", web_address, None)
+
+
+def _escrowed(state: State, now: int) -> Iterator[Owed]:
+    for name in state.league.seasons:
+        reveal = state.season(name)[1].reveal
+        for entry, number in owed(state, [] if reveal.seal == "self" else list(state.entries(name)), now):
+            yield Owed(entry, number, state.need(Slot, name, entry.name, number).sealed[-1], reveal.drand)
+
+
+def _open_all(desk: Desk, due: list[Owed], relay: Relay, keys: Keys | None) -> Outcome:
+    league, warnings = desk.state.league.id, []
+    opened: list[DecisionRevealed] = []
+    relay.gather(due, desk.time)
+    for each in due:
+        whose = f"{each.entry.name}'s seal for round {each.round}"
+        if each.opens_at() > desk.time:
+            warnings.append(f"{whose} is timelocked until {show_time(each.opens_at())}; its key opens it now")
+            continue
+        with suppress(Unavailable):  # The relay keeps its faults, and they are reported once.
+            if event := open_sealed(league, each.entry, each.round, each.sealed, _secrets(each, relay, keys)):
+                opened.append(event)
+            else:
+                warnings.append(f"{whose} does not open, so it still owes that reveal")
+    statements = tuple(statement(league, event) for event in opened)
+    return Outcome(
+        f"Opened {counted(len(opened), 'sealed decision')}." if due else "No seal is due to be opened.",
+        changed=bool(opened),
+        index=desk.hand_in(Parcel(statements=statements, blobs=())) if opened else None,
+        warnings=(*map(str, relay.faults.values()), *warnings),
+        details={"opened": len(opened), "still_owed": len(due) - len(opened)},
+    )
+
+
+def _secrets(due: Owed, relay: Relay, keys: Keys | None) -> Iterator[Secret]:
+    escrowed = due.sealed.escrow or b""
+    if due.chain:
+        beacon = relay.beacon(due.chain, due.drand_round)
+        with suppress(Corrupt):
+            if len(key := unlock(due.chain, beacon, escrowed)) == 32:
+                yield Secret(key)
+    elif keys:
+        yield from operators_secrets(keys, escrowed)

@@ -1,0 +1,180 @@
+"""Reading a league. A published one is folded from its first record, and no cache is trusted."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from league.errors import BadInput, Corrupt, Refused
+from league.progress import tracked
+from league.protocol.archive import Archive
+from league.protocol.events import BoardPublished
+from league.protocol.state import Changes, KeyEra, League, Owner, State
+from league.protocol.step import step
+from league.reader.location import Address, Place, address, open_office
+from league.store.writer import Office
+from ledger import merkle
+from ledger.checkpoint import Checkpoint
+from ledger.note import NoteKey
+from ledger.published import check_tree, read_blob, read_bundle, read_checkpoint, read_records
+from ledger.records import Head, Record, check_record
+from ledger.sources import Source
+from ledger.tiles import CHECKPOINT, level_tiles
+
+Observer = Callable[[Record, State], None]
+"""Is shown each record, with the state that it led to."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A league as of one record."""
+
+    state: State
+    archive: Archive
+    head: Head
+    hashes: merkle.Hashes
+    raw_records: Callable[[int, int], Iterator[bytes]]
+
+    def records(self, start: int = 0, stop: int | None = None) -> Iterator[Record]:
+        return map(check_record, self.raw_records(start, self.head.size if stop is None else stop))
+
+    def record(self, index: int) -> Record:
+        return next(self.records(index, index + 1))
+
+
+@dataclass(frozen=True)
+class Replayed(Snapshot):
+    source: Source
+    checkpoint: Checkpoint
+    signatures: int
+    boards: list[Record]
+    """The records that sign a board, in the whole log."""
+    values: Changes
+    """All that `state` holds, for a store to keep."""
+
+
+class Broken(Refused):
+    """A published record breaks the rules."""
+
+    def __init__(self, index: int, cause: Refused) -> None:
+        super().__init__(str(cause))
+        self.index, self.cause = index, cause
+
+
+def replay(
+    source: Source,
+    asked: Address,
+    *,
+    as_of: int | None = None,
+    observe: Observer | None = None,
+    on_broken: Callable[[Broken], None] | None = None,
+) -> Replayed:
+    """Check and fold a published log. With `as_of`, all of it is checked and the state is of that index.
+
+    A record that breaks the rules raises `Broken`, or is passed to `on_broken` and left out.
+    """
+    checkpoint, tree, signatures = read_checkpoint(source), merkle.Tree(), 0
+    if not checkpoint.size:
+        raise Corrupt(f"{CHECKPOINT} names no records")
+    if as_of is not None and not 0 <= as_of < checkpoint.size:
+        raise BadInput(f"the log has records 0 to {checkpoint.size - 1}, and no record {as_of}.")
+    values: Changes = {}
+    state, archive = State(values.get), Archive(partial(read_blob, source))
+    boards, last = [], checkpoint.size - 1 if as_of is None else as_of
+    for record in tracked(read_records(source, checkpoint.size, tree), checkpoint.size, "Replaying the log"):
+        number, statement = record.number, record.statement
+        if number == 0:
+            asked.check_id(record.hash)
+        try:
+            values |= step(state, record, archive)
+        except Refused as error:
+            _blame(number, error, on_broken)
+        signatures += statement.key is not None
+        if statement.kind == BoardPublished.kind:
+            boards.append(record)
+        if observe:
+            observe(record, state)
+        if number == last:
+            head = Head(number + 1, record.hash, record.time)
+            shown = values if as_of is None else dict(values)
+    check_signed(state.league, checkpoint, CHECKPOINT)
+    check_tree(source, checkpoint, tree)
+    if as_of is not None:
+        archive = Archive(partial(read_blob, source))
+    again = partial(_read_again, source, tree)
+    return Replayed(
+        State(shown.get), archive, head, tree.hashes, again, source, checkpoint, signatures, boards, shown
+    )
+
+
+def _blame(number: int, error: Refused, on_broken: Callable[[Broken], None] | None) -> None:
+    if isinstance(error, Corrupt):
+        raise Corrupt(str(error), number) from None
+    if on_broken is None or number == 0:
+        raise Broken(number, error) from None
+    on_broken(Broken(number, error))
+
+
+def is_flagged(state: State, record: Record) -> bool:
+    """Whether a key signed this after its owner says that it was stolen."""
+    key = record.statement.key
+    if key is None:
+        return False
+    name = state.need(Owner, key).entrant
+    eras = (state.league if name is None else state.entrant(name)).keys
+    good = next(era.compromised_after for era in eras if era.key == key)
+    return good is not None and record.number > good
+
+
+def key_at(league: League, size: int) -> KeyEra:
+    """The operator's key that signs a checkpoint of this size."""
+    return next(era for era in reversed(league.keys) if era.since < max(size, 1))
+
+
+def check_signed(league: League, checkpoint: Checkpoint, place: str) -> None:
+    """Others may cosign. But a line that has this league's name, or the id of a key of it, must be right."""
+    if checkpoint.origin != league.origin:
+        raise Corrupt(f'{place} is of "{checkpoint.origin}", and this league is "{league.origin}"')
+    keys = {era.key: NoteKey(league.origin, era.key) for era in league.keys}
+    try:
+        signed = {key for key, named in keys.items() if checkpoint.note.signed_by(named)}
+    except Corrupt as error:
+        raise Corrupt(f"{place}: {error}") from None
+    era, ids = key_at(league, checkpoint.size), {named.id for named in keys.values()}
+    if era.key not in signed:
+        raise Corrupt(f"{place} is not signed by the operator's key, which record {era.since} brought in")
+    if any((line.name == league.origin) != (line.key_id in ids) for line in checkpoint.note.signatures):
+        raise Corrupt(f"{place} has a signature line whose name and key do not belong together")
+
+
+def _read_again(source: Source, tree: merkle.Tree, start: int, stop: int) -> Iterator[bytes]:
+    for tile in level_tiles(0, tree.size, start):
+        if tile.start >= stop:
+            return
+        path, bundle = read_bundle(source, tile)
+        if list(map(merkle.leaf_hash, bundle)) != tree.hashes(0, tile.start, tile.stop):
+            raise Corrupt(f"{path} changed while it was being read")
+        yield from bundle[max(start - tile.start, 0) : stop - tile.start]
+
+
+def snapshot_of(office: Office) -> Snapshot:
+    return Snapshot(
+        office.state, office.archive, office.store.head(), office.store.hashes, office.store.records
+    )
+
+
+@contextmanager
+def read_league(place: Place, as_of: int | None = None) -> Iterator[Snapshot]:
+    """An operator's folder is read from its store. Any other league must verify before it is shown."""
+    asked = address(place)
+    if asked.is_office and as_of is None:
+        with open_office(place) as office, office.reading():
+            yield snapshot_of(office)
+        return
+    with closing(asked.source()) as source:
+        try:
+            replayed = replay(source, asked, as_of=as_of)
+        except (Corrupt, Broken) as error:
+            where = "" if error.index is None else f"record {error.index}: "
+            raise Refused(f"{asked.where} does not verify: {where}{error}") from None
+        yield replayed

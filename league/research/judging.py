@@ -1,0 +1,205 @@
+"""Supplied returns before the same gates that judge a season."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from league.errors import BadInput, suggest
+from league.research.arguments import as_bad_input, real, whole
+from league.research.library import shared_bars
+from league.research.supplied import Supplied, read, with_rivals
+from league.tables.types import UNANSWERED, Reading
+from league.views.board import Board, Gate, Tracks, board_view
+from scoring.diagnostics.report import diagnose
+from scoring.v1 import board as signed
+from scoring.v1.evalue import e_bh
+from scoring.v1.exact import Floats
+from scoring.v1.field import Field
+from scoring.v1.inputs import Judging
+from scoring.v1.judge import falsify_verdict, judge
+from scoring.v1.presets import resolve
+from scoring.words import left_out
+
+Units = Literal["fraction", "percent", "prices"]
+
+_VOUCHING = ("sample", "exposure", "control", "process", "mandate")
+"""An e-value says only that a mean is positive. These gates say whether that can be put down to skill."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scored(Board):
+    periods_per_year: float
+    soft_gates: tuple[str, ...]
+    """Those that warn, but do not bar a row."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked(Scored):
+    """A board of one row, whose parts can be read from the board itself."""
+
+    @property
+    def verdict(self) -> signed.Verdict:
+        return self.rows[0].verdict
+
+    @property
+    def eligible(self) -> bool:
+        return self.rows[0].eligible
+
+    @property
+    def figures(self) -> Mapping[str, float | None]:
+        return self.rows[0].figures
+
+    @property
+    def gates(self) -> tuple[Gate, ...]:
+        return self.rows[0].gates
+
+    @property
+    def falsify_verdict(self) -> str | None:
+        """`NO_GO`, `ADVISORY_ONLY`, `PASS_WITH_CAUTION` or `STRONG_GO`, under the `falsify` preset."""
+        return self.rows[0].extra.get("falsify_verdict")
+
+
+@as_bad_input()
+def score(
+    field: object,
+    *,
+    preset: str = "standard",
+    periods_per_year: float | None = None,
+    trials: int | None = None,
+    benchmark: object = None,
+    diagnostics: bool = False,
+    gates: Mapping[str, object] | None = None,
+    seeds: int = 1,
+    reading: Reading = UNANSWERED,
+    benchmark_units: Units | None = None,
+) -> Scored:
+    """Rank a field of tracks, and say which show skill.
+
+    `field` is a file, a mapping of name to returns, a table of bars by tracks, or SharpeBench's submissions
+    with `seeds` runs to a window. `benchmark` is a track of its own, or the name of one in the field.
+    `trials` is how many were tried in all, if more than the field holds. `gates` overrides the preset, as in
+    `{"deflation": 0.99, "reliability": {"windows": 4}}`.
+    """
+    judging = _judging(preset, gates)
+    supplied = read(field, reading, whole("seeds", seeds, 1))
+    supplied, rivals = with_rivals(supplied, {"benchmark": (benchmark, _in_units(reading, benchmark_units))})
+    return _board(supplied, rivals, None, judging, trials, periods_per_year, diagnostics)
+
+
+@as_bad_input()
+def check(
+    returns: object,
+    *,
+    trials: int | None = None,
+    benchmark: object = None,
+    incumbent: object = None,
+    tried: object = None,
+    preset: str = "standard",
+    periods_per_year: float | None = None,
+    diagnostics: bool = False,
+    gates: Mapping[str, object] | None = None,
+    entry: str | None = None,
+    seeds: int = 1,
+    reading: Reading = UNANSWERED,
+    benchmark_units: Units | None = None,
+) -> Checked:
+    """Judge one track, or one list of trades, as the best of `trials` that were tried.
+
+    `trials` must be given. `incumbent` is the strategy that this one would replace, and `tried` is a table of
+    bars by every configuration of the search. Giving either adds its gate, as a soft one, to a preset that
+    lacks it. `entry` picks the track from several. The rest is as in `score`.
+    """
+    if trials is None:
+        raise BadInput(
+            "A Sharpe ratio cannot be deflated without a trial count. Say with --trials how many variants"
+            " you tried, the discarded ones too."
+        )
+    wanted = [name for name, given in (("pbo", tried), ("incumbent", incumbent)) if given is not None]
+    judging = _judging(preset, gates, wanted)
+    sources = {
+        "benchmark": (benchmark, _in_units(reading, benchmark_units)),
+        "incumbent": (incumbent, reading),
+    }
+    supplied, rivals = with_rivals(read(returns, reading, whole("seeds", seeds, 1)), sources, entry)
+    if len(names := supplied.table.names) > 1:
+        raise BadInput(
+            f"There are {len(names):,} tracks. Rank them with `league score`, or name one with --entry."
+            f" {suggest('', names)}"
+        )
+    matrix = None if tried is None else shared_bars(tried, reading, "tried").values
+    return Checked(**vars(_board(supplied, rivals, matrix, judging, trials, periods_per_year, diagnostics)))
+
+
+def _judging(preset: str, gates: Mapping[str, object] | None, wanted: list[str] | None = None) -> Judging:
+    if not isinstance(gates, Mapping | None):
+        raise BadInput('gates is not a mapping. Give one like {"deflation": 0.99}.')
+    overrides = dict(gates or {})
+    added = {name: {"hard": False} for name in wanted or () if name not in overrides}
+    return resolve(str(preset), added | overrides)
+
+
+def _in_units(reading: Reading, units: Units | None) -> Reading:
+    if units not in (None, *get_args(Units)):
+        raise BadInput(f"benchmark_units is {units!r:.40}. {suggest(str(units), get_args(Units))}")
+    return reading if units is None else replace(reading, units=units)
+
+
+def _board(
+    supplied: Supplied,
+    rivals: Mapping[str, Floats],
+    tried: Floats | None,
+    judging: Judging,
+    trials: int | None,
+    year: float | None,
+    diagnostics: bool,
+) -> Scored:
+    notes, benchmark, trades = list(supplied.notes()), rivals.get("benchmark"), supplied.trades
+    if year is None:
+        year, basis = supplied.year()
+        notes.append(basis)
+    year = real("periods_per_year", year, 1e-6, 1e9)
+    trials = None if trials is None else whole("trials", trials, 1)
+    has_control = any(rule.name == "control" for rule in judging.gates)
+    if benchmark is None and has_control and trades and trades.moves is not None:
+        benchmark = trades.bundled(trades.moves)
+        notes.append("With no benchmark, the constant bet takes the same trades, all long or all short.")
+
+    field = Field(supplied.tracks(benchmark, rivals.get("incumbent"), tried), year, trials)
+    rows = judge(field, judging)
+    table, report = supplied.table, None
+    if diagnostics:
+        report = diagnose(table.names, table.values, year, benchmark=benchmark)
+    notes += [*_trial_notes(rows, trials), *left_out(rows[0], judging).values()]
+    tracks = Tracks.of_table(table, year)
+    board = board_view(rows, judging, notes=tuple(notes), diagnostics=report, tracks=tracks)
+    extras = [
+        {"falsify_verdict": falsify_verdict(row)} if judging.preset == "falsify" else {} for row in rows
+    ]
+    marked = zip(board.rows, _discoveries(field, rows), extras, strict=True)
+    board = replace(
+        board, rows=tuple(replace(row, discovery=mark, extra=extra) for row, mark, extra in marked)
+    )
+    soft = tuple(rule.name for rule in judging.gates if not rule.hard)
+    return Scored(**vars(board), periods_per_year=year, soft_gates=soft)
+
+
+def _discoveries(field: Field, rows: signed.Board) -> tuple[bool, ...]:
+    """e-BH over all that was tried. A track that was not given, or whose gain is not its own, counts as 0."""
+    tried = max(field.trials or 0, len(rows)) + sum(track.trials for track in field.tracks)
+    log_e = [
+        -signed.FIGURE_LIMIT
+        if any(gate.name in _VOUCHING and gate.status != "pass" for gate in row.gates)
+        else row.figures["log_e_value"] or 0
+        for row in rows
+    ]
+    return e_bh(log_e, among=max(tried, *(row.trials for row in rows)))
+
+
+def _trial_notes(rows: signed.Board, trials: int | None) -> list[str]:
+    counted = min(row.trials for row in rows)
+    if trials is None and counted == len(rows):
+        given = "the one track" if counted == 1 else f"the {counted:,} tracks"
+        return [f"Deflation counts only {given} given. If more were tried, say so with --trials."]
+    if trials is not None and counted > trials:
+        return [f"Deflation counts {counted:,} trials, not {trials:,}: the input or the preset has more."]
+    return []

@@ -1,1 +1,0 @@
-"""What operators, entrants, verifiers, auditors and researchers do."""

@@ -1,7 +1,0 @@
-"""Were commitments made in time? The answer rests on the log's anchors and the verifier's policy alone."""
-
-from league.roles.timing.deadlines import Deadlines
-from league.roles.timing.report import TooWeak, check_timing
-from league.roles.timing.trust import choose_policy, write_policy
-
-__all__ = ["Deadlines", "TooWeak", "check_timing", "choose_policy", "write_policy"]

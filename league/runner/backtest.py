@@ -1,0 +1,239 @@
+"""A backtest is a held-out season with no log: the same rules, rounds, driver and scorer."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from league.config.season import SeasonSource, read_season
+from league.config.toml import read_toml
+from league.errors import BadInput, Refused, Unavailable
+from league.operator.release_builder import as_prices, read_download
+from league.progress import tracked
+from league.protocol.bars import part, whole_table
+from league.protocol.bundle import Bundle
+from league.protocol.decisions import Breach, find_breach
+from league.protocol.prices import cut, rounds_of
+from league.protocol.projection import terms
+from league.protocol.season import Rules
+from league.reader.usage import usage_line, usage_of
+from league.research.calendar import periods_per_year
+from league.runner.asks import Ask
+from league.runner.driver import Outcome, job_for
+from league.runner.faults import EntrantFault
+from league.runner.price_feed import Tape
+from league.runner.program import Program, program_of
+from league.runner.runs import play_all
+from league.runner.sandbox.base import Sandbox
+from league.runner.side import read_side
+from league.runner.stress import stressed
+from league.tables.prices import read_prices
+from league.tables.types import UNANSWERED, PriceTable, Reading, ReturnsTable
+from league.views.board import Board, Tracks, board_view
+from ledger.hashing import blob_digest, derive
+from scoring.scorers import SCORERS, Memo
+from scoring.v1.inputs import Bars, Decision, EntryInput, Flag, NoDecision, SeasonInput
+
+_TABLES = {
+    "code": ("warmup", "lag", "every", "seeds", "windows", "liquidate", "mask", "timeout", "memory_mb"),
+    "costs": ("fee_bps", "spread_bps", "impact_bps", "borrow_bps", "financing_bps"),
+    "mandate": ("max_gross", "min_gross", "max_weight", "max_drawdown"),
+}
+_LEFT_OUT = ("schedule", "rounds", "entries")
+
+
+class Backtest(Board):
+    @property
+    def title(self) -> str:
+        return f"Backtest, judged by the {self.preset} preset"
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Prices and rules, made ready once, on which any number of programs can be played and scored."""
+
+    tape: Tape
+    notes: tuple[str, ...] = ()
+
+    def play(
+        self,
+        programs: Mapping[str, Program | Bundle],
+        sandbox: Sandbox,
+        executor: Executor,
+        ask: Ask | None = None,
+    ) -> dict[str, list[Outcome]]:
+        """By name, an outcome for each seed. Raises `Unavailable` on a fault of the host."""
+        seeds = range(self.tape.rules.code.seeds)
+        outcomes: dict[str, list[Outcome]] = {name: [] for name in programs}
+        jobs = []
+        for name, given in programs.items():
+            try:
+                program = program_of(given) if isinstance(given, Bundle) else given
+            except EntrantFault as fault:
+                outcomes[name] = [Outcome(1, fault=fault.kind, reason=fault.reason) for _ in seeds]
+            else:
+                jobs += [(name, job_for(program, self.tape, seed, sandbox, ask)) for seed in seeds]
+        played = zip(jobs, play_all([job for _, job in jobs], executor), strict=True)
+        for (name, _), outcome in tracked(played, len(jobs), "Running code"):
+            if isinstance(outcome, Unavailable):
+                raise outcome
+            outcomes[name].append(outcome)
+        return outcomes
+
+    def season_input(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> SeasonInput:
+        """What the scorer takes. `trials` are those that each entry made besides the ones here."""
+        rules, table = self.tape.rules, self.tape.spans[0]
+        return SeasonInput(
+            seed=table.id,
+            terms=terms(rules),
+            judging=rules.judging,
+            history=part(table, 0, self.tape.bounds[0]),
+            rounds=self._rounds,
+            entries=[self._entry(name, runs, trials) for name, runs in outcomes.items()],
+            final=True,
+        )
+
+    def score(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> Board:
+        """A row's `extra` has what went wrong as `failure`, any `warnings`, and a model's tokens and cost."""
+        rules, rounds = self.tape.rules, self.tape.rounds
+        season, memo = self.season_input(outcomes, trials), Memo()
+        rows = SCORERS[rules.scorer](season, memo)
+        board = board_view(
+            rows, rules.judging, season=rules.name, through_round=rounds, rounds=rounds, notes=self.notes
+        )
+        explained = []
+        for row in board.rows:
+            runs = outcomes[row.entry]
+            failures = [run.reason for run in runs if run.fault]
+            if row.verdict == "disqualified":
+                failures += [f"in round {n}, {breach.reason}" for n, breach in self._breaches(runs).items()]
+            extra = {
+                "failure": failures[0] if failures else None,
+                "warnings": list(dict.fromkeys(note for run in runs for note in run.notes)),
+                "printed": runs[0].printed,
+                **usage_of(call for run in runs for call in run.calls),
+            }
+            reason = (
+                f"{row.reason.removesuffix('.')}: {failures[0].removesuffix('.')}."
+                if failures
+                else row.reason
+            )
+            explained.append(replace(row, reason=reason, extra=extra))
+        spent = (f"{row.entry}: {line}" for row in explained if (line := usage_line(row.extra)))
+        tracks = Tracks.of_season(season, memo=memo)
+        board = replace(board, rows=tuple(explained), notes=(*board.notes, *spent), tracks=tracks)
+        return Backtest(**vars(board))
+
+    @cached_property
+    def _rounds(self) -> list[Bars]:
+        return [part(self.tape.spans[0], start, end) for start, end in pairwise(self.tape.bounds)]
+
+    def _breaches(self, runs: Sequence[Outcome]) -> dict[int, Breach]:
+        distinct = {weights for run in runs for weights in run.decisions if weights is not None}
+        found = {weights: find_breach(Decision(weights), self.tape.rules) for weights in distinct}
+        return {
+            number: breach
+            for run in runs
+            for number, weights in enumerate(run.decisions, 1)
+            if weights is not None and (breach := found[weights])
+        }
+
+    def _entry(self, name: str, runs: Sequence[Outcome], trials: int) -> EntryInput:
+        reached, breaches = min(run.through for run in runs), self._breaches(runs)
+        flags: dict[Flag, int | None] = {breaches[n].flag: n for n in sorted(breaches, reverse=True)}
+        if any(run.fault for run in runs):
+            flags[Flag.RUN_FAILED] = reached + 1
+
+        def decision(run: Outcome, number: int) -> Decision | NoDecision:
+            if number > reached:
+                return NoDecision.UNKNOWN
+            if number in breaches:
+                return NoDecision.FLAT
+            weights = run.decisions[number - 1]
+            return NoDecision.MISSED if weights is None else Decision(weights)
+
+        unknown = tuple(range(reached + 1, self.tape.rounds + 1))
+        return EntryInput(
+            name, "executed", trials, tuple(partial(decision, run) for run in runs), unknown, flags
+        )
+
+
+def make_bench(
+    prices: object,
+    *,
+    season: SeasonSource | None = None,
+    reading: Reading = UNANSWERED,
+    side: str | os.PathLike[str] | None = None,
+    stress: str | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Bench:
+    """`season` lends its rules, but not its schedule. `settings` override them by their season-file keys.
+
+    `seed` draws the stress market and the mask.
+    """
+    given = _season_values(season)
+    table = read_prices(prices, reading, assets=given.get("assets"), aliases=given.get("aliases", {}))
+    rules, notes = _rules(table, given, {key: value for key, value in settings.items() if value is not None})
+    if rules.fill == "open" and "open" not in table.columns:
+        raise BadInput(
+            "--fill open needs opening prices, and these have none. Give them, or use --fill close."
+        )
+    if stress:
+        table = stressed(table, stress, seed, rules.code.warmup)
+        notes.append(f"These prices have a {stress} laid over them, drawn with seed {seed}.")
+    released = as_prices(read_download(table, rules, UNANSWERED))
+    bars = whole_table(blob_digest(released.encode()), released, len(rules.assets))
+    try:
+        rules = rules.model_copy(update={"rounds": rounds_of(bars.times, rules.code)})
+    except Refused:
+        raise BadInput(
+            f"{len(bars.times):,} bars are too few or too many for --warmup {rules.code.warmup}, --lag "
+            f"{rules.code.lag} and --every {rules.code.every}. Change those, or the prices."
+        ) from None
+    rows = cut(bars.times, rules.rounds, 1)
+    items = read_side(Path(side), rules.assets, daily=table.clock == "date") if side else ()
+    key = derive("mask", bars.id, str(seed).encode())
+    return Bench(Tape(rules, (bars,), (rows[0][0], *(end for _, end in rows)), key, items), tuple(notes))
+
+
+def _season_values(season: SeasonSource | None) -> dict[str, Any]:
+    if season is None:
+        return {}
+    if not isinstance(season, Mapping):
+        read_season(season)  # Its complaints name the file's lines.
+        season = read_toml(Path(season)).values
+    return {key: value for key, value in season.items() if key not in _LEFT_OUT}
+
+
+def _rules(table: PriceTable, given: dict[str, Any], settings: dict[str, Any]) -> tuple[Rules, list[str]]:
+    notes = ["A backtest is on past prices, which the code's author may have seen."]
+    values = {"assets": table.assets, "close": "24:00 UTC", **given}
+    values |= {"name": "backtest", "kind": "held-out", "entries": {"close": "1970-01-01T00:00:00Z"}}
+    for key, value in settings.items():
+        if home := next((name for name, keys in _TABLES.items() if key in keys), None):
+            values[home] = {**values.get(home, {}), key: value}
+        else:
+            values[key] = value
+    if "periods_per_year" not in values:
+        calendar = ReturnsTable(("prices",), table.times, np.zeros((len(table.times), 1)))
+        values["periods_per_year"], note = periods_per_year(calendar)
+        notes.append(note)
+    try:
+        rules = read_season(values)
+    except BadInput as error:
+        flagged = re.sub(
+            r"^the season, (?:\w+\.)?(\w+)", lambda key: f"--{key[1].replace('_', '-')}", str(error)
+        )
+        raise BadInput(flagged) from None
+    if "warmup" not in values.get("code", {}) and rules.code.warmup > (half := len(table.times) // 2):
+        rules = rules.model_copy(update={"code": rules.code.model_copy(update={"warmup": half})})
+        notes.append(f"The warm-up is cut to {half} bars, which is half of them.")
+    return rules, notes

@@ -1,0 +1,48 @@
+"""Serves `public/`, with the content types and cache lifetimes of c2sp.org/tlog-tiles."""
+
+import re
+from pathlib import Path
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
+
+from league.server.write_queue import Writer
+from ledger.sources import BINARY
+from ledger.tiles import CHECKPOINT
+
+_PATH = re.compile(r"(/[A-Za-z0-9_][A-Za-z0-9._~@+-]*)*/?")
+"""No part starts with a dot, which rules out `..` and `.git`; none holds what Windows reads specially."""
+_ALWAYS = {"X-Content-Type-Options": "nosniff", "Access-Control-Allow-Origin": "*"}
+_FRESH = {"Cache-Control": "no-store"}
+_FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Type": BINARY}
+_REVALIDATED = {"Cache-Control": "no-cache"}
+
+
+class PublicFiles(StaticFiles):
+    def __init__(self, public: Path, writer: Writer) -> None:
+        super().__init__(directory=public, html=True, check_dir=False)
+        self._writer = writer
+
+    async def checkpoint(self, request: Request) -> Response:
+        """The file may be ahead of what was pushed, and then must not be shown: a restore would fork it."""
+        if (released := self._writer.released) is None:
+            return PlainTextResponse("No checkpoint could be published yet.\n", 503, _ALWAYS | _FRESH)
+        return PlainTextResponse(released.note.encode(), headers=_ALWAYS | _FRESH)
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        top = scope["path"].strip("/").lower().partition("/")[0]
+        try:
+            if not _PATH.fullmatch(scope["path"]) or top.rstrip(".") == CHECKPOINT:
+                raise HTTPException(404)
+            response = await super().get_response(path, scope)
+        except HTTPException as error:
+            return PlainTextResponse(f"{error.detail}.\n", error.status_code, _ALWAYS | _FRESH)
+        if response.status_code not in (200, 206, 304):
+            lifetime = _FRESH
+        else:
+            lifetime = _FOR_EVER if top in ("tile", "blobs") else _REVALIDATED
+        response.headers.update(_ALWAYS | lifetime)
+        return response

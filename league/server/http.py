@@ -1,0 +1,76 @@
+"""The routes, and uvicorn around them."""
+
+import asyncio
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.routing import Mount, Route
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from league.entrant.remote import wire
+from league.server.files import PublicFiles
+from league.server.limits import Limits
+from league.server.routes import Counter
+from league.server.write_queue import Writer
+from ledger.tiles import CHECKPOINT
+
+GRACE_SECONDS = 10
+"""For replies that are under way when the server is told to stop. What is stamped is written regardless."""
+
+
+def http_server(
+    counter: Counter, writer: Writer, public: Path, limits: Limits, listener: socket.socket
+) -> tuple[Callable[[], None], Callable[[], None]]:
+    """A function that serves, and one that makes it return."""
+    files = PublicFiles(public, writer)
+    routes = [
+        Route(f"/{wire.STATE}", counter.state, methods=["POST"]),
+        Route(f"/{wire.STATEMENTS}", counter.statements, methods=["POST"]),
+        Route(f"/{CHECKPOINT}", files.checkpoint),
+        Mount("/", files),
+    ]
+    config = uvicorn.Config(
+        Starlette(routes=routes),
+        http=_Impatient,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="critical",
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=list(limits.proxies),
+        backlog=limits.connections,
+        limit_concurrency=limits.connections,
+        timeout_keep_alive=limits.patience,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    server = uvicorn.Server(config)
+
+    def stop() -> None:
+        server.should_exit = True
+
+    return lambda: server.run([listener]), stop
+
+
+class _Impatient(H11Protocol):
+    """uvicorn waits for ever for a request's head. This closes a connection that never finishes one."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._watch = self.loop.call_later(self.timeout_keep_alive, self._look, None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._watch.cancel()
+        super().connection_lost(exc)
+
+    def _look(self, last_finished: object) -> None:
+        is_idle = self.cycle is None or self.cycle.response_complete
+        if is_idle and self.cycle is last_finished:
+            self.transport.close()
+        else:
+            self._watch = self.loop.call_later(
+                self.timeout_keep_alive, self._look, self.cycle if is_idle else None
+            )

@@ -1,0 +1,98 @@
+"""The one thread that writes. It takes parcels in the order of their stamps, many to a transaction."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import closing
+from pathlib import Path
+from queue import SimpleQueue
+from typing import NamedTuple
+
+from league.errors import Unavailable
+from league.store.parcel import Parcel
+from league.store.publisher import last_published
+from league.store.writer import PRIVATE, Office
+from ledger.checkpoint import Checkpoint
+
+REST_SECONDS = 0.02
+"""After each batch: other commands get their turn at the lock, and the next batch gathers."""
+MAX_BATCH = 2_000
+
+Indexes = list[int]
+
+
+class _Job(NamedTuple):
+    parcel: Parcel
+    time: int | None
+    """None in a rehearsal, for the time of the last record."""
+    done: Future[Indexes]
+
+
+class Writer:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+
+    @property
+    def released(self) -> Checkpoint | None:
+        """The latest checkpoint that is durable and pushed, by any process. No other may leave the server."""
+        return last_published(self._folder / PRIVATE)
+
+    def submit(self, parcel: Parcel, time: int | None) -> Future[Indexes]:
+        """The future is done once the records are under `released`. It cannot be cancelled."""
+        done: Future[Indexes] = Future()
+        done.set_running_or_notify_cancel()
+        self._jobs.put(_Job(parcel, time, done))
+        return done
+
+    def catch_up(self) -> Future[Indexes]:
+        """Bring `released` up to all that this or any other process has written."""
+        return self.submit(Parcel(statements=(), blobs=()), None)
+
+    def stop(self) -> None:
+        """`run` returns once all that was submitted is written."""
+        self._jobs.put(None)
+
+    def run(self) -> None:
+        while True:
+            taken = [self._jobs.get()]
+            while not self._jobs.empty() and len(taken) < MAX_BATCH:
+                taken.append(self._jobs.get())
+            if batch := [job for job in taken if job]:
+                self._settle(batch)
+            if len(batch) < len(taken):
+                return
+            time.sleep(REST_SECONDS)
+
+    def _settle(self, batch: Sequence[_Job]) -> None:
+        try:
+            results = self._write(batch)
+        except Exception as error:
+            results = [error] * len(batch)
+        for job, result in zip(batch, results, strict=True):
+            if isinstance(result, Exception):
+                job.done.set_exception(result)
+            else:
+                job.done.set_result(result)
+
+    def _write(self, batch: Sequence[_Job]) -> list[Indexes | Exception]:
+        # Opened for each batch, so that its cache of the state does not grow with the log.
+        with closing(Office(self._folder)) as office, office.writing():
+            return [_append(office, job) for job in batch]
+
+
+class Declined(Exception):
+    """One parcel failed for a cause of its own. Any other error is the whole batch's, and the operator's."""
+
+    def __init__(self, cause: Exception) -> None:
+        super().__init__(str(cause))
+        self.cause = cause
+
+
+def _append(office: Office, job: _Job) -> Indexes | Exception:
+    try:
+        return office.append(job.parcel, office.store.head().time if job.time is None else job.time)
+    except Unavailable:
+        raise
+    except Exception as error:
+        return Declined(error)

@@ -1,0 +1,85 @@
+"""The log's pages. Reading the new records for them also shows which seasons have changed."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from league.auditor.sentences import describe
+from league.config.times import DAY
+from league.reader.replay import Snapshot
+from league.site import paths
+from league.site.pages import Line, Pages, Signing
+from league.site.paths import RECORDS_PER_PAGE
+from ledger.records import Record
+
+_LATEST = 12
+
+
+class Day(NamedTuple):
+    time: int
+    lines: list[Line]
+
+
+def write_log(snapshot: Snapshot, pages: Pages) -> set[str]:
+    """Gives the seasons whose pages the new records may have changed."""
+    memory, size = pages.memory, snapshot.head.size
+    touched: set[str] = set()
+    for first in range(0, size, RECORDS_PER_PAGE):
+        stop = min(first + RECORDS_PER_PAGE, size)
+        if not pages.is_due(paths.log_page(first), stop, stop < size):
+            continue
+        lines = []
+        for record in snapshot.records(first, stop):
+            lines.append(_line(record))
+            if record.number >= memory.size:
+                _note(snapshot, pages, record, lines[-1])
+                touched |= _seasons_of(snapshot, pages, record)
+        around = {"earlier": first - 1 if first else None, "later": stop if stop < size else None}
+        pages.make(
+            paths.log_page(first), "records.html", days=_by_day(lines), first=first, last=stop - 1, **around
+        )
+    memory.size, memory.head = size, snapshot.head.hash.hex()
+    if pages.is_due(paths.LOG, size):
+        latest = [_line(record) for record in snapshot.records(max(size - _LATEST, 0))]
+        pages.make(paths.LOG, "log.html", memory=memory, days=_by_day(latest))
+    return touched
+
+
+def _line(record: Record) -> Line:
+    kind, body = record.statement.kind, record.statement.body
+    entry = body["ruling"].get("entry") if kind == "ruling" else body.get("entry")
+    # Any entrant may rotate a key at will, so only a claim of theft stands beside the operator's acts.
+    notable = kind in ("ruling", "data-corrected") or (
+        kind == "key-rotated" and (body["entrant"] is None or body["compromised_after"] is not None)
+    )
+    return Line(record.number, record.time, kind, body.get("season"), entry, describe(record), notable)
+
+
+def _by_day(lines: list[Line]) -> list[Day]:
+    return [Day(day * DAY, list(same)) for day, same in groupby(lines, lambda line: line.time // DAY)]
+
+
+def _note(snapshot: Snapshot, pages: Pages, record: Record, line: Line) -> None:
+    if record.number % RECORDS_PER_PAGE == 0:
+        pages.memory.days.append(record.time)
+    if line.notable:
+        pages.memory.notable.append(line)
+    if line.kind == "board-published":
+        digest = record.statement.body["board"]
+        board = snapshot.archive.board(digest)
+        restates = board.restates.hex() if board.restates else None
+        signing = Signing(
+            record.number, record.time, digest.hex(), board.through_round, board.final, restates
+        )
+        pages.memory.boards.setdefault(board.season, []).append(signing)
+
+
+def _seasons_of(snapshot: Snapshot, pages: Pages, record: Record) -> set[str]:
+    kind, body, state = record.statement.kind, record.statement.body, snapshot.state
+    seasons = {body["season"]} if "season" in body else set()
+    if kind in ("strategy-committed", "board-published"):
+        seasons |= {name for name, contested in pages.memory.contested.items() if contested}
+    entrant = body["entrant"] if kind == "key-rotated" else None
+    if kind == "strategy-committed":
+        entrant = state.entry(body["season"], body["entry"]).entrant
+    # Each of an entrant's pages lists its keys and its other entries.
+    return seasons | {season for season, _ in state.entrant(entrant).entries} if entrant else seasons

@@ -1,0 +1,140 @@
+"""The site's folder, and what is remembered of it so that the next publication costs only what is new.
+
+The memory is a cache. Without it, or after an upgrade, every page is made again. `verify` never reads it.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, ValidationError
+
+import league.auditor.sentences
+import league.reader.standings
+import league.views.board
+import scoring.words
+from league.errors import Unavailable
+from league.reader.replay import Snapshot
+from league.site.paths import root_from
+from league.views.render import HERE, render
+from ledger.hashing import blob_digest
+
+MEMORY = "site.json"
+_DRAFT = ".site.part"
+_WORDING = (league.auditor.sentences, league.reader.standings, league.views.board, scoring.words)
+
+
+class Signing(NamedTuple):
+    """A signed board, as lists of boards show it."""
+
+    record: int
+    time: int
+    digest: str
+    through_round: int
+    final: bool
+    restates: str | None
+
+
+class Line(NamedTuple):
+    """A record, as the timeline shows it."""
+
+    record: int
+    time: int
+    kind: str
+    season: str | None
+    entry: str | None
+    sentence: str
+    notable: bool
+
+
+class Memory(BaseModel):
+    maker: str
+    size: int = 0
+    head: str = ""
+    """How many records have been read, and the hash of the last."""
+    boards: dict[str, list[Signing]] = {}
+    notable: list[Line] = []
+    days: list[int] = []
+    """The time of each log page's first record."""
+    contested: dict[str, bool] = {}
+    """By season, whether an e-value is large enough that other seasons decide if it is a discovery."""
+    pages: dict[str, str] = {}
+    """By path, a digest of all that the page was made from."""
+
+
+class Pages:
+    def __init__(self, folder: Path, snapshot: Snapshot) -> None:
+        self.folder, self.league = folder, snapshot.state.league
+        self.memory, remembered_at = _recall(folder / MEMORY, snapshot)
+        # The memory is written last, so a newer page was edited, or left by a publisher that was stopped.
+        self.spoilt = {
+            path for path in self.memory.pages if not _is_as_old(f"{folder}/{path}", remembered_at)
+        }
+        for path in self.spoilt:
+            del self.memory.pages[path]
+
+    def is_due(self, path: str, *basis: object) -> bool:
+        """Whether a page must be made, given all that it can change with. The caller must then make it."""
+        key = blob_digest(repr(basis).encode()).hex()[:16]
+        due, self.memory.pages[path] = self.memory.pages.get(path) != key, key
+        return due
+
+    def make(self, path: str, template: str, **values: Any) -> None:
+        self.write(path, render(template, league=self.league, root=root_from(path), **values))
+
+    def write(self, path: str, text: str) -> None:
+        """A file that has these bytes already is left alone. No reader sees half of one."""
+        file, data = self.folder / path, text.encode()
+        with _plain_errors(file):
+            if file.is_file() and file.stat().st_size == len(data) and file.read_bytes() == data:
+                return
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft = self.folder / _DRAFT
+            draft.write_bytes(data)
+            draft.replace(file)
+
+    def remember(self) -> None:
+        self.memory.pages = dict(sorted(self.memory.pages.items()))
+        self.write(MEMORY, self.memory.model_dump_json(indent=0))
+        if self.spoilt:
+            with _plain_errors(self.folder / MEMORY):
+                (self.folder / MEMORY).touch()
+
+
+def _recall(file: Path, snapshot: Snapshot) -> tuple[Memory, int]:
+    try:
+        memory, at = Memory.model_validate_json(file.read_bytes()), file.stat().st_mtime_ns
+    except (OSError, ValidationError):
+        return Memory(maker=_maker()), 0
+    is_ours = (
+        0 < memory.size <= snapshot.head.size and snapshot.record(memory.size - 1).hash.hex() == memory.head
+    )
+    return (memory, at) if is_ours and memory.maker == _maker() else (Memory(maker=_maker()), 0)
+
+
+def _is_as_old(file: str, time: int) -> bool:
+    try:
+        return Path(file).stat().st_mtime_ns <= time
+    except OSError:
+        return False
+
+
+@cache
+def _maker() -> str:
+    """A digest of the code and the templates that make pages."""
+    files = [file for pattern in ("*.py", "templates/*", "assets/*") for file in sorted(HERE.glob(pattern))]
+    files += [Path(str(module.__file__)) for module in _WORDING]
+    return blob_digest(b"".join(file.read_bytes() for file in files)).hex()[:16]
+
+
+@contextmanager
+def _plain_errors(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise Unavailable(
+            f"the log is published, but {file} cannot be written: {error.strerror}. "
+            "Mend that, then publish again."
+        ) from None

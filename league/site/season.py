@@ -1,0 +1,141 @@
+"""A season's pages: its latest board, every board before it, and each entry with its badge."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from league.protocol.projection import season_input
+from league.protocol.state import Entry
+from league.reader.replay import Snapshot
+from league.reader.standings import standings
+from league.site import paths
+from league.site.pages import Pages, Signing
+from league.site.rounds import Rounds, weights_table
+from league.views import luck
+from league.views.board import Board, Row, Tracks
+from league.views.charts import DETAILED_ROWS, STRONG_EVIDENCE, Charts, drawn_rows
+
+_SIBLINGS = 40
+
+
+class SeasonPages:
+    def __init__(self, snapshot: Snapshot, pages: Pages, name: str) -> None:
+        self.snapshot, self.pages, self.name = snapshot, pages, name
+        self.season, self.rules = snapshot.state.season(name)
+        self.signings = pages.memory.boards.get(name, [])
+        self.signing = self.signings[-1] if self.signings else None
+        self.board = self._standings(self.signing) if self.signing else None
+        self.rows = {row.entry: row for row in self.board.rows} if self.board else {}
+        self.notable = [line for line in pages.memory.notable if line.season == name]
+        self.overtaken = bool(self.season.board and self.season.restates == self.season.board.digest)
+        """Whether a correction or a ruling has come since the latest board."""
+
+    def write(self) -> None:
+        pages, entries = self.pages, list(self.snapshot.state.entries(self.name))
+        rows, marked = list(self.rows.values()), [row.entry for row in self.rows.values() if row.discovery]
+        pages.memory.contested[self.name] = any(
+            (row.figures["e_value"] or 0) >= STRONG_EVIDENCE for row in rows
+        )
+        due = {entry.name: values for entry in entries if (values := self._entry_if_due(entry))}
+        board_is_due = pages.is_due(paths.season_page(self.name), self.season, self.notable, marked)
+        drawn = (rows if len(rows) <= DETAILED_ROWS else drawn_rows(rows)) if board_is_due else []
+        charts = Charts(self._tracks({*due, *(row.entry for row in drawn)}))
+        for name, values in due.items():
+            self._make(paths.entry_page(self.name, name), "entry.html", charts=charts, **values)
+        for entry in entries:
+            if pages.is_due(path := paths.badge(self.name, entry.name), self.signing):
+                self._make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name))
+        self._write_boards()
+        if board_is_due:
+            waiting = [entry for entry in entries if entry.name not in self.rows]
+            values = {
+                "charts": charts,
+                "notable": self.notable,
+                "waiting": waiting,
+                "signings": self.signings,
+            }
+            self._make(paths.season_page(self.name), "season.html", **values)
+
+    def _make(self, path: str, template: str, **values: Any) -> None:
+        about = {"season": self.season, "rules": self.rules, "overtaken": self.overtaken}
+        self.pages.make(path, template, **about | {"board": self.board, "signing": self.signing} | values)
+
+    def _standings(self, signing: Signing) -> Board:
+        signed = self.snapshot.archive.board(bytes.fromhex(signing.digest))
+        return standings(self.snapshot, signed, record=signing.record)
+
+    def _write_boards(self) -> None:
+        """A board's own page stays as it is, unless the board is restated."""
+        restated = {old.record: new for old, new in pairwise(self.signings) if new.restates == old.digest}
+        for signing in self.signings:
+            path, by = paths.board_page(self.name, signing.record), restated.get(signing.record)
+            if self.pages.is_due(path, by):
+                board = self.board if self.board and signing == self.signing else self._standings(signing)
+                # Discoveries are not signed, and change with later boards.
+                board = replace(board, rows=tuple(replace(row, discovery=False) for row in board.rows))
+                self._make(
+                    path, "board.html", board=board, signing=signing, restated_by=by, charts=Charts(None)
+                )
+        if self.pages.is_due(path := paths.boards_page(self.name), self.signing):
+            self._make(path, "boards.html", signings=self.signings, restated=restated)
+
+    def _entry_if_due(self, entry: Entry) -> dict[str, Any] | None:
+        """Writes the pages of its earlier rounds, and gives the values for its own page if that is due."""
+        rounds, assets = Rounds(self.snapshot, self.season, self.rules, entry), self.rules.assets
+        blocks, latest = rounds.split()
+        for block in blocks:
+            path = paths.rounds_page(self.name, entry.name, block.start)
+            if self.pages.is_due(path, assets, rounds.is_closed(block) or rounds.turns(block)):
+                table = weights_table(rounds.turns(block), assets)
+                self._make(path, "rounds.html", entry=entry, table=table, numbers=block)
+        row, entrant = self.rows.get(entry.name), self.snapshot.state.entrant(entry.entrant)
+        others = [each for each in entrant.entries if each != (self.name, entry.name)]
+        turns, rulings = rounds.turns(latest), [line for line in self.notable if line.entry == entry.name]
+        basis = (self.signing, self.overtaken, entry, entrant.keys, len(others), assets, blocks, turns)
+        progress = (len(self.rules.rounds), self.season.no_awards, bool(row and row.discovery))
+        if not self.pages.is_due(paths.entry_page(self.name, entry.name), basis, progress):
+            return None
+        return {
+            "entry": entry,
+            "row": row,
+            "entrant": entrant,
+            "others": self._with_rows(others[-_SIBLINGS:]),
+            "unlisted": max(len(others) - _SIBLINGS, 0),
+            "rulings": rulings,
+            "blocks": blocks,
+            "table": weights_table(turns, assets),
+        }
+
+    def _with_rows(self, entries: Sequence[tuple[str, str]]) -> list[tuple[str, str, Row | None]]:
+        return [
+            (season, name, self.rows.get(name) if season == self.name else None) for season, name in entries
+        ]
+
+    def _tracks(self, names: Collection[str]) -> Tracks | None:
+        """These entries' curves. One that the log has changed since the board was signed is left out."""
+        if not (self.board and self.signing and self.signing.through_round and names):
+            return None
+        through = self.signing.through_round
+        given = season_input(self.snapshot.state, self.name, self.signing.time, self.snapshot.archive)
+        entries = [
+            entry._replace(unknown=tuple(number for number in entry.unknown if number <= through))
+            for entry in given.entries
+        ]
+        signed = replace(given, rounds=given.rounds[:through], entries=entries)
+        tracks = Tracks.of_season(signed, self.rows.keys() & names, self.snapshot.archive.memo(self.name))
+        faithful = {
+            name: own for name, own in tracks.returns.items() if _ends_as_signed(tracks, self.rows[name])
+        }
+        return replace(tracks, returns=faithful)
+
+
+def _ends_as_signed(tracks: Tracks, row: Row) -> bool:
+    # A signed figure saturates, so beyond this any two gains are taken to agree.
+    largest, level = 1e9, float(luck.log_equity(tracks.returns[row.entry])[-1])
+    drawn, signed = (
+        math.expm1(min(level, math.log1p(largest))),
+        min(row.figures["total_return"] or 0.0, largest),
+    )
+    return math.isclose(drawn, signed, rel_tol=1e-8, abs_tol=1e-8)

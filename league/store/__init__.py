@@ -1,0 +1,1 @@
+"""The operator's SQLite store, the one writer of its log, and the publisher of `public/`."""

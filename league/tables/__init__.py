@@ -1,0 +1,1 @@
+"""Reads people's tables of prices, weights and returns."""

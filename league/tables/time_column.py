@@ -1,0 +1,287 @@
+"""Find a grid's column of times and read it, in seconds since 1970."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from typing import NamedTuple
+from zoneinfo import ZoneInfo, available_timezones
+
+import numpy as np
+from numpy.typing import NDArray
+
+from league.config.times import DAY
+from league.errors import BadInput, suggest
+from league.tables import words
+from league.tables.columns import Indexes, factorize, first_row
+from league.tables.date_cells import (
+    YEARS,
+    Order,
+    TimeOfDay,
+    date_parts,
+    is_day_number,
+    parse_date,
+    parse_offset,
+    parse_time,
+    split_stamp,
+)
+from league.tables.grid import Grid, quote
+from league.tables.numbers import is_gap, is_number
+from league.tables.types import Clock, Reading
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# A spreadsheet counts days from 30 December 1899. These bounds are 1927 and 2119.
+_SERIAL_1970, _SERIALS = 25_569, (10_000, 80_000)
+# Unix times from 1973 to 2128, in seconds or in any thousandth of them.
+_UNIX, _UNIX_UNITS = (1e8, 5e9), (1, 10**3, 10**6, 10**9)
+_PLAIN_NUMBER = re.compile(r"(\d{5}|\d{9,10}|\d{12,13}|\d{15,16}|\d{18,19})([.,]\d+)?", re.A)
+_SAYS_UTC = re.compile(r"(utc|gmt)(?! ?[+-])", re.I)
+_DATE_REMEDY = "Write it like 2025-03-10 or 2025-03-10T16:00:00Z."
+
+
+class Times(NamedTuple):
+    seconds: Indexes
+    clock: Clock
+    note: str
+
+
+class TimeColumns(NamedTuple):
+    date: int
+    time_of_day: int | None = None
+
+
+def find_times(grid: Grid) -> TimeColumns | None:
+    texts = [column for column, held in enumerate(grid.columns) if isinstance(held, str)]
+    spellings = words.OPEN_TIME + words.TIME + words.CLOSE_TIME
+    labelled = [column for row in (grid.names, *grid.labels) for column in words.find(row, spellings)]
+    found = next((c for c in labelled if may_hold_times(grid, c)), None)
+    if found is None:
+        # A number may be a time only under a label that says so, or at the very left.
+        found = next((c for c in texts if (c == 0 or grid.holds_text(c)) and grid.holds_times(c)), None)
+    if found is None:
+        found = next(iter(words.find(grid.names, ("date", "datetime", "timestamp"), texts)), None)
+    if found is None:
+        return None
+    beside = [column for column in (*labelled, found + 1) if column in texts and column != found]
+    has_own = any(split_stamp(cell)[1] or _PLAIN_NUMBER.fullmatch(cell) for cell in grid.sample(found))
+    hours = (column for column in beside if not has_own and _holds_times_of_day(grid, column))
+    return TimeColumns(found, next(hours, None))
+
+
+def may_hold_times(grid: Grid, column: int) -> bool:
+    """For a column whose label speaks of times. Day numbers then count too."""
+    sample = grid.sample(column)
+    return grid.holds_times(column) or (bool(sample) and all(map(is_day_number, sample)))
+
+
+def _holds_times_of_day(grid: Grid, column: int) -> bool:
+    sample = grid.sample(column)
+    if sample and words.word(grid.names[column]) == "time" and all(map(str.isdigit, sample)):
+        return True
+    return any(map(parse_time, sample))
+
+
+class _Written(NamedTuple):
+    wall: Indexes
+    """What a clock on the wall shows, rounded up to a second."""
+    offsets: Indexes | None
+    ends_day: NDArray[np.bool_] | bool
+    """Whether a midnight was written as the end of a day: 24:00, or 23:59:59.999."""
+    note: str
+
+
+def read_times(grid: Grid, columns: TimeColumns, reading: Reading, *, as_instants: bool = False) -> Times:
+    """Times that are all midnight, at whatever offset, are dates.
+
+    The end of a day has that day's date, or with `as_instants` the next one's.
+    """
+    cells = grid.cells(columns.date)
+    zone = _time_zone(reading.timezone) if reading.timezone else None
+    if _PLAIN_NUMBER.fullmatch(cells[0].strip()):
+        wall, offsets, ends_day, how = _from_numbers(grid, columns.date, cells)
+    else:
+        wall, offsets, ends_day, how = _from_text(grid, columns, cells, reading.dates)
+    at_midnight = wall % DAY == 0
+    if at_midnight.all():
+        return Times(wall if as_instants else np.where(ends_day, wall - DAY, wall), "date", f"dates{how}")
+    if at_midnight.mean() > 0.75:
+        cause = "has a time of day, but most rows are dates. Remove the time, or the row if its day is open."
+        raise grid.bad_cell(int(at_midnight.argmin()), columns.date, cause)
+    if offsets is not None:
+        if zone and (days := _midnights(wall - offsets, zone)) is not None:
+            return Times(days, "date", f"dates, from midnights in {zone}")
+        return Times(wall - offsets, "utc", f"times{how}, as UTC")
+    if _SAYS_UTC.search(grid.names[columns.date]):
+        return Times(wall, "utc", f"times{how} in UTC, as the header says")
+    if zone is None:
+        return Times(wall, "local", f"times{how}, in no named zone")
+    return Times(_in_zone(grid, columns.date, wall, zone), "utc", f"times{how} in {zone}")
+
+
+def _from_numbers(grid: Grid, column: int, cells: list[str]) -> _Written:
+    try:
+        numbers = np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        numbers = np.array([_float_or_nan(cell) for cell in cells])
+    seconds = np.full(len(cells), np.nan)
+    offsets: Indexes | None = None
+    if numbers[0] < _SERIALS[1]:
+        fits, how = (numbers >= _SERIALS[0]) & (numbers < _SERIALS[1]), " from spreadsheet day numbers"
+        seconds[fits] = np.round((numbers[fits] - _SERIAL_1970) * DAY)
+    else:
+        offsets, how = np.zeros(len(cells), np.int64), " from Unix time"
+        # Each row has its own unit: Binance changed from one to another.
+        for unit in _UNIX_UNITS:
+            fits = (numbers >= _UNIX[0] * unit) & (numbers < _UNIX[1] * unit)
+            seconds[fits] = numbers[fits] / unit
+    if (bad := np.isnan(seconds)).any():
+        raise grid.bad_cell(int(bad.argmax()), column, f"is not a time like those around it. {_DATE_REMEDY}")
+    wall = np.ceil(seconds)
+    return _Written(wall.astype(np.int64), offsets, wall > seconds, how)
+
+
+def _float_or_nan(cell: str) -> float:
+    with suppress(ValueError):
+        return float(cell.replace(",", "."))
+    return np.nan
+
+
+def _from_text(grid: Grid, columns: TimeColumns, cells: list[str], order: Order | None) -> _Written:
+    day_cells, hour_cells = (
+        _split_stamps(cells) if columns.time_of_day is None else (cells, grid.cells(columns.time_of_day))
+    )
+    days, how = _days(grid, columns.date, day_cells, order)
+    if hour_cells is None:
+        return _Written(days * DAY, None, False, how)
+    column = columns.date if columns.time_of_day is None else columns.time_of_day
+    distinct, codes = factorize(hour_cells)
+    digits = 6 if any(len(cell.strip()) > 4 for cell in distinct) else 4
+    hours = []
+    for code, cell in enumerate(distinct):
+        if (found := _time_of_day(cell.strip(), digits)) is None:
+            cause = f"has a time or a zone that is not understood. {_DATE_REMEDY}"
+            raise grid.bad_cell(first_row(codes, code), column, cause)
+        hours.append(found)
+    seconds = np.array([hour.seconds for hour in hours], np.int64)[codes]
+    wall = days * DAY + seconds
+    unzoned = [code for code, hour in enumerate(hours) if hour.offset is None]
+    if len(unzoned) == len(hours):
+        return _Written(wall, None, seconds == DAY, how)
+    if unzoned and (wall % DAY).any():
+        cause = "has no offset, but other rows have one. Give them all one, or none."
+        raise grid.bad_cell(first_row(codes, unzoned[0]), column, cause)
+    return _Written(wall, np.array([hour.offset or 0 for hour in hours])[codes], seconds == DAY, how)
+
+
+def _split_stamps(cells: list[str]) -> tuple[list[str], list[str] | None]:
+    colons = {cell.find(":") for cell in cells}
+    if colons == {-1} and not split_stamp(cells[0])[1]:
+        return cells, None
+    if len(colons) == 1 and (cut := colons.pop() - 2) > 0:
+        return [cell[:cut] for cell in cells], [cell[cut:] for cell in cells]
+    return [split_stamp(cell)[0] for cell in cells], [split_stamp(cell)[1] for cell in cells]
+
+
+def _time_of_day(cell: str, digits: int) -> TimeOfDay | None:
+    if cell.isdigit() and len(cell) <= digits:
+        padded = cell.zfill(digits).ljust(6, "0")
+        cell = f"{padded[:2]}:{padded[2:4]}:{padded[4:]}"
+    return parse_time(cell) if cell else TimeOfDay(0, None)
+
+
+def _days(grid: Grid, column: int, cells: list[str], order: Order | None) -> tuple[Indexes, str]:
+    distinct, codes = factorize(cells)
+    with suppress(ValueError):
+        if all(len(cell.rstrip("T ")) == 10 and cell[4] == cell[7] == "-" for cell in distinct):
+            found = [date.fromisoformat(cell[:10]) for cell in distinct]
+            if min(found).year in YEARS and max(found).year in YEARS:
+                return _day_numbers(found)[codes], ""
+    if all(re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])", cell.strip()) for cell in distinct):
+        distinct = [f"{cell.strip()[:4]}-{cell.strip()[4:]}" for cell in distinct]
+    orders: tuple[Order, ...] = (order,) if order else ("dmy", "mdy")
+    readings = {each: [parse_date(cell, each) for cell in distinct] for each in orders}
+    whole = {each: [day for day in days if day] for each, days in readings.items() if all(days)}
+    if not whole:
+        raise _bad_date(grid, column, codes, distinct, readings)
+    if order is None and _year_may_lead(distinct):
+        cause = "may start with its year. Write years in full, or use --dates dmy or mdy if it ends with it."
+        raise grid.bad_cell(0, column, cause)
+    if len(whole) == 2 and whole["dmy"] != whole["mdy"]:
+        code = next(code for code in range(len(distinct)) if whole["dmy"][code] != whole["mdy"][code])
+        cause = f"could be {whole['dmy'][code]} or {whole['mdy'][code]}. Say which with --dates dmy or mdy."
+        raise grid.bad_cell(first_row(codes, code), column, cause)
+    chosen = next(iter(whole))
+    matters = len(whole) < len(orders) or parse_date(distinct[0], "dmy") != parse_date(distinct[0], "mdy")
+    how = (" with the day first" if chosen == "dmy" else " with the month first") if matters else ""
+    return _day_numbers(whole[chosen])[codes], how
+
+
+def _day_numbers(days: list[date]) -> Indexes:
+    return np.array([day.toordinal() - _EPOCH.toordinal() for day in days], np.int64)
+
+
+def _year_may_lead(cells: list[str]) -> bool:
+    """Whether the likes of 25-03-10 and 25-03-11 lie closer together with the year first."""
+    parts = [date_parts(cell) for cell in cells]
+    if any([len(part) for part in each] != [2, 2, 2] for each in parts):
+        return False
+    first, _, last = (len(set(values)) for values in zip(*parts, strict=True))
+    return last > first and all(parse_date("-".join(reversed(each)), "dmy") for each in parts)
+
+
+def _bad_date(
+    grid: Grid, column: int, codes: Indexes, cells: list[str], readings: dict[Order, list[date | None]]
+) -> BadInput:
+    failures = {order: days.index(None) for order, days in readings.items()}
+    order = max(failures, key=failures.__getitem__)
+    cell, row = cells[failures[order]], first_row(codes, failures[order])
+    if is_gap(cell):
+        return BadInput(f"{grid.where(row)}: this row has no date. Give it one, or remove it.")
+    if parse_date(cell, "mdy" if order == "dmy" else "dmy"):
+        lead = "day" if order == "dmy" else "month"
+        return grid.bad_cell(row, column, f"is no date with the {lead} first. Mend it, or see --dates.")
+    is_unformatted = is_number(cell) or "##" in cell
+    hint = "Format the column as dates, and save it again." if is_unformatted else _DATE_REMEDY
+    return grid.bad_cell(row, column, f"is not a date. {hint}")
+
+
+def _time_zone(name: str) -> tzinfo:
+    if name.upper() == "UTC":
+        return UTC
+    if (offset := parse_offset(name.upper())) is not None and not name.isalpha():
+        return timezone(timedelta(seconds=offset))
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(name)
+    raise BadInput(
+        f"--timezone {quote(name)} is no time zone. {suggest(name, sorted(available_timezones()))}"
+    )
+
+
+def _in_zone(grid: Grid, column: int, wall: Indexes, zone: tzinfo) -> Indexes:
+    # Clocks change on a quarter of an hour.
+    quarters, codes = np.unique(wall // 900, return_inverse=True)
+    offsets = []
+    for code, quarter in enumerate(quarters.tolist()):
+        moment = (_EPOCH + timedelta(seconds=900 * quarter)).replace(tzinfo=zone)
+        if (offset := moment.utcoffset()) != moment.replace(fold=1).utcoffset() or offset is None:
+            cause = f"is skipped or repeated by a clock change in {zone}. Export the times in UTC."
+            raise grid.bad_cell(first_row(codes, code), column, cause)
+        offsets.append(int(offset.total_seconds()))
+    return wall - np.array(offsets, np.int64)[codes]
+
+
+def _midnights(instants: Indexes, zone: tzinfo) -> Indexes | None:
+    """The dates, if every instant is midnight in the zone."""
+    distinct, codes = np.unique(instants, return_inverse=True)
+    days = []
+    for instant in distinct.tolist():
+        local = (_EPOCH + timedelta(seconds=instant)).astimezone(zone)
+        if local.hour or local.minute or local.second:
+            return None
+        days.append(local.date())
+    return _day_numbers(days)[codes] * DAY
+
+
+def time_texts(times: NDArray[np.datetime64], clock: Clock | None) -> list[str]:
+    """ISO 8601: a date, an instant that ends in Z, or a time with no zone."""
+    texts: list[str] = np.datetime_as_string(times, unit="D" if clock == "date" else "s").tolist()
+    return [f"{text}Z" for text in texts] if clock == "utc" else texts

@@ -1,0 +1,1 @@
+"""Every question that `verify` answers, and mirrors and fork proofs."""

@@ -1,0 +1,210 @@
+"""Whether the site shows what was signed. Each page is held to the board that it says it shows."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from league.errors import Refused, Unavailable
+from league.protocol.boards import SignedBoard
+from league.protocol.values import counted
+from league.reader.replay import Replayed
+from league.site import paths
+from league.verifier.finding import Finding
+from league.verifier.page_marks import Cell, Marks, read_marks
+from league.views.board import figures_view
+from league.views.figures import is_rounding_of
+from ledger.published import read_checkpoint
+from scoring.v1.board import Row
+
+_PAGE_BYTES = 16 * 2**20
+_ROW_BYTES = 4 * 2**10
+_EARLIER_ROWS = 5_000
+"""Unless all are asked for. A row takes many times longer to read from a page than to recompute."""
+
+_STANDING = frozenset(("entry", "position", "verdict"))
+_FIGURES = _STANDING | {"total_return", "sharpe", "dsr", "max_drawdown", "e_value"}
+_NO_BOARD = "none"
+
+
+class _Page(NamedTuple):
+    path: str
+    season: str | None = None
+    """None for the league's own page, which may show a part of any board."""
+    entry: str | None = None
+    """None for a whole board."""
+    record: int | None = None
+    """Set for the page that keeps one board for ever."""
+    needs: frozenset[str] = _FIGURES
+
+
+class _Signed(NamedTuple):
+    board: SignedBoard
+    rows: dict[str, Row]
+    about: dict[str, object]
+
+
+def check_site(replayed: Replayed, *, whole: bool = False) -> Finding:
+    try:
+        fronts = (paths.HOME, *map(paths.season_page, replayed.state.league.seasons))
+        site = _Site(replayed)
+        if all(site.read(path) is None for path in fronts):
+            return Finding("unchecked", "no site is published with this log")
+        return site.check(whole)
+    except Unavailable as error:
+        return Finding("unchecked", str(error))
+
+
+class _Site:
+    def __init__(self, replayed: Replayed) -> None:
+        self.replayed, state = replayed, replayed.state
+        self.seasons = {name: state.season(name)[0] for name in state.league.seasons}
+        self.limit = _PAGE_BYTES + _ROW_BYTES * max(
+            (each.entries for each in self.seasons.values()), default=0
+        )
+        self.signings: dict[str, tuple[str, bytes]] = {
+            str(each.number): (each.statement.body["season"], each.statement.body["board"])
+            for each in replayed.boards
+        }
+        """By the record's index as text: its season, and the digest of its board."""
+        self.signed = lru_cache(4)(self._signed)
+
+    def read(self, path: str) -> bytes | None:
+        return self.replayed.source.read(path, self.limit)
+
+    def check(self, whole: bool) -> Finding:
+        read, behind, kept = 0, 0, self._kept_boards(whole)
+        for page in chain(self._current_pages(), kept):
+            if (data := self.read(page.path)) is None:
+                continue
+            try:
+                marks = read_marks(data)
+                self._check_page(page, marks)
+            except Refused as error:
+                raise Refused(f"{page.path}: {error}. Trust `league board`, and not this page.") from None
+            read += 1
+            behind += page.record is None and not all(self._is_latest(page, each) for each in marks.boards)
+        says = f"every figure, position and verdict on {counted(read, 'page')} is as it was signed"
+        late = f"; the site is behind the log, with an earlier board on {counted(behind, 'page')}"
+        unread = len(self.signings) - len(kept)
+        more = f"; --whole-site also reads the pages of {counted(unread, 'older board')}"
+        details = {"site": {"pages": read, "behind": behind, "unread": unread}}
+        return Finding("pass", says + late * bool(behind) + more * bool(unread), details)
+
+    def _current_pages(self) -> Iterator[_Page]:
+        yield _Page(paths.HOME)
+        for name in self.seasons:
+            yield _Page(paths.season_page(name), name)
+            for entry in self.replayed.state.entries(name):
+                yield _Page(paths.entry_page(name, entry.name), name, entry.name)
+                yield _Page(paths.badge(name, entry.name), name, entry.name, needs=_STANDING)
+
+    def _kept_boards(self, whole: bool) -> list[_Page]:
+        """The pages that keep one board for ever, newest first."""
+        pages, rows = [], 0
+        for record, (name, _) in reversed(self.signings.items()):
+            if (rows := rows + self.seasons[name].entries) > _EARLIER_ROWS and not whole:
+                break
+            pages.append(_Page(paths.board_page(name, int(record)), name, record=int(record)))
+        return pages
+
+    def _is_latest(self, page: _Page, shown: str) -> bool:
+        name = page.season if shown == _NO_BOARD else self.signings[shown][0]
+        latest = self.seasons[name].board if name else None
+        return latest is None or str(latest.record) == shown
+
+    def _check_page(self, page: _Page, marks: Marks) -> None:
+        for shown in marks.boards:
+            if shown != _NO_BOARD and shown not in self.signings:
+                self._refuse_unsigned(shown)
+        if page.season is not None:
+            self._check_whole(page, marks)
+        for cell in marks.cells:
+            if cell.board not in self.signings:
+                raise Refused(
+                    f"it shows the {cell.name} of {cell.entry or 'a board'}, but names no signed board"
+                )
+            _check_cell(cell, self.signed(cell.board))
+
+    def _refuse_unsigned(self, shown: str) -> None:
+        if read_checkpoint(self.replayed.source).size > self.replayed.head.size:
+            raise Unavailable("the league was published again while it was being read; verify it once more")
+        raise Refused(f'it claims the board of record "{shown[:20]}", which signs none in this log')
+
+    def _check_whole(self, page: _Page, marks: Marks) -> None:
+        """A page must not escape the check by leaving things out."""
+        if len(marks.boards) != 1:
+            raise Refused("it does not say which one signed board it shows")
+        (shown,) = marks.boards
+        if shown == _NO_BOARD and page.record is None:
+            return
+        if page.record is not None and str(page.record) != shown:
+            raise Refused(f"it should show the board of record {page.record}, and shows that of {shown}")
+        board, rows, _ = self.signed(shown)
+        if board.season != page.season:
+            raise Refused(f"it shows a board of season {board.season}")
+        present = {(cell.entry, cell.name) for cell in marks.cells}
+        if board.rehearsal and not any(cell.name == "rehearsal" for cell in marks.cells):
+            raise Refused("it does not say that the league is a rehearsal")
+        for entry in rows if page.entry is None else rows.keys() & {page.entry}:
+            if missing := [name for name in page.needs if (entry, name) not in present]:
+                raise Refused(f"it leaves out the {min(missing)} of {entry}")
+        if page.entry is None:
+            _check_order([cell.entry for cell in marks.cells if cell.name == "position"], list(rows))
+
+    def _signed(self, record: str) -> _Signed:
+        board = self.replayed.archive.board(self.signings[record][1])
+        return _Signed(board, {row.entry: row for row in board.rows}, _about(board, int(record)))
+
+
+def _check_order(shown: Sequence[str | None], signed: Sequence[str]) -> None:
+    for line, (one, other) in enumerate(zip(shown, signed, strict=False), 1):
+        if one != other:
+            raise Refused(f"line {line} of its table is {one}, where the signed board has {other}")
+
+
+def _about(board: SignedBoard, record: int) -> dict[str, object]:
+    return {
+        "season": board.season,
+        "record": record,
+        "stage": "final" if board.final else "provisional",
+        "rehearsal": "rehearsal" if board.rehearsal else None,
+        "through_round": board.through_round,
+        "entries": len(board.rows),
+        "eligible": sum(row.verdict == "eligible" for row in board.rows),
+    }
+
+
+def _check_cell(cell: Cell, signed: _Signed) -> None:
+    """A cell that this version does not know is passed over: a later one may mark more."""
+    text, row = cell.text, signed.rows.get(cell.entry or "")
+    if cell.entry is not None and row is None:
+        raise Refused(f"it shows {cell.entry[:64]}, which is not on the board of record {cell.board}")
+    if row and (cell.name in row.figures or cell.name == "e_value"):
+        true: object = (value := figures_view(row).get(cell.name))
+        agrees = is_rounding_of(text, value)
+    else:
+        facts = signed.about | _facts(row) if row else signed.about
+        if cell.name not in facts:
+            return
+        true = facts[cell.name]
+        agrees = _is_spelling_of(text, true)
+    if not agrees:
+        whose = cell.entry or signed.board.season
+        raise Refused(
+            f'it shows "{text[:64]}" as the {cell.name} of {whose}, and the board of record {cell.board} has '
+            f"{'none' if true is None else true}"
+        )
+
+
+def _facts(row: Row) -> dict[str, object]:
+    own = {
+        name: getattr(row, name) for name in ("entry", "position", "verdict", "provenance", "trials", "bars")
+    }
+    return own | {f"gate:{gate.name}": gate.status for gate in row.gates}
+
+
+def _is_spelling_of(text: str, true: object) -> bool:
+    if true is None:
+        return text == "unranked" or is_rounding_of(text, None)
+    return (text.replace(",", "") if isinstance(true, int) else text.lower()) == str(true).lower()

@@ -1,0 +1,105 @@
+"""What a log's anchors show to one verifier: by when its records existed, on the word of those she trusts."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from league.errors import Corrupt
+from league.protocol.events import AnchorRecorded
+from league.reader.replay import Snapshot
+from ledger import merkle
+from ledger.anchors.policy import Policy
+from ledger.anchors.timestamp import check_token
+from ledger.checkpoint import checkpoint_text
+from ledger.note import Note, parse_signature
+
+Level = Literal["operator", "timestamped", "witnessed"]
+LEVELS: tuple[Level, ...] = ("operator", "timestamped", "witnessed")
+
+
+class Ignored(NamedTuple):
+    """An anchor that shows nothing. The rules admit any, so it lowers a level and fails nothing."""
+
+    record: int
+    reason: str
+
+
+class Bounds:
+    """From the instant by which each checkpoint existed, the soonest by which each record did."""
+
+    def __init__(self, by_size: Mapping[int, int]) -> None:
+        self._sizes = sorted(by_size)
+        self._soonest = list(accumulate((by_size[size] for size in reversed(self._sizes)), min))[::-1]
+
+    def existed_by(self, index: int) -> int | None:
+        place = bisect_right(self._sizes, index)
+        return self._soonest[place] if place < len(self._sizes) else None
+
+
+class Evidence(NamedTuple):
+    timestamped: Bounds
+    witnessed: Bounds
+    latest: int
+    """The last second that a trusted anchor names."""
+    confirmed: int
+    """The last second since which a whole quorum has cosigned this history.
+
+    Witnesses may have seen more records than the anchors in a log admit. An operator who drops those, having
+    seen the prices, keeps the earlier cosignatures, but can get no later one.
+    """
+    counted: int
+    ignored: list[Ignored]
+
+    def level(self, index: int, instant: int) -> Level:
+        """How well it is shown that a record, and so all before it, existed by an instant."""
+        if (self.witnessed.existed_by(index) or instant + 1) <= instant:
+            return "witnessed"
+        return "timestamped" if (self.timestamped.existed_by(index) or instant + 1) <= instant else "operator"
+
+    def existed_by(self, index: int) -> int | None:
+        times = (bounds.existed_by(index) for bounds in (self.timestamped, self.witnessed))
+        return min(filter(None, times), default=None)
+
+
+def weigh(log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: Policy) -> Evidence:
+    """Each anchor is checked against a checkpoint made afresh from the log's own tree."""
+
+    @cache
+    def text(size: int) -> str:
+        return checkpoint_text(log.state.league.origin, size, merkle.root(log.hashes, size))
+
+    stamps: dict[int, int] = {}
+    cosigned: dict[int, dict[bytes, int]] = defaultdict(dict)
+    roots, latest, counted, ignored = policy.roots, 0, 0, []
+    for index, anchor in anchors:
+        try:
+            if anchor.method == "timestamp":
+                stamp = check_token(anchor.evidence, text(anchor.size).encode(), roots)
+                time = stamp.time
+                stamps[anchor.size] = min(stamp.existed_by, stamps.get(anchor.size, stamp.existed_by))
+            else:
+                key, time = _cosigner(anchor.evidence, text(anchor.size), policy)
+                cosigned[anchor.size][key] = min(time, cosigned[anchor.size].get(key, time))
+        except Corrupt as fault:
+            ignored.append(Ignored(index, str(fault)))
+        else:
+            latest, counted = max(latest, time), counted + 1
+    # A cosignature names the second in which it was made, so it existed by the next.
+    quorums = {size: time + 1 for size, times in cosigned.items() if (time := policy.quorum_time(times) or 0)}
+    confirmed = max((_quorum_since(policy, cosigned[size]) for size in quorums), default=0)
+    return Evidence(Bounds(stamps), Bounds(quorums), latest, confirmed, counted, ignored)
+
+
+def _quorum_since(policy: Policy, times: Mapping[bytes, int]) -> int:
+    """A quorum that is counted with time running backwards is complete at its earliest member."""
+    return -(policy.quorum_time({key: -time for key, time in times.items()}) or 0)
+
+
+def _cosigner(evidence: bytes, text: str, policy: Policy) -> tuple[bytes, int]:
+    line = parse_signature(evidence.decode(errors="replace").removesuffix("\n"))
+    for found in policy.witness_times(Note(text, (line,))).items():
+        return found
+    raise Corrupt(f"the witness {line.name[:100]} is not in your policy")

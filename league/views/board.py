@@ -1,0 +1,232 @@
+"""A board as people and programs read it: plain numbers and plain words. None of this is signed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from importlib import import_module
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from league.errors import Unavailable
+from scoring.v1 import board as signed
+from scoring.v1.inputs import Judging, Provenance, SeasonInput
+from scoring.words import gate_sentence, row_sentence
+
+if TYPE_CHECKING:
+    from league.tables.types import ReturnsTable
+    from scoring.v1.exact import Floats
+    from scoring.v1.memo import Memo
+
+_LARGEST_LOG = 700.0
+_NAMED = 10
+_RANKS = {
+    "dsr": "deflated Sharpe ratio (DSR)",
+    "dsr_z": "deflated Sharpe ratio (DSR)",
+    "m6_rank": "the mean of the ranks by IR and by RPS",
+}
+
+
+@dataclass(frozen=True)
+class Gate:
+    name: str
+    status: signed.Status
+    value: float | None
+    threshold: float | None
+    reason: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Row:
+    entry: str
+    position: int | None
+    verdict: signed.Verdict
+    eligible: bool
+    provenance: Provenance
+    trials: int
+    bars: int
+    figures: Mapping[str, float | None]
+    gates: tuple[Gate, ...]
+    reason: str
+    """Why the row stands where it does."""
+    entrant: str | None = None
+    discovery: bool = False
+    """Whether e-BH at 5% marks its e-value."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """What some kinds of row also show, such as a model's tokens. It never affects rank."""
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """What curves are drawn from. Each array has a value for each bar, or NaN where an entry has no bar."""
+
+    returns: Mapping[str, Floats]
+    periods_per_year: float
+    times: Sequence[int] | None = None
+    """When each bar closed, in seconds since 1970."""
+    log_e_values: Mapping[str, Floats] = field(default_factory=dict)
+    incomplete: frozenset[str] = frozenset()
+    """The entries with a round that was not revealed or not run, and so stands as flat."""
+
+    @classmethod
+    def of_season(
+        cls, season: SeasonInput, names: Collection[str] | None = None, memo: Memo | None = None
+    ) -> Tracks:
+        """Of the named entries, or of all. The season's memo spares playing it again."""
+        from scoring.v1.histories import curves
+        from scoring.v1.memo import Memo
+
+        if not (season.rounds and season.entries):
+            return cls({}, season.terms.periods_per_year)
+        names = {entry.name for entry in season.entries} if names is None else names
+        times, returns, log_e_values = curves(season, names, memo or Memo())
+        incomplete = frozenset(
+            entry.name for entry in season.entries if entry.unknown and entry.name in names
+        )
+        return cls(returns, season.terms.periods_per_year, times, log_e_values, incomplete)
+
+    @classmethod
+    def of_table(cls, table: ReturnsTable, periods_per_year: float) -> Tracks:
+        times = None if table.times is None else table.times.astype("datetime64[s]").astype("int64").tolist()
+        return cls(dict(zip(table.names, table.values.T, strict=True)), periods_per_year, times)
+
+
+@dataclass(frozen=True)
+class Board:
+    season: str | None
+    final: bool
+    through_round: int | None
+    rows: tuple[Row, ...]
+    preset: str
+    rank: str
+    """The figure that orders the rows."""
+    rounds: int | None = None
+    round: int | None = None
+    """Set where the figures are those of one round alone."""
+    league_id: str | None = None
+    rehearsal: bool = False
+    record: int | None = None
+    """The record that signed this board. None if it is only a projection."""
+    digest: str | None = None
+    restates: str | None = None
+    notes: tuple[str, ...] = ()
+    diagnostics: Mapping[str, Any] | None = None
+    tracks: Tracks | None = field(default=None, repr=False, compare=False)
+    """Without them, a report has no curves."""
+
+    @property
+    def title(self) -> str:
+        if self.season is None:
+            return f"Supplied returns, judged by the {self.preset} preset"
+        if self.round is not None:
+            return f"{self.season}: round {self.round} alone"
+        signed = "not signed" if self.record is None else f"signed in record {self.record}"
+        progress = f"through round {self.through_round} of {self.rounds}"
+        return f"{self.season}: {'final' if self.final else 'provisional'} board {progress}, {signed}"
+
+    @property
+    def summary(self) -> str:
+        """Who leads, and whether anyone has shown skill. These are different questions."""
+        if not self.rows:
+            return self.skill
+        return " ".join(filter(None, (self.ranking, self.skill, self.marks)))
+
+    @property
+    def ranking(self) -> str:
+        return f"Ranked by {_RANKS.get(self.rank, self.rank.replace('_', ' '))}."
+
+    @property
+    def skill(self) -> str:
+        if not self.rows:
+            return "There are no entries."
+        if not self.final:
+            return "Only the final board can show skill."
+        if not (eligible := [row.entry for row in self.rows if row.eligible]):
+            return "Nobody has shown skill: a position is a place in the contest, and no more."
+        more = f" and {len(eligible) - _NAMED:,} more" if len(eligible) > _NAMED else ""
+        return f"Eligible, having passed every hard gate: {', '.join(eligible[:_NAMED])}{more}."
+
+    @property
+    def marks(self) -> str:
+        return "A * marks an e-value that is a discovery at 5%." * any(row.discovery for row in self.rows)
+
+    def row(self, entry: str) -> Row:
+        return {row.entry: row for row in self.rows}[entry]
+
+    def to_json(self) -> dict[str, Any]:
+        document = asdict(replace(self, tracks=None))
+        del document["tracks"]
+        return document
+
+    def to_pandas(self) -> Any:
+        """A DataFrame by entry, with a column for each figure and a `gate_NAME` for each gate's status."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise Unavailable("to_pandas needs pandas. Install it with `pip install pandas`.") from None
+        first = ("entry", "entrant", "position", "verdict", "eligible", "provenance", "trials", "bars")
+        figures = list(dict.fromkeys(name for row in self.rows for name in row.figures))
+        gates = list(dict.fromkeys(f"gate_{gate.name}" for row in self.rows for gate in row.gates))
+        records = [
+            {**vars(row), **row.figures, **{f"gate_{gate.name}": gate.status for gate in row.gates}}
+            for row in self.rows
+        ]
+        frame = pandas.DataFrame(records, columns=[*first, *figures, "discovery", *gates, "reason"])
+        return frame.astype({"position": "Int64"} | dict.fromkeys(figures, "float64")).set_index("entry")
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """A report in one page that needs no other file. It is also written to `path`, if that is given."""
+        from league.views.report import report
+
+        return report(self, path)
+
+    def _repr_html_(self) -> str:
+        from league.views.report import notebook_view
+
+        return notebook_view(self)
+
+
+def board_view(rows: Sequence[signed.Row], judging: Judging, **about: Any) -> Board:
+    """Scored rows as a `Board`. `about` gives its other fields, which default to no season."""
+    viewed = tuple(_row_view(row, judging) for row in rows)
+    return replace(Board(None, True, None, viewed, judging.preset, judging.rank), **about)
+
+
+def number(scaled: int | None) -> float | None:
+    return None if scaled is None else scaled / signed.FIGURE_SCALE
+
+
+def figures_view(row: signed.Row) -> dict[str, float | None]:
+    figures = {name: number(value) for name, value in row.figures.items()}
+    if "log_e_value" in figures:
+        log_e = figures["log_e_value"]
+        figures["e_value"] = None if log_e is None else math.exp(min(log_e, _LARGEST_LOG))
+    return figures
+
+
+def _row_view(row: signed.Row, judging: Judging) -> Row:
+    applied = {gate.name: _gate_view(gate) for gate in row.gates}
+    waiting = {
+        rule.name: Gate(rule.name, "pending", None, None, "judged on the final board", "not-final")
+        for rule in judging.gates
+    }
+    return Row(
+        entry=row.entry,
+        position=row.position,
+        verdict=row.verdict,
+        eligible=row.verdict == "eligible",
+        provenance=row.provenance,
+        trials=row.trials,
+        bars=row.bars,
+        figures=figures_view(row),
+        gates=tuple((waiting | applied if row.verdict == "provisional" else applied).values()),
+        reason=row_sentence(row, judging),
+    )
+
+
+def _gate_view(gate: signed.GateResult) -> Gate:
+    return Gate(
+        gate.name, gate.status, number(gate.value), number(gate.threshold), gate_sentence(gate), gate.reason
+    )

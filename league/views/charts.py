@@ -1,0 +1,190 @@
+"""The charts of a board and of an entry, as data that one template draws."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from league.views import luck
+from league.views.axes import Scale, Tick, log_scale, percent_scale, time_ticks
+from league.views.board import Row, Tracks
+from league.views.figures import show
+from scoring.v1.exact import Floats
+
+STRONG_EVIDENCE = 20
+"""By Ville's inequality, a skill-less entry's e-value ever reaches this with chance 5% at most."""
+
+DETAILED_ROWS = 200
+"""A longer board has no small chart in each row, so that it stays quick to open."""
+
+_NAMED, _UNNAMED = 5, 35
+_POINTS, _FEW_POINTS, _SPARK_POINTS = 320, 120, 48
+_LABEL_GAP = 5.0
+_LINEAR_UP_TO = math.log(10)
+_LOWEST_LOG = math.log(1e-3)
+
+
+class Shape(NamedTuple):
+    kind: str
+    """Its classes in the style sheet."""
+    path: str
+    name: str = ""
+
+
+class Label(NamedTuple):
+    kind: str
+    percent: float
+    text: str
+
+
+class Chart(NamedTuple):
+    description: str
+    """For a reader who cannot see it."""
+    across: Sequence[Tick]
+    up: Sequence[Tick]
+    shapes: Sequence[Shape]
+    levels: Sequence[Label]
+    """Lines across the chart."""
+    ends: Sequence[Label] = ()
+
+
+class FieldChart(NamedTuple):
+    chart: Chart
+    drawn: int
+    trials: int
+
+
+def drawn_rows(rows: Sequence[Row]) -> list[Row]:
+    """The leaders, and of the rest an even sample down to the last, so that losers are seen too."""
+    rest = rows[_NAMED:]
+    if len(rest) > _UNNAMED:
+        rest = [rest[(len(rest) - 1) * step // (_UNNAMED - 1)] for step in range(_UNNAMED)]
+    return [*rows[:_NAMED], *rest]
+
+
+@dataclass(frozen=True)
+class Charts:
+    """Each method gives None where there is nothing to draw."""
+
+    tracks: Tracks | None
+
+    def has(self, entry: str) -> bool:
+        return self._returns(entry) is not None
+
+    def is_incomplete(self, entry: str) -> bool:
+        return self.tracks is not None and entry in self.tracks.incomplete
+
+    def field(self, rows: Sequence[Row]) -> FieldChart | None:
+        drawn = {row.entry: own for row in drawn_rows(rows) if (own := self._returns(row.entry)) is not None}
+        if not (self.tracks and drawn):
+            return None
+        year, trials = self.tracks.periods_per_year, min(row.trials for row in rows)
+        curves = {name: luck.at_equal_risk(returns, year) for name, returns in drawn.items()}
+        one, best = (luck.equal_risk_band(self._bars, year, count) for count in (1, trials))
+        scale = percent_scale(*_extent(best, -best, *curves.values()), ticks=8)
+        above = [name for name, curve in curves.items() if curve[-1] > best[-1]]
+        kinds = _named(rows, curves.keys(), above)
+        shapes = [Shape("band", scale.area(-band, band, _POINTS)) for band in (best, one)]
+        shapes += [
+            Shape("line other", scale.line(curve, _FEW_POINTS), name)
+            for name, curve in curves.items()
+            if name not in kinds
+        ]
+        shapes += [
+            Shape(f"line {kinds[name]}", scale.line(curves[name], _POINTS), name) for name in reversed(kinds)
+        ]
+        ends = _apart([Label(kind, scale.percent(curves[name][-1]), name) for name, kind in kinds.items()])
+        description = (
+            f"Returns at equal risk over {self._bars:,} bars. The best of {trials:,} by luck alone could "
+            f"reach {show(best[-1], '+.1%')}. Ending above that: {', '.join(above) or 'none'}."
+        )
+        chart = Chart(description, self._across, scale.ticks, shapes, [_zero(scale)], ends)
+        return FieldChart(chart, len(curves), trials)
+
+    def equity(self, entry: str) -> Chart | None:
+        if (returns := self._returns(entry)) is None:
+            return None
+        logs = [luck.log_equity(returns), *luck.own_band(returns)]
+        if (highest := _extent(*logs)[1]) <= _LINEAR_UP_TO:
+            curve, lower, upper = map(np.expm1, logs)
+            scale = percent_scale(*_extent(curve, lower, upper))
+        else:
+            curve, lower, upper = logs
+            scale = log_scale(max(_extent(*logs)[0], _LOWEST_LOG), highest, "\N{MULTIPLICATION SIGN}")
+        side = "above" if curve[-1] > upper[-1] else "below" if curve[-1] < lower[-1] else "inside"
+        shapes = [
+            Shape("band", scale.area(lower, upper, _FEW_POINTS)),
+            Shape("line s1", scale.line(curve, _POINTS)),
+        ]
+        description = f"Equity over {self._bars:,} bars. It ends {side} the band that luck alone would give."
+        return Chart(description, self._across, scale.ticks, shapes, [_zero(scale)])
+
+    def drawdown(self, entry: str) -> Chart | None:
+        if (returns := self._returns(entry)) is None:
+            return None
+        level = luck.log_equity(returns)
+        fall = np.expm1(level - np.maximum.accumulate(level))
+        scale = percent_scale(1.05 * fall.min(), 0.0, ticks=4)
+        shape = Shape("fall", f"{scale.line(fall, _POINTS)}V0Z")
+        description = f"Drawdown: {abs(fall.min()):.1%} at its deepest, and {abs(fall[-1]):.1%} at the end."
+        return Chart(description, self._across, scale.ticks, [shape], [_zero(scale)])
+
+    def e_value(self, entry: str) -> Chart | None:
+        if not self.tracks or entry not in self.tracks.log_e_values or self._returns(entry) is None:
+            return None
+        logs, strong = self.tracks.log_e_values[entry], math.log(STRONG_EVIDENCE)
+        scale = log_scale(max(min(logs.min(), -0.1), _LOWEST_LOG), max(logs.max(), strong))
+        shape = Shape("line s1", scale.line(np.concatenate([logs[:1], logs]), _POINTS))
+        levels = [_zero(scale), Label("goal", scale.percent(strong), f"{STRONG_EVIDENCE}: strong evidence")]
+        reached = "has reached" if logs.max() >= strong else "has never reached"
+        description = f"The e-value over time. It {reached} {STRONG_EVIDENCE}."
+        return Chart(description, self._across, scale.ticks, [shape], levels)
+
+    def spark(self, entry: str) -> str | None:
+        """The path of an equity curve on a scale of its own."""
+        if (returns := self._returns(entry)) is None:
+            return None
+        level = luck.log_equity(returns).clip(_LOWEST_LOG)
+        return Scale(level.min() - 1e-9, level.max() + 1e-9, {}).line(level, _SPARK_POINTS)
+
+    def _returns(self, entry: str) -> Floats | None:
+        return self.tracks.returns.get(entry) if self.tracks and self._bars else None
+
+    @cached_property
+    def _bars(self) -> int:
+        return max(map(len, self.tracks.returns.values()), default=0) if self.tracks else 0
+
+    @cached_property
+    def _across(self) -> list[Tick]:
+        return time_ticks(self.tracks.times if self.tracks else None, self._bars)
+
+
+def _named(rows: Sequence[Row], drawn: Collection[str], above_luck: Collection[str]) -> dict[str, str]:
+    """By name, a line's kind. An unranked entry that seems to beat luck is named, lest it pass for skill."""
+    leaders = [row.entry for row in rows[:_NAMED] if row.position and row.entry in drawn]
+    unranked = [row.entry for row in rows if not row.position and row.entry in above_luck]
+    kinds = {name: f"s{place}" for place, name in enumerate(leaders, 1)}
+    return kinds | dict.fromkeys(unranked[:_NAMED], "unranked")
+
+
+def _extent(*curves: Floats) -> tuple[float, float]:
+    return float(min(curve.min() for curve in curves)), float(max(curve.max() for curve in curves))
+
+
+def _zero(scale: Scale) -> Label:
+    return Label("zero", scale.percent(0.0), "")
+
+
+def _apart(labels: Sequence[Label]) -> list[Label]:
+    """Move labels down until none covers another, and then up until all fit."""
+    placed, floor = [], 0.0
+    for left, label in zip(
+        range(len(labels) - 1, -1, -1), sorted(labels, key=lambda each: each.percent), strict=True
+    ):
+        percent = min(max(label.percent, floor), 100 - left * _LABEL_GAP)
+        placed.append(label._replace(percent=round(percent, 2)))
+        floor = percent + _LABEL_GAP
+    return placed

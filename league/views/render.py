@@ -1,0 +1,64 @@
+"""The templates, and the style and script that go with them. Every value is escaped."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from league.protocol.values import as_datetime, counted
+from league.site import paths
+from league.views import charts, figures, luck
+
+HERE = Path(__file__).parent
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def asset(*names: str) -> str:
+    return "\n".join((HERE / "assets" / name).read_text(encoding="utf-8") for name in names)
+
+
+def style() -> str:
+    return asset("colours.css", "page.css", "board.css", "entry.css")
+
+
+def script() -> str:
+    return asset("site.js")
+
+
+@lru_cache(256)
+def _day(time: int) -> str:
+    date = as_datetime(time)
+    return f"{date.day} {date:%b %Y}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([HERE / "templates", HERE.parent / "site/templates"]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "day": _day,
+        "clock": lambda time: f"{as_datetime(time):%H:%M:%S}",
+        "counted": counted,
+        "figure": figures.show,
+        "grouped": "{:,}".format,
+    }
+    environment.globals |= {
+        "paths": paths,
+        "columns_of": figures.columns_of,
+        "NOTHING": figures.NOTHING,
+        "DETAILED_ROWS": charts.DETAILED_ROWS,
+        "RISK": luck.RISK,
+    }
+    return environment

@@ -1,5 +1,0 @@
-"""`league serve`: takes statements over HTTP, gives receipts, and serves the published log."""
-
-from league.web.server.running import Server, serve
-
-__all__ = ["Server", "serve"]

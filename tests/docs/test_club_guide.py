@@ -1,0 +1,165 @@
+"""The club's guide and workflow, with bare repositories as GitHub and a new folder for each run."""
+
+import os
+import re
+import shutil
+import subprocess
+import time
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+import yaml
+
+import league
+from league.reader.replay import read_league
+from ledger.note import NoteKey
+from tests.docs.guides import Guide
+from tests.outside import ROOT, program
+from tests.services.loopback import serving, tool
+from tests.services.witness import witness_double
+from tests.world import made_up_prices, write_prices
+
+WORKFLOW = ROOT / "docs/club-workflow.yml"
+GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
+    f"GIT_{role}_{name}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for name, value in (("NAME", "test"), ("EMAIL", "test@example.org"))
+}
+
+
+class Club:
+    def __init__(self, root):
+        self.root, self.guide = root, Guide("docs/guide-club.md", root)
+        self.host, self.runner, self.pages = root / "league.git", root / "runner", root / "pages/public"
+        self.sh(
+            "git init --bare -b main league.git; git init --bare -b main inbox.git;"
+            "git clone inbox.git members; cd members;"
+            "git commit --allow-empty -m Start; git push origin HEAD:main"
+        )
+        shift = date(2026, 11, 2) - date(2023, 10, 2)
+        prices = {
+            asset: {day + shift: price for day, price in series.items()}
+            for asset, series in zip(("SPY", "TLT", "GLD"), made_up_prices().values(), strict=True)
+        }
+        self.filled = {
+            "LEAGUE_REPOSITORY": self.host,
+            "INBOX_REPOSITORY": root / "inbox.git",
+            "PRICES_URL": write_prices(root / "vendor.csv", prices).as_uri(),
+            "WORKFLOW": WORKFLOW,
+        }
+
+    def sh(self, script, env=None, **options):
+        return self.guide.shell(script, env=GIT | (env or {}), **options)
+
+    def follow(self, heading, at):
+        return self.guide.follow(heading, replace=self.filled, at=at, env=GIT)
+
+    def run_job(self, at, status=0, meanwhile=lambda: None):
+        """The workflow's own shell steps, but for installing. Clones stand in for its checkouts."""
+        shutil.rmtree(self.runner, ignore_errors=True)
+        self.sh("git clone league.git runner; git clone inbox.git runner/inbox")
+        given = {
+            "${{ secrets.LEAGUE_KEY }}": (self.root / "club/private/operator.key").read_text().strip(),
+            "${{ vars.LEAGUE_ID }}": self.filled["LEAGUE_ID"],
+        }
+        workflow = yaml.safe_load((self.runner / ".github/workflows/league.yml").read_text())
+        _, restore, tick = (step for step in workflow["jobs"]["tick"]["steps"] if "run" in step)
+        secrets = {name: given[value] for name, value in restore["env"].items()}
+        self.sh(restore["run"], secrets, cwd=self.runner, at=at)
+        meanwhile()
+        printed = self.sh(f"exec 2>&1\n{tick['run']}", cwd=self.runner, at=at, status=status)
+        self.deploy()
+        return printed
+
+    def deploy(self):
+        self.sh("rm -rf pages; git clone league.git pages")
+
+    def answer(self, path, _):
+        file = self.pages / path.lstrip("/")
+        return (200, file.read_bytes()) if file.is_file() else (404, b"")
+
+    def others_send(self, count, at):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(time, "time", datetime.fromisoformat(at).timestamp)
+            for number in range(count):
+                key, out = self.root / f"keys/m{number}.key", f"{self.root}/members/m{number}/"
+                league.keygen(key, name=f"m{number}")
+                league.commit_strategy(self.pages, self.root / "strategy.md", key=key, out=out)
+                league.commit_decision(self.pages, {"TLT": (1 + number) / 100}, key=key, out=out)
+        self.sh(
+            "cd members; git pull origin main; git add .; git commit -m Parcels; git push origin HEAD:main"
+        )
+
+
+@pytest.fixture
+def club(tmp_path):
+    """Founded, with Ada's parcels in the inbox."""
+    program("git"), program("curl")
+    club = Club(tmp_path)
+    with serving(club.answer) as club.filled["LEAGUE_URL"]:
+        club.filled["LEAGUE_ID"] = re.search(
+            "League id: (.*)", club.follow("Found the league", "2027-03-01T09:00Z")
+        )[1]
+        club.deploy()
+        club.follow("Join", "2027-03-02T09:00Z")
+        club.follow("Decide", "2027-03-02T09:05Z")
+        yield club
+
+
+def test_sixty_members_play_a_round_through_a_failed_push_and_a_lost_race(club):
+    club.others_send(59, "2027-03-02T09:10Z")
+    with witness_double() as witness, read_league(club.pages) as founded:
+        witness.register(NoteKey("example.org/club", founded.state.league.keys[-1].key))
+        with (club.root / "club/settings.toml").open("a") as settings:
+            settings.write(f'[anchor]\nwitnesses = [{{ key = "{witness.key}", url = "{witness.url}" }}]\n')
+        club.sh("cd club; git commit -am Witness; git push origin HEAD:main")
+
+        hook = club.host / "hooks/pre-receive"
+        hook.write_text("#!/bin/sh\nexit 1\n")
+        hook.chmod(0o755)
+        assert "Accepted" not in club.run_job("2027-03-02T10:17Z", status=3)
+        hook.unlink()
+        assert not (club.runner / "public/receipts").exists()
+        assert witness.heads["example.org/club"][0] == 0
+
+        def operator_gets_in_first():
+            club.sh(
+                "league rule club --rename-asset GLD GOLD --reason Clearer",
+                at="2027-03-02T11:17Z",
+            )
+
+        assert "never force or merge" in club.run_job("2027-03-02T11:17Z", 3, operator_gets_in_first)
+        assert not (club.runner / "public/receipts").exists()
+        assert (
+            league.verify(club.pages, since=club.root / "club/public/checkpoint").size
+            == founded.head.size + 1
+        )
+
+        assert "Accepted 120 files and refused 0" in club.run_job("2027-03-02T12:17Z")
+        assert club.follow("See what became of it", "2027-03-02T13:00Z").count(": accepted: record") == 2
+        shutil.copytree(club.pages / "receipts", club.root / "kept")
+        head = club.sh("git -C league.git rev-parse main")
+        club.run_job("2027-03-02T13:17Z")
+        assert club.sh("git -C league.git rev-parse main") == head
+
+        club.run_job("2027-03-12T22:17Z")
+        assert witness.heads["example.org/club"][0] > 240
+        assert "(operator)" in club.follow("Act as the operator", "2027-03-13T09:00Z")
+    board = league.board(club.pages)
+    assert (board.through_round, len(board.rows)) == (1, 60)
+    assert all(row.position and row.figures["total_return"] for row in board.rows)
+    assert league.verify(club.pages, league_id=club.filled["LEAGUE_ID"], receipt=club.root / "kept").ok
+    assert not re.search(r"private|\.key|sqlite", club.sh("git -C league.git log --name-only --format="))
+    assert not club.guide.unused
+
+
+def test_the_workflow_runs_one_at_a_time_and_passes_actionlint():
+    assert yaml.safe_load(WORKFLOW.read_text())["concurrency"] == {
+        "group": "league",
+        "cancel-in-progress": False,
+    }
+    linter = Path(shutil.which("actionlint") or tool("actionlint/bin/actionlint"))
+    path = os.pathsep.join([str(linter.parent), os.environ["PATH"]])  # It uses a shellcheck that it finds.
+    done = subprocess.run([linter, WORKFLOW], capture_output=True, text=True, env=os.environ | {"PATH": path})
+    assert (done.returncode, done.stdout) == (0, "")
