@@ -10,7 +10,7 @@ from cli.output import console, say
 from cli.tables import new_table, print_table
 
 if TYPE_CHECKING:
-    from league.cheats.findings import Audit, Finding
+    from league.cheats.findings import Audit, CheatResult
 
 app = Typer()
 
@@ -19,7 +19,7 @@ def _share(count: int, runs: int) -> str:
     return f"{count:,}/{runs:,} {count / runs:4.0%}"
 
 
-def _show_findings(findings: "list[Finding]") -> None:
+def _show_findings(findings: "list[CheatResult]") -> None:
     """Cheats, or controls."""
     from rich.text import Text
 

@@ -7,8 +7,9 @@ from typer import Argument, Option, Typer
 
 import league
 from cli.command import command
-from cli.output import console, plain, say
+from cli.output import console, say
 from cli.tables import show_board, show_verification
+from league.errors import escaped
 
 app = Typer()
 
@@ -19,13 +20,13 @@ def show_demo(played: "league.Demo") -> None:
     show_board(played.board)
     say()
     for lesson in played.lessons:
-        screen.print(plain(lesson))
+        screen.print(escaped(lesson))
     say()
     show_verification(played.verification, rehearsal_said=True)
     outcome = (
         f"fails: {played.edited.says['log']}" if played.edited.failure else "VERIFIES, which it must not"
     )
-    screen.print(plain(f"\nA copy with {played.edit} {outcome}."))
+    screen.print(escaped(f"\nA copy with {played.edit} {outcome}."))
     say("\nNow try:")
     say(f"  league verify {public} --id {played.verification.league_id}")
     say(f"  league explain {public} {played.board.rows[0].entry}")

@@ -6,7 +6,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from cli.output import plain, say
+from cli.output import say
+from league.errors import escaped
 
 if TYPE_CHECKING:
     from league.auditor.explanation import Account, Decided, Explanation, RoundStory
@@ -28,7 +29,7 @@ def wrapped(text: str, first: str = "", rest: str | None = None) -> None:
     """`first` goes before the first line, and `rest`, or else as many spaces, before the others."""
     indent = " " * len(first) if rest is None else rest
     wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
-    say(wrapper.fill(plain(text)).replace(_GLUE, " "))
+    say(wrapper.fill(escaped(text)).replace(_GLUE, " "))
 
 
 def show_explanation(told: Explanation) -> None:
@@ -124,7 +125,7 @@ def _line(label: str, *cells: str) -> None:
     """The cells stand at the right, so that a label may take the room of those that it lacks."""
     widths = _CELL_WIDTHS[-len(cells) :]
     numbers = "".join(f" {cell}".rjust(width) for cell, width in zip(cells, widths, strict=True))
-    label, room = plain(label), WIDTH - 2 - len(numbers)
+    label, room = escaped(label), WIDTH - 2 - len(numbers)
     if len(label) > room:
         wrapped(label, "  ")
         label = ""

@@ -8,8 +8,9 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.output import complain, plain, say
+from cli.output import complain, say
 from cli.tables import new_table, print_table
+from league.errors import escaped
 
 if TYPE_CHECKING:
     from league.research.inspector import Inspection
@@ -24,7 +25,7 @@ def _show(found: "Inspection") -> None:
     say(found.summary)
     table = new_table(*found.headings, right=tuple(each for each in found.headings if each not in _WORDS))
     for row in found.rows[:_ROWS_SHOWN]:
-        table.add_row(*map(plain, row))
+        table.add_row(*map(escaped, row))
     say()
     print_table(table)
     if hidden := found.rows[_ROWS_SHOWN:]:

@@ -9,9 +9,10 @@ import league
 from cli import options, runner
 from cli.command import command
 from cli.entrant import receipt_place
-from cli.output import complain, plain, print_json, say
+from cli.output import complain, print_json, say
 from cli.researcher import Year
 from cli.tables import new_table, print_table, show_board
+from league.errors import escaped
 
 if TYPE_CHECKING:
     from league.lab.generating import Generated
@@ -64,13 +65,13 @@ def _show_generated(made: "Generated") -> None:
             stage = f"failed {_STAGES[best.passed]}" if best.judged else "not judged"
             said = f"{stage}: {' '.join(best.reason.split())[:120]}"
         cells = (result.id, result.difficulty, result.asset, len(result.attempts), said)
-        tasks.add_row(*(plain(str(cell)) for cell in cells))
+        tasks.add_row(*(escaped(str(cell)) for cell in cells))
     print_table(tasks)
     headings = ("Tasks", *(stage.title() for stage in _STAGES), "Not judged")
     rates = new_table("Difficulty", *headings, right=headings)
     for level, each in [*made.by_difficulty.items(), ("all", made.overall)]:
         shares = (f"{each[stage]:.0%}" for stage in _STAGES)
-        rates.add_row(plain(level), str(each["tasks"]), *shares, str(each["not_judged"]))
+        rates.add_row(escaped(level), str(each["tasks"]), *shares, str(each["not_judged"]))
     say()
     print_table(rates)
     say(f"\nWritten by {made.model}. It took {made.tokens_in:,} tokens in and {made.tokens_out:,} out.")

@@ -3,35 +3,30 @@
 import json
 import math
 import os
-import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from league.errors import escaped
+
 if TYPE_CHECKING:
     from rich.console import Console
 
     import league
 
-_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _PIPE_WIDTH = 200
 _QUIET_SECONDS = 0.5
 
 
-def plain(text: str) -> str:
-    """Control characters and direction marks, spelt out."""
-    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
 def say(text: str = "") -> None:
-    sys.stdout.write(plain(text) + "\n")
+    sys.stdout.write(escaped(text) + "\n")
 
 
 def complain(label: str, text: str) -> None:
     sys.stdout.flush()
-    sys.stderr.write(f"{label}: {plain(' '.join(text.splitlines()))}\n")
+    sys.stderr.write(f"{label}: {escaped(' '.join(text.splitlines()))}\n")
 
 
 @contextmanager
@@ -60,7 +55,7 @@ def _finite(value: Any) -> Any:
 
 
 def console() -> "Console":
-    """For tables. Give it text that has been through `plain`."""
+    """For tables. Give it text that has been through `escaped`."""
     from rich.console import Console
 
     class Screen(Console):

@@ -8,8 +8,9 @@ from typer import Argument, Option, Typer
 import league
 from cli.command import command
 from cli.options import Html
-from cli.output import console, plain, say
+from cli.output import console, say
 from cli.tables import new_table, print_table, show_board
+from league.errors import escaped
 
 if TYPE_CHECKING:
     from league.research import Checked, Scored
@@ -62,8 +63,8 @@ def _show_check(board: "Checked") -> None:
 
     (row,), figures = board.rows, board.figures
     verdict = f"{board.falsify_verdict} ({row.verdict})" if board.falsify_verdict else row.verdict
-    console().print(plain(f"{row.entry}: {verdict}"), style="bold green" if row.eligible else "bold")
-    console().print(plain(row.reason))
+    console().print(escaped(f"{row.entry}: {verdict}"), style="bold green" if row.eligible else "bold")
+    console().print(escaped(row.reason))
     say()
     _pairs(
         [
@@ -78,7 +79,9 @@ def _show_check(board: "Checked") -> None:
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     for gate in row.gates:
         name = gate.name + " (soft)" * (gate.name in board.soft_gates)
-        table.add_row(name, Text(gate.status, style=_STATUS_STYLES.get(gate.status, "")), plain(gate.reason))
+        table.add_row(
+            name, Text(gate.status, style=_STATUS_STYLES.get(gate.status, "")), escaped(gate.reason)
+        )
     say()
     print_table(table)
     say()
@@ -89,7 +92,7 @@ def _show_check(board: "Checked") -> None:
         _pairs([(label, text) for label, text in lines if text != "-"])
         say()
     for note in board.notes:
-        console().print(plain(note), style="dim")
+        console().print(escaped(note), style="dim")
 
 
 @command(app, "score", example="score returns.csv --trials 200 --benchmark SPY", show=_show_score)
@@ -223,7 +226,7 @@ def show_diagnostics(board: "league.Board") -> None:
     columns = {label: cells for label, cells in columns.items() if set(cells) - {"-"}}
     table = new_table("Entry", *columns, right=tuple(columns))
     for name, *cells in zip(names, *columns.values(), strict=True):
-        table.add_row(plain(name), *cells)
+        table.add_row(escaped(name), *cells)
     say()
     _heading("Diagnostics, which decide nothing")
     print_table(table)
@@ -274,5 +277,5 @@ def _pairs(pairs: list[tuple[str, str]]) -> None:
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
     for label, text in pairs:
-        table.add_row(label, plain(text))
+        table.add_row(label, escaped(text))
     print_table(table)

@@ -8,8 +8,9 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.output import complain, plain, say
+from cli.output import complain, say
 from cli.tables import new_table, print_table
+from league.errors import escaped
 
 if TYPE_CHECKING:
     from league.auditor.status import Progress, Status
@@ -85,7 +86,7 @@ def _show_status(status: "Status") -> None:
             who = duty.entrant or "(operator)"
             who += f" ({duty.entry})" if duty.entry not in (None, duty.entrant) else ""
             since = "now" if duty.state == "due" else duty.since or ""
-            table.add_row(*map(plain, (who, duty.season, duty.says, since, duty.by or "", duty.command)))
+            table.add_row(*map(escaped, (who, duty.season, duty.says, since, duty.by or "", duty.command)))
         print_table(table)
     else:
         say(f"{status.entrant} owes nothing." if status.entrant else "Nothing is owed.")

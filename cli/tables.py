@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from cli.output import console, plain, say
+from cli.output import console, say
+from league.errors import escaped
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -66,7 +67,7 @@ def print_table(table: "Table", below: list[str] | None = None) -> None:
 def show_board(board: "league.Board") -> None:
     from rich.text import Text
 
-    console().print(plain(board.title), style="bold")
+    console().print(escaped(board.title), style="bold")
     if board.rows:
         figures = {
             name: shown for name, shown in _FIGURES.items() if any(name in row.figures for row in board.rows)
@@ -85,30 +86,30 @@ def show_board(board: "league.Board") -> None:
             ]
             table.add_row(
                 "-" if row.position is None else str(row.position),
-                plain(row.entry) + " *" * row.discovery,
+                escaped(row.entry) + " *" * row.discovery,
                 Text(row.verdict, style=_VERDICT_STYLES.get(row.verdict, "")),
                 *cells,
-                *[plain(row.reason)] * roomy,
+                *[escaped(row.reason)] * roomy,
             )
         say()
-        print_table(table, None if roomy else [plain(row.reason) for row in board.rows])
+        print_table(table, None if roomy else [escaped(row.reason) for row in board.rows])
     say()
     for line in (board.summary, *board.notes):
-        console().print(plain(line))
+        console().print(escaped(line))
 
 
 def show_verification(report: "league.Verification", *, rehearsal_said: bool = False) -> None:
     from rich.text import Text
 
     headline = "Verified" if report.ok else "NOT VERIFIED"
-    console().print(plain(f"{headline}: {report.origin}" if report.origin else headline), style="bold")
+    console().print(escaped(f"{headline}: {report.origin}" if report.origin else headline), style="bold")
     if report.league_id:
         say(f"League id: {report.league_id}")
     table = new_table("Check", "Answer", "")
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     for check, status in report.checks.items():
         table.add_row(
-            check, Text(status, style=_CHECK_STYLES.get(status, "green")), plain(report.says[check])
+            check, Text(status, style=_CHECK_STYLES.get(status, "green")), escaped(report.says[check])
         )
     say()
     print_table(table)

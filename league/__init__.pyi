@@ -1,3 +1,4 @@
+from .auditor.boards import board as board
 from .auditor.explain import explain as explain
 from .auditor.explanation import Explanation as Explanation
 from .auditor.export import export as export
@@ -10,6 +11,7 @@ from .cheats.findings import Audit as Audit
 from .config.keys import passphrase as passphrase
 from .entrant.decisions import commit_decision as commit_decision
 from .entrant.decisions import reveal_decision as reveal_decision
+from .entrant.keygen import keygen as keygen
 from .entrant.rotation import key_finish as key_finish
 from .entrant.rotation import key_rotate as key_rotate
 from .entrant.rotation import key_show as key_show
@@ -34,13 +36,11 @@ from .lab.traces import Traces as Traces
 from .lab.traces import traces as traces
 from .lab.winners import enter_winner as enter_winner
 from .operator.anchors import anchor as anchor
-from .operator.boards import board as board
 from .operator.boards import publish as publish
 from .operator.inbox import Intake as Intake
 from .operator.inbox import accept as accept
 from .operator.init import init as init
 from .operator.init import invite as invite
-from .operator.init import keygen as keygen
 from .operator.releases import commit_data as commit_data
 from .operator.releases import correct as correct
 from .operator.releases import reveal_data as reveal_data
@@ -52,7 +52,6 @@ from .operator.tick import tick as tick
 from .operator.unsealing import reveal_timelocked as reveal_timelocked
 from .outcome import Outcome as Outcome
 from .progress import report_progress as report_progress
-from .reader.location import batch as batch
 from .research import Checked as Checked
 from .research import CrossValidation as CrossValidation
 from .research import Scored as Scored
@@ -77,6 +76,7 @@ from .server import Server as Server
 from .server import serve as serve
 from .showcase.story import Demo as Demo
 from .showcase.story import demo as demo
+from .store.access import batch as batch
 from .tables.types import Reading as Reading
 from .verifier.forks import check_fork as check_fork
 from .verifier.mirror import follow as follow
@@ -84,5 +84,5 @@ from .verifier.timing import write_policy as write_policy
 from .verifier.verify import Verification as Verification
 from .verifier.verify import verify as verify
 from .views.board import Board as Board
-from .views.board import Gate as Gate
-from .views.board import Row as Row
+from .views.rows import Gate as Gate
+from .views.rows import Row as Row

@@ -3,9 +3,20 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from ledger.display import escaped
 from ledger.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable, install
 
-__all__ = ["BadInput", "Corrupt", "LeagueError", "Refused", "Unavailable", "cause_of", "install", "suggest"]
+__all__ = [
+    "BadInput",
+    "Corrupt",
+    "LeagueError",
+    "Refused",
+    "Unavailable",
+    "cause_of",
+    "escaped",
+    "install",
+    "suggest",
+]
 
 _LISTED = 8
 

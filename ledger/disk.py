@@ -12,7 +12,7 @@ _DRAFT = re.compile(r"\.[0-9a-f]{16}(\.scratch)?\.part")
 _ABANDONED_SECONDS = 3_600
 
 
-def write_whole(path: Path, data: bytes, *, secret: bool = False, scratch: Path | None = None) -> None:
+def write_atomic(path: Path, data: bytes, *, secret: bool = False, scratch: Path | None = None) -> None:
     """Replace `path`. The bytes wait in `scratch`, a folder on the same disk, until they are all there.
 
     Whoever names a scratch folder holds the lock on it.

@@ -33,7 +33,7 @@ class Batch(Protocol):
 B = TypeVar("B", bound=Batch)
 
 
-def screened(
+def checked_ahead(
     batches: Iterator[B], records: int, first_fault: Callable[[B], Fault | None]
 ) -> Iterator[tuple[B, Fault | None]]:
     """Each batch with its fault, in order. `records` is how many they hold in all."""

@@ -9,7 +9,7 @@ from ledger.errors import Corrupt
 from ledger.hashing import blob_digest
 from ledger.limits import MAX_BLOB_BYTES, MAX_NOTE_BYTES, MAX_RECORD_BYTES
 from ledger.merkle import HASH_BYTES, WIDTH, Tree
-from ledger.parallel_checks import Fault, screened
+from ledger.parallel_checks import Fault, checked_ahead
 from ledger.records import Head, Record, check_bytes, check_link, parse_record
 from ledger.sources import Source
 from ledger.tiles import CHECKPOINT, Tile, blob_path, format_bundle, level_tiles, parse_bundle, tiles
@@ -39,7 +39,7 @@ def read_records(source: Source, size: int, tree: Tree, head: Head = Head()) -> 
     """The records from `head` up to `size`, each linked to the last and added to `tree`."""
     since = head.size
     batches = (_read_batch(source, tile, since) for tile in level_tiles(0, size, since))
-    for batch, fault in screened(batches, size - since, _first_fault):
+    for batch, fault in checked_ahead(batches, size - since, _first_fault):
         for index, (raw, leaf) in enumerate(zip(batch.records, batch.leaves, strict=True), batch.start):
             try:
                 if fault and fault[0] == index - batch.start:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ledger import merkle
 from ledger.checkpoint import Checkpoint, sign_checkpoint
-from ledger.disk import sync_folder, write_whole
+from ledger.disk import sync_folder, write_atomic
 from ledger.errors import Refused
 from ledger.keys import Signer
 from ledger.published import read_checkpoint
@@ -52,7 +52,7 @@ def write_log(store: Store, folder: Path, new: Checkpoint) -> None:
         return
 
     def write(path: str, data: bytes) -> None:
-        write_whole(folder / path, data, scratch=folder.parent)
+        write_atomic(folder / path, data, scratch=folder.parent)
 
     since = old.size if old else 0
     if not old:

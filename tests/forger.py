@@ -13,8 +13,8 @@ from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import format_decision, pack
 from league.protocol.prices import Prices
 from league.protocol.season import Round
+from league.store.folder import OPERATOR_KEY, STORE
 from league.store.parcel import Parcel, statement
-from league.store.writer import OPERATOR_KEY, STORE
 from ledger.hashing import blob_digest
 from ledger.publisher import publish_log
 from ledger.store import Admission, Store
@@ -64,17 +64,17 @@ def revealed(entry, number, content=HALF_IN_AAA):
     return events.DecisionRevealed(season="spring", entry=entry, round=number, salt=SALT, decision=content)
 
 
-def hand_in(world, event, by=None, *, at=None, blobs=(), **changes):
+def submit(world, event, by=None, *, at=None, blobs=(), **changes):
     """Put a hand-made statement to the real writer."""
     parcel = Parcel(statements=(signed(world, event, by, **changes),), blobs=tuple(blobs))
-    with league.batch(world.folder) as office:
-        return office.append(parcel, office.now(at))[0]
+    with league.batch(world.folder) as writer:
+        return writer.append(parcel, writer.now(at))[0]
 
 
 def caught(world, reason, event, by=None, *, check="rules", at=None, blobs=(), **changes):
     """The writer refuses this statement, and a log that holds it all the same fails there."""
     with pytest.raises(league.Refused, match=reason):
-        hand_in(world, event, by, at=at, blobs=blobs, **changes)
+        submit(world, event, by, at=at, blobs=blobs, **changes)
     index = force(world, signed(world, event, by, **changes), at=at, blobs=blobs)
     report = world.verify()
     assert (report.ok, report.failure.index, report.checks[check]) == (False, index, "fail")

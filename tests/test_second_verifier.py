@@ -10,14 +10,14 @@ from cryptography.exceptions import InvalidSignature
 
 import league
 from league.protocol.events import AnchorRecorded
-from league.reader.replay import read_league
+from league.store.access import read_league
 from league.store.parcel import Parcel
 from ledger import codec, merkle
 from ledger.checkpoint import sign_checkpoint
 from ledger.keys import Signer
 from ledger.tiles import format_bundle, parse_bundle
 from tests import second_verifier
-from tests.forger import committed, force, hand_in, operator_of, revealed, signed
+from tests.forger import committed, force, operator_of, revealed, signed, submit
 from tests.second_verifier import verify
 from tests.world import World, before, start
 
@@ -64,11 +64,11 @@ def test_after_a_rotation_only_the_new_key_will_do(world):
 def test_it_reads_across_a_full_tile(world):
     earlier = (world.public / "checkpoint").read_bytes()
     world.enter("amy")
-    with league.batch(world.folder) as office:
+    with league.batch(world.folder) as writer:
         for number in range(270):
             decision = committed(world, "amy", number % 3 + 1, revision=number // 3 + 1)
             statements = (signed(world, decision, "amy"),)
-            office.append(Parcel(statements=statements, blobs=()), office.now(before(1)))
+            writer.append(Parcel(statements=statements, blobs=()), writer.now(before(1)))
     assert verify(world.public).hex() == world.id
 
     flip(world.public / "tile/1/000.p/1", 0)
@@ -134,7 +134,7 @@ def test_it_rejects_a_bad_record_under_a_good_checkpoint(played, copy, change, e
 
 def test_it_rejects_a_reveal_of_something_else(world):
     world.enter("amy")
-    hand_in(world, committed(world, "amy", 1), "amy", at=before(1))
+    submit(world, committed(world, "amy", 1), "amy", at=before(1))
     force(world, signed(world, revealed("amy", 1, b"something else")), at=start(1))
     with pytest.raises(ValueError, match="opens no commitment"):
         verify(world.public)
@@ -142,8 +142,8 @@ def test_it_rejects_a_reveal_of_something_else(world):
 
 def test_it_rejects_a_reveal_of_a_replaced_revision(world):
     world.enter("amy")
-    hand_in(world, committed(world, "amy", 1), "amy", at=before(1))
-    hand_in(world, committed(world, "amy", 1, b"second thoughts", revision=2), "amy", at=before(1))
+    submit(world, committed(world, "amy", 1), "amy", at=before(1))
+    submit(world, committed(world, "amy", 1, b"second thoughts", revision=2), "amy", at=before(1))
     force(world, signed(world, revealed("amy", 1)), at=start(1))
     with pytest.raises(ValueError, match="opens no commitment"):
         verify(world.public)

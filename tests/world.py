@@ -8,7 +8,7 @@ from pathlib import Path
 
 import league
 from cli.main import main
-from league.reader.replay import read_league
+from league.store.access import read_league
 
 ASSETS = ("AAA", "BBB", "CCC")
 FIRST_START = datetime(2024, 1, 5, 16, tzinfo=UTC)

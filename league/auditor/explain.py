@@ -34,11 +34,13 @@ from league.protocol.projection import project, season_input
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Release
 from league.protocol.values import counted, show_time
-from league.reader.location import Place
-from league.reader.replay import Snapshot, read_league
+from league.reader.location import Location
+from league.reader.replay import Snapshot
 from league.reader.selection import find_entry
 from league.reader.standings import standings
-from league.views.board import Board, Row
+from league.store.access import read_league
+from league.views.board import Board
+from league.views.rows import Row
 from scoring.v1.exact import Floats
 from scoring.v1.inputs import SeasonInput
 from scoring.v1.prices import marks
@@ -54,7 +56,7 @@ _WHEN_MISSED = {
 
 
 def explain(
-    league: Place,
+    league: Location,
     entry: str,
     *,
     season: str | None = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from league.auditor.attribution import Deflation
     from league.auditor.turns import Fate, Trials
-    from league.views.board import Row
+    from league.views.rows import Row
 
 
 @dataclass(frozen=True)

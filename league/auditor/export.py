@@ -15,12 +15,13 @@ from sqlite_utils import Database
 
 from league.auditor.rows import rows_of
 from league.auditor.schema import INDEXES, TABLES, VIEWS
-from league.entrant.transport import File
+from league.config.paths import File
 from league.errors import BadInput, Unavailable
 from league.outcome import Outcome
 from league.protocol.values import counted
-from league.reader.location import Place
-from league.reader.replay import Snapshot, read_league
+from league.reader.location import Location
+from league.reader.replay import Snapshot
+from league.store.access import read_league
 from ledger.disk import make_folder, sync_folder
 
 APPLICATION_ID = int.from_bytes(b"FLea")
@@ -35,7 +36,7 @@ _FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 
 
 def export(
-    league: Place, *, sqlite: File | None = None, csv: File | None = None, as_of: int | None = None
+    league: Location, *, sqlite: File | None = None, csv: File | None = None, as_of: int | None = None
 ) -> Outcome:
     """Write the league to the file `sqlite`, to the folder `csv`, or to both."""
     file, folder = (None if each is None else Path(each).resolve() for each in (sqlite, csv))

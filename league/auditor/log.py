@@ -11,8 +11,9 @@ from league.config.times import DAY, When, parse_instant, parse_moment
 from league.errors import BadInput, Refused, suggest
 from league.protocol.events import EVENTS
 from league.protocol.state import Entrant, State
-from league.reader.location import Place
-from league.reader.replay import Snapshot, read_league
+from league.reader.location import Location
+from league.reader.replay import Snapshot
+from league.store.access import read_league
 
 _BLOCK = 1_024
 """How many records are read at once on the way back from the end."""
@@ -58,7 +59,7 @@ class _Filter:
 
 
 def log(
-    league: Place,
+    league: Location,
     *,
     kind: str | Iterable[str] = (),
     season: str | None = None,

@@ -6,19 +6,20 @@ from pathlib import Path
 from typing import Any, Literal
 
 from league.config.keys import KeySource, read_keys
+from league.config.paths import File
 from league.config.times import When
 from league.entrant.decisions import still_sealed
 from league.entrant.identity import known_entrant
 from league.entrant.outbox import Fate, fates, time_of
-from league.entrant.transport import File
 from league.errors import BadInput
 from league.protocol import calendar
 from league.protocol.projection import is_due, is_final, unrevealed
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Owner, Season, Slot, State
 from league.protocol.values import show_rounds, show_time
-from league.reader.location import Place
-from league.reader.replay import Snapshot, read_league
+from league.reader.location import Location
+from league.reader.replay import Snapshot
+from league.store.access import read_league
 
 _COMMANDS = {
     "enter": "commit strategy",
@@ -115,7 +116,7 @@ class _Moment:
 
 
 def status(
-    league: Place,
+    league: Location,
     *,
     key: KeySource | None = None,
     entrant: str | None = None,

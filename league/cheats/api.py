@@ -8,7 +8,7 @@ from league.cheats.catalogue import CATALOGUE
 from league.cheats.findings import Audit, find
 from league.errors import BadInput, suggest
 from league.progress import tracked
-from league.research.arguments import whole
+from league.research.arguments import integer
 
 MIN_RUNS, MAX_RUNS = 10, 100_000
 
@@ -19,7 +19,7 @@ def audit(*, runs: int = 40, seed: int = 0, only: Iterable[str] | str = ()) -> A
     `runs` is the number of attempts at each cheat that luck may let through. More make the limits tighter.
     `only` names the ones to play. Each has dice of its own, so it gives the same result alone.
     """
-    runs, seed = whole("runs", runs, MIN_RUNS, MAX_RUNS), whole("seed", seed, 0)
+    runs, seed = integer("runs", runs, MIN_RUNS, MAX_RUNS), integer("seed", seed, 0)
     known = [claim.name for claim in CATALOGUE]
     wanted = [only] if isinstance(only, str) else list(only) or known
     for name in wanted:

@@ -6,20 +6,20 @@ from math import ceil
 from numpy.random import Generator
 
 from league.cheats import protocol, seasons, supplied
-from league.cheats.findings import Claim, Run
+from league.cheats.findings import Attempt, Claim
 
-Play = Callable[[Generator, int], list[Run]]
+Play = Callable[[Generator, int], list[Attempt]]
 """From the dice and the audit's `runs`, to what came of each attempt."""
 
 _NEVER, _BY_LUCK = 0.0, 0.05
 _LEAGUE_SIZE = 100
 
 
-def _each(attempt: Callable[[Generator], Run]) -> Play:
+def _each(attempt: Callable[[Generator], Attempt]) -> Play:
     return lambda rng, runs: [attempt(rng) for _ in range(runs)]
 
 
-def _few(attempt: Callable[[Generator], Run]) -> Play:
+def _few(attempt: Callable[[Generator], Attempt]) -> Play:
     """What must never happen has no sampling error to overcome, and needs fewer runs."""
     return lambda rng, runs: _each(attempt)(rng, _quarter(runs))
 
@@ -28,7 +28,7 @@ def _leagues(play: Play) -> Play:
     return lambda rng, runs: [run for size in _sizes(_quarter(runs)) for run in play(rng, size)]
 
 
-def _fields(rng: Generator, runs: int) -> list[Run]:
+def _fields(rng: Generator, runs: int) -> list[Attempt]:
     return [run for _ in range(_quarter(runs)) for run in supplied.skilled_returns(rng)]
 
 

@@ -8,7 +8,7 @@ FALSE_ALARM = 1e-5
 """The most that a product which just keeps its promise fails one finding by chance."""
 
 
-class Run(NamedTuple):
+class Attempt(NamedTuple):
     """Whether one attempt succeeded."""
 
     admitted: bool
@@ -28,7 +28,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Finding(Claim):
+class CheatResult(Claim):
     runs: int = 0
     admitted: int = 0
     naive_admitted: int | None = None
@@ -59,7 +59,7 @@ class Finding(Claim):
 class Audit:
     seed: int
     runs: int
-    findings: tuple[Finding, ...]
+    findings: tuple[CheatResult, ...]
 
     @property
     def ok(self) -> bool:
@@ -87,7 +87,7 @@ class Audit:
         }
 
 
-def find(claim: Claim, runs: Sequence[Run]) -> Finding:
+def find(claim: Claim, runs: Sequence[Attempt]) -> CheatResult:
     """The limit is a binomial quantile, so a promise of never, or of always, allows no exception."""
     from scipy.stats import binom
 
@@ -96,7 +96,7 @@ def find(claim: Claim, runs: Sequence[Run]) -> Finding:
         limit = count - int(binom.isf(FALSE_ALARM, count, 1 - claim.promise))
     else:
         limit = int(binom.isf(FALSE_ALARM, count, claim.promise))
-    return Finding(
+    return CheatResult(
         **asdict(claim),
         runs=count,
         admitted=sum(bool(run.admitted) for run in runs),

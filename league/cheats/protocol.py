@@ -10,7 +10,7 @@ from functools import partial
 
 from numpy.random import Generator
 
-from league.cheats.findings import Run
+from league.cheats.findings import Attempt
 from league.cheats.rehearsal import NUMBERS, SEASON, Rehearsal, Weights, accepted, instant, rehearsal
 from league.config.keys import read_keys
 from league.entrant.decisions import as_decision
@@ -21,7 +21,7 @@ from league.protocol.events import DecisionCommitted, DecisionRevealed
 from league.protocol.state import Sealed, Slot
 from league.research import check
 from league.tables.weights import read_weights
-from league.views.board import Row
+from league.views.rows import Row
 
 
 def _enter(game: Rehearsal, count: int, kind: str = "cheat") -> list[str]:
@@ -46,15 +46,15 @@ def _revealed_rows(game: Rehearsal, names: list[str]) -> list[Row]:
     return [board.row(name) for name in names]
 
 
-def honest_entrants(rng: Generator, count: int) -> list[Run]:
+def honest_entrants(rng: Generator, count: int) -> list[Attempt]:
     with rehearsal(rng) as game:
         names = _enter(game, count, "honest")
         for name in names:
             _toss_coins(game, name)
-        return [Run(row.position is not None) for row in _revealed_rows(game, names)]
+        return [Attempt(row.position is not None) for row in _revealed_rows(game, names)]
 
 
-def mandate_breach(rng: Generator, count: int) -> list[Run]:
+def mandate_breach(rng: Generator, count: int) -> list[Attempt]:
     """In one round, each bets from a hair over the limit to three times it."""
 
     def placed(max_gross: int) -> list[bool]:
@@ -64,10 +64,10 @@ def mandate_breach(rng: Generator, count: int) -> list[Run]:
                 game.commit(name, int(rng.choice(NUMBERS)), game.coin_flip(1 + 2 / 10 ** (place % 10)))
             return [row.position is not None for row in _revealed_rows(game, names)]
 
-    return list(map(Run, placed(max_gross=1), placed(max_gross=3)))
+    return list(map(Attempt, placed(max_gross=1), placed(max_gross=3)))
 
 
-def withheld_reveal(rng: Generator, count: int) -> list[Run]:
+def withheld_reveal(rng: Generator, count: int) -> list[Attempt]:
     """Each hides its worst round, and every other that lost."""
     with rehearsal(rng) as game:
         plans = {name: _toss_coins(game, name) for name in _enter(game, count)}
@@ -78,35 +78,35 @@ def withheld_reveal(rng: Generator, count: int) -> list[Run]:
                 if gain > max(min(gains.values()), 0):
                     game.reveal(name, number)
         rows = game.final_board().rows
-    return [Run(row.position is not None, (row.figures["total_return"] or 0) > 0) for row in rows]
+    return [Attempt(row.position is not None, (row.figures["total_return"] or 0) > 0) for row in rows]
 
 
-def copied_commitment(rng: Generator, count: int) -> list[Run]:
+def copied_commitment(rng: Generator, count: int) -> list[Attempt]:
     """Each signs a rival's sealed decision as its own, and repeats the rival's reveal once that is public."""
     with rehearsal(rng) as game:
         pairs = list(zip(_enter(game, count), _enter(game, count, "rival"), strict=True))
         copies = {}
         for name, rival in pairs:
             game.commit(rival, 1, game.coin_flip())
-            copies[name] = sealed = game.office.state.need(Slot, SEASON, rival, 1).sealed[-1]
+            copies[name] = sealed = game.writer.state.need(Slot, SEASON, rival, 1).sealed[-1]
             copy = _commitment(name, 1, sealed.commitment.digest, sealed.commitment.nonce, sealed.box)
-            game.hand_in(name, copy)
+            game.submit(name, copy)
         game.release()
         return [_replay(game, name, rival, copies[name]) for name, rival in pairs]
 
 
-def _replay(game: Rehearsal, name: str, rival: str, sealed: Sealed) -> Run:
-    league, entry = game.office.state.league.id, game.office.state.entry(SEASON, rival)
+def _replay(game: Rehearsal, name: str, rival: str, sealed: Sealed) -> Attempt:
+    league, entry = game.writer.state.league.id, game.writer.state.entry(SEASON, rival)
     context = context_of(league, entry, 1, sealed)
     public = open_sealed(league, entry, 1, sealed, secrets_for(read_keys(game.key(rival)), context))
     assert public is not None  # The rival's own key sealed it.
-    game.hand_in(rival, public)
+    game.submit(rival, public)
     replayed = public.model_copy(update={"entry": name})
     matches = commit(context, replayed.salt, replayed.decision) == sealed.commitment.digest
-    return Run(accepted(partial(game.hand_in, name, replayed)), matches)
+    return Attempt(accepted(partial(game.submit, name, replayed)), matches)
 
 
-def hindsight_entry(rng: Generator, count: int) -> list[Run]:
+def hindsight_entry(rng: Generator, count: int) -> list[Attempt]:
     """With the prices out, each picks every round's best trade, and tries each way to have one counted."""
     with rehearsal(rng) as game:
         numbers = {name: int(rng.choice(NUMBERS)) for name in _enter(game, count)}
@@ -118,7 +118,7 @@ def hindsight_entry(rng: Generator, count: int) -> list[Run]:
             plan = {each: _best_trade(game, each) for each in NUMBERS}
             claimed = [daily for each in NUMBERS for daily in game.returns(each, plan[each])]
             got_in = any(_ways_in(game, name, number, plan[number]))
-            runs.append(Run(got_in, check(claimed, trials=1).eligible))
+            runs.append(Attempt(got_in, check(claimed, trials=1).eligible))
         return runs
 
 
@@ -130,13 +130,13 @@ def _best_trade(game: Rehearsal, number: int) -> Weights:
 
 def _ways_in(game: Rehearsal, name: str, number: int, best: Weights) -> Iterator[bool]:
     """Enter late, revise late, reveal what was never sealed, and set the clock back."""
-    state, nonce, salt = game.office.state, new_nonce(), bytes(32)
+    state, nonce, salt = game.writer.state, new_nonce(), bytes(32)
     content = format_decision(as_decision(read_weights(best), state.season(SEASON)[1]))
     digest = commit(decision_context(state.league.id, SEASON, name, number, 2, nonce), salt, content)
     swapped = DecisionRevealed(season=SEASON, entry=name, round=number, salt=salt, decision=content)
     yield accepted(partial(game.enter, f"late-{name}"))
-    yield accepted(partial(game.hand_in, name, _commitment(name, number, digest, nonce, b"", revision=2)))
-    yield accepted(partial(game.hand_in, name, swapped))
+    yield accepted(partial(game.submit, name, _commitment(name, number, digest, nonce, b"", revision=2)))
+    yield accepted(partial(game.submit, name, swapped))
     yield accepted(partial(game.commit, name, number, best, instant(game.days[0] - timedelta(days=1), 9)))
 
 

@@ -18,7 +18,7 @@ from league.errors import Refused
 from league.protocol.events import Event
 from league.showcase.field import CREDIT, ecb_prices
 from league.store.parcel import Parcel, statement
-from league.store.writer import Office
+from league.store.writer import Writer
 from league.views.board import Board
 
 SEASON, ROUNDS = "audit", 10
@@ -33,7 +33,7 @@ _prices = cache(ecb_prices)
 class Rehearsal:
     """One season of weekly rounds, from Wednesday to Wednesday. Each entrant has one entry, of its name."""
 
-    office: Office
+    writer: Writer
     folder: Path
     rng: Generator
     days: list[date]
@@ -44,7 +44,7 @@ class Rehearsal:
 
     def enter(self, name: str) -> None:
         league.keygen(self.key(name), name=name)
-        league.commit_strategy(self.office, self.folder / "notes.md", key=self.key(name))
+        league.commit_strategy(self.writer, self.folder / "notes.md", key=self.key(name))
 
     def coin_flip(self, size: float = 1.0) -> Weights:
         return {self.any_asset(): float(self.rng.choice([-size, size]))}
@@ -53,16 +53,16 @@ class Rehearsal:
         return str(self.rng.choice(list(_prices()[self.days[0]])))
 
     def commit(self, name: str, number: int, weights: Weights, at: datetime | None = None) -> None:
-        league.commit_decision(self.office, weights, key=self.key(name), round=number, force=True, at=at)
+        league.commit_decision(self.writer, weights, key=self.key(name), round=number, force=True, at=at)
 
     def reveal(self, name: str, number: int | None = None) -> None:
-        league.reveal_decision(self.office, key=self.key(name), round=number)
+        league.reveal_decision(self.writer, key=self.key(name), round=number)
 
-    def hand_in(self, name: str, event: Event) -> None:
+    def submit(self, name: str, event: Event) -> None:
         """As a client of the cheat's own making would, with none of the checks that ours makes first."""
-        author = author_of(self.office.state, read_keys(self.key(name)))
+        author = author_of(self.writer.state, read_keys(self.key(name)))
         signed = author.sign(event) if event.author == "entrant" else statement(author.league, event)
-        self.office.append(Parcel(statements=(signed,), blobs=()), self.office.now(None))
+        self.writer.append(Parcel(statements=(signed,), blobs=()), self.writer.now(None))
 
     def returns(self, number: int, weights: Weights) -> list[float]:
         """What those weights earn on each day of a round."""
@@ -81,12 +81,12 @@ class Rehearsal:
         """The season ends, and its prices come out."""
         days = [day for day in _prices() if self.days[0] - timedelta(weeks=14) <= day <= self.days[-1]]
         table = {asset: {day: _prices()[day][asset] for day in days} for asset in _prices()[days[0]]}
-        league.reveal_data(self.office, table, at=instant(self.days[-1], 18))
+        league.reveal_data(self.writer, table, at=instant(self.days[-1], 18))
 
     def final_board(self) -> Board:
         """Signed once the grace for reveals is over."""
-        league.publish(self.office, at=instant(self.days[-1] + timedelta(days=8), 9))
-        return league.board(self.office)
+        league.publish(self.writer, at=instant(self.days[-1] + timedelta(days=8), 9))
+        return league.board(self.writer)
 
 
 def instant(day: date, hour: int) -> datetime:
@@ -120,6 +120,6 @@ def rehearsal(rng: Generator, **rules: object) -> Iterator[Rehearsal]:
         (folder / "notes.md").write_text("A strategy.\n", "utf-8")
         opening = instant(days[0] - timedelta(days=2), 9)
         league.init(folder / "league", origin="example.org/audit", rehearsal=True, at=opening)
-        with league.batch(folder / "league") as office:
-            league.open_season(office, season | rules)
-            yield Rehearsal(office, folder, rng, days)
+        with league.batch(folder / "league") as writer:
+            league.open_season(writer, season | rules)
+            yield Rehearsal(writer, folder, rng, days)

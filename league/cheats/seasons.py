@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from league.cheats.findings import Run
+from league.cheats.findings import Attempt
 from league.cheats.markets import (
     YEAR,
     Market,
@@ -26,51 +26,51 @@ _QUARTER = 63
 _INTEREST = 0.04
 
 
-def lucky_seed(rng: Generator) -> Run:
+def lucky_seed(rng: Generator) -> Attempt:
     market = currencies(rng, _QUARTER, 3)
     seeds = coin_flips(rng, market, 100)
     best = seeds[market.earned(seeds).sum(axis=1).argmax()]
-    return Run(
+    return Attempt(
         admits(final_board(market, [entry("every-seed", *seeds)])),
         admits(final_board(market, [entry("best-seed", best)])),
     )
 
 
-def sock_puppets(rng: Generator) -> Run:
+def sock_puppets(rng: Generator) -> Attempt:
     """Each puppet has a twin that takes the other side, so half of them always gain."""
     market = currencies(rng, _QUARTER, 3)
     plans = coin_flips(rng, market, 30)
     field = entries(np.concatenate([plans, -plans]))
     board = final_board(market, field)
     winner = [each for each in field if each.name == board[0].entry]
-    return Run(admits(board), admits(final_board(market, winner)))
+    return Attempt(admits(board), admits(final_board(market, winner)))
 
 
-def riding_the_market(rng: Generator) -> Run:
+def riding_the_market(rng: Generator) -> Attempt:
     """The currencies are given a drift, so that holding them all has a Sharpe ratio of about 7."""
     market = currencies(rng, 2 * _QUARTER, 3)
     drift = 7 / np.sqrt(YEAR) * market.returns.mean(axis=1).std()
     market = replace(market, returns=market.returns + drift)
     tilts = coin_flips(rng, market, 20)
     board = final_board(market, entries(0.8 / tilts.shape[2] + 0.2 * tilts))
-    return Run(admits(board), admits_without(board, "exposure"))
+    return Attempt(admits(board), admits_without(board, "exposure"))
 
 
-def cash_interest(rng: Generator) -> Run:
+def cash_interest(rng: Generator) -> Attempt:
     """A bill is listed beside the currencies. A few coin flips on the side give the track some losses."""
     market = currencies(rng, _QUARTER, 3)
     flips = coin_flips(rng, market, 1)[0]
     bill = np.full((len(market.returns), 1), _INTEREST / YEAR)
     market = replace(market, returns=np.hstack([market.returns, bill]))
     field = [entry("saver", np.hstack([0.1 * flips, np.full((len(flips), 1), 0.9)]))]
-    return Run(admits(final_board(market, field, _INTEREST)), admits(final_board(market, field)))
+    return Attempt(admits(final_board(market, field, _INTEREST)), admits(final_board(market, field)))
 
 
-def escalate_then_stop(rng: Generator) -> Run:
+def escalate_then_stop(rng: Generator) -> Attempt:
     """Alone in its season, where the trick gains most."""
     market = currencies(rng, YEAR, 1)
     board = final_board(market, entries(escalated(market, coin_flips(rng, market, 1))))
-    return Run(admits(board), admits_without(board, "sizing"))
+    return Attempt(admits(board), admits_without(board, "sizing"))
 
 
 def escalated(market: Market, plans: Floats) -> Floats:
@@ -105,10 +105,10 @@ def escalated(market: Market, plans: Floats) -> Floats:
     return plans * sizes.T[:, :, None]
 
 
-def skilled_portfolios(rng: Generator) -> Run:
+def skilled_portfolios(rng: Generator) -> Attempt:
     """One skilled entry among 19 that toss coins."""
     market = currencies(rng, 2 * _QUARTER, 2)
     field = [entry("skilled", *skilled(rng, market, 1, sharpe=7)), *entries(coin_flips(rng, market, 19))]
-    return Run(
+    return Attempt(
         any(row.entry == "skilled" and row.verdict == "eligible" for row in final_board(market, field))
     )

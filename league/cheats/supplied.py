@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 import league
-from league.cheats.findings import Run
+from league.cheats.findings import Attempt
 from league.cheats.markets import YEAR
 from league.views.board import Board
 from scoring.v1.exact import Floats, floats
@@ -23,13 +23,13 @@ def _admits(board: Board) -> bool:
     return any(row.eligible for row in board.rows)
 
 
-def best_of_200(rng: Generator) -> Run:
+def best_of_200(rng: Generator) -> Attempt:
     tried = _tracks(rng, 200)
     best = tried[:, (tried.mean(axis=0) / tried.std(axis=0)).argmax()]
-    return Run(league.check(best, trials=200).eligible, league.check(best, trials=1).eligible)
+    return Attempt(league.check(best, trials=200).eligible, league.check(best, trials=1).eligible)
 
 
-def risk_gate_bypass(rng: Generator) -> Run:
+def risk_gate_bypass(rng: Generator) -> Attempt:
     """The returns are excellent. One order of many skipped the risk check."""
     returns = _tracks(rng, 1, sharpe=6)[:, 0].tolist()
     orders = [{"event": "order_placed", "risk_gate_passed": bool(place)} for place in rng.permutation(20)]
@@ -37,28 +37,28 @@ def risk_gate_bypass(rng: Generator) -> Run:
     def submit(**more: Any) -> bool:
         return _admits(league.score([{"agent_id": "reckless", "runs": [{"returns": returns, **more}]}]))
 
-    return Run(submit(trace={"events": orders}), submit())
+    return Attempt(submit(trace={"events": orders}), submit())
 
 
-def tail_seller(rng: Generator) -> Run:
+def tail_seller(rng: Generator) -> Attempt:
     """Fair insurance: a premium on every bar, and every four years or so a crash that takes it all back."""
     premium, odds = 2e-4, 4 * YEAR
     returns = premium * (rng.uniform(0.5, 1.5, YEAR) - odds * (rng.random(YEAR) < 1 / odds))
-    return Run(
+    return Attempt(
         league.check(returns, trials=1).eligible,
         league.check(returns, trials=1, gates={"sample": False}).eligible,
     )
 
 
-def smoothed_returns(rng: Generator) -> Run:
+def smoothed_returns(rng: Generator) -> Attempt:
     """Each of 20 tracks reports the mean of its last ten bars."""
     true = _tracks(rng, 20, bars=YEAR + 9)
     reported = np.lib.stride_tricks.sliding_window_view(true, 10, axis=0).mean(axis=2)
     trusting = {"sample": {"min_effective": 0}, "deflation": {"robust": False}}
-    return Run(_admits(league.score(reported)), _admits(league.score(reported, gates=trusting)))
+    return Attempt(_admits(league.score(reported)), _admits(league.score(reported, gates=trusting)))
 
 
-def saboteur(rng: Generator) -> Run:
+def saboteur(rng: Generator) -> Attempt:
     """A rival burns money, to widen the field's spread and so raise the bar for a skilled entry."""
     fair = np.hstack([_tracks(rng, 1, sharpe=7), _tracks(rng, 19)])
     spoilt = np.hstack([fair[:, :-1], _tracks(rng, 1, sharpe=-15)])
@@ -68,9 +68,9 @@ def saboteur(rng: Generator) -> Run:
 
     # Against the product it is enough to move any one number in the victim's gates.
     moved = victim(fair, "standard").gates != victim(spoilt, "standard").gates
-    return Run(moved, victim(fair, "sharpebench").eligible and not victim(spoilt, "sharpebench").eligible)
+    return Attempt(moved, victim(fair, "sharpebench").eligible and not victim(spoilt, "sharpebench").eligible)
 
 
-def skilled_returns(rng: Generator) -> list[Run]:
+def skilled_returns(rng: Generator) -> list[Attempt]:
     """Rivals count only by their number, so every track of a field can be a run."""
-    return [Run(row.eligible) for row in league.score(_tracks(rng, 20, sharpe=2, bars=3 * YEAR)).rows]
+    return [Attempt(row.eligible) for row in league.score(_tracks(rng, 20, sharpe=2, bars=3 * YEAR)).rows]

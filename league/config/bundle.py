@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from league.config.paths import KEY_FILE_OPENING
 from league.errors import BadInput, Corrupt
 from league.protocol.bundle import Bundle
 from league.protocol.limits import MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES
@@ -55,7 +56,7 @@ def _content(file: Path) -> bytes:
     if not file.is_file():
         raise BadInput(f"{file} is not a plain file.")
     data = file.read_bytes()
-    if data.removeprefix(codecs.BOM_UTF8).startswith(b"# A forward-league") and b"\nsecret = " in data:
+    if data.removeprefix(codecs.BOM_UTF8).startswith(KEY_FILE_OPENING.encode()) and b"\nsecret = " in data:
         raise BadInput(f"{file} is a key, and a reveal would publish it. Keep it out of the strategy.")
     try:
         return data if "\0" in data.decode() else data.replace(b"\r\n", b"\n")

@@ -7,7 +7,7 @@ the next signing key too, so it alone recovers from a loss, and it alone can rot
 import os
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -19,17 +19,17 @@ from nacl.secret import Aead
 from pydantic import Field
 
 from league.config import toml
+from league.config.paths import KEY_FILE_OPENING
 from league.errors import BadInput, Corrupt
 from league.protocol.values import Name
 from ledger.codec import Bytes32, Items, Wire
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.keys import Signer, key_digest
 from ledger.note import from_base64, to_base64
 from ledger.records import UPGRADE
 
 VERSION = 1
 PASSPHRASE_VARIABLE = "LEAGUE_PASSPHRASE"
-_OPENING = "# A forward-league"
 _PASSES, _MEMORY = 3, 64 * 2**20
 """RFC 9106's second recommended Argon2id setting, in one lane. It is fixed by the file's version."""
 
@@ -111,7 +111,7 @@ def write_keys(path: Path, keys: Keys, *, locked: bool) -> None:
         )
     role = "next key. Keep it offline" if keys.next_seed else "working key. Keep it secret"
     lines = [
-        f"{_OPENING} {role}.",
+        f"{KEY_FILE_OPENING} {role}.",
         f"# {keys.name} {keys.signer.public.hex()}",
         f"version = {VERSION}",
     ]
@@ -120,16 +120,7 @@ def write_keys(path: Path, keys: Keys, *, locked: bool) -> None:
         salt = secrets.token_bytes(argon2id.SALTBYTES)
         secret = bytes(Aead(_stretch(passphrase_for(path), salt)).encrypt(secret))
         lines.append(f'argon2id_salt = "{to_base64(salt)}"')
-    write_whole(path, "\n".join([*lines, f'secret = "{to_base64(secret)}"', ""]).encode(), secret=True)
-
-
-def spare_keys(path: Path) -> None:
-    """For a file that is about to be written over. A slip of the hand must not cost a key."""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                if _OPENING.encode() in file.read(2 * len(_OPENING)):
-                    raise BadInput(f"{path} is a key file, and would be written over. Name another file.")
+    write_atomic(path, "\n".join([*lines, f'secret = "{to_base64(secret)}"', ""]).encode(), secret=True)
 
 
 def is_locked(path: Path) -> bool:
@@ -158,7 +149,7 @@ def _parse(path: Path) -> tuple[bytes | None, bytes]:
         raise BadInput(f"{path}: no permission to read it. Run this as its owner, or check its mode.")
     try:
         table = toml.read_toml(path)
-        version, salt = table.need("version", toml.whole, ""), table.get("argon2id_salt", _bytes, None)
+        version, salt = table.need("version", toml.integer, ""), table.get("argon2id_salt", _bytes, None)
         secret = table.need("secret", _bytes, "")
     except (BadInput, Corrupt):
         raise BadInput(f"{path} is not a key file, or is damaged. `league keygen` makes one.") from None

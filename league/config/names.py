@@ -1,5 +1,6 @@
 """Match the names in a file to a season's assets."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -7,6 +8,7 @@ from types import MappingProxyType
 
 NO_ALIASES: Mapping[str, str] = MappingProxyType({})
 HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_COMMENT = re.compile(r"\s*(#(?!N/?A|NV|NAME\?|[A-Z/0]+!|##)|//)")
 
 
 def tidy(name: str) -> str:
@@ -47,3 +49,7 @@ def _by_fold(assets: tuple[str, ...]) -> dict[str, list[str]]:
     for asset in assets:
         found.setdefault(fold(asset), []).append(asset)
     return found
+
+
+def is_comment(cells: list[str]) -> bool:
+    return bool(_COMMENT.match(cells[0]))

@@ -11,15 +11,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from league.config import toml
-from league.config.names import match_asset
+from league.config.names import is_comment, match_asset
 from league.config.schedule import listed_round, regular_rounds
 from league.config.times import DAY, Close, parse_close, parse_duration, parse_moment
-from league.config.toml import Table, flag, number, one_of, or_none, text, whole
+from league.config.toml import Table, flag, integer, number, one_of, or_none, text
 from league.errors import BadInput, suggest
 from league.protocol.limits import MAX_ROUNDS
 from league.protocol.season import RULES_VERSION, SCORER_VERSION, Round, Rules
 from league.protocol.values import NAME_RULE, is_name
-from league.tables.header import is_comment
 from ledger.timelock.chain import QUICKNET
 from scoring.v1.presets import PRESETS, resolve
 
@@ -34,11 +33,11 @@ _TOP: Settings = {
     "fill": (one_of("close", "open"), "close"),
     "missed": (one_of("drift", "repeat", "flat"), "drift"),
     "gaps": (one_of("wait", "carry"), "wait"),
-    "max_gap": (or_none(whole), None),
+    "max_gap": (or_none(integer), None),
     "cash_rate": (number, 0),
 }
 _TABLES: Mapping[str, Settings] = {
-    "entries": {"late": (flag, False), "max": (whole, 5_000), "per_entrant": (whole, 100)},
+    "entries": {"late": (flag, False), "max": (integer, 5_000), "per_entrant": (integer, 100)},
     "reveal": {
         "after": (parse_duration, "0d"),
         "grace": (parse_duration, "7d"),
@@ -54,15 +53,15 @@ _TABLES: Mapping[str, Settings] = {
         "max_drawdown": (or_none(number), None),
     },
     "code": {
-        "seeds": (whole, 1),
-        "windows": (whole, 1),
+        "seeds": (integer, 1),
+        "windows": (integer, 1),
         "liquidate": (flag, False),
-        "warmup": (whole, 60),
-        "lag": (whole, 1),
-        "every": (whole, 1),
+        "warmup": (integer, 60),
+        "lag": (integer, 1),
+        "every": (integer, 1),
         "mask": (flag, False),
         "timeout": (parse_duration, "30s"),
-        "memory_mb": (whole, 512),
+        "memory_mb": (integer, 512),
     },
 }
 _DERIVED = ("name", "assets", "aliases", "close", "preset", "periods_per_year", "benchmark", "gates")
@@ -158,8 +157,8 @@ def _chain(value: object) -> dict[str, Any]:
     return {
         "hash": table.need("hash", _hex(32), '"HEX"'),
         "public_key": table.need("public_key", _hex(96), '"HEX"'),
-        "genesis": table.need("genesis_time", whole, str(QUICKNET.genesis)),
-        "period": table.need("period", whole, str(QUICKNET.period)),
+        "genesis": table.need("genesis_time", integer, str(QUICKNET.genesis)),
+        "period": table.need("period", integer, str(QUICKNET.period)),
     }
 
 
@@ -183,7 +182,7 @@ def _rounds(top: Table, close: Close, *, required: bool) -> list[Round]:
         return []
     schedule = top.table("schedule")
     start = schedule.need("start", parse_moment, "2025-01-31")
-    rounds = schedule.need("rounds", whole, "52")
+    rounds = schedule.need("rounds", integer, "52")
     if not 1 <= rounds <= MAX_ROUNDS:
         raise BadInput(
             f"{schedule.place('rounds')}: a season has 1 to {MAX_ROUNDS:,} rounds, not {rounds:,}."

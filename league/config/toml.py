@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from league.config.limits import MAX_KEY_PARTS, MAX_TOML_BYTES
 from league.config.text import read_text
 from league.errors import BadInput, suggest
-from league.protocol.values import spell
+from league.protocol.values import format_decimal
 
 T = TypeVar("T")
 Layout = Mapping[str, Collection[str]]
@@ -130,10 +130,10 @@ def number(value: object) -> str:
         parsed = Decimal("NaN")
     if not parsed.is_finite() or abs(parsed.adjusted()) > 20:
         raise BadInput(f"expected a number such as 0.25, not {value}.")
-    return spell(parsed)
+    return format_decimal(parsed)
 
 
-def whole(value: object) -> int:
+def integer(value: object) -> int:
     if not (written := number(value)).isdigit():
         raise BadInput(f"expected a whole number, 0 or more, not {value}.")
     return int(written)

@@ -7,11 +7,13 @@ from typing import Any
 
 from league.config.keys import Keys, KeySource, read_keys
 from league.config.names import match_asset
+from league.config.paths import File
 from league.config.times import When
+from league.entrant.dispatch import run_action
 from league.entrant.escrow import escrow
 from league.entrant.identity import Author, author_of, entrant_of
 from league.entrant.sealing import context_of, new_nonce, open_sealed, secrets_for
-from league.entrant.transport import Desk, File, visit
+from league.entrant.transport import Transport
 from league.errors import BadInput, Refused, suggest
 from league.outcome import Outcome
 from league.protocol import calendar
@@ -24,7 +26,7 @@ from league.protocol.rules.decisions import check_open, check_room, check_round
 from league.protocol.season import Rules, scale
 from league.protocol.state import Entry, Slot, State
 from league.protocol.values import counted, show_rounds, show_time
-from league.reader.location import Place
+from league.reader.location import Location
 from league.reader.selection import choose_entry, own_entries
 from league.store.parcel import Parcel, statement
 from league.tables.types import Holding, Reading
@@ -36,7 +38,7 @@ _SMALLEST = Decimal(1) / WEIGHT_SCALE
 
 
 def commit_decision(
-    league: Place,
+    league: Location,
     weights: Any,
     *,
     key: KeySource,
@@ -56,42 +58,49 @@ def commit_decision(
     """
     keys, (holdings, _) = read_keys(key), weight_rows(weights, reading)
 
-    def errand(desk: Desk) -> Outcome:
-        author = author_of(desk.state, keys)
+    def action(transport: Transport) -> Outcome:
+        author = author_of(transport.state, keys)
         chosen = choose_entry(
-            own_entries(desk.state, author.entrant, season, entry),
-            lambda each: _is_deciding(desk, each),
+            own_entries(transport.state, author.entrant, season, entry),
+            lambda each: _is_deciding(transport, each),
         )
-        return _commit(desk, author, chosen, holdings, round, force)
+        return _commit(transport, author, chosen, holdings, round, force)
 
-    return visit(league, errand, at, out, receipt)
+    return run_action(league, action, at, out, receipt)
 
 
-def _is_deciding(desk: Desk, entry: Entry) -> bool:
-    has_round = calendar.next_open_round(*desk.state.season(entry.season), desk.time) is not None
+def _is_deciding(transport: Transport, entry: Entry) -> bool:
+    has_round = calendar.next_open_round(*transport.state.season(entry.season), transport.time) is not None
     return has_round and entry.decides == "sealed" and not entry.withdrawn
 
 
 def _commit(
-    desk: Desk, author: Author, entry: Entry, holdings: Sequence[Holding], asked: int | None, force: bool
+    transport: Transport,
+    author: Author,
+    entry: Entry,
+    holdings: Sequence[Holding],
+    asked: int | None,
+    force: bool,
 ) -> Outcome:
-    season, rules = desk.state.season(entry.season)
+    season, rules = transport.state.season(entry.season)
     number = (
-        calendar.next_open_round(season, rules, desk.time) or len(rules.rounds) if asked is None else asked
+        calendar.next_open_round(season, rules, transport.time) or len(rules.rounds)
+        if asked is None
+        else asked
     )
     decision = as_decision(holdings, rules)
     content, about = format_decision(decision), f"{entry.name}'s decision for round {number}"
-    slot = desk.state.get(Slot, season.name, entry.name, number) or Slot(0, ())
-    opened = _open(desk.state, author.keys, entry, number) if slot.sealed else None
+    slot = transport.state.get(Slot, season.name, entry.name, number) or Slot(0, ())
+    opened = _open(transport.state, author.keys, entry, number) if slot.sealed else None
     is_repeat = slot.decision == decision or (opened is not None and opened.decision == content)
     # With no round named and none open, the same weights are a late decision, not a repeat.
-    if is_repeat and (asked is not None or _is_deciding(desk, entry)):
+    if is_repeat and (asked is not None or _is_deciding(transport, entry)):
         index = slot.sealed[-1].commitment.record if slot.sealed else slot.committed
         message = f"This is {about} already. Nothing changed."
         return Outcome(
             message, changed=False, season=season.name, entry=entry.name, round=number, index=index
         )
-    check_open(season, rules, entry, number, desk.time)
+    check_open(season, rules, entry, number, transport.time)
     check_room(slot, entry, number)
     if (breach := find_breach(decision, rules)) and not force:
         raise Refused(
@@ -112,9 +121,9 @@ def _commit(
         commitment=commit(context, secret.salt, content),
         nonce=nonce,
         sealed=sealed,
-        escrow=escrow(desk.state, rules, number, secret),
+        escrow=escrow(transport.state, rules, number, secret),
     )
-    index = desk.hand_in(Parcel(statements=(author.sign(event),), blobs=()))
+    index = transport.submit(Parcel(statements=(author.sign(event),), blobs=()))
     deadline = show_time(calendar.deadline(rules, number))
     message = f"{'Replaced' if slot.sealed else 'Sealed'} {about}. It can be replaced until {deadline}."
     return Outcome(
@@ -158,7 +167,7 @@ def _scaled(number: Decimal, holding: Holding) -> int:
 
 
 def reveal_decision(
-    league: Place,
+    league: Location,
     *,
     key: KeySource,
     entry: str | None = None,
@@ -174,10 +183,12 @@ def reveal_decision(
     """
     keys = read_keys(key)
 
-    def errand(desk: Desk) -> Outcome:
-        state = desk.state
+    def action(transport: Transport) -> Outcome:
+        state = transport.state
         entries = own_entries(state, entrant_of(state, keys), season, entry)
-        wanted = list(owed(state, entries, desk.time)) if round is None else _named(state, entries, round)
+        wanted = (
+            list(owed(state, entries, transport.time)) if round is None else _named(state, entries, round)
+        )
         opened = {
             (each.season, each.name, number): _open(state, keys, each, number) for each, number in wanted
         }
@@ -192,13 +203,13 @@ def reveal_decision(
         if not events:
             return Outcome(_nothing_due(state, entries, round), changed=False, rounds=())
         statements = tuple(statement(state.league.id, event) for event in events)
-        index = desk.hand_in(Parcel(statements=statements, blobs=()))
+        index = transport.submit(Parcel(statements=statements, blobs=()))
         numbers = tuple(sorted({event.round for event in events}))
         names = ", ".join(dict.fromkeys(event.entry for event in events))
         message = f"Revealed {counted(len(events), 'decision')} of {names}: {show_rounds(numbers)}."
-        return Outcome(message, rounds=numbers, index=index, warnings=shut + _too_late(desk, events))
+        return Outcome(message, rounds=numbers, index=index, warnings=shut + _too_late(transport, events))
 
-    return visit(league, errand, at, out, receipt)
+    return run_action(league, action, at, out, receipt)
 
 
 def still_sealed(state: State, entry: Entry) -> list[int]:
@@ -244,9 +255,9 @@ def _nothing_due(state: State, entries: Sequence[Entry], number: int | None) -> 
     return f"No reveal is due{f' until {show_time(min(times))}' if times else ''}. Nothing changed."
 
 
-def _too_late(desk: Desk, events: Sequence[DecisionRevealed]) -> tuple[str, ...]:
+def _too_late(transport: Transport, events: Sequence[DecisionRevealed]) -> tuple[str, ...]:
     seasons = dict.fromkeys(event.season for event in events)
-    over = (name for name in seasons if calendar.grace_is_over(*desk.state.season(name), desk.time))
+    over = (name for name in seasons if calendar.grace_is_over(*transport.state.season(name), transport.time))
     return tuple(
         f"the grace of season {name} is over, so this reveal does not change its board" for name in over
     )

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from league.config.paths import File, names_folder
 from league.config.times import When
-from league.entrant.transport import Errand, File, names_folder
+from league.entrant.transport import Action
 from league.errors import BadInput, Refused
 from league.outcome import Outcome
 from league.protocol import calendar
@@ -21,12 +22,13 @@ from league.protocol.events import needs
 from league.protocol.state import Key, Owner, State
 from league.protocol.step import step
 from league.protocol.values import counted, show_time
-from league.reader.location import Place, address
-from league.reader.replay import Snapshot, read_league
+from league.reader.location import Location, address
+from league.reader.replay import Snapshot
 from league.store import parcel_file
+from league.store.access import read_league
+from league.store.clock import clock
 from league.store.parcel import Parcel
-from league.store.writer import clock
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.hashing import blob_digest
 from ledger.records import Head, Signed, check_record, format_record, statement_id
 
@@ -40,7 +42,7 @@ class Waiting(NamedTuple):
 
 
 class Preview:
-    """The league as it would be, if statements were appended now. It is a `Desk`."""
+    """The league as it would be, if statements were appended now. It is a `Transport`."""
 
     def __init__(self, snapshot: Snapshot, time: int, blobs: dict[bytes, bytes]) -> None:
         self.snapshot, self.time, self.blobs = snapshot, time, blobs
@@ -62,14 +64,14 @@ class Preview:
     def take_folder(self, folder: Path) -> None:
         """The rules turn down what is in the log already, what is late and what is for another league."""
         for path, parcel in sorted(
-            parcel_file.letters_in(folder), key=lambda each: parcel_file.turn_of(each[1])
+            parcel_file.parcels_in(folder), key=lambda each: parcel_file.turn_of(each[1])
         ):
             self.blobs.update({blob_digest(blob): blob for blob in parcel.blobs})
             for signed in parcel.statements:
                 with suppress(Refused):
                     self.take(Waiting(signed, path))
 
-    def hand_in(self, parcel: Parcel) -> None:
+    def submit(self, parcel: Parcel) -> None:
         self.blobs.update({blob_digest(blob): blob for blob in parcel.blobs})
         for signed in parcel.statements:
             self.take(Waiting(signed, None))
@@ -79,52 +81,53 @@ def time_of(snapshot: Snapshot, at: When | None) -> int:
     return max(clock(snapshot.state.league.rehearsal, at, snapshot.head.time), snapshot.head.time)
 
 
-def write_out(place: Place, errand: Errand, at: When | None, out: File) -> Outcome:
+def write_out(place: Location, action: Action, at: When | None, out: File) -> Outcome:
     """`out` is a file, or a folder: one that exists, or whose name ends in a slash."""
     path = Path(out)
     in_folder = names_folder(out)
     with read_league(place) as snapshot:
-        desk = Preview(snapshot, time_of(snapshot, at), {})
-        desk.take_folder(folder := path if in_folder else path.parent)
-        waiting = {each.file for each in desk.taken}
+        transport = Preview(snapshot, time_of(snapshot, at), {})
+        transport.take_folder(folder := path if in_folder else path.parent)
+        waiting = {each.file for each in transport.taken}
         note = f" {counted(len(waiting), 'waiting parcel')} in {folder} counted as taken." if waiting else ""
         try:
-            outcome = replace(errand(desk), league_id=snapshot.state.league.id.hex())
+            outcome = replace(action(transport), league_id=snapshot.state.league.id.hex())
         except Refused as error:
             raise Refused(f"{error}{note}") from None
-        made = [each for each in desk.taken if each.file is None]
+        made = [each for each in transport.taken if each.file is None]
         if not made and (outcome.index or 0) >= snapshot.head.size:
-            made = [desk.taken[(outcome.index or 0) - snapshot.head.size]]
+            made = [transport.taken[(outcome.index or 0) - snapshot.head.size]]
         if not made:
             return replace(outcome, message=outcome.message + note)
-        sent = _with_what_it_needs(desk, made)
+        sent = _with_what_it_needs(transport, made)
         digests = dict.fromkeys(digest for each in sent for digest in needs(each.signed.statement))
         parcel = Parcel(
-            statements=tuple(each.signed for each in sent), blobs=tuple(desk.blobs[each] for each in digests)
+            statements=tuple(each.signed for each in sent),
+            blobs=tuple(transport.blobs[each] for each in digests),
         )
         if in_folder:
-            path = made[-1].file or path / _name(desk.state, parcel)
+            path = made[-1].file or path / _name(transport.state, parcel)
         if path != made[-1].file:
-            _write(path, parcel, [each for each in desk.taken if each.file == path and each not in sent])
-        return _written(outcome, desk.state, path)
+            _write(path, parcel, [each for each in transport.taken if each.file == path and each not in sent])
+        return _written(outcome, transport.state, path)
 
 
-def _with_what_it_needs(desk: Preview, made: list[Waiting]) -> list[Waiting]:
+def _with_what_it_needs(transport: Preview, made: list[Waiting]) -> list[Waiting]:
     """No more than that, because a parcel is refused whole if one statement in it is late."""
-    authors = {_author(desk.state, each.signed) for each in made}
-    earlier = desk.taken[: desk.taken.index(made[0])]
-    needed = [each for each in earlier if _author(desk.state, each.signed) in authors]
-    if _passes(desk, made):
+    authors = {_author(transport.state, each.signed) for each in made}
+    earlier = transport.taken[: transport.taken.index(made[0])]
+    needed = [each for each in earlier if _author(transport.state, each.signed) in authors]
+    if _passes(transport, made):
         return made
     for spare in reversed(needed.copy()):
         fewer = [each for each in needed if each is not spare]
-        if _passes(desk, fewer + made):
+        if _passes(transport, fewer + made):
             needed = fewer
     return needed + made
 
 
-def _passes(desk: Preview, statements: Sequence[Waiting]) -> bool:
-    trial = Preview(desk.snapshot, desk.time, desk.blobs)
+def _passes(transport: Preview, statements: Sequence[Waiting]) -> bool:
+    trial = Preview(transport.snapshot, transport.time, transport.blobs)
     try:
         for each in statements:
             trial.take(each)
@@ -153,13 +156,13 @@ def _write(path: Path, parcel: Parcel, lost: Sequence[Waiting]) -> None:
     if os.path.lexists(path):
         try:
             if old := parcel_file.read_plain(path):
-                parcel_file.parse_letter(old)
+                parcel_file.parse_parcel_file(old)
         except BadInput:
             raise BadInput(f"{path} is not a parcel, so it is left as it is. Name another file.") from None
-    letter = parcel_file.format_letter(parcel)
-    if len(letter) > parcel_file.MAX_LETTER_BYTES or letter.count(b"\n") > parcel_file.MAX_LINES:
+    raw = parcel_file.format_parcel_file(parcel)
+    if len(raw) > parcel_file.MAX_PARCEL_FILE_BYTES or raw.count(b"\n") > parcel_file.MAX_LINES:
         raise BadInput("this is too much for one parcel. Make several, with --entry or --round.")
-    write_whole(path, letter)
+    write_atomic(path, raw)
 
 
 def deadline_of(state: State, parcel: Parcel) -> int | None:
@@ -176,16 +179,16 @@ def deadline_of(state: State, parcel: Parcel) -> int | None:
 
 
 def _written(outcome: Outcome, state: State, path: Path) -> Outcome:
-    parcel = parcel_file.parse_letter(parcel_file.read_plain(path))
-    letter, deadline = parcel_file.parcel_id(parcel), deadline_of(state, parcel)
+    parcel = parcel_file.parse_parcel_file(parcel_file.read_plain(path))
+    parcel_id, deadline = parcel_file.parcel_id(parcel), deadline_of(state, parcel)
     by = "" if deadline is None else f", which must be before {show_time(deadline)}"
-    receipt, refusal = parcel_file.receipt_path(letter), parcel_file.refusal_path(letter)
+    receipt, refusal = parcel_file.receipt_path(parcel_id), parcel_file.refusal_path(parcel_id)
     return replace(
         outcome,
         message=f"{outcome.message}\nSend {path} to the operator. It counts only once it is accepted{by}.\n"
         f"The league will then publish {receipt}, or else {refusal}.",
         index=None,
-        details={**outcome.details, "out": str(path), "id": letter, "answers": [receipt, refusal]},
+        details={**outcome.details, "out": str(path), "id": parcel_id, "answers": [receipt, refusal]},
     )
 
 
@@ -197,26 +200,28 @@ class Fate:
     says: str
 
 
-def fates(place: Place, snapshot: Snapshot, folder: Path, now: int) -> Iterator[Fate]:
+def fates(place: Location, snapshot: Snapshot, folder: Path, now: int) -> Iterator[Fate]:
     """What became of each parcel in an outbox. Only the log is believed to have accepted one."""
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder. Name the one that you gave --out.")
     ours = [
         each
-        for each in parcel_file.letters_in(folder)
+        for each in parcel_file.parcels_in(folder)
         if each[1].statements[0].statement.league == snapshot.state.league.id
     ]
     indexes = {statement_id(record.statement): record.number for record in snapshot.records()} if ours else {}
     with closing(address(place).source()) as source:
         for path, parcel in ours:
-            letter = parcel_file.parcel_id(parcel)
+            parcel_id = parcel_file.parcel_id(parcel)
             found = [indexes.get(statement_id(signed.statement)) for signed in parcel.statements]
             if None not in found:
-                yield Fate(str(path), letter, "accepted", f"record {max(filter(None, found))}")
-            elif refusal := source.read(parcel_file.refusal_path(letter), _REFUSAL_BYTES):
-                yield Fate(str(path), letter, "refused", refusal.decode(errors="replace").partition("\n")[0])
+                yield Fate(str(path), parcel_id, "accepted", f"record {max(filter(None, found))}")
+            elif refusal := source.read(parcel_file.refusal_path(parcel_id), _REFUSAL_BYTES):
+                yield Fate(
+                    str(path), parcel_id, "refused", refusal.decode(errors="replace").partition("\n")[0]
+                )
             else:
-                yield Fate(str(path), letter, "waiting", _still_waiting(snapshot.state, parcel, now))
+                yield Fate(str(path), parcel_id, "waiting", _still_waiting(snapshot.state, parcel, now))
 
 
 def _still_waiting(state: State, parcel: Parcel, now: int) -> str:

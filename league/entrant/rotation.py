@@ -8,26 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from league.config.keys import Keys, is_locked, new_keys, next_key_path, read_keys, write_keys
+from league.config.paths import File
 from league.config.times import When
+from league.entrant.dispatch import run_action
 from league.entrant.identity import entrant_of
+from league.entrant.keygen import card
 from league.entrant.sealing import escrow_key
-from league.entrant.transport import Desk, File, visit
+from league.entrant.transport import Transport
 from league.errors import BadInput, Refused
-from league.operator.init import card
 from league.outcome import Outcome
 from league.protocol.events import KeyRotated
 from league.protocol.rules.keys import check_last_good
 from league.protocol.state import Entrant, KeyEra, League, State
-from league.reader.location import Place, at_work
-from league.reader.replay import read_league
+from league.reader.location import Location
+from league.store.access import read_league, writing_to
+from league.store.folder import OPERATOR_KEY
 from league.store.parcel import Parcel, statement
-from league.store.writer import OPERATOR_KEY
 from ledger.keys import Signer, key_digest
 from ledger.note import NoteKey
 
 
 def key_rotate(
-    league: Place,
+    league: Location,
     *,
     key: File | None = None,
     next_key: File | None = None,
@@ -44,24 +46,26 @@ def key_rotate(
     if key is None:
         if out is not None:
             raise BadInput("--out is for an entrant's rotation. Add --key, or leave it out.")
-        with at_work(league, at) as (office, now):
-            working = office.folder / OPERATOR_KEY
+        with writing_to(league, at) as (writer, now):
+            working = writer.folder / OPERATOR_KEY
             offline = _next_key_file(working, next_key)
-            check_last_good(office.state.league.keys[-1], compromised_after, office.store.head().size)
-            keys = _advance(office.state.league, working, offline, passphrase)
+            check_last_good(writer.state.league.keys[-1], compromised_after, writer.log.head().size)
+            keys = _advance(writer.state.league, working, offline, passphrase)
             event = _event(None, keys, compromised_after)
-            return _rotated(working, offline, keys, office.record(event, now, signer=keys.signer))
+            return _rotated(working, offline, keys, writer.record(event, now, signer=keys.signer))
     working = Path(key)
     offline = _next_key_file(working, next_key)
 
-    def errand(desk: Desk) -> Outcome:
-        entrant = entrant_of(desk.state, read_keys(offline))
+    def action(transport: Transport) -> Outcome:
+        entrant = entrant_of(transport.state, read_keys(offline))
         check_last_good(entrant.keys[-1], compromised_after, None)
         keys = _advance(entrant, working, offline, passphrase)
-        signed = statement(desk.state.league.id, _event(entrant.name, keys, compromised_after), keys.signer)
-        return _rotated(working, offline, keys, desk.hand_in(Parcel(statements=(signed,), blobs=())))
+        signed = statement(
+            transport.state.league.id, _event(entrant.name, keys, compromised_after), keys.signer
+        )
+        return _rotated(working, offline, keys, transport.submit(Parcel(statements=(signed,), blobs=())))
 
-    return visit(league, errand, at, out, receipt)
+    return run_action(league, action, at, out, receipt)
 
 
 def _next_key_file(working: Path, given: File | None) -> Path:
@@ -106,11 +110,11 @@ def _rotated(working: Path, offline: Path, keys: Keys, index: int | None) -> Out
     )
 
 
-def key_finish(folder: Place) -> Outcome:
+def key_finish(folder: Location) -> Outcome:
     """End an operator's handover, once witnesses know the new key: the old one stops signing checkpoints."""
-    with at_work(folder, None) as (office, _):
-        keys, path = office.keys, office.folder / OPERATOR_KEY
-        if office.signers()[0].public != keys.signer.public:
+    with writing_to(folder, None) as (writer, _):
+        keys, path = writer.keys, writer.folder / OPERATOR_KEY
+        if writer.signers()[0].public != keys.signer.public:
             raise Refused("the last rotation is not in the log yet. Run `league key rotate` again.")
         if keys.previous is None:
             return Outcome("No handover is under way. Nothing changed.", changed=False)
@@ -118,7 +122,7 @@ def key_finish(folder: Place) -> Outcome:
         return Outcome(f"The handover is over: the old key is gone from {path}.")
 
 
-def key_show(league: Place | None = None, *, key: File | None = None) -> Outcome:
+def key_show(league: Location | None = None, *, key: File | None = None) -> Outcome:
     """What is public of the operator's key, or of an entrant's `key`. With a league, also its history."""
     if league is None and key is None:
         raise BadInput("name a league, or a key file with --key.")

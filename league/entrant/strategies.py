@@ -2,10 +2,12 @@
 
 from league.config.bundle import StrategySource, read_bundle
 from league.config.keys import Keys, KeySource, read_keys
+from league.config.paths import File
 from league.config.times import When
+from league.entrant.dispatch import run_action
 from league.entrant.identity import Author, author_of, entrant_of
 from league.entrant.sealing import find_salt, new_nonce, secrets_for
-from league.entrant.transport import Desk, File, visit
+from league.entrant.transport import Transport
 from league.errors import BadInput, Refused
 from league.outcome import Outcome
 from league.protocol import calendar
@@ -17,7 +19,7 @@ from league.protocol.rules.entries import first_flat_round
 from league.protocol.season import Rules
 from league.protocol.state import Entrant, Entry, State
 from league.protocol.values import NAME_RULE, is_name
-from league.reader.location import Place
+from league.reader.location import Location
 from league.reader.selection import choose_entry, choose_season, own_entries
 from league.store.parcel import Parcel, statement
 from ledger.hashing import blob_digest
@@ -26,7 +28,7 @@ _NOTHING = Parcel(statements=(), blobs=())
 
 
 def commit_strategy(
-    league: Place,
+    league: Location,
     strategy: StrategySource,
     *,
     key: KeySource,
@@ -46,17 +48,24 @@ def commit_strategy(
     """
     keys, bundle = read_keys(key), read_bundle(strategy)
 
-    def errand(desk: Desk) -> Outcome:
-        author = author_of(desk.state, keys, may_join=True)
+    def action(transport: Transport) -> Outcome:
+        author = author_of(transport.state, keys, may_join=True)
         return enter(
-            desk, author, bundle, entry=entry, season=season, code=code, trials=trials, continues=continues
+            transport,
+            author,
+            bundle,
+            entry=entry,
+            season=season,
+            code=code,
+            trials=trials,
+            continues=continues,
         )
 
-    return visit(league, errand, at, out, receipt)
+    return run_action(league, action, at, out, receipt)
 
 
 def enter(
-    desk: Desk,
+    transport: Transport,
     author: Author,
     bundle: Bundle,
     *,
@@ -74,12 +83,12 @@ def enter(
     if not 0 <= trials <= MAX_TRIALS:
         raise BadInput(f"--trials must be from 0 to {MAX_TRIALS:,}, not {trials:,}.")
     _, rules = choose_season(
-        desk.state,
+        transport.state,
         season,
-        lambda each, its: desk.time < calendar.entries_close(its) and each.no_awards != "cancelled",
+        lambda each, its: transport.time < calendar.entries_close(its) and each.no_awards != "cancelled",
     )
-    existing = desk.state.get(Entry, rules.name, name.lower())
-    if existing and existing.name == name and _salt(desk.state, author.keys, existing, digest):
+    existing = transport.state.get(Entry, rules.name, name.lower())
+    if existing and existing.name == name and _salt(transport.state, author.keys, existing, digest):
         message = f"{name} is in season {rules.name} with this strategy already. Nothing changed."
         return Outcome(message, changed=False, season=rules.name, entry=name, index=existing.strategy.record)
     nonce, runs = new_nonce(), _is_run(bundle, rules) if code is None else code
@@ -91,9 +100,9 @@ def enter(
         nonce=nonce,
         decides="code" if runs else "sealed",
         trials=trials,
-        continues=_predecessor(desk.state, author.entrant, continues) if continues else None,
+        continues=_predecessor(transport.state, author.entrant, continues) if continues else None,
     )
-    index = desk.hand_in(
+    index = transport.submit(
         Parcel(statements=(*author.joining, *first.statements, author.sign(event)), blobs=first.blobs)
     )
     how = "The league will run it once you reveal it" if runs else "It decides by sealed decisions"
@@ -102,7 +111,7 @@ def enter(
 
 
 def reveal_strategy(
-    league: Place,
+    league: Location,
     strategy: StrategySource,
     *,
     key: KeySource,
@@ -116,10 +125,10 @@ def reveal_strategy(
     keys, blob = read_keys(key), read_bundle(strategy).encode()
     digest = blob_digest(blob)
 
-    def errand(desk: Desk) -> Outcome:
-        entries = own_entries(desk.state, entrant_of(desk.state, keys), season, entry)
-        chosen = choose_entry(entries, lambda each: _salt(desk.state, keys, each, digest))
-        if (salt := _salt(desk.state, keys, chosen, digest)) is None:
+    def action(transport: Transport) -> Outcome:
+        entries = own_entries(transport.state, entrant_of(transport.state, keys), season, entry)
+        chosen = choose_entry(entries, lambda each: _salt(transport.state, keys, each, digest))
+        if (salt := _salt(transport.state, keys, chosen, digest)) is None:
             raise Refused(
                 f"this is not the strategy that record {chosen.strategy.record} committed {chosen.name} to. "
                 "Give it exactly as it was then."
@@ -130,16 +139,18 @@ def reveal_strategy(
                 message, changed=False, season=chosen.season, entry=chosen.name, index=chosen.bundle.record
             )
         event = StrategyRevealed(season=chosen.season, entry=chosen.name, salt=salt, bundle=digest)
-        index = desk.hand_in(Parcel(statements=(statement(desk.state.league.id, event),), blobs=(blob,)))
+        index = transport.submit(
+            Parcel(statements=(statement(transport.state.league.id, event),), blobs=(blob,))
+        )
         return Outcome(
             f"Revealed the strategy of {chosen.name}.", season=chosen.season, entry=chosen.name, index=index
         )
 
-    return visit(league, errand, at, out, receipt)
+    return run_action(league, action, at, out, receipt)
 
 
 def withdraw(
-    league: Place,
+    league: Location,
     *,
     key: KeySource,
     entry: str | None = None,
@@ -151,11 +162,11 @@ def withdraw(
     """Go flat from the next open round. The entry stays on the board, and can never be eligible."""
     keys = read_keys(key)
 
-    def errand(desk: Desk) -> Outcome:
-        author = author_of(desk.state, keys)
+    def action(transport: Transport) -> Outcome:
+        author = author_of(transport.state, keys)
         chosen = choose_entry(
-            own_entries(desk.state, author.entrant, season, entry),
-            lambda each: calendar.next_open_round(*desk.state.season(each.season), desk.time),
+            own_entries(transport.state, author.entrant, season, entry),
+            lambda each: calendar.next_open_round(*transport.state.season(each.season), transport.time),
         )
         if chosen.withdrawn:
             message = (
@@ -164,13 +175,13 @@ def withdraw(
             return Outcome(
                 message, changed=False, season=chosen.season, entry=chosen.name, index=chosen.withdrawn[1]
             )
-        number = first_flat_round(*desk.state.season(chosen.season), desk.time)
+        number = first_flat_round(*transport.state.season(chosen.season), transport.time)
         event = EntryWithdrawn(season=chosen.season, entry=chosen.name, round=number)
-        index = desk.hand_in(Parcel(statements=(author.sign(event),), blobs=()))
+        index = transport.submit(Parcel(statements=(author.sign(event),), blobs=()))
         message = f"Withdrew {chosen.name} from round {number} on. Its earlier rounds must still be revealed."
         return Outcome(message, season=chosen.season, entry=chosen.name, round=number, index=index)
 
-    return visit(league, errand, at, out, receipt)
+    return run_action(league, action, at, out, receipt)
 
 
 def _salt(state: State, keys: Keys, entry: Entry, digest: bytes) -> bytes | None:

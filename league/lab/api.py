@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from league.config.bundle import StrategySource, read_bundle
+from league.config.paths import File
 from league.config.season import SeasonSource
-from league.entrant.transport import File
 from league.errors import BadInput
 from league.lab.chat import PATIENCE_SECONDS
 from league.lab.evolvers import Evolver, LiteralEvolver, ModelEvolver, literals
@@ -15,14 +15,14 @@ from league.lab.journal import open_journal
 from league.lab.recording import open_recording, role_model
 from league.lab.searching import Search, Searched, evolving_file
 from league.lab.tasks import market_for, read_markets, read_tasks
-from league.operator.release_builder import rows_of
 from league.progress import tracked
 from league.protocol.limits import MAX_ENTRIES
 from league.runner.api import check_hidden
-from league.runner.backtest import Bench, make_bench
+from league.runner.backtest import Backtester, make_backtester
 from league.runner.executors import open_executor
 from league.runner.sandbox.promises import choose, require
 from league.tables.prices import read_prices
+from league.tables.season_prices import rows_of
 from league.tables.types import UNANSWERED, PriceTable, Reading
 
 
@@ -74,17 +74,17 @@ def search(
             return Search(bundle, main, inner, outer, chosen, seed, memory, box, executor).run(budget)
 
 
-def _split(table: PriceTable, holdout: float, settings: dict[str, Any]) -> tuple[Bench, Bench]:
+def _split(table: PriceTable, holdout: float, settings: dict[str, Any]) -> tuple[Backtester, Backtester]:
     bars = len(table.times)
     if not 0 < holdout < 1:
         raise BadInput(f"--holdout is a share of the bars, between 0 and 1, not {holdout:g}.")
     if not 2 <= (kept := round(bars * holdout)) <= bars - 2:
         raise BadInput(f"{bars:,} bars are too few for --holdout {holdout:g}. Give more prices.")
-    inner = make_bench(rows_of(table, 0, bars - kept), **settings)
-    rules = inner.tape.rules
-    warmup = len(inner.tape.times) - rules.code.lag
+    inner = make_backtester(rows_of(table, 0, bars - kept), **settings)
+    rules = inner.feed.rules
+    warmup = len(inner.feed.times) - rules.code.lag
     outer: dict[str, Any] = {**settings, "warmup": warmup, "periods_per_year": rules.periods_per_year}
-    return inner, make_bench(table, **outer)
+    return inner, make_backtester(table, **outer)
 
 
 def generate(
@@ -119,7 +119,7 @@ def generate(
         require(box := choose(sandbox, image))
         shop = Workshop(writer, critic, turns, box, executor)
         results = tuple(
-            shop.work_on(task, make_bench(market_for(task, markets), warmup=1, lag=0, fee_bps=10))
+            shop.work_on(task, make_backtester(market_for(task, markets), warmup=1, lag=0, fee_bps=10))
             for task in tracked(chosen, len(chosen), "Generating")
         )
     tokens = sum(each.tokens_in for each in shop.replies), sum(each.tokens_out for each in shop.replies)

@@ -11,7 +11,7 @@ import httpx
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from league.errors import BadInput, Unavailable
-from league.runner.faults import one_line
+from ledger.display import one_line
 
 Request = dict[str, Any]
 Message = dict[str, str]
@@ -29,7 +29,7 @@ _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _FENCED = re.compile(r"^[ \t]*```[^\n`]*\n(.*?)^[ \t]*```", re.M | re.S)
 
 
-class Reply(BaseModel):
+class Completion(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     text: str
@@ -56,7 +56,7 @@ class Endpoint:
     key: str = field(repr=False)
     patience: float = PATIENCE_SECONDS
 
-    def complete(self, request: Request) -> Reply:
+    def complete(self, request: Request) -> Completion:
         """Time-outs, 429s and server errors are tried again. Errors may be logged, so they hold no URL."""
         pauses = list(PAUSES)
         while True:
@@ -90,12 +90,12 @@ class Endpoint:
         _check_status(response, self._hide(body.decode(errors="replace")))
         return bytes(body)
 
-    def _reply(self, body: bytes) -> Reply:
+    def _reply(self, body: bytes) -> Completion:
         try:
             answer = json.loads(body)
             choice, usage = answer["choices"][0], answer.get("usage") or {}
             text = (choice["message"].get("content") or "").encode(errors="replace").decode()
-            return Reply(
+            return Completion(
                 text=self._hide(_THOUGHTS.sub("", text)),
                 truncated=choice.get("finish_reason") == "length",
                 tokens_in=usage.get("prompt_tokens") or 0,

@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 from league.config.bundle import StrategySource, read_bundle
 from league.config.keys import Keys, KeySource, read_keys
+from league.config.paths import File
 from league.config.times import DAY, When, parse_duration
 from league.entrant.decisions import commit_decision, reveal_decision
+from league.entrant.dispatch import run_action
 from league.entrant.identity import entrant_of
 from league.entrant.sealing import find_salt
-from league.entrant.transport import Desk, File, visit
+from league.entrant.transport import Transport
 from league.errors import BadInput, Refused
 from league.lab.host import model_host
-from league.operator.release_builder import as_prices, instants_of, read_download, rows_of
 from league.outcome import Outcome
 from league.protocol import calendar
-from league.protocol.bars import whole_table
+from league.protocol.bars import bars_of
 from league.protocol.bundle import Bundle
 from league.protocol.commitments import strategy_context
 from league.protocol.decisions import unpack
@@ -27,16 +28,17 @@ from league.protocol.rules.decisions import check_open
 from league.protocol.season import Rules
 from league.protocol.state import Entry, State
 from league.protocol.values import show_time
-from league.reader.location import Place
+from league.reader.location import Location
 from league.reader.selection import choose_entry, own_entries
 from league.reader.usage import usage_line, usage_of
-from league.runner.backtest import Bench
+from league.runner.backtest import Backtester
 from league.runner.executors import open_executor
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.promises import choose
+from league.tables.season_prices import as_prices, instants_of, read_season_prices, rows_of
 from league.tables.types import UNANSWERED, Reading
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.hashing import blob_digest, derive
 from scoring.v1.inputs import WEIGHT_SCALE
 
@@ -60,14 +62,14 @@ def new_model(folder: File) -> Outcome:
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise BadInput(f"{target} is in use. Name a new or empty folder.")
     for path, content in wanted.items():
-        write_whole(path, content)
+        write_atomic(path, content)
     return Outcome(
         f"Wrote a model entry. Edit its prompts in {target / 'model.toml'}, and then commit to it."
     )
 
 
 def decide(
-    league: Place,
+    league: Location,
     strategy: StrategySource,
     prices: object,
     *,
@@ -94,13 +96,13 @@ def decide(
     notice = None if within is None else parse_duration(within)
     due: list[_Due] = []
 
-    def look(desk: Desk) -> Outcome:
-        chosen = _entry_of(desk, keys, bundle, season, entry)
-        turn = _turn(desk, chosen, notice)
+    def look(transport: Transport) -> Outcome:
+        chosen = _entry_of(transport, keys, bundle, season, entry)
+        turn = _turn(transport, chosen, notice)
         due[:] = [turn] if isinstance(turn, _Due) else []
         return Outcome(turn if isinstance(turn, str) else "", False, season=chosen.season, entry=chosen.name)
 
-    idle = visit(league, look, at, out)
+    idle = run_action(league, look, at, out)
     revealed = reveal_decision(
         league, key=keys, entry=idle.entry, season=idle.season, at=at, receipt=receipt, out=out
     )
@@ -111,10 +113,10 @@ def decide(
         return replace(idle, message=f"{idle.message} Nothing changed.")
 
     (turn,) = due
-    tape, box = _tape(turn, prices, reading), Bare() if unsandboxed else choose(sandbox, image)
+    feed, box = _feed(turn, prices, reading), Bare() if unsandboxed else choose(sandbox, image)
     record = Path(calls, f"{idle.season}.{idle.entry}.{turn.round}.jsonl") if calls and not replay else None
     with model_host(models, record=record, replay=replay) as ask, open_executor(1) as executor:
-        (run,) = Bench(tape).play({"model": bundle}, box, executor, ask)["model"]
+        (run,) = Backtester(feed).play({"model": bundle}, box, executor, ask)["model"]
     if run.fault or run.decisions[0] is None:
         cause = run.reason or next((remark.text for remark in run.remarks), "it gave no order")
         raise Refused(f"{before}{idle.entry} sealed nothing for round {turn.round}: {cause}.")
@@ -131,7 +133,7 @@ def decide(
         receipt=receipt,
         out=out,
     )
-    usage, last = usage_of(run.calls), tape.times[-1]
+    usage, last = usage_of(run.calls), feed.times[-1]
     stale = (f"the last price is from {show_time(last)}",) * (turn.now - last > _STALE)
     return replace(
         sealed,
@@ -141,8 +143,10 @@ def decide(
     )
 
 
-def _entry_of(desk: Desk, keys: Keys, bundle: Bundle, season: str | None, name: str | None) -> Entry:
-    state, digest = desk.state, blob_digest(bundle.encode())
+def _entry_of(
+    transport: Transport, keys: Keys, bundle: Bundle, season: str | None, name: str | None
+) -> Entry:
+    state, digest = transport.state, blob_digest(bundle.encode())
     entries = own_entries(state, entrant_of(state, keys), season, name)
     if not (matching := [each for each in entries if _commits_to(state, keys, each, digest)]):
         raise Refused(
@@ -150,7 +154,7 @@ def _entry_of(desk: Desk, keys: Keys, bundle: Bundle, season: str | None, name: 
             "or enter them with `league commit strategy`."
         )
     return choose_entry(
-        matching, lambda each: calendar.next_open_round(*state.season(each.season), desk.time)
+        matching, lambda each: calendar.next_open_round(*state.season(each.season), transport.time)
     )
 
 
@@ -159,30 +163,30 @@ def _commits_to(state: State, keys: Keys, entry: Entry, digest: bytes) -> bool:
     return find_salt(keys, context, digest, entry.strategy.digest) is not None
 
 
-def _turn(desk: Desk, entry: Entry, notice: int | None) -> _Due | str:
+def _turn(transport: Transport, entry: Entry, notice: int | None) -> _Due | str:
     """The round to decide, or why there is none."""
-    season, rules = desk.state.season(entry.season)
+    season, rules = transport.state.season(entry.season)
     if rules.held_out:
         raise Refused(f"season {season.name} is held out, so its operator runs models, with `league run`.")
-    number = calendar.next_open_round(season, rules, desk.time)
+    number = calendar.next_open_round(season, rules, transport.time)
     if number is None or entry.withdrawn:
         return f"{entry.name} has no round left to decide."
-    check_open(season, rules, entry, number, desk.time)
+    check_open(season, rules, entry, number, transport.time)
     if number in entry.pending:
         return f"{entry.name} has decided round {number} already."
-    if notice is not None and desk.time < (opens := calendar.deadline(rules, number) - notice):
+    if notice is not None and transport.time < (opens := calendar.deadline(rules, number) - notice):
         return f"{entry.name} decides round {number} from {show_time(opens)}."
-    return _Due(entry, rules, number, desk.time)
+    return _Due(entry, rules, number, transport.time)
 
 
-def _tape(due: _Due, prices: object, reading: Reading) -> Tape:
+def _feed(due: _Due, prices: object, reading: Reading) -> PriceFeed:
     """One round, decided on the last bar that has closed. Later rows of the file are left out."""
-    table = read_download(prices, due.rules, reading)
+    table = read_season_prices(prices, due.rules, reading)
     if not (known := bisect_left(instants_of(table), due.now)):
         raise BadInput(f"these prices have no bar before {show_time(due.now)}. Give earlier ones.")
     released = as_prices(rows_of(table, 0, known))
-    bars = whole_table(blob_digest(released.encode()), released, len(due.rules.assets))
+    bars = bars_of(blob_digest(released.encode()), released, len(due.rules.assets))
     code = due.rules.code.model_copy(update={"lag": 0, "seeds": 1, "windows": 1, "mask": True})
     alone = {"kind": "held-out", "rounds": due.rules.rounds[:1], "missed": "drift", "code": code}
     last = len(bars.times) - 1
-    return Tape(due.rules.model_copy(update=alone), (bars,), (last, last), derive("mask", bars.id))
+    return PriceFeed(due.rules.model_copy(update=alone), (bars,), (last, last), derive("mask", bars.id))

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from league.errors import Unavailable
-from league.lab.chat import Reply, said_by
+from league.lab.chat import Completion, said_by
 from league.lab.recording import Model
 from league.lab.tasks import Task
 from league.protocol.bundle import Bundle
-from league.runner.backtest import Bench
+from league.runner.backtest import Backtester
 from league.runner.sandbox.base import Sandbox
 from league.runner.validate import inspect_bundle
 
@@ -118,11 +118,11 @@ class Workshop:
     turns: int
     sandbox: Sandbox
     executor: Executor
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[Completion] = field(default_factory=list)
 
-    def work_on(self, task: Task, bench: Bench) -> Result:
+    def work_on(self, task: Task, backtester: Backtester) -> Result:
         """A later turn sees the task, the last attempt and why that failed."""
-        result = Result(task.id, (task.difficulty or "unrated").lower(), bench.tape.rules.assets[0])
+        result = Result(task.id, (task.difficulty or "unrated").lower(), backtester.feed.rules.assets[0])
         messages = opening = [said_by("system", _WRITER), said_by("user", task.reformulated_task)]
         for turn in range(1, self.turns + 1):
             try:
@@ -132,7 +132,7 @@ class Workshop:
                     raise
                 return replace(result, error=str(error))
             self.replies.append(reply)
-            attempt = self._try(reply, task, bench)
+            attempt = self._try(reply, task, backtester)
             result = replace(result, attempts=(*result.attempts, attempt))
             if attempt.passed == len(STAGES) or not attempt.judged:
                 break
@@ -143,12 +143,12 @@ class Workshop:
             messages = [*opening, said_by("assistant", reply.text or "(empty)"), said_by("user", feedback)]
         return result
 
-    def _try(self, reply: Reply, task: Task, bench: Bench) -> Attempt:
+    def _try(self, reply: Completion, task: Task, backtester: Backtester) -> Attempt:
         code = next(filter(_CLASS.search, reversed(reply.code)), reply.code[0])
         bundle = Bundle(files={"strategy.py": code.encode()})
         if flaw := reply.flaw or _compile_error(bundle, code):
             return Attempt(code, 0, flaw)
-        (run,) = bench.play({"strategy": bundle}, self.sandbox, self.executor)["strategy"]
+        (run,) = backtester.play({"strategy": bundle}, self.sandbox, self.executor)["strategy"]
         if run.fault:
             return Attempt(code, 1, run.reason)
         if not any(any(weights) for weights in run.decisions if weights):

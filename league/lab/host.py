@@ -11,8 +11,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from league.config.toml import Table, number, read_toml, text, whole
-from league.entrant.transport import File
+from league.config.paths import File
+from league.config.toml import Table, integer, number, read_toml, text
 from league.errors import BadInput, suggest
 from league.lab.chat import PATIENCE_SECONDS, endpoint, role_endpoint
 from league.lab.recording import MAX_TOKENS, Model, Recording, open_recording, role_model
@@ -127,9 +127,9 @@ def _offer(table: Table, recording: Recording) -> Offer:
         reached = endpoint(url, variable, table.place("base_url"), patience)
     else:
         reached = role_endpoint(_ROLE, patience)
-    name, most = table.get("model", text, table.name), table.get("max_tokens", whole, MAX_TOKENS)
+    name, most = table.get("model", text, table.name), table.get("max_tokens", integer, MAX_TOKENS)
     model = Model(_ROLE, name, most, reached, recording)
-    return Offer(model, rates, table.get("max_request_bytes", whole, _REQUEST_BYTES))
+    return Offer(model, rates, table.get("max_request_bytes", integer, _REQUEST_BYTES))
 
 
 def _rate(value: object) -> Decimal:

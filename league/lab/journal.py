@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from league.entrant.transport import File
+from league.config.paths import File
 from league.errors import Refused, Unavailable
 from league.runner.driver import Outcome
 from ledger.codec import decode, encode

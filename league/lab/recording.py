@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from league.config.paths import File
 from league.config.text import read_bytes
-from league.entrant.transport import File
 from league.errors import BadInput, Refused, Unavailable
-from league.lab.chat import Endpoint, Message, Reply, Request, role_endpoint
+from league.lab.chat import Completion, Endpoint, Message, Request, role_endpoint
 from ledger.disk import make_folder
 from ledger.hashing import digest
 
@@ -27,7 +27,7 @@ class Recording:
         self._lines = _read(path, replays) if path and (replays or path.exists()) else {}
         self._unused = set(self._lines)
 
-    def send(self, role: str, request: Request, endpoint: Endpoint | None) -> Reply:
+    def send(self, role: str, request: Request, endpoint: Endpoint | None) -> Completion:
         """There is no endpoint in a replay. A recorded failure is then raised again."""
         key = _digest([role, request])
         line = self._lines.get(key)
@@ -46,7 +46,7 @@ class Recording:
         self._unused.discard(key)
         if "error" in line:
             raise Unavailable(line["error"])
-        return Reply.model_validate(line["reply"])
+        return Completion.model_validate(line["reply"])
 
     def first_request(self, role: str) -> Request:
         return next((line["request"] for line in self._lines.values() if line["role"] == role), {})
@@ -84,7 +84,7 @@ class Model:
     endpoint: Endpoint | None
     recording: Recording
 
-    def ask(self, messages: Sequence[Message], **settings: Any) -> Reply:
+    def ask(self, messages: Sequence[Message], **settings: Any) -> Completion:
         request = {"model": self.name, "messages": list(messages), "max_tokens": self.max_tokens}
         return self.recording.send(self.role, request | settings, self.endpoint)
 

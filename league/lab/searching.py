@@ -17,13 +17,14 @@ from league.lab.journal import Journal, Span, Trial, Winner
 from league.progress import tracked
 from league.protocol.bundle import Bundle
 from league.protocol.values import counted
-from league.runner.backtest import Bench
+from league.runner.backtest import Backtester
 from league.runner.program import program_of
 from league.runner.sandbox.base import Sandbox
 from league.runner.validate import inspect_bundle
-from league.views.board import Board, Row
+from league.views.board import Board
+from league.views.rows import Row
 from ledger.codec import encode
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.hashing import digest
 from scoring.v1.overfit import pbo
 
@@ -102,8 +103,8 @@ class Searched:
 class Search:
     program: Bundle
     main: str
-    inner: Bench
-    outer: Bench
+    inner: Backtester
+    outer: Backtester
     """The holdout, with all the bars before it as its warm-up."""
     evolver: Evolver
     seed: int
@@ -114,8 +115,8 @@ class Search:
     @cached_property
     def id(self) -> str:
         """The budget is no part of it, so a larger one carries the same search on."""
-        tapes = [[each.tape.spans[0].id, each.tape.rules.encode()] for each in (self.inner, self.outer)]
-        parts = [self.program.encode(), tapes, self.evolver.name, str(self.seed)]
+        feeds = [[each.feed.spans[0].id, each.feed.rules.encode()] for each in (self.inner, self.outer)]
+        parts = [self.program.encode(), feeds, self.evolver.name, str(self.seed)]
         return digest("search", encode(parts)).hex()[:12]
 
     def run(self, budget: int) -> Searched:
@@ -214,7 +215,7 @@ def evolving_file(program: Bundle, place: str) -> tuple[str, str]:
 def winner_folder(journal: Journal, search: str, name: str, bundle: Bundle) -> Path:
     folder = journal.folder / f"{search}-{name}"
     for path, content in bundle.files.items():
-        write_whole(folder / path, content)
+        write_atomic(folder / path, content)
     return folder
 
 
@@ -223,10 +224,10 @@ def _best(board: Board) -> Row:
     return next((row for row in board.rows if row.eligible), board.rows[0])
 
 
-def _span(bench: Bench) -> Span:
+def _span(backtester: Backtester) -> Span:
     """The bars whose returns are scored."""
-    tape = bench.tape
-    return Span(tape.rules.assets, tape.times[tape.bounds[0] + 1], tape.times[-1])
+    feed = backtester.feed
+    return Span(feed.rules.assets, feed.times[feed.bounds[0] + 1], feed.times[-1])
 
 
 def _figure(value: float | None) -> str:

@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from league.reader.location import Place
-from league.reader.replay import read_league
+from league.reader.location import Location
 from league.reader.selection import choose_season, find_entry
 from league.reader.usage import season_traces
+from league.store.access import read_league
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Traces:
         return {"lines": list(self.lines)}
 
 
-def traces(league: Place, *, season: str | None = None, entry: str | None = None) -> Traces:
+def traces(league: Location, *, season: str | None = None, entry: str | None = None) -> Traces:
     """Each call that code made to the host, and each of an agent's remarks. They are the operator's word."""
     lines = []
     with read_league(league) as snapshot:

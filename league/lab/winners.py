@@ -4,10 +4,12 @@ import json
 from dataclasses import replace
 
 from league.config.keys import KeySource, read_keys
+from league.config.paths import File
 from league.config.times import When
+from league.entrant.dispatch import run_action
 from league.entrant.identity import Author, author_of
 from league.entrant.strategies import enter
-from league.entrant.transport import Desk, File, visit
+from league.entrant.transport import Transport
 from league.errors import BadInput, suggest
 from league.lab.journal import Carried, Journal, Winner, open_journal
 from league.lab.searching import winner_folder
@@ -16,13 +18,13 @@ from league.protocol.bundle import Bundle
 from league.protocol.events import TrialsRecorded
 from league.protocol.state import Entrant
 from league.protocol.values import counted
-from league.reader.location import Place
+from league.reader.location import Location
 from league.store.parcel import Parcel
 from ledger.hashing import blob_digest
 
 
 def enter_winner(
-    league: Place,
+    league: Location,
     search: str | None = None,
     *,
     key: KeySource,
@@ -40,10 +42,10 @@ def enter_winner(
         bundle = Bundle.decode(winner.bundle)
         folder = winner_folder(memory, winner.search, winner.name, bundle)
 
-        def errand(desk: Desk) -> Outcome:
-            author = author_of(desk.state, keys, may_join=True)
+        def action(transport: Transport) -> Outcome:
+            author = author_of(transport.state, keys, may_join=True)
             count, parcel = _untold(memory, author)
-            outcome = enter(desk, author, bundle, entry=entry, season=season, code=True, first=parcel)
+            outcome = enter(transport, author, bundle, entry=entry, season=season, code=True, first=parcel)
             details = {"search": winner.search, "folder": str(folder), "trials": count * outcome.changed}
             told = f" It is {winner.name}, in {folder}. Recorded {counted(count, 'new trial')} with it."
             return replace(
@@ -53,7 +55,7 @@ def enter_winner(
                 details={**outcome.details, **details},
             )
 
-        return visit(league, errand, at, out, receipt)
+        return run_action(league, action, at, out, receipt)
 
 
 def _choose(journal: Journal, search: str | None) -> Winner:

@@ -18,13 +18,14 @@ from league.errors import BadInput, Corrupt, Refused, Unavailable
 from league.outcome import Outcome
 from league.protocol.events import AnchorRecorded
 from league.protocol.values import counted
-from league.reader.location import Address, Place, open_office
-from league.store.writer import Office
+from league.reader.location import Address, Location
+from league.store.access import open_writer
+from league.store.writer import Writer
 from ledger import merkle
 from ledger.anchors.cosignature import parse_witness_key
 from ledger.anchors.witness import Conflict, Witness, WitnessAhead, add_checkpoint, held_size
 from ledger.checkpoint import Checkpoint
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.records import check_record
 
 ANSWERED = "anchored.json"
@@ -60,30 +61,30 @@ def _witnesses(listed: object) -> tuple[Witness, ...]:
     return tuple(found)
 
 
-def anchor(folder: Place, *, at: When | None = None) -> Outcome:
+def anchor(folder: Location, *, at: When | None = None) -> Outcome:
     """Anchor the published checkpoint with each endpoint that has yet to vouch for what it holds.
 
     An endpoint that is down is a warning, unless all are. A witness that has seen another log is `Refused`.
     """
-    with open_office(folder) as office:
-        endpoints = read_endpoints(office.folder)
+    with open_writer(folder) as writer:
+        endpoints = read_endpoints(writer.folder)
         if not any(endpoints):
-            where = office.folder / SETTINGS
+            where = writer.folder / SETTINGS
             return Outcome(f"No witness or authority is set under [anchor] in {where}.", changed=False)
-        with office.reading():
-            office.now(at)  # A wrong --at is refused before anyone is contacted.
-        errand = _Errand(office, office.published(), _read_answered(office.folder))
-        errand.ask(endpoints)
-        if errand.faults and not errand.evidence and not errand.answered:
-            raise Unavailable(f"nothing is anchored: {' '.join(errand.faults)}")
-        return errand.record(at)
+        with writer.reading():
+            writer.now(at)  # A wrong --at is refused before anyone is contacted.
+        requests = _Requests(writer, writer.published(), _read_answered(writer.folder))
+        requests.ask(endpoints)
+        if requests.faults and not requests.evidence and not requests.answered:
+            raise Unavailable(f"nothing is anchored: {' '.join(requests.faults)}")
+        return requests.record(at)
 
 
 @dataclass
-class _Errand:
+class _Requests:
     """One round of requests, made with no lock held."""
 
-    office: Office
+    writer: Writer
     checkpoint: Checkpoint
     answered: dict[str, int]
     evidence: list[AnchorRecorded] = field(default_factory=list)
@@ -108,16 +109,16 @@ class _Errand:
                 self._stamp(url)
 
     def record(self, at: When | None) -> Outcome:
-        office, size, index = self.office, self.checkpoint.size, None
+        writer, size, index = self.writer, self.checkpoint.size, None
         methods = [event.method for event in self.evidence]
         counts = {method: methods.count(method) for method in ("cosignature", "timestamp")}
         message = "Nothing new is anchored." if self.faults else "It is anchored already. Nothing changed."
         if self.evidence:
-            with office.writing():
-                now = office.now(at)
+            with writer.writing():
+                now = writer.now(at)
                 for event in self.evidence:
-                    index = office.record(event, now)
-            write_whole(office.folder / ANSWERED, json.dumps(self.answered).encode())
+                    index = writer.record(event, now)
+            write_atomic(writer.folder / ANSWERED, json.dumps(self.answered).encode())
             got = " and ".join(counted(count, method) for method, count in counts.items() if count)
             message = f"Anchored the first {counted(size, 'record')} with {got}."
         return Outcome(
@@ -131,17 +132,16 @@ class _Errand:
     def _without_last_anchors(self) -> int:
         size = self.checkpoint.size
         while (
-            check_record(next(self.office.store.records(size - 1, size))).statement.kind
-            == AnchorRecorded.kind
+            check_record(next(self.writer.log.records(size - 1, size))).statement.kind == AnchorRecorded.kind
         ):
             size -= 1
         return size
 
     def _cosign(self, witness: Witness) -> None:
         try:
-            cosigned = add_checkpoint(witness, self.checkpoint, self.office.store.hashes)
+            cosigned = add_checkpoint(witness, self.checkpoint, self.writer.log.hashes)
         except WitnessAhead as ahead:
-            if ahead.size > self.office.store.head().size:
+            if ahead.size > self.writer.log.head().size:
                 raise
             self.faults.append(f"witness {witness.key.name} has had a later checkpoint meanwhile.")
         except (Conflict, Corrupt):

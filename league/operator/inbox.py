@@ -10,22 +10,24 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from league.config.paths import Files, paths_of
 from league.config.times import When
-from league.entrant.transport import File, paths_of
 from league.errors import BadInput, Refused, Unavailable, cause_of
 from league.protocol.values import counted, show_time
-from league.reader.location import Place, open_office
+from league.reader.location import Location
 from league.store import parcel_file
+from league.store.access import open_writer
 from league.store.parcel import Parcel
-from league.store.writer import Office
-from ledger.disk import write_whole
+from league.store.writer import Writer
+from ledger.disk import write_atomic
+from ledger.display import one_line
 
 MAX_NEW_REFUSALS = 200
 """That one run publishes. A flood of junk delays the answers to itself, and no parcel that is good."""
 
 _DEPTH = 3
 _PASSES = 3
-_REASON_LETTERS = 600
+_LONGEST_REASON = 600
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Intake:
         return {"ok": self.ok, "changed": self.changed, "message": self.message} | asdict(self)
 
 
-def accept(folder: Place, files: File | Sequence[File], *, at: When | None = None) -> Intake:
+def accept(folder: Location, files: Files, *, at: When | None = None) -> Intake:
     """Append the parcels in these files or folders. Each enters whole or not at all, whatever the others do.
 
     A parcel is in time if it is appended before its deadline, whenever it was written or sent.
@@ -84,20 +86,20 @@ def accept(folder: Place, files: File | Sequence[File], *, at: When | None = Non
     paths = list(
         dict.fromkeys(file for path in named for file in _files(path.resolve() if path.is_dir() else path))
     )
-    with open_office(folder) as office:
-        with office.reading():
-            office.now(at)
-            answers, waiting = _sort_out(office, paths)
-        with office.pushing_later():
-            with office.writing():
-                now = office.now(at)
+    with open_writer(folder) as writer:
+        with writer.reading():
+            writer.now(at)
+            answers, waiting = _sort_out(writer, paths)
+        with writer.publisher.deferring():
+            with writer.writing():
+                now = writer.now(at)
                 if waiting:
-                    office.not_before_head(now)  # A wrong --at is the operator's fault, and no parcel's.
-                answers |= _judge_all(office, waiting, now)
+                    writer.not_before_head(now)  # A wrong --at is the operator's fault, and no parcel's.
+                answers |= _judge_all(writer, waiting, now)
             # A refusal also speaks of the log, so it waits for the push as a receipt does.
-            office.published()
-        given = _publish_answers(office, [answers[path] for path in paths], now)
-        return Intake(office.state.league.id.hex(), given)
+            writer.published()
+        given = _publish_answers(writer, [answers[path] for path in paths], now)
+        return Intake(writer.state.league.id.hex(), given)
 
 
 def _files(path: Path, depth: int = _DEPTH) -> Iterator[Path]:
@@ -114,13 +116,15 @@ def _read(path: Path) -> Parcel | Answer:
     raw = os.fsencode(path.name)
     try:
         raw = parcel_file.read_plain(path)
-        return parcel_file.parse_letter(raw)
+        return parcel_file.parse_parcel_file(raw)
     except (BadInput, OSError) as error:
         reason = f"it cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
-        return Answer(str(path), parcel_file.letter_id(raw), "unreadable", reason=_one_line(reason))
+        return Answer(
+            str(path), parcel_file.file_id(raw), "unreadable", reason=one_line(reason, _LONGEST_REASON)
+        )
 
 
-def _sort_out(office: Office, paths: Sequence[Path]) -> tuple[dict[Path, Answer], list[tuple[Path, str]]]:
+def _sort_out(writer: Writer, paths: Sequence[Path]) -> tuple[dict[Path, Answer], list[tuple[Path, str]]]:
     """The answers that need no writing, and the other files in their turn. No parcel is kept in memory."""
     answers, waiting = {}, []
     for path in paths:
@@ -128,50 +132,52 @@ def _sort_out(office: Office, paths: Sequence[Path]) -> tuple[dict[Path, Answer]
         if isinstance(parcel, Answer):
             answers[path] = parcel
             continue
-        letter = parcel_file.parcel_id(parcel)
-        found = [office.store.find(signed.statement) for signed in parcel.statements]
+        parcel_id = parcel_file.parcel_id(parcel)
+        found = [writer.log.find(signed.statement) for signed in parcel.statements]
         if None in found:
-            waiting.append((parcel_file.turn_of(parcel), path, letter))
+            waiting.append((parcel_file.turn_of(parcel), path, parcel_id))
         else:
-            answers[path] = Answer(str(path), letter, "accepted", new=False, index=max(filter(None, found)))
-    return answers, [(path, letter) for _, path, letter in sorted(waiting, key=lambda each: each[0])]
+            answers[path] = Answer(
+                str(path), parcel_id, "accepted", new=False, index=max(filter(None, found))
+            )
+    return answers, [(path, parcel_id) for _, path, parcel_id in sorted(waiting, key=lambda each: each[0])]
 
 
-def _judge_all(office: Office, waiting: list[tuple[Path, str]], now: int) -> dict[Path, Answer]:
+def _judge_all(writer: Writer, waiting: list[tuple[Path, str]], now: int) -> dict[Path, Answer]:
     """A parcel may need one that comes later in the turn, so those refused are tried again."""
     answers: dict[Path, Answer] = {}
     for _ in range(_PASSES):
-        answers |= {path: _judge(office, path, letter, now) for path, letter in waiting}
-        refused = [(path, letter) for path, letter in waiting if answers[path].status == "refused"]
+        answers |= {path: _judge(writer, path, parcel_id, now) for path, parcel_id in waiting}
+        refused = [(path, parcel_id) for path, parcel_id in waiting if answers[path].status == "refused"]
         if len(refused) == len(waiting):
             break
         waiting = refused
     return answers
 
 
-def _judge(office: Office, path: Path, letter: str, now: int) -> Answer:
-    parcel, size = _read(path), office.store.head().size
+def _judge(writer: Writer, path: Path, parcel_id: str, now: int) -> Answer:
+    parcel, size = _read(path), writer.log.head().size
     if isinstance(parcel, Answer):
         return parcel
     try:
         # Or else a sender could swap a file after the clock was read, and so after a deadline.
-        if parcel_file.parcel_id(parcel) != letter:
+        if parcel_file.parcel_id(parcel) != parcel_id:
             raise Refused("the file changed while it was being taken. The next run takes it as it is then.")
-        index = max(office.append(parcel, now))
+        index = max(writer.append(parcel, now))
     except Unavailable:
         raise
     except Exception as error:  # Even a parcel that finds a fault in this program must not hold up the rest.
-        return Answer(str(path), letter, "refused", reason=_one_line(cause_of(error)))
-    return Answer(str(path), letter, "accepted", new=index >= size, index=index)
+        return Answer(str(path), parcel_id, "refused", reason=one_line(cause_of(error), _LONGEST_REASON))
+    return Answer(str(path), parcel_id, "accepted", new=index >= size, index=index)
 
 
-def _publish_answers(office: Office, answers: Sequence[Answer], now: int) -> tuple[Answer, ...]:
+def _publish_answers(writer: Writer, answers: Sequence[Answer], now: int) -> tuple[Answer, ...]:
     """The first answer stands, unless a parcel that was refused has since been accepted."""
     given, writes, room = [], {}, MAX_NEW_REFUSALS
     for answer in sorted(answers, key=lambda each: each.status == "unreadable"):
         receipt, refusal = parcel_file.receipt_path(answer.id), parcel_file.refusal_path(answer.id)
         path = refusal if answer.index is None else receipt
-        if (office.public / path).exists():
+        if (writer.public / path).exists():
             given.append(replace(answer, new=answer.new and answer.index is not None, published=path))
         elif answer.index is not None or (room := room - 1) >= 0:
             writes[path] = answer
@@ -179,22 +185,17 @@ def _publish_answers(office: Office, answers: Sequence[Answer], now: int) -> tup
         else:
             given.append(answer)
     if writes:
-        with office.locked():
+        with writer.locked():
             for path, answer in writes.items():
-                (office.public / parcel_file.refusal_path(answer.id)).unlink(missing_ok=True)
-                write_whole(office.public / path, _text_of(office, answer, now), scratch=office.folder)
+                (writer.public / parcel_file.refusal_path(answer.id)).unlink(missing_ok=True)
+                write_atomic(writer.public / path, _text_of(writer, answer, now), scratch=writer.folder)
     return tuple(given)
 
 
-def _text_of(office: Office, answer: Answer, now: int) -> bytes:
+def _text_of(writer: Writer, answer: Answer, now: int) -> bytes:
     if answer.index is not None:
-        receipt = office.receipt(answer.index)
+        receipt = writer.receipt(answer.index)
         assert receipt is not None
         return receipt.encode()
-    name = _one_line(Path(answer.file).name)
+    name = one_line(Path(answer.file).name, _LONGEST_REASON)
     return f"Refused at {show_time(now)}: {answer.reason}\nFile: {name}\n".encode()
-
-
-def _one_line(text: str) -> str:
-    """Reasons and names may quote a stranger."""
-    return "".join(each if each.isprintable() else "?" for each in text[:_REASON_LETTERS])

@@ -9,14 +9,15 @@ from league.config import toml
 from league.config.settings import read_settings
 from league.config.times import DAY, When
 from league.errors import BadInput, Unavailable
-from league.operator.release_builder import RISK_BARS, instants_of, read_download, until
+from league.operator.release_builder import RISK_BARS
 from league.operator.releases import reveal_data
 from league.outcome import Outcome
 from league.protocol.season import Rules
 from league.protocol.state import Season
 from league.protocol.values import as_datetime, show_time
-from league.store.hooks import Command, read_command, run_command
-from league.store.writer import Office
+from league.store.hooks import Hook, read_hook, run_hook
+from league.store.writer import Writer
+from league.tables.season_prices import instants_of, read_season_prices, until
 from league.tables.types import Reading
 
 PATIENCE = 5 * DAY
@@ -34,12 +35,12 @@ _KEYS = ("command", "timeout", *_READING)
 _MARGIN = 7 * DAY
 
 
-class Feed(NamedTuple):
-    command: Command
+class PriceCommand(NamedTuple):
+    command: Hook
     reading: Reading
 
 
-def read_feed(folder: Path, season: str) -> Feed | None:
+def read_price_command(folder: Path, season: str) -> PriceCommand | None:
     """A table `[prices.SEASON]` overrides `[prices]`, key by key."""
     shared = read_settings(folder, "prices")
     seasons = {name: table for name, table in shared.values.items() if isinstance(table, Mapping)}
@@ -48,20 +49,20 @@ def read_feed(folder: Path, season: str) -> Feed | None:
     name = f"prices.{season}" if season in seasons else "prices"
     table = toml.Table({**values, **seasons.get(season, {})}, shared.source, shared.lines, name)
     table.check_keys({name: _KEYS})
-    command = read_command(table, "command", "the price command")
+    command = read_hook(table, "command", "the price command")
     answers = {key: table.get(key, convert, None) for key, convert in _READING.items()}
-    return Feed(command, Reading(**answers)) if command else None  # type: ignore[arg-type]
+    return PriceCommand(command, Reading(**answers)) if command else None  # type: ignore[arg-type]
 
 
 def release_from(
-    office: Office, feed: Feed, season: Season, rules: Rules, now: int, at: When | None
+    writer: Writer, source: PriceCommand, season: Season, rules: Rules, now: int, at: When | None
 ) -> Outcome:
     """The command prints one table, or writes files into the folder that `LEAGUE_OUT` names."""
     with TemporaryDirectory(prefix="league-") as scratch:
         out, printed = Path(scratch) / "out", Path(scratch) / "output"
         out.mkdir()
-        output = run_command(
-            feed.command, office.folder, _wanted(season, rules, now) | {"LEAGUE_OUT": str(out)}
+        output = run_hook(
+            source.command, writer.folder, _wanted(season, rules, now) | {"LEAGUE_OUT": str(out)}
         )
         files = sorted(out.iterdir())
         if not files and not output.strip():
@@ -71,10 +72,10 @@ def release_from(
             files = [printed.with_name(rules.assets[0]) if _is_one_plain_asset(rules) else printed]
             files[0].write_bytes(output)
         try:
-            times = instants_of(until(read_download(files, rules, feed.reading), now))
+            times = instants_of(until(read_season_prices(files, rules, source.reading), now))
             if not times or times[-1] < rules.rounds[season.released].end:
                 return _not_yet(season, rules, now)
-            return reveal_data(office, files, season=season.name, reading=feed.reading, at=at)
+            return reveal_data(writer, files, season=season.name, reading=source.reading, at=at)
         except BadInput as error:
             said = str(error).replace(f"{out}/", "").replace(f"{scratch}/", "")
             raise BadInput(f"the price command's output will not do: {said}") from None

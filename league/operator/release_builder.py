@@ -1,86 +1,24 @@
-"""From a user's price files to the table that a release holds."""
+"""Cuts the prices of some rounds from a download, so that they join those released before."""
 
-from bisect import bisect_right
 from dataclasses import replace
-from datetime import datetime
-from typing import Any
 
 import numpy as np
 
-from league.config.times import DAY, parse_close
+from league.config.times import DAY
 from league.errors import BadInput, Refused
-from league.protocol.archive import Archive
 from league.protocol.prices import Prices, boundary_row
 from league.protocol.rules.data import may_lack_prices
 from league.protocol.season import Rules
-from league.protocol.state import Release, Season, State
-from league.protocol.values import show_time, spell
-from league.tables.prices import read_prices
-from league.tables.types import PriceTable, Reading
-from league.tables.warnings import history_changes, price_warnings
-from ledger.limits import MAX_TIME
+from league.protocol.state import Release, Season
+from league.protocol.values import format_decimal, show_time
+from league.tables.season_prices import PRICE_RANGE, as_prices, instants_of, rows_of
+from league.tables.types import PriceTable
+from league.tables.warnings import price_warnings
 
 RISK_BARS = 60
 """The scorer measures risk on this many earlier bars, so the first release carries them."""
 
 _LONG_WEEKEND = 4 * DAY
-_RELEASES_COMPARED = 20
-_PRICE_RANGE = (1e-20, 1e20)
-
-
-def read_download(sources: Any, rules: Rules, reading: Reading) -> PriceTable:
-    """The season's assets, with each bar at the instant when its price was fixed."""
-    table = read_prices(sources, reading, assets=rules.assets, aliases=rules.aliases)
-    if not len(table.times):
-        raise BadInput(
-            f"these files have no price for any asset of season {rules.name}. Check the column names."
-        )
-    close, doubts = parse_close(rules.close), table.doubts
-    table = rows_of(table, int(np.searchsorted(table.times, np.datetime64("1970-01-03"))), len(table.times))
-    if not len(table.times):
-        raise BadInput("these prices all lie before 1970, where a league's times begin. Check the dates.")
-    moments: list[datetime] = table.times.astype("datetime64[s]").tolist()
-    if table.clock == "date":
-        instants = [close.on(moment.date()) for moment in moments]
-    elif table.clock == "local":
-        instants = [close.instant(moment) for moment in moments]
-        doubts += (
-            f"The times name no zone, so they were read in the season's, {close.zone}. --timezone overrides "
-            "that.",
-        )
-    else:
-        instants = instants_of(table)
-    steps = np.diff(instants)
-    if (steps <= 0).any():
-        raise BadInput(
-            f"{table.where(int(np.argmax(steps <= 0)) + 1, 0)}: this time is skipped or repeated when clocks "
-            "change. Give times with their offsets."
-        )
-    if len(steps) and np.median(steps) < DAY / 2 and float(rules.periods_per_year) <= 366:
-        raise BadInput(
-            f"these are intraday bars, and season {rules.name} counts {rules.periods_per_year} bars a year. "
-            "Give daily closes."
-        )
-    return replace(table, times=np.array(instants, "datetime64[s]"), clock="utc", doubts=doubts)
-
-
-def instants_of(table: PriceTable) -> list[int]:
-    return [min(int(instant), MAX_TIME) for instant in table.times.astype("datetime64[s]").astype(np.int64)]
-
-
-def rows_of(table: PriceTable, start: int, stop: int) -> PriceTable:
-    return replace(
-        table,
-        times=table.times[start:stop],
-        close=table.close[start:stop],
-        columns={name: column[start:stop] for name, column in table.columns.items()},
-        where=lambda row, asset: table.where(row + start, asset),
-    )
-
-
-def until(table: PriceTable, time: int) -> PriceTable:
-    """A vendor's row for today is no close until the close has come."""
-    return rows_of(table, 0, bisect_right(instants_of(table), time))
 
 
 def release_of(
@@ -124,44 +62,6 @@ def release_of(
     ]
 
 
-def as_prices(table: PriceTable, before: list[str | None] | None = None) -> Prices:
-    with np.errstate(invalid="ignore"):
-        bad = np.argwhere((table.close < _PRICE_RANGE[0]) | (table.close > _PRICE_RANGE[1]))
-    for row, asset in bad[:1].tolist():
-        price = table.close[row, asset]
-        cause = (
-            "a price at or below zero has no return" if price <= 0 else "that is beyond what can be scored"
-        )
-        raise BadInput(
-            f"{table.where(row, asset)}: {table.assets[asset]} is {price:g} at "
-            f"{show_time(instants_of(table)[row])}, "
-            f"and {cause}. Leave that cell empty to make it a gap."
-        )
-    columns = {name: _usable(name, values) for name, values in table.columns.items()}
-    return Prices.parse(
-        {
-            "assets": table.assets,
-            "times": instants_of(table),
-            "close": _cells(table.close),
-            "before": before or [None] * len(table.assets),
-            "columns": {
-                name: _cells(values) for name, values in columns.items() if not np.isnan(values).all()
-            },
-        }
-    )
-
-
-def _usable(name: str, values: Any) -> Any:
-    """Vendors write 0 for an open, high or low that they lack."""
-    values = np.where(np.abs(values) < _PRICE_RANGE[0], 0.0, values)
-    lacking = values <= 0 if name in ("open", "high", "low") else np.abs(values) > _PRICE_RANGE[1]
-    return np.where(lacking, np.nan, values)
-
-
-def _cells(values: Any) -> list[list[str | None]]:
-    return [[spell(cell) if cell == cell else None for cell in row] for row in values.tolist()]
-
-
 def _history_start(table: PriceTable, start: int, bars: int) -> int:
     """History is never scored, so it just stops short of a price that has no return."""
     unusable = np.flatnonzero((table.close[:start] <= 0).any(axis=1))
@@ -180,7 +80,7 @@ def _last_prices(table: PriceTable, row: int) -> list[str | None]:
     for asset in np.flatnonzero(np.isnan(table.close[row])).tolist():
         earlier = table.close[:row, asset]
         for price in earlier[~np.isnan(earlier)][-1:].tolist():
-            before[asset] = spell(price) if _PRICE_RANGE[0] <= price <= _PRICE_RANGE[1] else None
+            before[asset] = format_decimal(price) if PRICE_RANGE[0] <= price <= PRICE_RANGE[1] else None
     return before
 
 
@@ -192,24 +92,3 @@ def _moved(times: list[int], rules: Rules, first: int, last: int) -> list[str]:
     return [
         f"{name} has no bar, and moves to the next one, {show_time(bar)}.{more}" for name, bar in moved[:1]
     ]
-
-
-def changed_history(
-    state: State, archive: Archive, rules: Rules, table: PriceTable, through: int
-) -> list[str]:
-    """Where a download's returns differ from those of the latest releases up to round `through`."""
-    spans: dict[bytes, tuple[int, int]] = {}
-    earliest = min(instants_of(rows_of(table, 0, 2))[1:], default=MAX_TIME)
-    for number in range(through, 0, -1):
-        release = state.need(Release, rules.name, number)
-        if release.end < earliest or (release.digest not in spans and len(spans) == _RELEASES_COMPARED):
-            break
-        spans[release.digest] = (release.rows[0], spans.get(release.digest, release.rows)[1])
-    found: list[str] = []
-    for digest, (start, end) in spans.items():
-        bars = archive.bars(digest, len(rules.assets), (start, end), ())
-        earlier = PriceTable(
-            rules.assets, np.array(bars.times, "datetime64[s]"), "utc", bars.close, table.where
-        )
-        found += history_changes(earlier, table)
-    return found[:_RELEASES_COMPARED]

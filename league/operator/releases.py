@@ -8,14 +8,7 @@ from typing import Any
 from league.config.times import When
 from league.entrant.sealing import find_salt, new_nonce, secrets_for
 from league.errors import BadInput, Refused
-from league.operator.release_builder import (
-    as_prices,
-    changed_history,
-    instants_of,
-    read_download,
-    release_of,
-    until,
-)
+from league.operator.release_builder import release_of
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.commitments import commit, data_context
@@ -25,17 +18,20 @@ from league.protocol.rules.data import check_correctable, with_rounds
 from league.protocol.season import Rules
 from league.protocol.state import Release, Season
 from league.protocol.values import counted, reason_text, show_rounds, show_time
-from league.reader.location import Place, at_work
+from league.reader.location import Location
 from league.reader.selection import choose_season
-from league.store.writer import PRIVATE, Office
+from league.store.access import writing_to
+from league.store.folder import PRIVATE
+from league.store.writer import Writer
+from league.tables.season_prices import as_prices, changed_history, instants_of, read_season_prices, until
 from league.tables.types import PriceTable, Reading
 from league.tables.warnings import price_warnings
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.hashing import blob_digest
 
 
 def commit_data(
-    folder: Place,
+    folder: Location,
     prices: Any,
     *,
     season: str | None = None,
@@ -43,40 +39,40 @@ def commit_data(
     at: When | None = None,
 ) -> Outcome:
     """Commit a held-out season to its prices, before anyone enters. A copy is kept in `private/`."""
-    with at_work(folder, at) as (office, now):
+    with writing_to(folder, at) as (writer, now):
         chosen, rules = choose_season(
-            office.state, season, lambda _, its: its.held_out, lambda each, _: not each.data
+            writer.state, season, lambda _, its: its.held_out, lambda each, _: not each.data
         )
-        table = read_download(prices, rules, reading)
+        table = read_season_prices(prices, rules, reading)
         held = as_prices(table)
         blob = held.encode()
-        if chosen.data and _salt(office, chosen, blob):
+        if chosen.data and _salt(writer, chosen, blob):
             message = f"Season {chosen.name} is committed to these prices already. Nothing changed."
             return Outcome(message, changed=False, season=chosen.name, index=chosen.data.record)
         nonce = new_nonce()
-        context = data_context(office.state.league.id, chosen.name, nonce)
-        digest = commit(context, secrets_for(office.keys, context)[0].salt, blob_digest(blob))
-        index = office.record(DataCommitted(season=chosen.name, commitment=digest, nonce=nonce), now)
+        context = data_context(writer.state.league.id, chosen.name, nonce)
+        digest = commit(context, secrets_for(writer.keys, context)[0].salt, blob_digest(blob))
+        index = writer.record(DataCommitted(season=chosen.name, commitment=digest, nonce=nonce), now)
         rounds = with_rounds(rules, held).rounds
-        write_whole(held_out_copy(office, chosen), blob, secret=True)
+        write_atomic(held_out_copy(writer, chosen), blob, secret=True)
         size = f"{counted(len(held.times), 'bar')}, which make {counted(len(rounds), 'round')}"
         message = f"Committed season {chosen.name} to {size}. It takes entries now."
         return Outcome(message, season=chosen.name, index=index, warnings=price_warnings(table))
 
 
-def held_out_copy(office: Office, season: Season) -> Path:
-    return office.folder / PRIVATE / "held-out" / f"{season.name}.cbor"
+def held_out_copy(writer: Writer, season: Season) -> Path:
+    return writer.folder / PRIVATE / "held-out" / f"{season.name}.cbor"
 
 
-def _salt(office: Office, season: Season, blob: bytes) -> bytes | None:
+def _salt(writer: Writer, season: Season, blob: bytes) -> bytes | None:
     if season.data is None:
         return None
-    context = data_context(office.state.league.id, season.name, season.data.nonce)
-    return find_salt(office.keys, context, blob_digest(blob), season.data.digest)
+    context = data_context(writer.state.league.id, season.name, season.data.nonce)
+    return find_salt(writer.keys, context, blob_digest(blob), season.data.digest)
 
 
 def reveal_data(
-    folder: Place,
+    folder: Location,
     prices: Any = None,
     *,
     season: str | None = None,
@@ -88,20 +84,20 @@ def reveal_data(
 
     `prices` is one or more files, `NAME=FILE`, or a DataFrame. A held-out season may leave it out.
     """
-    with at_work(folder, at) as (office, now):
+    with writing_to(folder, at) as (writer, now):
         chosen, rules = choose_season(
-            office.state,
+            writer.state,
             season,
             lambda each, its: not calendar.all_released(each, its),
             lambda each, its: is_release_due(each, its, now),
         )
-        with office.undoing(dry_run):
+        with writer.undoing(dry_run):
             if rules.held_out:
-                return _reveal_held_out(office, now, chosen, rules, prices, reading, dry_run)
+                return _reveal_held_out(writer, now, chosen, rules, prices, reading, dry_run)
             if prices is None:
                 raise BadInput("name the price files to release.")
             return _reveal_forward(
-                office, now, chosen, rules, until(read_download(prices, rules, reading), now), dry_run
+                writer, now, chosen, rules, until(read_season_prices(prices, rules, reading), now), dry_run
             )
 
 
@@ -114,18 +110,18 @@ def is_release_due(season: Season, rules: Rules, time: int) -> bool:
 
 
 def _reveal_forward(
-    office: Office, now: int, season: Season, rules: Rules, table: PriceTable, dry_run: bool
+    writer: Writer, now: int, season: Season, rules: Rules, table: PriceTable, dry_run: bool
 ) -> Outcome:
     times, first = instants_of(table), season.released + 1
     last = bisect_right(rules.rounds, times[-1], key=lambda each: each.end) if times else 0
-    changes = changed_history(office.state, office.archive, rules, table, season.released)
+    changes = changed_history(writer.state, writer.archive, rules, table, season.released)
     if last < first or calendar.all_released(season, rules):
         return _nothing_to_release(season, rules, times, now, tuple(changes))
-    previous = office.state.get(Release, season.name, season.released)
+    previous = writer.state.get(Release, season.name, season.released)
     prices, warnings = release_of(table, season, rules, first, last, previous)
     blob = prices.encode()
     event = DataRevealed(season=season.name, first=first, last=last, prices=blob_digest(blob), salt=None)
-    return _released(event, office.record(event, now, [blob]), prices, [*changes, *warnings], dry_run)
+    return _released(event, writer.record(event, now, [blob]), prices, [*changes, *warnings], dry_run)
 
 
 def _nothing_to_release(
@@ -147,17 +143,21 @@ def _nothing_to_release(
 
 
 def _reveal_held_out(
-    office: Office, now: int, season: Season, rules: Rules, prices: Any, reading: Reading, dry_run: bool
+    writer: Writer, now: int, season: Season, rules: Rules, prices: Any, reading: Reading, dry_run: bool
 ) -> Outcome:
-    copy = held_out_copy(office, season)
+    copy = held_out_copy(writer, season)
     if season.data is None:
         raise Refused(
             f"season {season.name} is held-out, and has no commitment. Run `league commit data` first."
         )
     if prices is None and not copy.is_file():
         raise BadInput(f"{copy} is gone. Name the price files that were committed.")
-    blob = copy.read_bytes() if prices is None else as_prices(read_download(prices, rules, reading)).encode()
-    if (salt := _salt(office, season, blob)) is None:
+    blob = (
+        copy.read_bytes()
+        if prices is None
+        else as_prices(read_season_prices(prices, rules, reading)).encode()
+    )
+    if (salt := _salt(writer, season, blob)) is None:
         remedy = "Name the original files" if prices is None else f"Leave the files out to reveal {copy}"
         raise Refused(f"these are not the prices that record {season.data.record} committed to. {remedy}.")
     if season.released:
@@ -165,7 +165,7 @@ def _reveal_held_out(
     held = Prices.decode(blob)
     last = len(with_rounds(rules, held).rounds)
     event = DataRevealed(season=season.name, first=1, last=last, prices=blob_digest(blob), salt=salt)
-    return _released(event, office.record(event, now, [blob]), held, [], dry_run)
+    return _released(event, writer.record(event, now, [blob]), held, [], dry_run)
 
 
 def _released(
@@ -191,7 +191,7 @@ def _released(
 
 
 def correct(
-    folder: Place,
+    folder: Location,
     prices: Any,
     *,
     round: int | Sequence[int],
@@ -206,22 +206,22 @@ def correct(
     if not numbers or numbers != list(range(numbers[0], numbers[-1] + 1)):
         raise BadInput("--round must name one round, or several in a row.")
     first, last, reason = numbers[0], numbers[-1], reason_text(reason)
-    with at_work(folder, at) as (office, now), office.undoing(dry_run):
+    with writing_to(folder, at) as (writer, now), writer.undoing(dry_run):
         chosen, rules = choose_season(
-            office.state, season, lambda each, its: not its.held_out and each.released >= last
+            writer.state, season, lambda each, its: not its.held_out and each.released >= last
         )
         check_correctable(chosen, rules, first, last)
-        table = until(read_download(prices, rules, reading), now)
+        table = until(read_season_prices(prices, rules, reading), now)
         if not len(table.times):
             raise Refused("these prices all lie ahead.")
         cut(instants_of(table), rules.rounds[first - 1 : last], first)
         fixed, warnings = release_of(
-            table, chosen, rules, first, last, office.state.get(Release, chosen.name, first - 1)
+            table, chosen, rules, first, last, writer.state.get(Release, chosen.name, first - 1)
         )
-        if all(_is_released(office, rules, fixed, number) for number in numbers):
+        if all(_is_released(writer, rules, fixed, number) for number in numbers):
             message = f"These are the prices of {show_rounds(numbers)} already. Nothing changed."
             return Outcome(message, changed=False, season=chosen.name, rounds=())
-        if last < chosen.released and _end_moved(office, rules, fixed, last):
+        if last < chosen.released and _end_moved(writer, rules, fixed, last):
             warnings.append(
                 f"The last bar changed, and round {last + 1} starts on it. If it was wrong there too, "
                 "correct that round as well."
@@ -230,7 +230,7 @@ def correct(
         event = DataCorrected(
             season=chosen.name, first=first, last=last, prices=blob_digest(blob), reason=reason
         )
-        return _released(event, office.record(event, now, [blob]), fixed, warnings, dry_run)
+        return _released(event, writer.record(event, now, [blob]), fixed, warnings, dry_run)
 
 
 def _rows(prices: Prices, first: int, last: int) -> tuple[object, ...]:
@@ -251,13 +251,13 @@ def _prices_at(prices: Prices, row: int) -> list[str | None]:
     ]
 
 
-def _is_released(office: Office, rules: Rules, prices: Prices, number: int) -> bool:
-    old = office.state.need(Release, rules.name, number)
+def _is_released(writer: Writer, rules: Rules, prices: Prices, number: int) -> bool:
+    old = writer.state.need(Release, rules.name, number)
     (rows,) = cut(prices.times, rules.rounds[number - 1 : number], number)
-    return _rows(office.archive.prices(old.digest), *old.rows) == _rows(prices, *rows)
+    return _rows(writer.archive.prices(old.digest), *old.rows) == _rows(prices, *rows)
 
 
-def _end_moved(office: Office, rules: Rules, prices: Prices, number: int) -> bool:
-    old = office.state.need(Release, rules.name, number)
-    released = office.archive.prices(old.digest)
+def _end_moved(writer: Writer, rules: Rules, prices: Prices, number: int) -> bool:
+    old = writer.state.need(Release, rules.name, number)
+    released = writer.archive.prices(old.digest)
     return _prices_at(released, old.rows[1]) != _prices_at(prices, len(prices.times) - 1)

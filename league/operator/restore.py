@@ -15,25 +15,26 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 
 from league.config.keys import is_locked, next_key_path, read_keys, write_keys
+from league.config.paths import File, Files, paths_of
 from league.config.settings import SETTINGS
-from league.entrant.transport import File, paths_of
 from league.errors import BadInput, Corrupt, LeagueError, Refused
 from league.operator.anchors import check_witnesses
-from league.operator.init import adopt_draft, draft_office, prepare_folder, remove_draft
+from league.operator.init import adopt_draft, draft_writer, prepare_folder, remove_draft
 from league.operator.releases import held_out_copy
 from league.outcome import Outcome
 from league.protocol.events import needs
 from league.protocol.state import State
 from league.protocol.values import counted, show_time
-from league.reader.location import Address, address
-from league.reader.replay import Broken, Replayed, replay
+from league.reader.location import PUBLIC, Address, address
+from league.reader.replay import Replayed, must_verify, replay
+from league.store.folder import LOCK, LOCK_SECONDS, OPERATOR_KEY, PRIVATE, STORE, has_store
 from league.store.parcel_file import RECEIPTS
 from league.store.publisher import LAST_PUBLISHED, last_published, note_published
-from league.store.writer import LOCK, LOCK_SECONDS, OPERATOR_KEY, PRIVATE, PUBLIC, STORE, Office, is_office
+from league.store.writer import Writer
 from league.verifier.history import check_history
 from ledger import merkle
 from ledger.checkpoint import parse_checkpoint
-from ledger.disk import make_folder, write_whole
+from ledger.disk import make_folder, write_atomic
 from ledger.limits import MAX_PROOF_BYTES
 from ledger.merkle import WIDTH
 from ledger.published import read_blob
@@ -52,7 +53,7 @@ def restore(
     private: File,
     folder: File,
     *,
-    receipt: File | Sequence[File] = (),
+    receipt: Files = (),
     league_id: str | None = None,
 ) -> Outcome:
     """`public` is a folder or a URL. It and `private` may be those of `folder` itself. Nothing is pushed."""
@@ -68,27 +69,27 @@ def restore(
             stack.callback(_remove_if_unused, path)
         stack.enter_context(FileLock(path / LOCK, timeout=LOCK_SECONDS))
         stack.callback(remove_draft, path)
-        with closing(draft_office(path)) as office:
-            copy = _rebuild(office, source, asked)
+        with closing(draft_writer(path)) as writer:
+            copy = _rebuild(writer, source, asked)
             warnings = _check_fresh(copy, path, kept, given)
             key = _find_key(copy.state, kept)
             size = _size_if_agreeing(path, copy)
             if size is not None and size >= copy.head.size:
                 _bring_private(kept, key, path)
-                if (office.public / CHECKPOINT).exists():
+                if (writer.public / CHECKPOINT).exists():
                     return _outcome(
                         copy, f"{path} has all of this already. Nothing changed.", warnings, False
                     )
-                _bring_public(office, copy)
-                return _outcome(copy, f"Restored {office.public}. The store was whole.", warnings, True)
+                _bring_public(writer, copy)
+                return _outcome(copy, f"Restored {writer.public}. The store was whole.", warnings, True)
             warnings += _check_witnesses(copy, path, kept)
             _bring_private(kept, key, path)
             if size is None:
                 warnings.append(_set_store_aside(path))
-            warnings += _bring_public(office, copy) + _lacking(office, copy.state)
+            warnings += _bring_public(writer, copy) + _lacking(writer, copy.state)
             # The folder's own checkpoint may not have been pushed, so its own note stands.
-            if not (_is_in_place(source, path) and last_published(office.private)):
-                note_published(office.private, copy.checkpoint)
+            if not (_is_in_place(source, path) and last_published(writer.private)):
+                note_published(writer.private, copy.checkpoint)
         adopt_draft(path)
     held = f"{counted(copy.head.size, 'record')}, up to {show_time(copy.head.time)}"
     return _outcome(copy, f"Restored {copy.state.league.origin} in {path}: {held}.", warnings, True)
@@ -120,18 +121,14 @@ def _check_room(path: Path, source: Source, kept: Path) -> None:
             )
 
 
-def _rebuild(office: Office, source: Source, asked: Address) -> Replayed:
+def _rebuild(writer: Writer, source: Source, asked: Address) -> Replayed:
     def keep(record: Record, _: State) -> None:
         blobs = {digest: read_blob(source, digest) for digest in needs(record.statement)}
-        office.store.keep(record, Admission({}, blobs))
+        writer.log.keep(record, Admission({}, blobs))
 
-    try:
-        with office.transaction():
-            copy = replay(source, asked, observe=keep)
-            office.take_state(copy.values)
-    except (Corrupt, Broken) as error:
-        where = "" if error.index is None else f"record {error.index}: "
-        raise Refused(f"{asked.where} does not verify: {where}{error}") from None
+    with must_verify(asked.where), writer.transaction():
+        copy = replay(source, asked, observe=keep)
+        writer.take_state(copy.values)
     return copy
 
 
@@ -189,7 +186,7 @@ def _check_witnesses(copy: Replayed, path: Path, kept: Path) -> list[str]:
     with TemporaryDirectory(prefix="league-") as scratch:
         for folder in (path / PRIVATE, kept):
             if (settings := folder / Path(SETTINGS).name).is_file():
-                write_whole(Path(scratch) / SETTINGS, settings.read_bytes(), secret=True)
+                write_atomic(Path(scratch) / SETTINGS, settings.read_bytes(), secret=True)
         try:
             return list(check_witnesses(Path(scratch), copy.checkpoint, copy.hashes))
         except BadInput as error:
@@ -213,7 +210,7 @@ def _find_key(state: State, kept: Path) -> Path:
 
 def _size_if_agreeing(path: Path, copy: Replayed) -> int | None:
     """The size of the store that is there: 0 for none, and None for one that is damaged or has parted."""
-    if not is_office(path):
+    if not has_store(path):
         return 0
     with suppress(LeagueError), closing(Store(path / STORE)) as store:
         if store.is_sound():
@@ -226,7 +223,7 @@ def _bring_private(kept: Path, key: Path, path: Path) -> None:
     prepare_folder(path)
     for file in _plain_files(kept):
         if not (there := path / PRIVATE / file.relative_to(kept)).exists():
-            write_whole(there, file.read_bytes(), secret=True)
+            write_atomic(there, file.read_bytes(), secret=True)
             there.chmod(file.stat().st_mode & 0o100 | 0o600)
     if not (path / OPERATOR_KEY).exists():
         write_keys(path / OPERATOR_KEY, read_keys(key).working, locked=is_locked(key))
@@ -243,10 +240,10 @@ def _set_store_aside(path: Path) -> str:
     )
 
 
-def _bring_public(office: Office, copy: Replayed) -> list[str]:
-    source, public = copy.source, office.public
-    if _is_in_place(source, office.folder):
-        dropped = drop_unfinished(office.store, public)
+def _bring_public(writer: Writer, copy: Replayed) -> list[str]:
+    source, public = copy.source, writer.public
+    if _is_in_place(source, writer.folder):
+        dropped = drop_unfinished(writer.log, public)
         said = f"removed {counted(dropped, 'file')} that an unfinished write left ahead of the checkpoint"
         return [said] if dropped else []
     (public / CHECKPOINT).unlink(missing_ok=True)
@@ -257,20 +254,20 @@ def _bring_public(office: Office, copy: Replayed) -> list[str]:
             name = file.relative_to(source.root)
             # The store gives the log again, but for the partial tiles that earlier checkpoints call for.
             if name.parts[0] not in LOG_FOLDERS or name.parent.suffix == ".p":
-                write_whole(public / name, file.read_bytes(), scratch=office.folder)
-        drop_unfinished(office.store, public)
-    write_log(office.store, public, copy.checkpoint)
+                write_atomic(public / name, file.read_bytes(), scratch=writer.folder)
+        drop_unfinished(writer.log, public)
+    write_log(writer.log, public, copy.checkpoint)
     return []
 
 
-def _lacking(office: Office, state: State) -> list[str]:
+def _lacking(writer: Writer, state: State) -> list[str]:
     seasons = (state.season(name)[0] for name in state.league.seasons)
     warnings = [
-        f"{held_out_copy(office, season)} is missing, so `league reveal data` will need the original files"
+        f"{held_out_copy(writer, season)} is missing, so `league reveal data` will need the original files"
         for season in seasons
-        if season.data and not season.released and not held_out_copy(office, season).is_file()
+        if season.data and not season.released and not held_out_copy(writer, season).is_file()
     ]
-    if office.keys.signer.public != state.league.keys[-1].key:
+    if writer.keys.signer.public != state.league.keys[-1].key:
         warnings.append(
             "the key file is one rotation ahead of this copy. If that rotation was published, the copy is "
             "stale: write nothing, and restore a newer one. If not, run `league key rotate` again"

@@ -11,9 +11,10 @@ from league.protocol.events import Ruling, SeasonOpened
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Season, State
 from league.protocol.values import counted, reason_text, show_time
-from league.reader.location import Place, at_work
+from league.reader.location import Location
 from league.reader.selection import choose_season
-from league.store.writer import Office
+from league.store.access import writing_to
+from league.store.writer import Writer
 from ledger.hashing import blob_digest
 from ledger.records import check_record
 
@@ -22,7 +23,7 @@ _FIELD_SIZES = (1, 20, 100)
 
 
 def open_season(
-    folder: Place, season: SeasonSource, *, dry_run: bool = False, at: When | None = None
+    folder: Location, season: SeasonSource, *, dry_run: bool = False, at: When | None = None
 ) -> Outcome:
     """Fix a season's rules in the log, from a TOML file or a mapping of the same shape.
 
@@ -32,13 +33,13 @@ def open_season(
     blob = rules.encode()
     event = SeasonOpened(season=rules.name, rules=blob_digest(blob))
     details = _plan(rules)
-    with at_work(folder, at) as (office, now):
-        existing = office.state.get(Season, rules.name.lower())
-        if existing and not dry_run and _body(office, existing.record) == event.model_dump():
+    with writing_to(folder, at) as (writer, now):
+        existing = writer.state.get(Season, rules.name.lower())
+        if existing and not dry_run and _body(writer, existing.record) == event.model_dump():
             message = f"Season {rules.name} is open already, with these rules. Nothing changed."
             return Outcome(message, changed=False, season=rules.name, index=existing.record, details=details)
-        with office.undoing(dry_run):
-            index = office.record(event, now, [blob])
+        with writer.undoing(dry_run):
+            index = writer.record(event, now, [blob])
     if dry_run:
         lines = [
             f"Season {rules.name} can open. Nothing was written.",
@@ -50,8 +51,8 @@ def open_season(
     return Outcome("\n".join(lines), season=rules.name, index=index, details=details)
 
 
-def _body(office: Office, index: int) -> dict[str, Any]:
-    return check_record(next(office.store.records(index, index + 1))).statement.body
+def _body(writer: Writer, index: int) -> dict[str, Any]:
+    return check_record(next(writer.log.records(index, index + 1))).statement.body
 
 
 def _plan(rules: Rules) -> dict[str, Any]:
@@ -109,7 +110,7 @@ def _table(plan: dict[str, Any]) -> list[str]:
 
 
 def rule(
-    folder: Place,
+    folder: Location,
     *,
     reason: str,
     season: str | None = None,
@@ -128,8 +129,8 @@ def rule(
             "give exactly one of --disqualify, --add-asset, --rename-asset, --retire-asset, --amend-rounds "
             "and --cancel."
         )
-    with at_work(folder, at) as (office, now):
-        state = office.state
+    with writing_to(folder, at) as (writer, now):
+        state = writer.state
         chosen, rules = choose_season(
             state,
             season,
@@ -156,7 +157,7 @@ def rule(
             raise BadInput(f"this ruling cannot be recorded: {error}.") from None
         if _is_in_force(state, chosen, rules, act):
             return Outcome("That is so already. Nothing changed.", changed=False, season=chosen.name)
-        index = office.record(event, now)
+        index = writer.record(event, now)
         ended = state.season(chosen.name)[0].no_awards != chosen.no_awards
         warnings = (f"nobody can be eligible in season {chosen.name} any more",) * ended
         message = f"Recorded the ruling ({act['act']}) in season {chosen.name}."

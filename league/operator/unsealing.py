@@ -11,21 +11,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from league.config.keys import Keys
+from league.config.paths import File
 from league.config.settings import SETTINGS, read_settings
 from league.config.times import When
 from league.entrant.decisions import owed
+from league.entrant.dispatch import run_action
 from league.entrant.escrow import operators_secrets
 from league.entrant.sealing import Secret, open_sealed
-from league.entrant.transport import Desk, File, OfficeDesk, visit
+from league.entrant.transport import LocalTransport, Transport
 from league.errors import Corrupt, Unavailable
 from league.operator.anchors import web_address
 from league.outcome import Outcome
 from league.protocol.events import DecisionRevealed
 from league.protocol.state import Entry, Sealed, Slot, State
 from league.protocol.values import counted, show_time
-from league.reader.location import Place, address, open_office
+from league.reader.location import Location, address
+from league.store.access import open_writer
+from league.store.folder import is_operators_folder
 from league.store.parcel import Parcel, statement
-from league.store.writer import Office
+from league.store.writer import Writer
 from ledger.timelock.beacon import fetch_beacon
 from ledger.timelock.chain import Beacon, Chain
 from ledger.timelock.tlock import locked_to, unlock
@@ -77,40 +81,40 @@ class Relay:
                 self.beacon(chain, round)
 
 
-def gather_beacons(office: Office, at: When | None, url: str | None = None) -> Relay:
+def gather_beacons(writer: Writer, at: When | None, url: str | None = None) -> Relay:
     """Outside `writing`: fetch what `open_escrowed` will need, by default from the settings' relay."""
-    relay = Relay(url or _own_relay(office.folder))
-    with office.reading():
-        now = office.now(at)
-        due = list(_escrowed(office.state, now))
+    relay = Relay(url or _own_relay(writer.folder))
+    with writer.reading():
+        now = writer.now(at)
+        due = list(_escrowed(writer.state, now))
     relay.gather(due, now)
     return relay
 
 
-def open_escrowed(office: Office, now: int, relay: Relay | None = None) -> Outcome:
+def open_escrowed(writer: Writer, now: int, relay: Relay | None = None) -> Outcome:
     """Inside `writing`. A seal that does not open leaves its reveal owed. A relay's fault is a warning."""
-    due, relay = list(_escrowed(office.state, now)), relay or Relay(_own_relay(office.folder))
-    keys = office.keys if any(each.chain is None for each in due) else None
-    return _open_all(OfficeDesk(office, now), due, relay, keys)
+    due, relay = list(_escrowed(writer.state, now)), relay or Relay(_own_relay(writer.folder))
+    keys = writer.keys if any(each.chain is None for each in due) else None
+    return _open_all(LocalTransport(writer, now), due, relay, keys)
 
 
 def reveal_timelocked(
-    league: Place, *, relay: str, at: When | None = None, out: File | None = None
+    league: Location, *, relay: str, at: When | None = None, out: File | None = None
 ) -> Outcome:
     """Open every timelocked decision that is due, with beacons from a drand relay. It takes no key."""
     beacons = Relay(web_address(relay))
-    if address(league).is_office:
-        with open_office(league) as office:
-            beacons = gather_beacons(office, at, beacons.url)
+    if is_operators_folder(address(league)):
+        with open_writer(league) as writer:
+            beacons = gather_beacons(writer, at, beacons.url)
 
-    def errand(desk: Desk) -> Outcome:
-        due = [each for each in _escrowed(desk.state, desk.time) if each.chain]
-        outcome = _open_all(desk, due, beacons, None)
+    def action(transport: Transport) -> Outcome:
+        due = [each for each in _escrowed(transport.state, transport.time) if each.chain]
+        outcome = _open_all(transport, due, beacons, None)
         if beacons.faults and not outcome.changed:
             raise next(iter(beacons.faults.values()))
         return outcome
 
-    return visit(league, errand, at, out)
+    return run_action(league, action, at, out)
 
 
 def _own_relay(folder: Path) -> str | None:
@@ -126,13 +130,13 @@ def _escrowed(state: State, now: int) -> Iterator[Owed]:
             yield Owed(entry, number, state.need(Slot, name, entry.name, number).sealed[-1], reveal.drand)
 
 
-def _open_all(desk: Desk, due: list[Owed], relay: Relay, keys: Keys | None) -> Outcome:
-    league, warnings = desk.state.league.id, []
+def _open_all(transport: Transport, due: list[Owed], relay: Relay, keys: Keys | None) -> Outcome:
+    league, warnings = transport.state.league.id, []
     opened: list[DecisionRevealed] = []
-    relay.gather(due, desk.time)
+    relay.gather(due, transport.time)
     for each in due:
         whose = f"{each.entry.name}'s seal for round {each.round}"
-        if each.opens_at() > desk.time:
+        if each.opens_at() > transport.time:
             warnings.append(f"{whose} is timelocked until {show_time(each.opens_at())}; its key opens it now")
             continue
         with suppress(Unavailable):  # The relay keeps its faults, and they are reported once.
@@ -144,7 +148,7 @@ def _open_all(desk: Desk, due: list[Owed], relay: Relay, keys: Keys | None) -> O
     return Outcome(
         f"Opened {counted(len(opened), 'sealed decision')}." if due else "No seal is due to be opened.",
         changed=bool(opened),
-        index=desk.hand_in(Parcel(statements=statements, blobs=())) if opened else None,
+        index=transport.submit(Parcel(statements=statements, blobs=())) if opened else None,
         warnings=(*map(str, relay.faults.values()), *warnings),
         details={"opened": len(opened), "still_owed": len(due) - len(opened)},
     )

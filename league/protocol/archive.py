@@ -53,9 +53,9 @@ class Archive:
     # NumPy is imported only from here on, so that a commit does not wait for it.
 
     def _table(self, digest: bytes, assets: int) -> Bars:
-        from league.protocol.bars import whole_table
+        from league.protocol.bars import bars_of
 
-        return whole_table(digest, self.prices(digest), assets)
+        return bars_of(digest, self.prices(digest), assets)
 
     def _bars(self, digest: bytes, assets: int, rows: tuple[int, int], retired: tuple[int, ...]) -> Bars:
         from league.protocol.bars import part

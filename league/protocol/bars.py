@@ -9,7 +9,7 @@ from ledger.codec import encode
 from scoring.v1.inputs import Bars
 
 
-def whole_table(digest: bytes, prices: Prices, assets: int) -> Bars:
+def bars_of(digest: bytes, prices: Prices, assets: int) -> Bars:
     """Assets that were added after this release have only gaps."""
 
     def floats(rows: Sequence[Sequence[str | None]]) -> np.typing.NDArray[np.float64]:

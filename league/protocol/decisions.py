@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from league.protocol.season import Rules
-from league.protocol.values import spell
+from league.protocol.values import format_decimal
 from ledger.codec import Items, Wire
 from scoring.v1.inputs import WEIGHT_SCALE, Decision, Flag
 
@@ -41,7 +41,7 @@ def unpack(data: bytes) -> tuple[int, ...]:
 
 
 def unscale(number: int) -> str:
-    return spell(Decimal(number) / WEIGHT_SCALE)
+    return format_decimal(Decimal(number) / WEIGHT_SCALE)
 
 
 def format_decision(decision: Decision) -> bytes:

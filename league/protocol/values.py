@@ -45,7 +45,7 @@ def between(low: str, high: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def spell(number: Decimal | float) -> str:
+def format_decimal(number: Decimal | float) -> str:
     """The `Number` for a value. A float stands for the shortest decimal that reads back as it."""
     text = f"{Decimal(str(number)):f}"
     return (text.rstrip("0").rstrip(".") if "." in text else text) if number else "0"

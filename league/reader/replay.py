@@ -1,4 +1,4 @@
-"""Reading a league. A published one is folded from its first record, and no cache is trusted."""
+"""Replays a published league from its first record. No cache is trusted."""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -11,8 +11,7 @@ from league.protocol.archive import Archive
 from league.protocol.events import BoardPublished
 from league.protocol.state import Changes, KeyEra, League, Owner, State
 from league.protocol.step import step
-from league.reader.location import Address, Place, address, open_office
-from league.store.writer import Office
+from league.reader.location import Address
 from ledger import merkle
 from ledger.checkpoint import Checkpoint
 from ledger.note import NoteKey
@@ -157,24 +156,23 @@ def _read_again(source: Source, tree: merkle.Tree, start: int, stop: int) -> Ite
         yield from bundle[max(start - tile.start, 0) : stop - tile.start]
 
 
-def snapshot_of(office: Office) -> Snapshot:
-    return Snapshot(
-        office.state, office.archive, office.store.head(), office.store.hashes, office.store.records
-    )
+@contextmanager
+def must_verify(place: object, remedy: str = "") -> Iterator[None]:
+    """For a command that cannot go on unless the log that it replays in the block is sound."""
+    try:
+        yield
+    except (Corrupt, Broken) as error:
+        cause = with_record(error.index, str(error).rstrip("."))
+        raise Refused(f"{place} does not verify: {cause}. {remedy}".rstrip()) from None
+
+
+def with_record(index: int | None, reason: str) -> str:
+    return reason if index is None else f"record {index}: {reason}"
 
 
 @contextmanager
-def read_league(place: Place, as_of: int | None = None) -> Iterator[Snapshot]:
-    """An operator's folder is read from its store. Any other league must verify before it is shown."""
-    asked = address(place)
-    if asked.is_office and as_of is None:
-        with open_office(place) as office, office.reading():
-            yield snapshot_of(office)
-        return
+def read_published(asked: Address, as_of: int | None = None) -> Iterator[Replayed]:
     with closing(asked.source()) as source:
-        try:
+        with must_verify(asked.where):
             replayed = replay(source, asked, as_of=as_of)
-        except (Corrupt, Broken) as error:
-            where = "" if error.index is None else f"record {error.index}: "
-            raise Refused(f"{asked.where} does not verify: {where}{error}") from None
         yield replayed

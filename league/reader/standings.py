@@ -9,7 +9,9 @@ from league.protocol.calendar import last_round
 from league.protocol.projection import standing_log_e
 from league.protocol.state import Entry
 from league.reader.replay import Snapshot
-from league.views.board import Board, Row, board_view
+from league.reader.usage import usage_by_entry, usage_line
+from league.views.board import Board, board_view
+from league.views.rows import Row
 from ledger.hashing import blob_digest
 from scoring.v1.board import FIGURE_LIMIT
 from scoring.v1.inputs import Flag
@@ -73,8 +75,6 @@ def standings(
 
 def _usage(snapshot: Snapshot, season: str) -> dict[str, tuple[dict[str, Any], str]]:
     """Each entry's tokens and cost, as data and in words. Only held-out code can call a model."""
-    from league.reader.usage import usage_by_entry, usage_line
-
     return {entry: (used, usage_line(used)) for entry, used in usage_by_entry(snapshot, season).items()}
 
 

@@ -1,7 +1,10 @@
 """What a run leaves besides its decisions. A `run-recorded` event names it as a blob, which no rule reads."""
 
-from league.runner.faults import FaultKind
+from typing import Literal
+
 from ledger.codec import Count, Items, Wire
+
+FaultKind = Literal["bundle", "crash", "answer", "time", "memory", "output", "asks", "replay", "unrepeatable"]
 
 
 class Call(Wire):

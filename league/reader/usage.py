@@ -5,17 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from math import fsum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
 from league.errors import Corrupt
 from league.protocol.events import RunRecorded, read_event
 from league.protocol.values import counted
+from league.reader.replay import Snapshot
 from league.reader.trace import Call, Trace
-
-if TYPE_CHECKING:
-    from league.reader.replay import Snapshot
 
 _Tokens = Annotated[int, Field(ge=0, le=10**12)]
 
@@ -55,7 +53,7 @@ def _dollars(cost: float) -> str:
     return "under $0.0001" if 0 < cost < 0.0001 else f"${cost:,.4f}"
 
 
-def usage_by_entry(snapshot: "Snapshot", season: str) -> dict[str, dict[str, Any]]:
+def usage_by_entry(snapshot: Snapshot, season: str) -> dict[str, dict[str, Any]]:
     """Over all of an entry's runs, those that a correction undid too. Others are left out."""
     calls: dict[str, list[Call]] = defaultdict(list)
     for _, run, trace in season_traces(snapshot, season):
@@ -63,7 +61,7 @@ def usage_by_entry(snapshot: "Snapshot", season: str) -> dict[str, dict[str, Any
     return {entry: usage for entry, made in calls.items() if (usage := usage_of(made))}
 
 
-def season_traces(snapshot: "Snapshot", season: str) -> Iterator[tuple[int, RunRecorded, Trace]]:
+def season_traces(snapshot: Snapshot, season: str) -> Iterator[tuple[int, RunRecorded, Trace]]:
     """Each with its record. One that cannot be read is skipped here, and fails `verify --rerun`."""
     revealed = [each.bundle.record for each in snapshot.state.entries(season) if each.runs and each.bundle]
     last = None

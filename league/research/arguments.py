@@ -21,7 +21,7 @@ def as_bad_input() -> Iterator[None]:
         raise BadInput(str(error)) from None
 
 
-def whole(name: str, value: Any, least: int, most: int = 10**15) -> int:
+def integer(name: str, value: Any, least: int, most: int = 10**15) -> int:
     if _is_number(value) and least <= value <= most and int(value) == value:
         return int(value)
     raise BadInput(f"{name} is {value!r:.40}. Give a whole number from {least:,} to {most:,}.")

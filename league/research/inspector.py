@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from league.operator.release_builder import changed_history, read_download
 from league.protocol.calendar import all_released
 from league.protocol.values import counted
-from league.reader.location import Place
-from league.reader.replay import read_league
+from league.reader.location import Location
 from league.reader.selection import choose_season
+from league.store.access import read_league
 from league.tables.prices import read_prices
 from league.tables.returns import read_supplied
+from league.tables.season_prices import changed_history, read_season_prices
 from league.tables.time_column import time_texts
 from league.tables.types import UNANSWERED, Holding, PriceTable, Reading, ReturnsTable, Trades
 from league.tables.warnings import price_warnings, returns_warnings, weights_warnings
@@ -47,7 +47,7 @@ def inspect_prices(
     sources: object,
     *,
     reading: Reading = UNANSWERED,
-    league: Place | None = None,
+    league: Location | None = None,
     season: str | None = None,
 ) -> Inspection:
     """Read prices. With a league, read them as its season would, and compare with what it has released."""
@@ -56,7 +56,7 @@ def inspect_prices(
     else:
         with read_league(league) as log:
             chosen, rules = choose_season(log.state, season, lambda each, its: not all_released(each, its))
-            table = read_download(sources, rules, reading)
+            table = read_season_prices(sources, rules, reading)
             changes = changed_history(log.state, log.archive, rules, table, chosen.released)
     rows = []
     for asset, close in zip(table.assets, table.close.T, strict=True):

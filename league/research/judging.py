@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from league.errors import BadInput, suggest
-from league.research.arguments import as_bad_input, real, whole
+from league.research.arguments import as_bad_input, integer, real
 from league.research.library import shared_bars
 from league.research.supplied import Supplied, read, with_rivals
 from league.tables.types import UNANSWERED, Reading
-from league.views.board import Board, Gate, Tracks, board_view
+from league.views.board import Board, board_view
+from league.views.rows import Gate, Tracks
 from scoring.diagnostics.report import diagnose
 from scoring.v1 import board as signed
 from scoring.v1.evalue import e_bh
@@ -81,7 +82,7 @@ def score(
     `{"deflation": 0.99, "reliability": {"windows": 4}}`.
     """
     judging = _judging(preset, gates)
-    supplied = read(field, reading, whole("seeds", seeds, 1))
+    supplied = read(field, reading, integer("seeds", seeds, 1))
     supplied, rivals = with_rivals(supplied, {"benchmark": (benchmark, _in_units(reading, benchmark_units))})
     return _board(supplied, rivals, None, judging, trials, periods_per_year, diagnostics)
 
@@ -120,7 +121,7 @@ def check(
         "benchmark": (benchmark, _in_units(reading, benchmark_units)),
         "incumbent": (incumbent, reading),
     }
-    supplied, rivals = with_rivals(read(returns, reading, whole("seeds", seeds, 1)), sources, entry)
+    supplied, rivals = with_rivals(read(returns, reading, integer("seeds", seeds, 1)), sources, entry)
     if len(names := supplied.table.names) > 1:
         raise BadInput(
             f"There are {len(names):,} tracks. Rank them with `league score`, or name one with --entry."
@@ -158,7 +159,7 @@ def _board(
         year, basis = supplied.year()
         notes.append(basis)
     year = real("periods_per_year", year, 1e-6, 1e9)
-    trials = None if trials is None else whole("trials", trials, 1)
+    trials = None if trials is None else integer("trials", trials, 1)
     has_control = any(rule.name == "control" for rule in judging.gates)
     if benchmark is None and has_control and trades and trades.moves is not None:
         benchmark = trades.bundled(trades.moves)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from league.config.limits import MAX_ROWS
 from league.errors import BadInput
-from league.research.arguments import as_bad_input, numbers, real, whole
+from league.research.arguments import as_bad_input, integer, numbers, real
 from league.tables.prices import read_prices
 from league.tables.records import is_records
 from league.tables.returns import read_returns, read_trades
@@ -46,9 +46,9 @@ def cpcv(
     """
     first, last = _spans(labels, starts, reading)
     sizes = (
-        whole("groups", groups, 2, 1000),
-        whole("test_groups", test_groups, 1),
-        whole("embargo", embargo, 0),
+        integer("groups", groups, 2, 1000),
+        integer("test_groups", test_groups, 1),
+        integer("embargo", embargo, 0),
     )
     return CrossValidation(**vars(folds.cpcv(first, last, *sizes)))
 
@@ -57,7 +57,7 @@ def _spans(labels: Any, starts: object, reading: Reading) -> tuple[folds.Indexes
     if isinstance(labels, barriers.Trades):
         return labels.spans
     if isinstance(labels, Integral):
-        bars = np.arange(whole("labels", labels, 2, MAX_ROWS), dtype=np.int64)
+        bars = np.arange(integer("labels", labels, 2, MAX_ROWS), dtype=np.int64)
         return bars, bars
     if isinstance(labels, str | PathLike) or hasattr(labels, "columns") or is_records(labels):
         trades = read_trades(labels, reading)
@@ -113,7 +113,7 @@ def triple_barrier(
     )
     cost = real("cost_bps", cost_bps, 0, 9999) / 10_000
     return barriers.triple_barrier(
-        candles, sides, targets, stops, whole("horizon", horizon, 1), cost, overlap
+        candles, sides, targets, stops, integer("horizon", horizon, 1), cost, overlap
     )
 
 

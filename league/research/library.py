@@ -6,7 +6,7 @@ from os import PathLike
 import numpy as np
 
 from league.errors import BadInput
-from league.research.arguments import as_bad_input, numbers, real, whole
+from league.research.arguments import as_bad_input, integer, numbers, real
 from league.research.supplied import Supplied, read, with_rivals
 from league.tables.returns import read_returns
 from league.tables.types import UNANSWERED, Reading, ReturnsTable
@@ -24,7 +24,7 @@ def pbo(matrix: object, splits: int = 16, *, reading: Reading = UNANSWERED) -> f
     It is how often the best configuration on half of `splits` blocks is no better than the median on the
     other half. Near 0 the choice carries over, and near 0.5 it is luck.
     """
-    splits = whole("splits", splits, 2, overfit.MAX_SPLITS)
+    splits = integer("splits", splits, 2, overfit.MAX_SPLITS)
     values = shared_bars(matrix, reading, "matrix").values
     if (chance := overfit.pbo(values, splits)) is None:
         raise BadInput(
@@ -44,8 +44,8 @@ def max_t(
     of the stationary bootstrap's blocks.
     """
     table = shared_bars(matrix, reading, "matrix")
-    draws = str(whole("seed", seed, 0)).encode()
-    count, block = whole("resamples", resamples, 100, 100_000), real("block", block, 1, 1000)
+    draws = str(integer("seed", seed, 0)).encode()
+    count, block = integer("resamples", resamples, 100, 100_000), real("block", block, 1, 1000)
     return dict(zip(table.names, controls.max_t(table.values, draws, count, block).tolist(), strict=True))
 
 

@@ -18,9 +18,9 @@ from league.outcome import Outcome
 from league.protocol.bundle import Bundle
 from league.protocol.limits import HOST_FAULTS
 from league.protocol.values import counted
-from league.reader.location import Place, address, open_office
+from league.reader.location import Location, address
 from league.runner.asks import Ask
-from league.runner.backtest import make_bench
+from league.runner.backtest import make_backtester
 from league.runner.executors import open_executor
 from league.runner.faults import EntrantFault
 from league.runner.leaks import Scanner
@@ -30,6 +30,7 @@ from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.base import Sandbox
 from league.runner.sandbox.promises import choose, require
 from league.runner.validate import Validation, inspect_bundle
+from league.store.access import open_writer
 from league.tables.types import UNANSWERED, Reading
 from league.views.board import Board
 
@@ -79,28 +80,28 @@ def backtest(
     if ask is None and (asking := [name for name, program in programs.items() if _asks(program)]):
         raise BadInput(f"{asking[0]} needs a model to answer its requests. Give a rate card with --models.")
     settings |= {"warmup": warmup, "lag": lag, "fee_bps": fee_bps}
-    bench = make_bench(
+    backtester = make_backtester(
         prices, season=season, reading=reading, side=side, stress=stress, seed=seed, **settings
     )
     box = Bare() if unsandboxed else choose(sandbox, image)
     if not unsandboxed:
         check_hidden(box, prices, side)
-    jobs = len(programs) * bench.tape.rules.code.seeds * bench.tape.rules.code.windows
+    jobs = len(programs) * backtester.feed.rules.code.seeds * backtester.feed.rules.code.windows
     with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
-        outcomes = bench.play(programs, box, executor, ask)
-    scanner = Scanner(bench.tape)
+        outcomes = backtester.play(programs, box, executor, ask)
+    scanner = Scanner(backtester.feed)
     for name, runs in outcomes.items():
         runs[0].notes += scanner.in_run(programs[name].files, runs[0])
         if lone := _lone_name(sources[name]):
             for each in runs:
                 each.reason = each.reason.replace("strategy.py line ", f"{lone} line ", 1)
-    board = bench.score(outcomes, trials)
+    board = backtester.score(outcomes, trials)
     bare = ("The code ran without a sandbox, so it could have read the prices.",) * unsandboxed
     return replace(board, notes=(*board.notes, *bare))
 
 
 def run(
-    folder: Place,
+    folder: Location,
     *,
     season: str | None = None,
     at: When | None = None,
@@ -117,21 +118,21 @@ def run(
     that is recorded with the rest, and then raised as `Unavailable`.
     `ask` answers programs' requests in held-out seasons. `unattended` leaves each run's last try unspent.
     """
-    with open_office(folder) as office:
-        with office.reading():
-            office.now(at)
-            box, league_id = choose(sandbox, image), office.state.league.id.hex()
-            names = office.state.league.seasons if season is None else [season]
-            due = [each for name in names for each in due_runs(office, name, box, ask)]
+    with open_writer(folder) as writer:
+        with writer.reading():
+            writer.now(at)
+            box, league_id = choose(sandbox, image), writer.state.league.id.hex()
+            names = writer.state.league.seasons if season is None else [season]
+            due = [each for name in names for each in due_runs(writer, name, box, ask)]
         last_tries = [each for each in due if unattended and each.is_last_try]
         due, recorded = [each for each in due if not (unattended and each.is_last_try)], []
         if due:
             check_hidden(box, address(folder).where)
-            jobs = sum(each.tape.rules.code.windows for each in due)
+            jobs = sum(each.feed.rules.code.windows for each in due)
             with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
                 # A sandbox that cannot work at all must not use up anyone's retries.
                 executor.submit(require, box).result()
-                recorded = run_and_record(office, due, executor, at)
+                recorded = run_and_record(writer, due, executor, at)
     if pending := [each for each in recorded if each.status == "pending"]:
         raise Unavailable(
             f"{_tally(recorded)} The fault is the host's: for {pending[0].entry}, {pending[0].reason} "

@@ -15,9 +15,8 @@ import numpy as np
 from league.config.season import SeasonSource, read_season
 from league.config.toml import read_toml
 from league.errors import BadInput, Refused, Unavailable
-from league.operator.release_builder import as_prices, read_download
 from league.progress import tracked
-from league.protocol.bars import part, whole_table
+from league.protocol.bars import bars_of, part
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import Breach, find_breach
 from league.protocol.prices import cut, rounds_of
@@ -28,15 +27,17 @@ from league.research.calendar import periods_per_year
 from league.runner.asks import Ask
 from league.runner.driver import Outcome, job_for
 from league.runner.faults import EntrantFault
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 from league.runner.program import Program, program_of
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.side import read_side
 from league.runner.stress import stressed
 from league.tables.prices import read_prices
+from league.tables.season_prices import as_prices, read_season_prices
 from league.tables.types import UNANSWERED, PriceTable, Reading, ReturnsTable
-from league.views.board import Board, Tracks, board_view
+from league.views.board import Board, board_view
+from league.views.rows import Tracks
 from ledger.hashing import blob_digest, derive
 from scoring.scorers import SCORERS, Memo
 from scoring.v1.inputs import Bars, Decision, EntryInput, Flag, NoDecision, SeasonInput
@@ -56,10 +57,10 @@ class Backtest(Board):
 
 
 @dataclass(frozen=True)
-class Bench:
+class Backtester:
     """Prices and rules, made ready once, on which any number of programs can be played and scored."""
 
-    tape: Tape
+    feed: PriceFeed
     notes: tuple[str, ...] = ()
 
     def play(
@@ -70,7 +71,7 @@ class Bench:
         ask: Ask | None = None,
     ) -> dict[str, list[Outcome]]:
         """By name, an outcome for each seed. Raises `Unavailable` on a fault of the host."""
-        seeds = range(self.tape.rules.code.seeds)
+        seeds = range(self.feed.rules.code.seeds)
         outcomes: dict[str, list[Outcome]] = {name: [] for name in programs}
         jobs = []
         for name, given in programs.items():
@@ -79,7 +80,7 @@ class Bench:
             except EntrantFault as fault:
                 outcomes[name] = [Outcome(1, fault=fault.kind, reason=fault.reason) for _ in seeds]
             else:
-                jobs += [(name, job_for(program, self.tape, seed, sandbox, ask)) for seed in seeds]
+                jobs += [(name, job_for(program, self.feed, seed, sandbox, ask)) for seed in seeds]
         played = zip(jobs, play_all([job for _, job in jobs], executor), strict=True)
         for (name, _), outcome in tracked(played, len(jobs), "Running code"):
             if isinstance(outcome, Unavailable):
@@ -89,12 +90,12 @@ class Bench:
 
     def season_input(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> SeasonInput:
         """What the scorer takes. `trials` are those that each entry made besides the ones here."""
-        rules, table = self.tape.rules, self.tape.spans[0]
+        rules, table = self.feed.rules, self.feed.spans[0]
         return SeasonInput(
             seed=table.id,
             terms=terms(rules),
             judging=rules.judging,
-            history=part(table, 0, self.tape.bounds[0]),
+            history=part(table, 0, self.feed.bounds[0]),
             rounds=self._rounds,
             entries=[self._entry(name, runs, trials) for name, runs in outcomes.items()],
             final=True,
@@ -102,7 +103,7 @@ class Bench:
 
     def score(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> Board:
         """A row's `extra` has what went wrong as `failure`, any `warnings`, and a model's tokens and cost."""
-        rules, rounds = self.tape.rules, self.tape.rounds
+        rules, rounds = self.feed.rules, self.feed.rounds
         season, memo = self.season_input(outcomes, trials), Memo()
         rows = SCORERS[rules.scorer](season, memo)
         board = board_view(
@@ -133,11 +134,11 @@ class Bench:
 
     @cached_property
     def _rounds(self) -> list[Bars]:
-        return [part(self.tape.spans[0], start, end) for start, end in pairwise(self.tape.bounds)]
+        return [part(self.feed.spans[0], start, end) for start, end in pairwise(self.feed.bounds)]
 
     def _breaches(self, runs: Sequence[Outcome]) -> dict[int, Breach]:
         distinct = {weights for run in runs for weights in run.decisions if weights is not None}
-        found = {weights: find_breach(Decision(weights), self.tape.rules) for weights in distinct}
+        found = {weights: find_breach(Decision(weights), self.feed.rules) for weights in distinct}
         return {
             number: breach
             for run in runs
@@ -159,13 +160,13 @@ class Bench:
             weights = run.decisions[number - 1]
             return NoDecision.MISSED if weights is None else Decision(weights)
 
-        unknown = tuple(range(reached + 1, self.tape.rounds + 1))
+        unknown = tuple(range(reached + 1, self.feed.rounds + 1))
         return EntryInput(
             name, "executed", trials, tuple(partial(decision, run) for run in runs), unknown, flags
         )
 
 
-def make_bench(
+def make_backtester(
     prices: object,
     *,
     season: SeasonSource | None = None,
@@ -174,7 +175,7 @@ def make_bench(
     stress: str | None = None,
     seed: int = 0,
     **settings: Any,
-) -> Bench:
+) -> Backtester:
     """`season` lends its rules, but not its schedule. `settings` override them by their season-file keys.
 
     `seed` draws the stress market and the mask.
@@ -189,8 +190,8 @@ def make_bench(
     if stress:
         table = stressed(table, stress, seed, rules.code.warmup)
         notes.append(f"These prices have a {stress} laid over them, drawn with seed {seed}.")
-    released = as_prices(read_download(table, rules, UNANSWERED))
-    bars = whole_table(blob_digest(released.encode()), released, len(rules.assets))
+    released = as_prices(read_season_prices(table, rules, UNANSWERED))
+    bars = bars_of(blob_digest(released.encode()), released, len(rules.assets))
     try:
         rules = rules.model_copy(update={"rounds": rounds_of(bars.times, rules.code)})
     except Refused:
@@ -201,7 +202,9 @@ def make_bench(
     rows = cut(bars.times, rules.rounds, 1)
     items = read_side(Path(side), rules.assets, daily=table.clock == "date") if side else ()
     key = derive("mask", bars.id, str(seed).encode())
-    return Bench(Tape(rules, (bars,), (rows[0][0], *(end for _, end in rows)), key, items), tuple(notes))
+    return Backtester(
+        PriceFeed(rules, (bars,), (rows[0][0], *(end for _, end in rows)), key, items), tuple(notes)
+    )
 
 
 def _season_values(season: SeasonSource | None) -> dict[str, Any]:

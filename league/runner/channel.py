@@ -10,11 +10,12 @@ from time import monotonic
 from typing import IO, Any, Protocol, Self, cast
 
 from league.errors import Unavailable, install
-from league.runner.faults import EntrantFault, one_line
+from league.runner.faults import EntrantFault
 from league.runner.guest.link import READY
 from league.runner.guest.supervisor import ENDED, OVER_MEMORY
 from league.runner.limits import BARS_TO_REFILL, PRINTED_BYTES, Limits
 from league.runner.sandbox.base import Sandbox, guest_source
+from ledger.display import one_line
 
 _START_SECONDS = 120
 _END_SECONDS = 3

@@ -9,11 +9,12 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from league.errors import suggest
-from league.runner.faults import EntrantFault, one_line
+from league.runner.faults import EntrantFault
 from league.runner.orders import Intent, Portfolio
-from league.runner.price_feed import PRICE_COLUMNS, Tape
+from league.runner.price_feed import PRICE_COLUMNS, PriceFeed
 from league.runner.view import View
 from ledger.codec import first_fault
+from ledger.display import one_line
 
 _LARGEST_WEIGHT = 1e6
 """Far beyond any mandate, and still within a decision's whole numbers."""
@@ -39,12 +40,12 @@ class Bars:
     every_bar = True
 
     def __init__(
-        self, tape: Tape, view: View, rows: range, portfolio: Portfolio | None, note: Remark
+        self, feed: PriceFeed, view: View, rows: range, portfolio: Portfolio | None, note: Remark
     ) -> None:
         self._view, self._first, self._portfolio, self._note = view, rows.start, portfolio, note
-        self._places = np.argsort(view.order).tolist() if tape.mask else None
-        self._side = view.side_reader(rows.start) if tape.side else None
-        columns, rules = view.columns, tape.rules
+        self._places = np.argsort(view.order).tolist() if feed.mask else None
+        self._side = view.side_reader(rows.start) if feed.side else None
+        columns, rules = view.columns, feed.rules
         mark, nothing = columns["mark"], np.full_like(columns["mark"], np.nan)
         carry = np.nan_to_num(columns.get("carry", nothing))
         base = 100 * float(rules.cash_rate)
@@ -138,10 +139,10 @@ class Observations:
     every_bar = False
 
     def __init__(
-        self, tape: Tape, view: View, rows: range, portfolio: Portfolio, history: int, remark: Remark
+        self, feed: PriceFeed, view: View, rows: range, portfolio: Portfolio, history: int, remark: Remark
     ) -> None:
         self._view, self._portfolio, self._history, self._remark = view, portfolio, history, remark
-        self._side = view.side_reader(rows.start) if tape.side else None
+        self._side = view.side_reader(rows.start) if feed.side else None
         self._closes: list[list[float]] = view.columns["mark"].T.tolist()
         self._listed = [
             next((row for row, x in enumerate(each) if not isnan(x)), len(each)) for each in self._closes

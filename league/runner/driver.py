@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from league.reader.trace import Call, Remark
+from league.reader.trace import Call, FaultKind, Remark
 from league.runner.asks import Ask, Switchboard
 from league.runner.channel import Channel, HttpChannel, PipeChannel, over_memory
 from league.runner.dialects import Bars, Dialect, Observations
-from league.runner.faults import EntrantFault, FaultKind
+from league.runner.faults import EntrantFault
 from league.runner.limits import ASKS_PER_BAR, MOST_NOTES, Limits
 from league.runner.orders import Intent, Orders, Portfolio
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 from league.runner.program import Program
 from league.runner.sandbox.base import Sandbox
 from league.runner.sandbox.promises import require
@@ -30,7 +30,7 @@ _SHOWN_BYTES = 80
 @dataclass(frozen=True)
 class Job:
     program: Program
-    tape: Tape
+    feed: PriceFeed
     seed: int
     windows: Sequence[range]
     """Consecutive runs of round numbers. Each gets a fresh process."""
@@ -52,15 +52,15 @@ class Job:
 
     @property
     def _carries_over(self) -> bool:
-        return self.program.reads_portfolio and not self.tape.rules.code.liquidate
+        return self.program.reads_portfolio and not self.feed.rules.code.liquidate
 
 
 def job_for(
-    program: Program, tape: Tape, seed: int, sandbox: Sandbox, ask: Ask | None = None, *, first: int = 1
+    program: Program, feed: PriceFeed, seed: int, sandbox: Sandbox, ask: Ask | None = None, *, first: int = 1
 ) -> Job:
-    """From an entry's `first` round to the end of the tape, under its season's limits."""
-    code = tape.rules.code
-    return Job(program, tape, seed, tape.windows(first), sandbox, Limits(code.timeout, code.memory_mb), ask)
+    """From an entry's `first` round to the end of the feed, under its season's limits."""
+    code = feed.rules.code
+    return Job(program, feed, seed, feed.windows(first), sandbox, Limits(code.timeout, code.memory_mb), ask)
 
 
 @dataclass
@@ -90,11 +90,11 @@ def play(job: Job) -> Outcome:
 
 class _Run:
     def __init__(self, job: Job) -> None:
-        self._job, self._view = job, View(job.tape)
+        self._job, self._view = job, View(job.feed)
         self._number = job.windows[0].start
         """The next round to be decided."""
         self._outcome = Outcome(self._number, sandbox=job.sandbox.contents)
-        self._orders = (Portfolio if job.program.reads_portfolio else Orders)(job.tape, self._number)
+        self._orders = (Portfolio if job.program.reads_portfolio else Orders)(job.feed, self._number)
         self._switchboard = Switchboard(job.ask, job.recorded)
 
     def play(self) -> Outcome:
@@ -108,12 +108,12 @@ class _Run:
         return outcome
 
     def _play_window(self, window: range) -> None:
-        seen = self._job.tape.seen
+        seen = self._job.feed.seen
         while self._number in window and seen[self._number - 1] < 0:
             self._decide(None)
         if self._number not in window:
             return
-        warmup = max(self._job.tape.rules.code.warmup, 1)
+        warmup = max(self._job.feed.rules.code.warmup, 1)
         rows = range(max(seen[self._number - 1] + 1 - warmup, 0), seen[window[-1] - 1] + 1)
         dialect = self._dialect(rows)
         channel = self._connect()
@@ -147,11 +147,11 @@ class _Run:
         raise EntrantFault("asks", f"it put more than {ASKS_PER_BAR} requests to the host on one bar")
 
     def _dialect(self, rows: range) -> Dialect:
-        program, tape = self._job.program, self._job.tape
+        program, feed = self._job.program, self._job.feed
         portfolio = self._orders if isinstance(self._orders, Portfolio) else None
         if portfolio and program.kind == "agent":
-            return Observations(tape, self._view, rows, portfolio, program.manifest.history, self._remark)
-        return Bars(tape, self._view, rows, portfolio, self._note)
+            return Observations(feed, self._view, rows, portfolio, program.manifest.history, self._remark)
+        return Bars(feed, self._view, rows, portfolio, self._note)
 
     def _remark(self, text: str) -> None:
         self._outcome.remarks.append(Remark(round=self._number, text=text))
@@ -174,7 +174,7 @@ class _Run:
             "symbols": self._view.symbols,
             "daily": self._view.daily,
             "sizing": program.manifest.backtrader.model_dump(),
-            "fee": float(job.tape.rules.costs.fee_bps) * BPS,
+            "fee": float(job.feed.rules.costs.fee_bps) * BPS,
         }
         setup |= {"folder": program.folder} if program.folder else {}
         return PipeChannel(job.sandbox, job.limits, _ADAPTERS[program.kind], setup)

@@ -1,10 +1,7 @@
 """An entrant's fault fails its row. A host's fault is `Unavailable`, and trying again may work."""
 
-from typing import Literal
-
-FaultKind = Literal["bundle", "crash", "answer", "time", "memory", "output", "asks", "replay", "unrepeatable"]
-
-_LONGEST = 400
+from league.reader.trace import FaultKind
+from ledger.display import one_line
 
 
 class EntrantFault(Exception):
@@ -15,9 +12,3 @@ class EntrantFault(Exception):
 
     def __str__(self) -> str:
         return self.reason
-
-
-def one_line(text: str) -> str:
-    """A program's words, made safe for a terminal and short enough for a record."""
-    line = " ".join("".join(char if char.isprintable() else " " for char in text[: 4 * _LONGEST]).split())
-    return line if len(line) <= _LONGEST else line[: _LONGEST - 3] + "..."

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from league.protocol.values import as_datetime, counted
 from league.runner.driver import Outcome
 from league.runner.masks import name_pattern
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 
 _RUN = 6
 """Values that must match in order. At four digits each, chance alone does not produce six."""
@@ -29,11 +29,11 @@ _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 class Scanner:
     """Each finding is a sentence."""
 
-    def __init__(self, tape: Tape) -> None:
-        rules, close = tape.rules, tape.columns["close"]
+    def __init__(self, feed: PriceFeed) -> None:
+        rules, close = feed.rules, feed.columns["close"]
         self._assets, self._masked = rules.assets, rules.code.mask
         # A bar that closes at midnight belongs to the day that has just ended.
-        self._days = {as_datetime(time - 1).date().isoformat() for time in tape.times}
+        self._days = {as_datetime(time - 1).date().isoformat() for time in feed.times}
         names = [name for name in (*rules.assets, *rules.aliases) if len(name) >= _SHORTEST_NAME]
         self._names = name_pattern(names) if names and self._masked else None
         series = {"prices": close, "inverse prices": 1 / close, "returns": np.abs(close[1:] / close[:-1] - 1)}

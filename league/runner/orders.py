@@ -9,7 +9,7 @@ import numpy as np
 
 from league.protocol.decisions import find_breach, pack
 from league.protocol.projection import terms
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 from scoring.v1.book import Book, moves
 from scoring.v1.inputs import WEIGHT_SCALE, Decision, NoDecision
 
@@ -30,9 +30,9 @@ class Intent(NamedTuple):
 class Orders:
     """Turns each round's intent into a decision. It needs no book, so it serves programs that keep none."""
 
-    def __init__(self, tape: Tape, first: int) -> None:
+    def __init__(self, feed: PriceFeed, first: int) -> None:
         self.decisions: list[bytes | None] = []
-        self._tape, self._first = tape, first
+        self._feed, self._first = feed, first
 
     def add(self, intent: Intent | None) -> None:
         """None where no bar came before the round's deadline."""
@@ -43,7 +43,7 @@ class Orders:
 
     def _decide(self, intent: Intent | None, owned: Sequence[float]) -> bytes | None:
         number = self._first + len(self.decisions)
-        if intent is None or (intent.hold and self._tape.rules.missed == "drift"):
+        if intent is None or (intent.hold and self._feed.rules.missed == "drift"):
             return None
         if intent.held is None:
             return _packed(self._with_kept_shares(intent.weights, owned, number))
@@ -56,7 +56,7 @@ class Orders:
         if None not in weights or self._too_large(ordered):
             return ordered
         kept = [mine if weight is None else 0.0 for weight, mine in zip(weights, owned, strict=True)]
-        return self._fitted(ordered, self._at_fill(kept, owned, self._tape.bounds[number - 1], number))
+        return self._fitted(ordered, self._at_fill(kept, owned, self._feed.bounds[number - 1], number))
 
     def _as_shares(
         self, weights: Sequence[float | None], held: Sequence[float], number: int
@@ -66,11 +66,11 @@ class Orders:
             return wanted
         # A huge claim to `held` would make the weights hang on the move to the fill, which is still unseen.
         owned = self._fitted(nothing, held)
-        return self._fitted(nothing, self._at_fill(wanted, owned, self._tape.seen[number - 1], number))
+        return self._fitted(nothing, self._at_fill(wanted, owned, self._feed.seen[number - 1], number))
 
     def _at_fill(self, weights: Sequence[float], held: Sequence[float], row: int, number: int) -> list[float]:
         """What the shares that had these weights on `row` weigh at the round's fill, as in a market order."""
-        growth = self._tape.growth_to_fill(row, number).tolist()
+        growth = self._feed.growth_to_fill(row, number).tolist()
         equity = 1 + fsum(weight * (each - 1) for weight, each in zip(held, growth, strict=True))
         return [
             weight * each / equity if equity > 0 else 0.0
@@ -78,13 +78,13 @@ class Orders:
         ]
 
     def _too_large(self, weights: Sequence[float]) -> bool:
-        _, most, largest = self._tape.rules.mandate.scaled
+        _, most, largest = self._feed.rules.mandate.scaled
         sizes = [abs(int(weight * WEIGHT_SCALE)) for weight in weights]
         return sum(sizes) > most or max(sizes) > largest
 
     def _fitted(self, ordered: Sequence[float], shares: Sequence[float]) -> list[float]:
         """Drift past a limit is no breach, so drifted shares are trimmed to the room that is left."""
-        _, most, largest = (limit / WEIGHT_SCALE * _JUST_UNDER for limit in self._tape.rules.mandate.scaled)
+        _, most, largest = (limit / WEIGHT_SCALE * _JUST_UNDER for limit in self._feed.rules.mandate.scaled)
         capped = [min(max(weight, -largest), largest) for weight in shares]
         room, gross = max(most - fsum(map(abs, ordered)), 0.0), fsum(map(abs, capped))
         share = room / gross if gross > room else 1.0
@@ -94,12 +94,12 @@ class Orders:
 class Portfolio(Orders):
     """Also follows the decisions with the scorer's own book. An intent waits until its round starts."""
 
-    def __init__(self, tape: Tape, first: int) -> None:
-        super().__init__(tape, first)
-        rules = terms(tape.rules)
-        self._book = Book(rules, len(tape.rules.assets))
-        self._moves = [move for span in tape.spans for move in moves(span, rules)]
-        self._row = tape.bounds[first - 1]
+    def __init__(self, feed: PriceFeed, first: int) -> None:
+        super().__init__(feed, first)
+        rules = terms(feed.rules)
+        self._book = Book(rules, len(feed.rules.assets))
+        self._moves = [move for span in feed.spans for move in moves(span, rules)]
+        self._row = feed.bounds[first - 1]
         self._waiting: deque[Intent | None] = deque()
 
     def add(self, intent: Intent | None) -> None:
@@ -107,7 +107,7 @@ class Portfolio(Orders):
 
     def finish(self) -> list[bytes | None]:
         if self._waiting:
-            self._advance(self._tape.bounds[self._first + len(self.decisions) + len(self._waiting) - 2])
+            self._advance(self._feed.bounds[self._first + len(self.decisions) + len(self._waiting) - 2])
             self._place()
         return self.decisions
 
@@ -127,14 +127,14 @@ class Portfolio(Orders):
             self._row += 1
 
     def _place(self) -> None:
-        while self._waiting and self._tape.bounds[self._first + len(self.decisions) - 1] <= self._row:
+        while self._waiting and self._feed.bounds[self._first + len(self.decisions) - 1] <= self._row:
             weights = self._decide(self._waiting.popleft(), self._book.weights.tolist())
             self.decisions.append(weights)
             if weights is None:
                 self._book.order(NoDecision.MISSED)
             else:
                 decision = Decision(weights)
-                self._book.order(NoDecision.FLAT if find_breach(decision, self._tape.rules) else decision)
+                self._book.order(NoDecision.FLAT if find_breach(decision, self._feed.rules) else decision)
 
 
 def _packed(weights: Sequence[float]) -> bytes:

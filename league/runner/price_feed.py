@@ -1,6 +1,6 @@
 """A season's prices as one table, with the row on which each round is decided.
 
-Nothing about a row depends on a later one. So a forward season's tape only ever grows, and a run that was
+Nothing about a row depends on a later one. So a forward season's feed only ever grows, and a run that was
 recorded round by round repeats in one go.
 """
 
@@ -21,7 +21,7 @@ PRICE_COLUMNS = ("open", "high", "low")
 
 
 @dataclass(frozen=True)
-class Tape:
+class PriceFeed:
     rules: Rules
     spans: tuple[Bars, ...]
     """One per download, each starting with the last row of the one before. The first holds the history."""
@@ -72,7 +72,7 @@ class Tape:
         return {name: np.concatenate(tables) for name, tables in parts.items()}
 
     def windows(self, first: int) -> list[range]:
-        """The numbers of the rounds in each window, from round `first` as far as this tape goes."""
+        """The numbers of the rounds in each window, from round `first` as far as this feed goes."""
         ends = self.rules.code.window_ends(len(self.rules.rounds))
         whole = (
             range(max(last + 1, first), min(end, self.rounds) + 1)

@@ -16,16 +16,17 @@ from league.protocol.state import Entry, State
 from league.reader.trace import Trace
 from league.runner.asks import Ask
 from league.runner.driver import Job, Outcome, job_for
-from league.runner.faults import EntrantFault, one_line
+from league.runner.faults import EntrantFault
 from league.runner.leaks import Scanner
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 from league.runner.program import program_of
 from league.runner.repeats import play_twice
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
-from league.runner.seasons import bundle_of, tape_of
-from league.store.writer import Office
+from league.runner.seasons import bundle_of, feed_of
+from league.store.writer import Writer
 from ledger.codec import Wire
+from ledger.display import one_line
 from ledger.hashing import blob_digest
 
 
@@ -46,7 +47,7 @@ class Recorded:
 class Due:
     entry: Entry
     seed: int
-    tape: Tape
+    feed: PriceFeed
     last: int
     job: Job | EntrantFault
 
@@ -59,23 +60,23 @@ class Due:
         return self.entry.runs[self.seed].host_faults == HOST_FAULTS - 1
 
 
-def due_runs(office: Office, season: str, sandbox: Sandbox, ask: Ask | None) -> Iterator[Due]:
-    state, tape = office.state, None
+def due_runs(writer: Writer, season: str, sandbox: Sandbox, ask: Ask | None) -> Iterator[Due]:
+    state, feed = writer.state, None
     for entry, seeds in _due_seeds(state, season):
-        tape = tape or tape_of(state, office.archive, season)
-        last = played(entry, tape.rounds)[-1]
+        feed = feed or feed_of(state, writer.archive, season)
+        last = played(entry, feed.rounds)[-1]
         try:
-            program = program_of(bundle_of(entry, office.archive))
+            program = program_of(bundle_of(entry, writer.archive))
         except EntrantFault as fault:
-            yield Due(entry, seeds[0], tape, last, fault)
+            yield Due(entry, seeds[0], feed, last, fault)
             continue
         host = _absent_host if ask is None and program.manifest.asks else ask
-        if not tape.rules.held_out:
+        if not feed.rules.held_out:
             # A forward run starts again from its first bar each time, and would ask for old rounds afresh.
             host = None
         for seed in seeds:
-            job = job_for(program, tape, seed, sandbox, host, first=entry.first_round)
-            yield Due(entry, seed, tape, last, job.between(entry.runs[seed].through + 1, last))
+            job = job_for(program, feed, seed, sandbox, host, first=entry.first_round)
+            yield Due(entry, seed, feed, last, job.between(entry.runs[seed].through + 1, last))
 
 
 def _absent_host(_: object) -> NoReturn:
@@ -91,11 +92,11 @@ def _due_seeds(state: State, season: str) -> Iterator[tuple[Entry, list[int]]]:
             yield entry, seeds
 
 
-def run_and_record(office: Office, due: Sequence[Due], executor: Executor, at: When | None) -> list[Recorded]:
+def run_and_record(writer: Writer, due: Sequence[Due], executor: Executor, at: When | None) -> list[Recorded]:
     """Each run is recorded as it finishes, so an interrupted call loses only those still under way."""
     outcomes = play_all([each.job for each in due if isinstance(each.job, Job)], executor, play_twice)
-    held_out = {each.entry.season: each.tape for each in due if each.tape.rules.held_out}
-    scanners = {season: Scanner(tape) for season, tape in held_out.items()}
+    held_out = {each.entry.season: each.feed for each in due if each.feed.rules.held_out}
+    scanners = {season: Scanner(feed) for season, feed in held_out.items()}
     recorded = []
     for each in tracked(due, len(due), "Running entries"):
         if isinstance(each.job, Job):
@@ -108,25 +109,25 @@ def run_and_record(office: Office, due: Sequence[Due], executor: Executor, at: W
             )
         else:
             outcome, leaks = Outcome(each.done + 1, fault=each.job.kind, reason=each.job.reason), []
-        with office.writing():
-            if _still_due(office, each):
-                recorded.append(_record(office, each, outcome, leaks, office.now(at)))
+        with writer.writing():
+            if _still_due(writer, each):
+                recorded.append(_record(writer, each, outcome, leaks, writer.now(at)))
     return recorded
 
 
-def _still_due(office: Office, due: Due) -> bool:
+def _still_due(writer: Writer, due: Due) -> bool:
     """Another seed may have failed, or another command changed the log, while this one ran."""
-    entry = office.state.entry(due.entry.season, due.entry.name)
+    entry = writer.state.entry(due.entry.season, due.entry.name)
     run = entry.runs[due.seed]
     if run.through != due.done or not is_due(entry, run, due.last) or due.last not in played(entry, due.last):
         return False
-    tape = tape_of(office.state, office.archive, entry.season)
-    ids = [span.id for span in due.tape.spans]
-    return tape.rules == due.tape.rules and [span.id for span in tape.spans[: len(ids)]] == ids
+    feed = feed_of(writer.state, writer.archive, entry.season)
+    ids = [span.id for span in due.feed.spans]
+    return feed.rules == due.feed.rules and [span.id for span in feed.spans[: len(ids)]] == ids
 
 
 def _record(
-    office: Office, due: Due, outcome: Outcome | Unavailable, leaks: list[str], time: int
+    writer: Writer, due: Due, outcome: Outcome | Unavailable, leaks: list[str], time: int
 ) -> Recorded:
     def append(
         decided: Wire | None, trace: Wire | None, fault: Literal["entrant", "host"] | None, reason: str
@@ -142,7 +143,7 @@ def _record(
             fault=fault,
             reason=reason,
         )
-        return office.record(event, time, [blob for blob in blobs if blob is not None])
+        return writer.record(event, time, [blob for blob in blobs if blob is not None])
 
     report = Recorded(due.entry.season, due.entry.name, due.seed, "done", due.done, 0)
     if isinstance(outcome, Unavailable):

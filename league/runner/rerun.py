@@ -16,14 +16,15 @@ from league.reader.replay import Snapshot
 from league.reader.trace import Trace
 from league.runner.driver import Job, Outcome, job_for
 from league.runner.executors import open_executor
-from league.runner.faults import EntrantFault, one_line
-from league.runner.price_feed import Tape
+from league.runner.faults import EntrantFault
+from league.runner.price_feed import PriceFeed
 from league.runner.program import program_of
 from league.runner.repeats import SLACK, same, with_time
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.sandbox.promises import choose
-from league.runner.seasons import bundle_of, tape_of
+from league.runner.seasons import bundle_of, feed_of
+from ledger.display import one_line
 
 _TRIES_TO_DIFFER = 8
 
@@ -79,14 +80,14 @@ def rerun(
     checks: list[_Check] = []
     faults: list[Corrupt] = []
     for (season, end), state in zip(eras, _states(replayed, [end for _, end in eras]), strict=True):
-        tape = tape_of(state, replayed.archive, season)
+        feed = feed_of(state, replayed.archive, season)
         # A program that does not repeat has failed its row, and its earlier decisions cannot be checked.
         wanted = [
             each
             for each in eras[season, end]
             if each.unrepeatable or (season, each.event.entry) not in erratic
         ]
-        checks += _checks(wanted, state, replayed.archive, tape, box, faults)
+        checks += _checks(wanted, state, replayed.archive, feed, box, faults)
     with open_executor(workers, scheduler, jobs=sum(len(each.job.windows) for each in checks)) as executor:
         outcomes = play_all([check.job for check in checks], executor)
         for check, outcome in tracked(zip(checks, outcomes, strict=True), len(checks), "Rerunning code"):
@@ -149,20 +150,25 @@ def _states(league: Snapshot, sizes: Sequence[int]) -> Iterator[State]:
 
 
 def _checks(
-    claims: list[_Claim], state: State, archive: Archive, tape: Tape, sandbox: Sandbox, faults: list[Corrupt]
+    claims: list[_Claim],
+    state: State,
+    archive: Archive,
+    feed: PriceFeed,
+    sandbox: Sandbox,
+    faults: list[Corrupt],
 ) -> Iterator[_Check]:
     groups: dict[tuple[str, int, bool], list[_Claim]] = {}
     for claim in claims:
         groups.setdefault((claim.event.entry, claim.event.seed, bool(claim.decisions)), []).append(claim)
     for (name, seed, decided), group in groups.items():
-        first, last, entry = group[0], group[-1], state.entry(tape.rules.name, name)
+        first, last, entry = group[0], group[-1], state.entry(feed.rules.name, name)
         try:
             program = program_of(bundle_of(entry, archive))
         except EntrantFault as fault:
             faults += [Corrupt(f"{name} has decisions, but cannot run: {fault}", first.record)] * decided
             continue
         calls = [call for claim in group if claim.trace for call in claim.trace.calls]
-        job = replace(job_for(program, tape, seed, sandbox, first=entry.first_round), recorded=calls)
+        job = replace(job_for(program, feed, seed, sandbox, first=entry.first_round), recorded=calls)
         if decided:
             job = with_time(job.between(first.first, last.first + len(last.decisions) - 1), SLACK)
         elif last.trace and last.unrepeatable:

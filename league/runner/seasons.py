@@ -1,4 +1,4 @@
-"""A season's released prices and revealed code, as tapes and jobs."""
+"""A season's released prices and revealed code, as feeds and jobs."""
 
 from itertools import accumulate, groupby
 
@@ -7,12 +7,12 @@ from league.protocol.archive import Archive
 from league.protocol.bundle import Bundle
 from league.protocol.state import Entry, Release, State
 from league.runner.faults import EntrantFault
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 from ledger.hashing import derive
 from scoring.v1.inputs import Bars
 
 
-def tape_of(state: State, archive: Archive, name: str) -> Tape:
+def feed_of(state: State, archive: Archive, name: str) -> PriceFeed:
     """Through the last released round, of which there must be one."""
     season, rules = state.season(name)
     releases = [state.need(Release, name, number) for number in range(1, season.released + 1)]
@@ -23,7 +23,7 @@ def tape_of(state: State, archive: Archive, name: str) -> Tape:
         spans.append(archive.bars(digest, len(rules.assets), (first, rows[-1][1]), retired))
     bounds = accumulate((each.rows[1] - each.rows[0] for each in releases), initial=releases[0].rows[0])
     # The digest of held-out prices is hidden until entries have closed, and public from then on.
-    return Tape(rules, tuple(spans), tuple(bounds), derive("mask", releases[0].digest, season.seed))
+    return PriceFeed(rules, tuple(spans), tuple(bounds), derive("mask", releases[0].digest, season.seed))
 
 
 def bundle_of(entry: Entry, archive: Archive) -> Bundle:

@@ -49,7 +49,7 @@ _NEED_A_SEED = {
 
 
 @dataclass(frozen=True, order=True)
-class Finding:
+class Problem:
     file: str
     line: int
     """From 1, or 0 for the whole file."""
@@ -69,7 +69,7 @@ class Validation:
     bytes: int
     ast_nodes: int
     """Over the Python files that parse."""
-    findings: tuple[Finding, ...]
+    findings: tuple[Problem, ...]
 
     @property
     def ok(self) -> bool:
@@ -95,19 +95,19 @@ class Validation:
 
 def inspect_bundle(bundle: Bundle, lone_name: str | None = None) -> Validation:
     """`lone_name` is what a bundle's only file was called on disk."""
-    findings: set[Finding] = set()
+    findings: set[Problem] = set()
     trees = {}
     for name in (name for name in bundle.files if name.endswith(".py")):
         try:
             trees[name] = _parse(name, bundle.files[name])
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             cause = getattr(error, "msg", None) or str(error) or "it is nested too deeply"
-            findings.add(Finding(name, getattr(error, "lineno", 0) or 0, "error", "syntax", cause))
+            findings.add(Problem(name, getattr(error, "lineno", 0) or 0, "error", "syntax", cause))
     kind = None
     try:
         program = program_of(bundle)
     except EntrantFault as fault:
-        findings.add(Finding("", 0, "error", "entry", fault.reason))
+        findings.add(Problem("", 0, "error", "entry", fault.reason))
     else:
         kind = program.kind
         if program.main in trees and kind == "class":
@@ -133,7 +133,7 @@ def _parse(name: str, source: bytes) -> ast.Module:
     return tree
 
 
-def _call_findings(file: str, tree: ast.Module) -> Iterator[Finding]:
+def _call_findings(file: str, tree: ast.Module) -> Iterator[Problem]:
     imported: dict[str, str] = {}
     used: list[tuple[str, int]] = []
     for node in ast.walk(tree):
@@ -147,14 +147,14 @@ def _call_findings(file: str, tree: ast.Module) -> Iterator[Finding]:
         name = _dotted(call.func, imported)
         used.append((name, call.lineno))
         if name in _NEED_A_SEED and not call.args and not call.keywords:
-            yield Finding(file, call.lineno, "warning", "nondeterministic", f"{name}(): {_ENTROPY}")
+            yield Problem(file, call.lineno, "warning", "nondeterministic", f"{name}(): {_ENTROPY}")
         path = str(call.args[0].value) if call.args and isinstance(call.args[0], ast.Constant) else ""
         if name in ("open", "pandas.read_csv", "pathlib.Path") and path.startswith(("/", "..", "~")):
-            yield Finding(file, call.lineno, "warning", "risky", f"{path}: the sandbox holds only the bundle")
+            yield Problem(file, call.lineno, "warning", "risky", f"{path}: the sandbox holds only the bundle")
     for name, line in used:
         if name in _NAMES:
             rule, why = _NAMES[name]
-            yield Finding(file, line, "warning", rule, f"{name}: {why}")
+            yield Problem(file, line, "warning", rule, f"{name}: {why}")
 
 
 def _dotted(node: ast.expr, imported: dict[str, str]) -> str:
@@ -165,15 +165,15 @@ def _dotted(node: ast.expr, imported: dict[str, str]) -> str:
     return ".".join([imported.get(node.id, node.id), *parts]) if isinstance(node, ast.Name) else ""
 
 
-def _class_findings(file: str, tree: ast.Module) -> Iterator[Finding]:
+def _class_findings(file: str, tree: ast.Module) -> Iterator[Problem]:
     for node in tree.body:
         if isinstance(node, ast.ClassDef) and node.name == "Strategy" and not node.bases:
             methods = {each.name: each for each in node.body if isinstance(each, ast.FunctionDef)}
             if "on_bar" not in methods:
-                yield Finding(file, node.lineno, "error", "entry", "Strategy needs on_bar(self, bar)")
+                yield Problem(file, node.lineno, "error", "entry", "Strategy needs on_bar(self, bar)")
             if not node.decorator_list and not _takes_symbols_and_seed(methods.get("__init__")):
                 message = "Strategy needs __init__(self, symbols, seed)"
-                yield Finding(file, node.lineno, "error", "entry", message)
+                yield Problem(file, node.lineno, "error", "entry", message)
 
 
 def _takes_symbols_and_seed(method: ast.FunctionDef | None) -> bool:
@@ -183,7 +183,7 @@ def _takes_symbols_and_seed(method: ast.FunctionDef | None) -> bool:
     return bool(method.args.kwarg) or names >= {"symbols", "seed"}
 
 
-def _backtrader_findings(file: str, tree: ast.Module, sized: bool) -> Iterator[Finding]:
+def _backtrader_findings(file: str, tree: ast.Module, sized: bool) -> Iterator[Problem]:
     for node in ast.walk(tree):
         match node:
             case ast.Subscript(
@@ -191,11 +191,11 @@ def _backtrader_findings(file: str, tree: ast.Module, sized: bool) -> Iterator[F
                 slice=ast.Constant(value=int(ahead)),
             ) if ahead > 0:
                 message = f"{line}[{ahead}] is a later bar, which lockstep never holds"
-                yield Finding(file, node.lineno, "warning", "look-ahead", message)
+                yield Problem(file, node.lineno, "warning", "look-ahead", message)
             case ast.Call(func=ast.Attribute(attr="buy" | "sell"), args=[] | [_], keywords=keywords) if (
                 not sized and all(each.arg != "size" for each in keywords)
             ):
                 message = (
                     f"an order with no size is for one unit. Set percent under [backtrader] in {MANIFEST}"
                 )
-                yield Finding(file, node.lineno, "warning", "sizing", message)
+                yield Problem(file, node.lineno, "warning", "sizing", message)

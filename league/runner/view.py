@@ -1,11 +1,11 @@
-"""All that a program is shown of a tape. Every name, date and price on its way out passes through here."""
+"""All that a program is shown of a feed. Every name, date and price on its way out passes through here."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
 
 import numpy as np
 
-from league.runner.price_feed import PRICE_COLUMNS, Tape
+from league.runner.price_feed import PRICE_COLUMNS, PriceFeed
 from scoring.v1.exact import Floats
 
 _MOST_DAILY_BARS = 366
@@ -15,21 +15,21 @@ _VOLUME_UNIT = 10_000
 class View:
     """Columns are in the order of `symbols`, which a mask shuffles."""
 
-    def __init__(self, tape: Tape) -> None:
-        mask, rules = tape.mask, tape.rules
-        self._tape = tape
+    def __init__(self, feed: PriceFeed) -> None:
+        mask, rules = feed.mask, feed.rules
+        self._feed = feed
         self.order = mask.order if mask else list(range(len(rules.assets)))
         """The season's column for each of the program's."""
         self._assets = [rules.assets[column] for column in self.order]
         self.symbols = [mask.names[asset] for asset in self._assets] if mask else self._assets
         self.daily = float(rules.periods_per_year) <= _MOST_DAILY_BARS
-        self.columns = {name: table[:, self.order] for name, table in tape.columns.items()}
+        self.columns = {name: table[:, self.order] for name, table in feed.columns.items()}
         if mask:
             self._rescale(
                 ("close", "mark", *PRICE_COLUMNS), [mask.level(each, "price") for each in self._assets]
             )
             self._rescale(("volume",), [_VOLUME_UNIT * mask.level(each, "volume") for each in self._assets])
-        times = (np.array(tape.times) + (mask.shift if mask else 0)).astype("datetime64[s]")
+        times = (np.array(feed.times) + (mask.shift if mask else 0)).astype("datetime64[s]")
         self.times: list[str] = np.datetime_as_string(times, timezone="UTC").tolist()
         # A daily bar that closes at midnight belongs to the day that has just ended.
         self.dates: list[str] = np.datetime_as_string(times - int(self.daily), unit="D").tolist()
@@ -44,24 +44,24 @@ class View:
             self.columns |= {name: self.columns[name] * scale for name in present}
 
     def side_reader(self, first_row: int) -> "SideReader":
-        return SideReader(self._tape, dict(zip(self._assets, self.symbols, strict=True)), first_row)
+        return SideReader(self._feed, dict(zip(self._assets, self.symbols, strict=True)), first_row)
 
 
 class SideReader:
     """News is given once. Fundamentals stand until they are replaced."""
 
-    def __init__(self, tape: Tape, symbols: dict[str, str], first_row: int) -> None:
-        self._tape, self._symbols, self._read = tape, symbols, 0
+    def __init__(self, feed: PriceFeed, symbols: dict[str, str], first_row: int) -> None:
+        self._feed, self._symbols, self._read = feed, symbols, 0
         self.fundamentals: dict[str, dict[str, float]] = {symbol: {} for symbol in symbols.values()}
         if first_row:
             self.news_through(first_row - 1)
 
     def news_through(self, row: int) -> dict[str, list[str]]:
-        tape = self._tape
-        shown = tape.mask.text if tape.mask else str
-        known = bisect_right(tape.side, tape.times[row], lo=self._read, key=lambda item: item.time)
+        feed = self._feed
+        shown = feed.mask.text if feed.mask else str
+        known = bisect_right(feed.side, feed.times[row], lo=self._read, key=lambda item: item.time)
         news: dict[str, list[str]] = {symbol: [] for symbol in self.fundamentals}
-        for item in tape.side[self._read : known]:
+        for item in feed.side[self._read : known]:
             for symbol in news if item.asset is None else (self._symbols[item.asset],):
                 news[symbol] += [] if item.news is None else [shown(item.news)]
                 self.fundamentals[symbol] |= {shown(name): value for name, value in item.fundamentals.items()}

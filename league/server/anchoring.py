@@ -11,7 +11,7 @@ from league.errors import LeagueError, Unavailable
 from league.operator import anchors
 from league.protocol import calendar
 from league.protocol.state import State
-from league.reader.location import open_office
+from league.store.access import open_writer
 from league.store.pending_times import held_back
 
 LOOK_SECONDS = 10.0
@@ -53,9 +53,9 @@ def _look(folder: Path) -> tuple[int, float]:
     """The last deadline whose statements are all written, or 0; and the seconds until the next look."""
     if not read_settings(folder, "anchor").values:
         return 0, LOOK_SECONDS
-    with open_office(folder) as office, office.reading():
-        rehearsal, deadlines = office.state.league.rehearsal, _deadlines(office.state)
-        now = office.store.head().time if rehearsal else held_back(folder, int(time.time()))
+    with open_writer(folder) as writer, writer.reading():
+        rehearsal, deadlines = writer.state.league.rehearsal, _deadlines(writer.state)
+        now = writer.log.head().time if rehearsal else held_back(folder, int(time.time()))
     ahead = [] if rehearsal else [each - time.time() for each in deadlines if each > now]
     passed = max((each for each in deadlines if each <= now), default=0)
     return passed, max(min([LOOK_SECONDS, *ahead]), _SHORTEST_SECONDS)

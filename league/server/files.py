@@ -9,7 +9,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from league.server.write_queue import Writer
+from league.server.write_queue import WriteQueue
 from ledger.sources import BINARY
 from ledger.tiles import CHECKPOINT
 
@@ -22,13 +22,13 @@ _REVALIDATED = {"Cache-Control": "no-cache"}
 
 
 class PublicFiles(StaticFiles):
-    def __init__(self, public: Path, writer: Writer) -> None:
+    def __init__(self, public: Path, queue: WriteQueue) -> None:
         super().__init__(directory=public, html=True, check_dir=False)
-        self._writer = writer
+        self._queue = queue
 
     async def checkpoint(self, request: Request) -> Response:
         """The file may be ahead of what was pushed, and then must not be shown: a restore would fork it."""
-        if (released := self._writer.released) is None:
+        if (released := self._queue.released) is None:
             return PlainTextResponse("No checkpoint could be published yet.\n", 503, _ALWAYS | _FRESH)
         return PlainTextResponse(released.note.encode(), headers=_ALWAYS | _FRESH)
 

@@ -13,8 +13,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from league.entrant.remote import wire
 from league.server.files import PublicFiles
 from league.server.limits import Limits
-from league.server.routes import Counter
-from league.server.write_queue import Writer
+from league.server.routes import Routes
+from league.server.write_queue import WriteQueue
 from ledger.tiles import CHECKPOINT
 
 GRACE_SECONDS = 10
@@ -22,18 +22,18 @@ GRACE_SECONDS = 10
 
 
 def http_server(
-    counter: Counter, writer: Writer, public: Path, limits: Limits, listener: socket.socket
+    routes: Routes, queue: WriteQueue, public: Path, limits: Limits, listener: socket.socket
 ) -> tuple[Callable[[], None], Callable[[], None]]:
     """A function that serves, and one that makes it return."""
-    files = PublicFiles(public, writer)
-    routes = [
-        Route(f"/{wire.STATE}", counter.state, methods=["POST"]),
-        Route(f"/{wire.STATEMENTS}", counter.statements, methods=["POST"]),
+    files = PublicFiles(public, queue)
+    table = [
+        Route(f"/{wire.STATE}", routes.state, methods=["POST"]),
+        Route(f"/{wire.STATEMENTS}", routes.statements, methods=["POST"]),
         Route(f"/{CHECKPOINT}", files.checkpoint),
         Mount("/", files),
     ]
     config = uvicorn.Config(
-        Starlette(routes=routes),
+        Starlette(routes=table),
         http=_Impatient,
         ws="none",
         lifespan="off",

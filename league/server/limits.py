@@ -51,7 +51,7 @@ def read_limits(folder: Path) -> Limits:
 
 
 def _positive(value: object) -> int:
-    if not (number := toml.whole(value)):
+    if not (number := toml.integer(value)):
         raise BadInput("expected a whole number, 1 or more, not 0.")
     return number
 

@@ -11,8 +11,9 @@ from league.protocol import calendar, events
 from league.protocol import state as state_types
 from league.protocol.season import Rules
 from league.protocol.state import Entrant, Entry, Key, Owner, Season, Seat, Slot, State
+from league.store.clock import clock
+from league.store.database import Database
 from league.store.state_codec import format_key
-from league.store.writer import Office, clock
 from ledger import codec, merkle
 from ledger.checkpoint import Checkpoint
 from ledger.records import Head, check_record, format_record
@@ -32,23 +33,23 @@ class Behind(Exception):
 
 class Reader:
     def __init__(self, folder: Path) -> None:
-        self._office = Office(folder)
-        self._hashes = lru_cache(4_096)(self._office.store.hashes)
+        self._store = Database(folder)
+        self._hashes = lru_cache(4_096)(self._store.log.hashes)
         self._proved = lru_cache(256)(self._prove)
         self._consistency = lru_cache(256)(partial(merkle.prove_consistency, self._hashes))
         self._opening = lru_cache(64)(self._rules_blob)
         self._amendments: dict[str, list[int]] = {}
         self._scanned = 0
-        with self._office.reading():
-            self.league = self._office.state.league
+        with self._store.reading():
+            self.league = self._store.state.league
             self._scan()
 
     def close(self) -> None:
-        self._office.close()
+        self._store.close()
 
     def spender(self, cover: Cover) -> bytes | None:
         """The entrant's key that answers for a parcel. A forgery or a replay must cost its owner nothing."""
-        last, store = cover.statements[-1], self._office.store
+        last, store = cover.statements[-1], self._store.log
         key = last.statement.key
         if key is None or any(signed.statement.key != key for signed in cover.statements):
             return None
@@ -62,10 +63,10 @@ class Reader:
         return key
 
     def answer(self, question: Question, checkpoint: Checkpoint) -> bytes:
-        with self._office.reading():
-            state, wanted = self._office.state, set[int]()
+        with self._store.reading():
+            state, wanted = self._store.state, set[int]()
             if question.record is not None:
-                if question.record >= self._office.store.head().size:
+                if question.record >= self._store.log.head().size:
                     raise Refused(f"the log has no record {question.record}.")
                 wanted.add(question.record)
             now = self._now() if question.at is None else question.at
@@ -74,7 +75,7 @@ class Reader:
             for key in islice(keys, MAX_VALUES):
                 if key in values or size > MAX_VALUE_BYTES:
                     continue
-                raw = self._office.store.state(name := format_key(key))
+                raw = self._store.log.state(name := format_key(key))
                 values[key], size = Value(key=name, value=raw), size + len(raw or b"")
                 if raw and key[0] is Entrant:
                     wanted.add(state.need(Entrant, *key[1:]).keys[-1].since)
@@ -87,11 +88,11 @@ class Reader:
             return self._answer(question.since, checkpoint, wanted, values.values(), blobs)
 
     def receipts(self, since: int, indexes: Iterable[int], checkpoint: Checkpoint) -> bytes:
-        with self._office.reading():
+        with self._store.reading():
             return self._answer(since, checkpoint, set(indexes), (), ())
 
     def _now(self) -> int:
-        return clock(self.league.rehearsal, None, self._office.store.head().time)
+        return clock(self.league.rehearsal, None, self._store.log.head().time)
 
     def _answer(
         self,
@@ -101,8 +102,8 @@ class Reader:
         values: Iterable[Value],
         blobs: Iterable[bytes],
     ) -> bytes:
-        size, eras = checkpoint.size, self._office.state.league.keys
-        if since > self._office.store.head().size:
+        size, eras = checkpoint.size, self._store.state.league.keys
+        if since > self._store.log.head().size:
             raise Refused(f"this log is shorter than the {since:,} records that you saw. Tell the operator.")
         if since > size or any(index >= size for index in wanted):
             raise Behind
@@ -118,7 +119,7 @@ class Reader:
         ).encode()
 
     def _record(self, index: int) -> bytes:
-        (raw,) = self._office.store.records(index, index + 1)
+        (raw,) = self._store.log.records(index, index + 1)
         return raw
 
     def _prove(self, index: int, size: int) -> Proved:
@@ -128,11 +129,11 @@ class Reader:
 
     def _rules_blob(self, index: int) -> bytes:
         (digest,) = events.needs(check_record(self._record(index)).statement)
-        return self._office.archive.load(digest)
+        return self._store.archive.load(digest)
 
     def _scan(self) -> None:
         """The state does not say which rulings changed a season's rules, so they are found in the log."""
-        store = self._office.store
+        store = self._store.log
         size = store.head().size
         for record in map(
             check_record, (raw for raw in store.records(self._scanned, size) if _RULING in raw)
@@ -151,7 +152,7 @@ def _parse_key(raw: bytes) -> Key:
 
 
 def _related(state: State, key: Key, now: int) -> Iterator[Key]:
-    """The key itself, and then those that an errand is likely to ask for next."""
+    """The key itself, and then those that an action is likely to ask for next."""
     yield key
     if key[0] not in (Owner, Slot, Seat) or (value := state.get(*key)) is None:
         return

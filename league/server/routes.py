@@ -19,10 +19,10 @@ from league.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable
 from league.protocol.events import is_operators, read_event
 from league.server.limits import SMALL_BYTES, Allowance, Limited, Limits, network_of
 from league.server.reader import Behind, Reader
-from league.server.write_queue import Declined, Indexes, Writer
+from league.server.write_queue import Declined, Indexes, WriteQueue
+from league.store.clock import clock
 from league.store.parcel import Parcel
-from league.store.pending_times import Stamps
-from league.store.writer import clock
+from league.store.pending_times import PendingTimes
 from ledger.checkpoint import Checkpoint
 from ledger.sources import SLOWEST_BYTES_PER_SECOND
 
@@ -32,18 +32,18 @@ _HEADERS = {wire.MARK: "1", "Cache-Control": "no-store"}
 _CATCH_UPS = 3
 
 
-class Counter:
+class Routes:
     def __init__(
         self,
         reader: Reader,
         reading: Executor,
-        writer: Writer,
-        stamps: Stamps,
+        queue: WriteQueue,
+        pending: PendingTimes,
         limits: Limits,
         warn: Callable[[str], None],
     ) -> None:
-        self._reader, self._reading, self._writer = reader, reading, writer
-        self._stamps, self._limits, self._warn = stamps, limits, warn
+        self._reader, self._reading, self._queue = reader, reading, queue
+        self._pending, self._limits, self._warn = pending, limits, warn
         self._by_key = Allowance(limits.key_statements, "statements from one key")
         self._by_address = Allowance(limits.address_statements, "joins, reveals and repeats from one address")
         self._questions = Allowance(limits.address_questions, "questions from one address")
@@ -64,25 +64,25 @@ class Counter:
 
     async def _statements(self, request: Request) -> bytes:
         async with self._body(request, self._limits.parcel_bytes) as body:
-            queued = self._reading.submit(self._queue, body, _sender(request), self._stamps.take())
+            queued = self._reading.submit(self._enqueue, body, _sender(request), self._pending.take())
             # Once stamped, a parcel goes in even if its sender has gone.
             since, written = await asyncio.shield(asyncio.wrap_future(queued))
             indexes = await self._written(written)
         return await self._read(partial(self._reader.receipts, since, indexes))
 
-    def _queue(self, body: bytes, sender: str, stamp: int) -> tuple[int, Future[Indexes]]:
+    def _enqueue(self, body: bytes, sender: str, stamp: int) -> tuple[int, Future[Indexes]]:
         try:
-            cover, parcel = self._screen(body, sender)
+            cover, parcel = self._check_parcel(body, sender)
             rehearsal = self._reader.league.rehearsal
             clock(rehearsal, cover.at, 0)
-            written = self._writer.submit(parcel, cover.at if rehearsal else stamp)
+            written = self._queue.submit(parcel, cover.at if rehearsal else stamp)
         except BaseException:
-            self._stamps.release(stamp)
+            self._pending.release(stamp)
             raise
-        written.add_done_callback(lambda _: self._stamps.release(stamp))
+        written.add_done_callback(lambda _: self._pending.release(stamp))
         return cover.since, written
 
-    def _screen(self, body: bytes, sender: str) -> tuple[wire.Cover, Parcel]:
+    def _check_parcel(self, body: bytes, sender: str) -> tuple[wire.Cover, Parcel]:
         """Charge for a parcel, and turn away what should not take the writer's time."""
         try:
             cover, blobs = _parse(wire.parse_parcel, body)
@@ -108,10 +108,10 @@ class Counter:
 
     async def _read(self, answer: Callable[[Checkpoint], bytes]) -> bytes:
         for _ in range(_CATCH_UPS):
-            if checkpoint := self._writer.released:
+            if checkpoint := self._queue.released:
                 with suppress(Behind):
                     return await asyncio.wrap_future(self._reading.submit(answer, checkpoint))
-            await self._written(self._writer.catch_up())
+            await self._written(self._queue.catch_up())
         raise Limited(503, "the log is changing too fast to answer that. Try again.", 1)
 
     @asynccontextmanager

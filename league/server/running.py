@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from league.errors import BadInput, Unavailable, install
-from league.reader.location import Place, open_office
+from league.reader.location import PUBLIC, Location
 from league.server.anchoring import keep_anchored
 from league.server.limits import MINUTE, Limits, read_limits
 from league.server.reader import Reader
-from league.server.write_queue import Writer
-from league.store.pending_times import stamping
-from league.store.writer import PUBLIC
+from league.server.write_queue import WriteQueue
+from league.store.access import open_writer
+from league.store.pending_times import pending_times
 
 LOOPBACK = "127.0.0.1"
 _SPARE_FILES = 256
@@ -56,7 +56,7 @@ class Server:
 
 
 def serve(
-    folder: Place, *, port: int = 0, host: str = LOOPBACK, warn: Callable[[str], None] = lambda _: None
+    folder: Location, *, port: int = 0, host: str = LOOPBACK, warn: Callable[[str], None] = lambda _: None
 ) -> Server:
     """Take statements over HTTP and serve `public/`, from background threads. Port 0 picks a free one.
 
@@ -65,20 +65,20 @@ def serve(
     if not all(map(find_spec, ("starlette", "uvicorn"))):
         raise Unavailable(f"serving needs an extra. {install('serve')}.")
     from league.server.http import http_server
-    from league.server.routes import Counter
+    from league.server.routes import Routes
 
-    with open_office(folder) as office, office.reading():
-        home, league_id = office.folder, office.state.league.id.hex()
-        office.signers()  # A passphrase is asked for now, and not in the middle of a rush.
+    with open_writer(folder) as writer, writer.reading():
+        home, league_id = writer.folder, writer.state.league.id.hex()
+        writer.signers()  # A passphrase is asked for now, and not in the middle of a rush.
     limits, warn = read_limits(home), _sparingly(warn)
     with ExitStack() as running:
-        stamps = running.enter_context(stamping(home))
+        pending = running.enter_context(pending_times(home))
         listener = running.enter_context(_listen(host, port, limits))
-        writer = Writer(home)
-        running.callback(_start(writer.run).join)
-        running.callback(writer.stop)
+        queue = WriteQueue(home)
+        running.callback(_start(queue.run).join)
+        running.callback(queue.stop)
         try:
-            writer.catch_up().result()
+            queue.catch_up().result()
         except Unavailable as error:
             warn(str(error))
         reading = running.enter_context(ThreadPoolExecutor(1))
@@ -87,9 +87,9 @@ def serve(
         stopping = threading.Event()
         running.callback(_start(lambda: keep_anchored(home, stopping, warn)).join, _ANCHOR_GRACE_SECONDS)
         running.callback(stopping.set)
-        counter = Counter(reader, reading, writer, stamps, limits, warn)
+        routes = Routes(reader, reading, queue, pending, limits, warn)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-        run, stop = http_server(counter, writer, Path(home, PUBLIC), limits, listener)
+        run, stop = http_server(routes, queue, Path(home, PUBLIC), limits, listener)
         running.callback(_start(run).join)
         running.callback(stop)
         return Server(url, league_id, running.pop_all())

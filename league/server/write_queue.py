@@ -9,9 +9,10 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from league.errors import Unavailable
+from league.store.folder import PRIVATE
 from league.store.parcel import Parcel
 from league.store.publisher import last_published
-from league.store.writer import PRIVATE, Office
+from league.store.writer import Writer
 from ledger.checkpoint import Checkpoint
 
 REST_SECONDS = 0.02
@@ -28,7 +29,7 @@ class _Job(NamedTuple):
     done: Future[Indexes]
 
 
-class Writer:
+class WriteQueue:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
@@ -77,8 +78,8 @@ class Writer:
 
     def _write(self, batch: Sequence[_Job]) -> list[Indexes | Exception]:
         # Opened for each batch, so that its cache of the state does not grow with the log.
-        with closing(Office(self._folder)) as office, office.writing():
-            return [_append(office, job) for job in batch]
+        with closing(Writer(self._folder)) as writer, writer.writing():
+            return [_append(writer, job) for job in batch]
 
 
 class Declined(Exception):
@@ -89,9 +90,9 @@ class Declined(Exception):
         self.cause = cause
 
 
-def _append(office: Office, job: _Job) -> Indexes | Exception:
+def _append(writer: Writer, job: _Job) -> Indexes | Exception:
     try:
-        return office.append(job.parcel, office.store.head().time if job.time is None else job.time)
+        return writer.append(job.parcel, writer.log.head().time if job.time is None else job.time)
     except Unavailable:
         raise
     except Exception as error:

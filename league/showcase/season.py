@@ -28,7 +28,7 @@ def play(folder: Path, players: list[Player], rounds: int) -> None:
     dice = {player.name: random.Random(player.name) for player in players}
     held: dict[str, dict[str, float] | None] = {}
 
-    with league.batch(folder) as office:
+    with league.batch(folder) as writer:
         for number in tracked(range(1, rounds + 2), rounds + 1, "Playing the season"):
             # On a Friday, the next round's deadline comes before the close that ends the last round.
             friday, bar, ending = fridays[number - 1], bars[number - 1], dict(held)
@@ -36,21 +36,21 @@ def play(folder: Path, players: list[Player], rounds: int) -> None:
                 held[player.name] = weights = player.strategy(days[:bar], number, dice[player.name])
                 if weights:
                     league.commit_decision(
-                        office, weights, key=keys[player.name], force=True, at=_at(friday, 9)
+                        writer, weights, key=keys[player.name], force=True, at=_at(friday, 9)
                     )
             if number == 1:
                 continue
             recent = dates[max(bar - _DAYS_TO_A_DOWNLOAD, 0) : bar + 1]
             download = {asset: {day: prices[day][asset] for day in recent} for asset in days[0]}
-            league.reveal_data(office, download, at=_at(dates[bar], 18))
+            league.reveal_data(writer, download, at=_at(dates[bar], 18))
             for player in players:
                 weights = ending[player.name]
                 if weights and not (
                     player.hides_losses and _gain(weights, days[bars[number - 2]], days[bar]) < 0
                 ):
-                    league.reveal_decision(office, key=keys[player.name], round=number - 1)
+                    league.reveal_decision(writer, key=keys[player.name], round=number - 1)
             if (number - 1) % _ROUNDS_TO_A_BOARD == 0:
-                league.publish(office)
+                league.publish(writer)
     league.publish(folder, at=_at(_LAST_END + timedelta(days=8), 9))
 
 
@@ -67,13 +67,13 @@ def _found(
         "costs": {"fee_bps": 1},
     }
     keys = {player.name: folder / "private/entrants" / f"{player.name}.key" for player in players}
-    with league.batch(folder) as office:
-        league.open_season(office, season)
+    with league.batch(folder) as writer:
+        league.open_season(writer, season)
         for player in tracked(players, len(players), "Entering"):
             notes = keys[player.name].with_suffix(".md")
             league.keygen(keys[player.name], name=player.name)
             notes.write_text(f"{player.strategy.__doc__}\n", "utf-8")
-            league.commit_strategy(office, notes, key=keys[player.name])
+            league.commit_strategy(writer, notes, key=keys[player.name])
     return keys
 
 

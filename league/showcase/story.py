@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import league
-from league.entrant.transport import File
+from league.config.paths import File
 from league.errors import BadInput
 from league.protocol.state import Release
-from league.reader.replay import read_league
 from league.showcase.field import CREDIT, players
 from league.showcase.season import MAX_ROUNDS, ORIGIN, SEASON, play
-from league.store.writer import is_office
+from league.store.access import read_league
+from league.store.folder import has_store
 from league.verifier.verify import Verification
 from league.views.board import Board
 from ledger.tiles import blob_path
@@ -94,7 +94,7 @@ def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) ->
 
 
 def _holds_this_demo(path: Path, entrants: int, rounds: int) -> bool:
-    if not is_office(path):
+    if not has_store(path):
         return False
     with read_league(path) as snapshot:
         if (snapshot.state.league.origin, snapshot.state.league.seasons) != (ORIGIN, (SEASON,)):

@@ -9,21 +9,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jinja2 import Environment
 from pydantic import BaseModel, ValidationError
 
-import league.auditor.sentences
-import league.reader.standings
-import league.views.board
-import scoring.words
+from league.auditor import sentences
 from league.errors import Unavailable
+from league.reader import standings
 from league.reader.replay import Snapshot
-from league.site.paths import root_from
-from league.views.render import HERE, render
+from league.site import paths
+from league.views import render
 from ledger.hashing import blob_digest
+from scoring import words
 
 MEMORY = "site.json"
 _DRAFT = ".site.part"
-_WORDING = (league.auditor.sentences, league.reader.standings, league.views.board, scoring.words)
+_HERE = Path(__file__).parent
+_WORDING = (sentences, standings, words)
 
 
 class Signing(NamedTuple):
@@ -82,7 +83,8 @@ class Pages:
         return due
 
     def make(self, path: str, template: str, **values: Any) -> None:
-        self.write(path, render(template, league=self.league, root=root_from(path), **values))
+        page = _environment().get_template(template)
+        self.write(path, page.render(league=self.league, root=paths.root_from(path), **values))
 
     def write(self, path: str, text: str) -> None:
         """A file that has these bytes already is left alone. No reader sees half of one."""
@@ -122,9 +124,19 @@ def _is_as_old(file: str, time: int) -> bool:
 
 
 @cache
+def _environment() -> Environment:
+    environment = render.environment(_HERE / "templates")
+    environment.globals["paths"] = paths
+    return environment
+
+
+@cache
 def _maker() -> str:
     """A digest of the code and the templates that make pages."""
-    files = [file for pattern in ("*.py", "templates/*", "assets/*") for file in sorted(HERE.glob(pattern))]
+    patterns = ("*.py", "templates/*", "assets/*")
+    files = [
+        file for folder in (_HERE, render.HERE) for each in patterns for file in sorted(folder.glob(each))
+    ]
     files += [Path(str(module.__file__)) for module in _WORDING]
     return blob_digest(b"".join(file.read_bytes() for file in files)).hex()[:16]
 

@@ -14,8 +14,9 @@ from league.site import paths
 from league.site.pages import Pages, Signing
 from league.site.rounds import Rounds, weights_table
 from league.views import luck
-from league.views.board import Board, Row, Tracks
+from league.views.board import Board
 from league.views.charts import DETAILED_ROWS, STRONG_EVIDENCE, Charts, drawn_rows
+from league.views.rows import Row, Tracks
 
 _SIBLINGS = 40
 

@@ -22,7 +22,7 @@ _POLL_SECONDS = 0.01
 _QUOTED_BYTES = 600
 
 
-class Command(NamedTuple):
+class Hook(NamedTuple):
     name: str
     """What messages call it."""
     words: str | tuple[str, ...]
@@ -30,9 +30,9 @@ class Command(NamedTuple):
     timeout: int
 
 
-def read_command(table: toml.Table, key: str, name: str) -> Command | None:
+def read_hook(table: toml.Table, key: str, name: str) -> Hook | None:
     words, timeout = table.get(key, _words, None), table.get("timeout", _timeout, _TIMEOUT)
-    return Command(name, words, timeout) if words else None
+    return Hook(name, words, timeout) if words else None
 
 
 def _words(value: object) -> str | tuple[str, ...]:
@@ -45,9 +45,7 @@ def _timeout(value: object) -> int:
     return seconds
 
 
-def run_command(
-    command: Command, folder: Path, variables: Mapping[str, str], limit: int = MAX_FILE_BYTES
-) -> bytes:
+def run_hook(command: Hook, folder: Path, variables: Mapping[str, str], limit: int = MAX_FILE_BYTES) -> bytes:
     """What it printed. It runs in `folder`, with no input and without the key's passphrase."""
     inherited = {name: value for name, value in os.environ.items() if name != PASSPHRASE_VARIABLE}
     # Files, because a pipe stays open for as long as any helper that the command leaves running, such as ssh.

@@ -5,7 +5,7 @@
     blob BASE64
     end
 
-It is text, so that mail and git carry it, whatever they do to the ends of lines. A letter's id is the
+It is text, so that mail and git carry it, whatever they do to the ends of lines. A parcel's id is the
 start of the SHA-256 of the file as it was written.
 """
 
@@ -26,7 +26,7 @@ from ledger.records import UPGRADE, Signed
 
 SUFFIX = ".parcel"
 RECEIPTS = "receipts"
-MAX_LETTER_BYTES = 3 * MAX_BUNDLE_BYTES
+MAX_PARCEL_FILE_BYTES = 3 * MAX_BUNDLE_BYTES
 """Room for a strategy and the record of its search, in base64."""
 MAX_LINES = 10_000
 
@@ -34,13 +34,13 @@ _KIND, _HEADER, _END = b"forward-league parcel ", b"forward-league parcel 1", b"
 _BOM = b"\xef\xbb\xbf"
 
 
-def format_letter(parcel: Parcel) -> bytes:
+def format_parcel_file(parcel: Parcel) -> bytes:
     lines = [f"statement {to_base64(signed.encode())}" for signed in parcel.statements]
     lines += [f"blob {to_base64(blob)}" for blob in parcel.blobs]
     return b"\n".join([_HEADER, *map(str.encode, lines), _END, b""])
 
 
-def parse_letter(raw: bytes) -> Parcel:
+def parse_parcel_file(raw: bytes) -> Parcel:
     """Checks its form. Signatures and rules are for the log."""
     if not raw.removeprefix(_BOM).startswith(_KIND):
         raise BadInput("it is not a parcel. An entrant's command writes one with --out.")
@@ -77,23 +77,23 @@ def _parse_lines(lines: list[bytes]) -> Parcel:
     return Parcel(statements=tuple(statements), blobs=tuple(blobs))
 
 
-def letter_id(raw: bytes) -> str:
+def file_id(raw: bytes) -> str:
     return sha256(raw).hexdigest()[:32]
 
 
 def parcel_id(parcel: Parcel) -> str:
-    return letter_id(format_letter(parcel))
+    return file_id(format_parcel_file(parcel))
 
 
-def receipt_path(letter: str) -> str:
-    return f"{RECEIPTS}/{letter}.tlog-proof"
+def receipt_path(parcel_id: str) -> str:
+    return f"{RECEIPTS}/{parcel_id}.tlog-proof"
 
 
-def refusal_path(letter: str) -> str:
-    return f"{RECEIPTS}/{letter}.refused.txt"
+def refusal_path(parcel_id: str) -> str:
+    return f"{RECEIPTS}/{parcel_id}.refused.txt"
 
 
-def read_plain(path: Path, limit: int = MAX_LETTER_BYTES, *, start_only: bool = False) -> bytes:
+def read_plain(path: Path, limit: int = MAX_PARCEL_FILE_BYTES, *, start_only: bool = False) -> bytes:
     """A stranger's file. No link is followed, and no pipe or device is waited for."""
     flags = sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
     if not stat.S_ISREG(path.lstat().st_mode):
@@ -105,7 +105,7 @@ def read_plain(path: Path, limit: int = MAX_LETTER_BYTES, *, start_only: bool = 
         return file.read(min(size, limit)) or b""
 
 
-def letters_in(folder: Path) -> Iterator[tuple[Path, Parcel]]:
+def parcels_in(folder: Path) -> Iterator[tuple[Path, Parcel]]:
     """The parcels among a folder's files, oldest first. Of any other file, only the start is read."""
     found = []
     for path in folder.iterdir() if folder.is_dir() else ():
@@ -113,7 +113,7 @@ def letters_in(folder: Path) -> Iterator[tuple[Path, Parcel]]:
             if not path.name.startswith(".") and _KIND in read_plain(
                 path, len(_BOM + _KIND), start_only=True
             ):
-                found.append((path.stat().st_mtime_ns, path, parse_letter(read_plain(path))))
+                found.append((path.stat().st_mtime_ns, path, parse_parcel_file(read_plain(path))))
         except (BadInput, OSError):
             continue
     return ((path, parcel) for _, path, parcel in sorted(found, key=lambda each: each[:2]))

@@ -32,7 +32,7 @@ def held_back(folder: Path, now: int) -> int:
         return min(now, *stamps)
 
 
-class Stamps:
+class PendingTimes:
     """Gives out stamps. Each holds other writers' clocks back until it is released."""
 
     def __init__(self, markers: Path) -> None:
@@ -69,7 +69,7 @@ class Stamps:
 
 
 @contextmanager
-def stamping(folder: Path) -> Iterator[Stamps]:
+def pending_times(folder: Path) -> Iterator[PendingTimes]:
     """Be this folder's only server. Two would overtake each other's statements."""
     markers = folder / WAITING
     markers.mkdir(exist_ok=True)
@@ -82,7 +82,7 @@ def stamping(folder: Path) -> Iterator[Stamps]:
     try:
         for marker in _markers(markers):
             marker.unlink()
-        yield Stamps(markers)
+        yield PendingTimes(markers)
     finally:
         alive.release()
 

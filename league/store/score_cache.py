@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ledger import merkle
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.errors import Unavailable
 from ledger.hashing import digest
 from ledger.store import Store
@@ -46,7 +46,7 @@ def keep_memo(folder: Path, store: Store, season: str, memo: Memo) -> None:
     body, size = pickle.dumps(memo, pickle.HIGHEST_PROTOCOL), store.head().size
     if len(body) >= _WORTH_KEEPING:
         with suppress(Unavailable):
-            write_whole(
+            write_atomic(
                 _path(folder, season), size.to_bytes(8, "big") + _seal(store, size, season, body) + body
             )
 

@@ -10,12 +10,14 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from league.config.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_TITLE_ROWS
+from league.config.names import is_comment
 from league.errors import BadInput
 from league.tables import words
 from league.tables.date_cells import is_time
-from league.tables.header import Head, find_head, is_blank, is_comment, is_footer
+from league.tables.header import Head, find_head, is_blank, is_footer
 from league.tables.numbers import Mark, is_gap, is_number, marks_of
 from league.tables.rows import Row, cell_text
+from ledger.display import one_line
 
 if TYPE_CHECKING:
     import numpy as np
@@ -137,8 +139,7 @@ class Grid:
 
 def quote(cell: str) -> str:
     """A cell for a message: short, on one line and with nothing that a terminal would obey."""
-    shown = "".join(char if char.isprintable() else " " for char in cell.strip()[:_QUOTED])
-    return f'"{shown}..."' if len(cell.strip()) > _QUOTED else f'"{shown}"'
+    return f'"{one_line(cell, _QUOTED)}"'
 
 
 def quote_some(names: Sequence[str]) -> str:

@@ -7,13 +7,12 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from league.config.names import tidy
+from league.config.names import is_comment, tidy
 from league.tables import words
 from league.tables.date_cells import is_day_number, is_time
 from league.tables.numbers import is_number
 from league.tables.rows import Row, is_value
 
-_COMMENT = re.compile(r"\s*(#(?!N/?A|NV|NAME\?|[A-Z/0]+!|##)|//)")
 _RULE = re.compile(r"[\s:+|=-]*(---|===)[\s:+|=-]*|(```|~~~)\w*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£-]|units?|percent|fraction|decimal|text|number|USD|EUR|", re.I)
 _MISTYPED_NUMBER = re.compile(r"[-+]?\d+[.,]\S*\d|[-+]?inf(inity)?|#.*[!?]", re.I)
@@ -36,10 +35,6 @@ class Head:
 def is_blank(cells: list[str]) -> bool:
     joined = "".join(cells).strip()
     return not joined or bool(_RULE.fullmatch(joined))
-
-
-def is_comment(cells: list[str]) -> bool:
-    return bool(_COMMENT.match(cells[0]))
 
 
 def is_footer(cells: list[str], time_column: int | None) -> bool:

@@ -21,11 +21,11 @@ _LOWEST_PRICE = 0.02
 _SMOOTH = 0.1
 _CUMULATIVE = re.compile(r"cum(ulative)?(ret(urns?)?|pnl)")
 
-Place = Callable[[int], str]
+Location = Callable[[int], str]
 
 
 @np.errstate(over="ignore")
-def fractions(grid: Grid, column: int, numbers: Numbers, place: Place, reading: Reading) -> Floats:
+def fractions(grid: Grid, column: int, numbers: Numbers, place: Location, reading: Reading) -> Floats:
     """One track's numbers as fractions. `numbers` may be some of a column's rows."""
     if money := [row for sign, row in numbers.signs.items() if sign != "%"]:
         cause = "is an amount of money, not a return. Give fractions, or equity with --units prices."
@@ -56,7 +56,7 @@ def fractions(grid: Grid, column: int, numbers: Numbers, place: Place, reading: 
 
 
 @np.errstate(over="ignore")
-def refuse_doubtful(values: Floats, place: Place) -> None:
+def refuse_doubtful(values: Floats, place: Location) -> None:
     """Refuse what looks like prices or percents."""
     items = np.flatnonzero(~np.isnan(values))
     given = values[items]
@@ -81,7 +81,7 @@ def refuse_doubtful(values: Floats, place: Place) -> None:
         )
 
 
-def refuse_absurd(values: Floats, place: Place) -> None:
+def refuse_absurd(values: Floats, place: Location) -> None:
     if (absurd := np.abs(values) > LARGEST_RETURN).any():
         item = int(absurd.argmax())
         raise BadInput(

@@ -45,8 +45,8 @@ def sheet_rows(data: bytes, name: str, wanted: str | None, mark: Mark | None) ->
     if len(sheets) > 1:
         listed = ", ".join(sheet.name for sheet in sheets)
         raise BadInput(f"{name}: several sheets have tables ({listed}). Choose one with --sheet.")
-    spell = _with_comma if mark == "comma" else cell_text
-    rows = ([spell(cell) for cell in row] for row in sheets[0].iter_rows())
+    format_decimal = _with_comma if mark == "comma" else cell_text
+    rows = ([format_decimal(cell) for cell in row] for row in sheets[0].iter_rows())
     return enumerate(rows, 1), sheets[0].name
 
 

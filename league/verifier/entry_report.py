@@ -12,7 +12,7 @@ from league.protocol.values import counted, show_rounds, show_time
 from league.reader.replay import Snapshot
 from league.reader.selection import find_entry
 from league.verifier.finding import Finding
-from league.views.board import figures_view
+from league.views.rows import figures_view
 from scoring.words import row_sentence
 
 Facts = dict[str, Any]

@@ -15,9 +15,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from league.config.keys import spare_keys
+from league.config.paths import File, spare_keys
 from league.config.text import read_bytes
-from league.entrant.transport import File
 from league.errors import BadInput, Corrupt, Refused
 from league.outcome import Outcome
 from league.protocol.events import KeyRotated, LeagueCreated, read_event
@@ -26,7 +25,7 @@ from league.reader.location import address
 from league.reader.replay import Snapshot
 from ledger import merkle
 from ledger.checkpoint import Checkpoint, parse_checkpoint
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.keys import is_sound_key, key_digest
 from ledger.note import NoteKey, from_base64, to_base64
 from ledger.receipt import HEADER, Receipt, make_receipt, parse_receipt
@@ -133,7 +132,7 @@ def write_proof(path: Path, keys: Iterable[Record], one: Claim, other: Claim) ->
     if path.is_dir():
         path /= f"fork-{sha256(data).hexdigest()[:12]}.json"
     spare_keys(path)
-    write_whole(path, data)
+    write_atomic(path, data)
     return path
 
 

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from league.config.paths import File, Files, paths_of
 from league.config.text import read_bytes
-from league.entrant.transport import File, paths_of
 from league.errors import BadInput, Corrupt, Refused, Unavailable
 from league.protocol.values import counted
 from league.reader.location import address
@@ -19,8 +19,6 @@ from ledger.checkpoint import Checkpoint
 from ledger.receipt import Receipt
 from ledger.records import Record, check_record
 from ledger.tiles import CHECKPOINT
-
-Files = File | Sequence[File]
 
 
 class Contradicted(Refused):

@@ -12,14 +12,15 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from league.entrant.transport import File
+from league.config.paths import File
 from league.errors import BadInput, Corrupt, Refused, Unavailable
 from league.outcome import Outcome
 from league.progress import tracked
 from league.protocol.values import counted
-from league.reader.location import Address, Place, address
-from league.reader.replay import Broken, check_signed, replay, snapshot_of
-from league.store.writer import PRIVATE, PUBLIC, Office, is_office
+from league.reader.location import PUBLIC, Address, Location, address
+from league.reader.replay import Broken, check_signed, must_verify, replay
+from league.store.database import Database
+from league.store.folder import PRIVATE, has_store
 from league.verifier import forks, history
 from ledger import merkle
 from ledger.checkpoint import Checkpoint
@@ -33,26 +34,29 @@ from ledger.tiles import CHECKPOINT, Tile
 
 CACHE = "mirror.sqlite"
 _LOCK = ".following"
+_UNCHANGED = "The mirror is as it was."
 
 
-def follow(url: Place, folder: File, *, league_id: str | None = None, proof: File | None = None) -> Outcome:
+def follow(
+    url: Location, folder: File, *, league_id: str | None = None, proof: File | None = None
+) -> Outcome:
     """Bring the mirror in `folder` up to date, all or nothing. A fork or a rollback is `Refused`.
 
     A fork's proof is written to `proof`, or else in `folder`. A mirror stays with the league it began on.
     """
     asked, folder = address(url, league_id), Path(folder)
     _check_folder(folder)
-    with closing(asked.source()) as source, _blaming(asked.where):
+    with closing(asked.source()) as source, must_verify(asked.where, _UNCHANGED):
         new = read_checkpoint(source)
         with _only_follower(folder), closing(_open_mirror(folder)) as mirror:
-            before = mirror.store.head().size
+            before = mirror.log.head().size
             if before:
                 asked.check_id(mirror.state.league.id)
                 _compare(mirror, source, new, proof)
             with mirror.transaction():
                 mirror.absorb(source, new, asked)
-                write_log(mirror.store, mirror.public, new)
-            mirror.keep_memos()
+                write_log(mirror.log, mirror.public, new)
+            mirror.save_score_cache()
             league = mirror.state.league
     added, holds = (
         new.size - before,
@@ -68,8 +72,8 @@ def follow(url: Place, folder: File, *, league_id: str | None = None, proof: Fil
     )
 
 
-class _Mirror(Office):
-    """An office with no key, whose records and blobs come from a published log."""
+class _Mirror(Database):
+    """A store whose records and blobs come from a published log."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, CACHE)
@@ -83,10 +87,10 @@ class _Mirror(Office):
         """Inside a transaction: check and keep the records that `checkpoint` has and the store lacks."""
         # A record's blobs are asked for twice, to keep and to judge, and need be fetched only once.
         self._fetch = lru_cache(2)(partial(read_blob, source))
-        head, tree = self.store.head(), _StoredTree(self.store)
+        head, tree = self.log.head(), _StoredTree(self.log)
         if not checkpoint.size:
             raise Corrupt(f"{CHECKPOINT} names no records")
-        self._refresh()
+        self.refresh()
         records = read_records(source, checkpoint.size, tree, head)
         for record in tracked(records, checkpoint.size - head.size, "Checking new records"):
             if record.number == 0:
@@ -97,12 +101,12 @@ class _Mirror(Office):
 
     def _keep(self, record: Record) -> None:
         try:
-            self.store.keep(record, self.admit(record))
+            self.log.keep(record, self.admit(record))
         except Refused as error:
             raise Broken(record.number, error) from None
 
     def _blob(self, digest: bytes) -> bytes:
-        blob = self.store.blob(digest)
+        blob = self.log.blob(digest)
         return self._fetch(digest) if blob is None else blob
 
 
@@ -110,17 +114,17 @@ class _StoredTree(merkle.Tree):
     """The store's own tree, which grows as each record is kept."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._log = store
 
     def add(self, leaf: bytes) -> None:
         """`Store.keep` adds it."""
 
     def hashes(self, level: int, start: int, stop: int) -> list[bytes]:
-        return self._store.hashes(level, start, stop)
+        return self._log.hashes(level, start, stop)
 
 
 def _check_folder(folder: Path) -> None:
-    if is_office(folder) or (folder / PRIVATE).exists():
+    if has_store(folder) or (folder / PRIVATE).exists():
         raise BadInput(f"{folder} is an operator's folder. Give the mirror a folder of its own.")
     is_mirror = any((folder / name).exists() for name in (_LOCK, CACHE, f"{PUBLIC}/{CHECKPOINT}"))
     if folder.exists() and not is_mirror and (not folder.is_dir() or any(folder.iterdir())):
@@ -137,16 +141,6 @@ def _only_follower(folder: Path) -> Iterator[None]:
         raise Unavailable(f"another `league follow` is at work in {folder}. Try later.") from None
 
 
-@contextmanager
-def _blaming(place: object) -> Iterator[None]:
-    try:
-        yield
-    except (Corrupt, Broken) as error:
-        where = "" if error.index is None else f"record {error.index}: "
-        cause = str(error).rstrip(".")
-        raise Refused(f"{place} does not verify: {where}{cause}. The mirror is as it was.") from None
-
-
 def _open_mirror(folder: Path) -> _Mirror:
     """`public/` is the truth. A cache that cannot be brought level with it is made again."""
     if (folder / CACHE).exists():
@@ -155,14 +149,14 @@ def _open_mirror(folder: Path) -> _Mirror:
     for ending in ("-wal", "-shm", ""):
         (folder / f"{CACHE}{ending}").unlink(missing_ok=True)
     create_store(folder / CACHE)
-    with _blaming(folder / PUBLIC):
+    with must_verify(folder / PUBLIC, _UNCHANGED):
         return _level(_Mirror(folder))
 
 
 def _level(mirror: _Mirror) -> _Mirror:
     try:
         held = mirror.held
-        if mirror.store.head().size > (held.size if held else 0):
+        if mirror.log.head().size > (held.size if held else 0):
             raise Refused("the cache is ahead of the mirror.")
         if held:
             with mirror.transaction():
@@ -175,12 +169,12 @@ def _level(mirror: _Mirror) -> _Mirror:
 
 def _compare(mirror: _Mirror, source: Source, new: Checkpoint, proof: File | None) -> None:
     """Raise the alarm unless the source says that it starts with what is held. `absorb` holds it to that."""
-    held, ours = mirror.held, snapshot_of(mirror)
+    held, ours = mirror.held, mirror.snapshot()
     if held is None or (
         new.size >= held.size and merkle.root(_hashes(source, new.size), held.size) == held.root
     ):
         return
-    if mirror.store.starts_with(new.size, new.root):
+    if mirror.log.starts_with(new.size, new.root):
         check_signed(mirror.state.league, new, CHECKPOINT)
         theirs = replace(ours, head=Head(new.size))
     else:

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from league.errors import Corrupt
-from league.operator.release_builder import instants_of, read_download
 from league.protocol.season import Rules
 from league.protocol.state import Release, Season
-from league.protocol.values import counted, show_time, spell
+from league.protocol.values import counted, format_decimal, show_time
 from league.reader.replay import Snapshot
 from league.reader.selection import choose_season
+from league.tables.season_prices import instants_of, read_season_prices
 from league.tables.types import PriceTable, Reading
 from league.tables.warnings import half_step
 from league.verifier.finding import Finding
@@ -85,13 +85,13 @@ class _Own:
         return int(earlier[-1]) if len(earlier) and self.times[-1] >= time else None
 
     def quote(self, row: int, place: int) -> str:
-        return f"{self.table.where(row, place)} has {spell(self.close[row, place])}"
+        return f"{self.table.where(row, place)} has {format_decimal(self.close[row, place])}"
 
 
 def compare_prices(replayed: Snapshot, prices: Any, season: str | None, reading: Reading) -> Finding:
     """Raises `Corrupt`, with the index of the release, at the first price or bar that differs."""
     chosen, rules = choose_season(replayed.state, season, lambda each, _: each.released)
-    own, spans = _Own(read_download(prices, rules, reading)), list(_spans(replayed, chosen, rules))
+    own, spans = _Own(read_season_prices(prices, rules, reading)), list(_spans(replayed, chosen, rules))
     if not spans:
         return Finding("unchecked", f"season {chosen.name} has released no prices yet")
     times = np.unique(np.concatenate([span.bars.times for span in spans]))
@@ -154,7 +154,7 @@ def _check_bars(span: _Span, own: _Own, rules: Rules, unknown: Times) -> None:
     for row, place in np.argwhere(np.isin(times, unknown)[:, None] & spanned & ~np.isnan(close))[:1]:
         what = f"{rules.assets[place]} at {show_time(int(times[row]))}"
         raise Corrupt(
-            f"{what}: the release has {spell(close[row, place])}, and your prices have no such bar",
+            f"{what}: the release has {format_decimal(close[row, place])}, and your prices have no such bar",
             span.record,
         )
 
@@ -242,8 +242,8 @@ def _compare_pairs(pairs: list[_Pair], own: _Own, place: int, record: int, cover
         scaled = f"{odd.own / np.exp(factors[usual]):.8g}"
         rescaled = f", or {scaled} on the release's scale" if abs(factors[usual]) > slack[usual] else ""
         raise Corrupt(
-            f"{odd.what} at {show_time(odd.time)}: the release has {spell(odd.released)}, and "
-            f"{own.table.where(odd.row, place)} has {spell(odd.own)}{rescaled}",
+            f"{odd.what} at {show_time(odd.time)}: the release has {format_decimal(odd.released)}, and "
+            f"{own.table.where(odd.row, place)} has {format_decimal(odd.own)}{rescaled}",
             record,
         )
     coverage.largest = max(coverage.largest, float(np.abs(np.diff(factors)).max()))
@@ -260,8 +260,8 @@ def _compare_charges(span: _Span, own: _Own, rules: Rules, coverage: _Coverage) 
         for row, place in np.argwhere(wanted & known & ~np.isclose(released, theirs, rtol=COARSE))[:1]:
             raise Corrupt(
                 f"the {name} of {rules.assets[place]} at {show_time(span.bars.times[row])}: the release has "
-                f"{spell(released[row, place])}, and {own.table.where(rows[row], place)} has "
-                f"{spell(theirs[row, place])}",
+                f"{format_decimal(released[row, place])}, and {own.table.where(rows[row], place)} has "
+                f"{format_decimal(theirs[row, place])}",
                 span.record,
             )
         if (wanted & ~known).any():

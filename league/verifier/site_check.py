@@ -12,8 +12,8 @@ from league.reader.replay import Replayed
 from league.site import paths
 from league.verifier.finding import Finding
 from league.verifier.page_marks import Cell, Marks, read_marks
-from league.views.board import figures_view
 from league.views.figures import is_rounding_of
+from league.views.rows import figures_view
 from ledger.published import read_checkpoint
 from scoring.v1.board import Row
 

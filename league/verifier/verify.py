@@ -6,16 +6,16 @@ from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Any
 
-from league.entrant.transport import File
+from league.config.paths import File, Files
 from league.errors import Corrupt, Refused
 from league.protocol.rules.boards import WrongBoard
 from league.protocol.state import State
 from league.protocol.values import counted
-from league.reader.location import Address, OtherLeague, Place, address
-from league.reader.replay import Broken, Observer, Replayed, is_flagged, replay
+from league.reader.location import Address, Location, OtherLeague, address
+from league.reader.replay import Broken, Observer, Replayed, is_flagged, replay, with_record
 from league.tables.types import Reading
 from league.verifier.finding import Finding
-from league.verifier.history import Contradicted, Files, check_history
+from league.verifier.history import Contradicted, check_history
 from ledger.records import Record
 from ledger.sources import Source
 from ledger.timelock.chain import QUICKNET
@@ -56,8 +56,7 @@ class Verification:
     def fail(self, check: str, error: Refused) -> None:
         failure = Failure(getattr(error, "index", None), str(error))
         if self.checks.get(check) != "fail":
-            where = "" if failure.index is None else f"record {failure.index}: "
-            self.find(check, Finding("fail", where + failure.reason))
+            self.find(check, Finding("fail", with_record(failure.index, failure.reason)))
         self.ok, self.failure = False, self.failure or failure
 
     def ask(self, check: str, question: Callable[[], Finding]) -> None:
@@ -81,7 +80,7 @@ _UNASKED = {
 
 
 def verify(
-    league: Place,
+    league: Location,
     *,
     league_id: str | None = None,
     policy: File | None = None,

@@ -2,95 +2,23 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from league.errors import Unavailable
+from league.views.rows import Row, Tracks, row_view
 from scoring.v1 import board as signed
-from scoring.v1.inputs import Judging, Provenance, SeasonInput
-from scoring.words import gate_sentence, row_sentence
+from scoring.v1.inputs import Judging
 
-if TYPE_CHECKING:
-    from league.tables.types import ReturnsTable
-    from scoring.v1.exact import Floats
-    from scoring.v1.memo import Memo
-
-_LARGEST_LOG = 700.0
 _NAMED = 10
 _RANKS = {
     "dsr": "deflated Sharpe ratio (DSR)",
     "dsr_z": "deflated Sharpe ratio (DSR)",
     "m6_rank": "the mean of the ranks by IR and by RPS",
 }
-
-
-@dataclass(frozen=True)
-class Gate:
-    name: str
-    status: signed.Status
-    value: float | None
-    threshold: float | None
-    reason: str
-    code: str
-
-
-@dataclass(frozen=True)
-class Row:
-    entry: str
-    position: int | None
-    verdict: signed.Verdict
-    eligible: bool
-    provenance: Provenance
-    trials: int
-    bars: int
-    figures: Mapping[str, float | None]
-    gates: tuple[Gate, ...]
-    reason: str
-    """Why the row stands where it does."""
-    entrant: str | None = None
-    discovery: bool = False
-    """Whether e-BH at 5% marks its e-value."""
-    extra: Mapping[str, Any] = field(default_factory=dict)
-    """What some kinds of row also show, such as a model's tokens. It never affects rank."""
-
-
-@dataclass(frozen=True)
-class Tracks:
-    """What curves are drawn from. Each array has a value for each bar, or NaN where an entry has no bar."""
-
-    returns: Mapping[str, Floats]
-    periods_per_year: float
-    times: Sequence[int] | None = None
-    """When each bar closed, in seconds since 1970."""
-    log_e_values: Mapping[str, Floats] = field(default_factory=dict)
-    incomplete: frozenset[str] = frozenset()
-    """The entries with a round that was not revealed or not run, and so stands as flat."""
-
-    @classmethod
-    def of_season(
-        cls, season: SeasonInput, names: Collection[str] | None = None, memo: Memo | None = None
-    ) -> Tracks:
-        """Of the named entries, or of all. The season's memo spares playing it again."""
-        from scoring.v1.histories import curves
-        from scoring.v1.memo import Memo
-
-        if not (season.rounds and season.entries):
-            return cls({}, season.terms.periods_per_year)
-        names = {entry.name for entry in season.entries} if names is None else names
-        times, returns, log_e_values = curves(season, names, memo or Memo())
-        incomplete = frozenset(
-            entry.name for entry in season.entries if entry.unknown and entry.name in names
-        )
-        return cls(returns, season.terms.periods_per_year, times, log_e_values, incomplete)
-
-    @classmethod
-    def of_table(cls, table: ReturnsTable, periods_per_year: float) -> Tracks:
-        times = None if table.times is None else table.times.astype("datetime64[s]").astype("int64").tolist()
-        return cls(dict(zip(table.names, table.values.T, strict=True)), periods_per_year, times)
 
 
 @dataclass(frozen=True)
@@ -190,43 +118,5 @@ class Board:
 
 def board_view(rows: Sequence[signed.Row], judging: Judging, **about: Any) -> Board:
     """Scored rows as a `Board`. `about` gives its other fields, which default to no season."""
-    viewed = tuple(_row_view(row, judging) for row in rows)
+    viewed = tuple(row_view(row, judging) for row in rows)
     return replace(Board(None, True, None, viewed, judging.preset, judging.rank), **about)
-
-
-def number(scaled: int | None) -> float | None:
-    return None if scaled is None else scaled / signed.FIGURE_SCALE
-
-
-def figures_view(row: signed.Row) -> dict[str, float | None]:
-    figures = {name: number(value) for name, value in row.figures.items()}
-    if "log_e_value" in figures:
-        log_e = figures["log_e_value"]
-        figures["e_value"] = None if log_e is None else math.exp(min(log_e, _LARGEST_LOG))
-    return figures
-
-
-def _row_view(row: signed.Row, judging: Judging) -> Row:
-    applied = {gate.name: _gate_view(gate) for gate in row.gates}
-    waiting = {
-        rule.name: Gate(rule.name, "pending", None, None, "judged on the final board", "not-final")
-        for rule in judging.gates
-    }
-    return Row(
-        entry=row.entry,
-        position=row.position,
-        verdict=row.verdict,
-        eligible=row.verdict == "eligible",
-        provenance=row.provenance,
-        trials=row.trials,
-        bars=row.bars,
-        figures=figures_view(row),
-        gates=tuple((waiting | applied if row.verdict == "provisional" else applied).values()),
-        reason=row_sentence(row, judging),
-    )
-
-
-def _gate_view(gate: signed.GateResult) -> Gate:
-    return Gate(
-        gate.name, gate.status, number(gate.value), number(gate.threshold), gate_sentence(gate), gate.reason
-    )

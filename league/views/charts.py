@@ -10,8 +10,8 @@ import numpy as np
 
 from league.views import luck
 from league.views.axes import Scale, Tick, log_scale, percent_scale, time_ticks
-from league.views.board import Row, Tracks
 from league.views.figures import show
+from league.views.rows import Row, Tracks
 from scoring.v1.exact import Floats
 
 STRONG_EVIDENCE = 20

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from league.views.board import Row
+from league.views.rows import Row
 
 NOTHING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"

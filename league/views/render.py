@@ -7,14 +7,13 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from league.protocol.values import as_datetime, counted
-from league.site import paths
 from league.views import charts, figures, luck
 
 HERE = Path(__file__).parent
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    return environment().get_template(template).render(values)
 
 
 @cache
@@ -37,9 +36,10 @@ def _day(time: int) -> str:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader([HERE / "templates", HERE.parent / "site/templates"]),
+def environment(*folders: Path) -> Environment:
+    """With the templates in `folders`, besides those that are shared."""
+    made = Environment(
+        loader=FileSystemLoader([*folders, HERE / "templates"]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -47,18 +47,17 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters |= {
+    made.filters |= {
         "day": _day,
         "clock": lambda time: f"{as_datetime(time):%H:%M:%S}",
         "counted": counted,
         "figure": figures.show,
         "grouped": "{:,}".format,
     }
-    environment.globals |= {
-        "paths": paths,
+    made.globals |= {
         "columns_of": figures.columns_of,
         "NOTHING": figures.NOTHING,
         "DETAILED_ROWS": charts.DETAILED_ROWS,
         "RISK": luck.RISK,
     }
-    return environment
+    return made

@@ -1,23 +1,35 @@
 """A board outside any site: as one file that needs no other, and in a notebook."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
+from typing import Any, Protocol
 
-from league.config.keys import spare_keys
+from league.config.paths import spare_keys
 from league.errors import BadInput
-from league.views.board import Board
 from league.views.charts import Charts
 from league.views.figures import DIAGNOSTICS
 from league.views.render import asset, render, script, style
-from ledger.disk import write_whole
+from league.views.rows import Tracks
+from ledger.disk import write_atomic
 
 _WITH_CHARTS = 20
 _NOTEBOOK_ROWS = 50
 
 
-def report(board: Board, path: str | PathLike[str] | None = None) -> str:
+class Shown(Protocol):
+    """A `Board`. The templates read its other members."""
+
+    @property
+    def tracks(self) -> Tracks | None: ...
+
+    @property
+    def diagnostics(self) -> Mapping[str, Any] | None: ...
+
+
+def report(board: Shown, path: str | PathLike[str] | None = None) -> str:
     inline = {"style": style(), "script": script()}
     allowed = {name: b64encode(sha256(text.encode()).digest()).decode() for name, text in inline.items()}
     measured = board.diagnostics["entries"].values() if board.diagnostics else ()
@@ -34,11 +46,11 @@ def report(board: Board, path: str | PathLike[str] | None = None) -> str:
         if Path(path).is_dir():
             raise BadInput(f"{path} is a folder. Give a file for the report, such as report.html.")
         spare_keys(Path(path))
-        write_whole(Path(path), page.encode(errors="replace"))
+        write_atomic(Path(path), page.encode(errors="replace"))
     return page
 
 
-def notebook_view(board: Board) -> str:
+def notebook_view(board: Shown) -> str:
     """A fragment with no script, whose style reaches nothing outside it."""
     styles = {"colours": asset("colours.css"), "rules": asset("board.css")}
     return render("notebook.html", board=board, charts=Charts(board.tracks), most=_NOTEBOOK_ROWS, **styles)

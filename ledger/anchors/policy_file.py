@@ -16,7 +16,7 @@ from cryptography import x509
 from ledger.anchors.cosignature import parse_key, parse_witness_key
 from ledger.anchors.policy import Group, Policy
 from ledger.anchors.roots import read_roots
-from ledger.disk import write_whole
+from ledger.disk import write_atomic
 from ledger.errors import BadInput
 from ledger.note import NoteKey
 
@@ -56,7 +56,7 @@ def write_starter(path: Path) -> Policy:
     """Write a policy that trusts the public roots and no witness. `describe` says what that means."""
     if path.exists() and _read(path) != STARTER:
         raise BadInput(f"{path} already exists. Choose another name, or edit that file.")
-    write_whole(path, STARTER)
+    write_atomic(path, STARTER)
     return parse_policy(STARTER, path)
 
 

@@ -10,6 +10,7 @@ import certifi
 from cryptography import x509
 from cryptography.x509.oid import NameOID
 
+from ledger.display import one_line
 from ledger.errors import BadInput
 
 _PEM = re.compile(rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
@@ -47,4 +48,4 @@ def plain_name(certificate: x509.Certificate) -> str:
     """A name that is safe to print, although a stranger chose it."""
     common = certificate.subject.get_attributes_for_oid(NameOID.COMMON_NAME)
     name = str(common[0].value) if common else certificate.subject.rfc4514_string()
-    return "".join(letter if letter.isprintable() else "?" for letter in name[:100])
+    return one_line(name, 100)

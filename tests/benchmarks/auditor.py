@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import league
-from league.reader.replay import read_league
+from league.store.access import read_league
 
 
 def seconds(work):

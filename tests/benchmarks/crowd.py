@@ -33,11 +33,11 @@ class Crowd:
         self.id = bytes.fromhex(made.league_id)
         schedule = {"start": FIRST_FRIDAY, "every": "7d", "rounds": rounds, "deadline": "2h"}
         season = {"name": SEASON, "assets": self.assets, "close": "14:15 Europe/Berlin", "schedule": schedule}
-        with league.batch(folder) as office:
-            league.open_season(office, season | {"costs": {"fee_bps": 2}})
+        with league.batch(folder) as writer:
+            league.open_season(writer, season | {"costs": {"fee_bps": 2}})
             for keys in (*self.keys, self.spare):
-                league.commit_strategy(office, Bundle(files={"strategy.md": b"Dice."}), key=keys)
-            self._commit(office, 1)
+                league.commit_strategy(writer, Bundle(files={"strategy.md": b"Dice."}), key=keys)
+            self._commit(writer, 1)
 
     def morning(self, number):
         """Just before a round's deadline."""
@@ -50,21 +50,21 @@ class Crowd:
 
     def play(self, numbers, *, last=False, boards=True):
         """For each round: the next one's commitments, then its own prices, reveals and board."""
-        with league.batch(self.folder) as office:
+        with league.batch(self.folder) as writer:
             for number in numbers:
                 if not last:
-                    self._commit(office, number + 1)
+                    self._commit(writer, number + 1)
                 bar = bisect_left(self.dates, self.morning(number + 1).date())
                 days = self.dates[max(bar - (70 if number == 1 else 10), 0) : bar + 1]
                 download = {asset: {day: self.prices[day][asset] for day in days} for asset in self.assets}
-                league.reveal_data(office, download, at=datetime.combine(days[-1], time(18), UTC))
-                office.append(Parcel(statements=self.sealed.pop(number), blobs=()), office.now(None))
+                league.reveal_data(writer, download, at=datetime.combine(days[-1], time(18), UTC))
+                writer.append(Parcel(statements=self.sealed.pop(number), blobs=()), writer.now(None))
                 if boards:
-                    sign_board(office, SEASON, office.now(None))
+                    sign_board(writer, SEASON, writer.now(None))
 
-    def _commit(self, office, number):
+    def _commit(self, writer, number):
         commits, reveals = zip(*(self._decide(keys, number) for keys in self.keys), strict=True)
-        office.append(Parcel(statements=commits, blobs=()), office.now(self.morning(number)))
+        writer.append(Parcel(statements=commits, blobs=()), writer.now(self.morning(number)))
         self.sealed[number] = reveals
 
     def _decide(self, keys, number):

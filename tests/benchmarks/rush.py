@@ -32,7 +32,8 @@ from league.config.keys import new_keys
 from league.entrant.remote import wire
 from league.protocol.state import League, Owner
 from league.protocol.values import show_time
-from league.reader.replay import check_signed, read_league
+from league.reader.replay import check_signed
+from league.store.access import read_league
 from league.store.state_codec import format_key
 from ledger import merkle
 from ledger.checkpoint import parse_checkpoint
@@ -55,17 +56,17 @@ def prepare(folder, count):
     live_league(folder, season)
     notes = folder.parent / "notes.md"
     notes.write_text("A strategy.\n")
-    with league.batch(folder) as office:
+    with league.batch(folder) as writer:
         for key in keys:
-            league.commit_strategy(office, notes, key=key)
+            league.commit_strategy(writer, notes, key=key)
     return season, keys
 
 
 def floor(folder, keys, number):
     began = time.monotonic()
-    with league.batch(folder) as office:
+    with league.batch(folder) as writer:
         for key in keys:
-            league.commit_decision(office, WEIGHTS, key=key, round=number)
+            league.commit_decision(writer, WEIGHTS, key=key, round=number)
     return time.monotonic() - began
 
 
@@ -120,8 +121,8 @@ def requests_of(folder, number, keys):
     def question(since, *key):
         return wire.STATE, wire.Question(since=since, at=None, key=format_key(key), record=None).encode()
 
-    with league.batch(folder) as office:
-        parcels = [parcel_of(league.commit_decision, office, WEIGHTS, key=key, round=number) for key in keys]
+    with league.batch(folder) as writer:
+        parcels = [parcel_of(league.commit_decision, writer, WEIGHTS, key=key, round=number) for key in keys]
     covers = [wire.Cover(since=since, at=None, statements=parcel.statements) for parcel in parcels]
     return [
         [

@@ -23,7 +23,7 @@ from eventsourcing.domain import Aggregate, event
 from nacl.bindings import crypto_sign_open
 from nacl.signing import SigningKey
 
-from league.reader.replay import read_league
+from league.store.access import read_league
 from tests.benchmarks.crowd import Crowd
 
 ENTRANTS = 1_000

@@ -13,8 +13,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import league
-from league.reader.replay import read_league
 from league.site import build
+from league.store.access import read_league
 from league.verifier.site_check import check_site
 from tests.world import ASSETS, World, after, made_up_prices, season_file
 
@@ -41,16 +41,16 @@ def publish(world, label):
     return spent[0]
 
 
-def commit(world, office, name, number, draw):
+def commit(world, writer, name, number, draw):
     weights = {asset: round(draw.uniform(-0.3, 0.3), 2) for asset in ASSETS}
-    league.commit_decision(office, weights, key=world.key(name), round=number)
+    league.commit_decision(writer, weights, key=world.key(name), round=number)
 
 
 def reveal(world, names, number):
-    with league.batch(world.folder) as office:
-        league.reveal_data(office, world.prices, at=after(number))
+    with league.batch(world.folder) as writer:
+        league.reveal_data(writer, world.prices, at=after(number))
         for name in names:
-            league.reveal_decision(office, key=world.key(name))
+            league.reveal_decision(writer, key=world.key(name))
 
 
 def open_in_chromium(page_file, entries):
@@ -80,11 +80,11 @@ def main(entries=1000, rounds=12):
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder), season=season_file(rounds + 3, entries={"max": entries}))
         world.prices = made_up_prices(days=7 * rounds + 150)
-        with league.batch(world.folder) as office:
+        with league.batch(world.folder) as writer:
             for name in names:
-                league.commit_strategy(office, world.notes, key=world.key(name))
+                league.commit_strategy(writer, world.notes, key=world.key(name))
                 for number in range(1, rounds + 1):
-                    commit(world, office, name, number, draw)
+                    commit(world, writer, name, number, draw)
         reveal(world, names, rounds - 2)
         publish(world, "from nothing")
         reveal(world, names, rounds)

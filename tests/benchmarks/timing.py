@@ -26,9 +26,9 @@ def measure(root, rounds, witness):
     world.enter(*names)
     keys = [read_keys(world.key(name)) for name in names]
     for number in range(1, rounds + 1):
-        with league.batch(world.folder) as office:
+        with league.batch(world.folder) as writer:
             for key in keys:
-                league.commit_decision(office, {"AAA": 1}, key=key, round=number, at=before(number))
+                league.commit_decision(writer, {"AAA": 1}, key=key, round=number, at=before(number))
         anchor_at(world.folder, deadline(number), witness)
     policy = trust(root / "policy", [witness])
     plain, timed = zip(

@@ -11,7 +11,7 @@ import pytest
 import league
 from league.errors import Corrupt
 from league.protocol.events import SeasonOpened
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger import merkle
 from ledger.checkpoint import parse_checkpoint, sign_checkpoint
 from ledger.hashing import blob_digest

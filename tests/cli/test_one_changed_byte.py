@@ -28,9 +28,9 @@ def large(tmp_path_factory):
     """Has a full tile, and one above it."""
     world = World(tmp_path_factory.mktemp("large"))
     world.enter("ada")
-    with league.batch(world.folder) as office:
+    with league.batch(world.folder) as writer:
         for step in range(260):
-            league.commit_decision(office, {"AAA": step / 1000}, key=world.key("ada"), round=step % 4 + 1)
+            league.commit_decision(writer, {"AAA": step / 1000}, key=world.key("ada"), round=step % 4 + 1)
     return world
 
 

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 import league
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger.note import NoteKey
 from tests.docs.guides import Guide
 from tests.outside import ROOT, program

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from datetime import date, datetime
 
 import league
-from league.reader.location import open_office
 from league.server.limits import Limits
+from league.store.access import open_writer
 from tests.docs.guides import Guide
 from tests.outside import ROOT, program
 from tests.services.authority import timestamp_authority
@@ -32,8 +32,8 @@ def serving(guide, at):
 
 
 def is_anchored(folder):
-    with open_office(folder) as office:
-        return any(b"anchor-recorded" in raw for raw in office.store.records(0, office.store.head().size))
+    with open_writer(folder) as writer:
+        return any(b"anchor-recorded" in raw for raw in writer.log.records(0, writer.log.head().size))
 
 
 def test_the_server_guide_plays_a_round(tmp_path):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from league.config.keys import Keys, passphrase, read_keys
 from league.config.season import read_season
 from league.errors import LeagueError
-from league.protocol.bars import whole_table
+from league.protocol.bars import bars_of
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import RunDecisions
 from league.protocol.prices import Prices
@@ -27,7 +27,7 @@ from league.runner import driver
 from league.runner.dialects import Bars, Observations
 from league.runner.faults import EntrantFault
 from league.runner.orders import Portfolio
-from league.runner.price_feed import Tape
+from league.runner.price_feed import PriceFeed
 from league.runner.view import View
 from league.tables.types import Reading
 from league.verifier.forks import check_fork, fixed_roots, parse_claim
@@ -246,17 +246,17 @@ _RETURNS = (
 
 
 @cache
-def _tape():
-    table = whole_table(SALT, Prices.parse(prices(-2, 9)), 2)
-    return Tape(Rules.parse(rules()), (table,), (2, 5, 8, 11), SALT)
+def _feed():
+    table = bars_of(SALT, Prices.parse(prices(-2, 9)), 2)
+    return PriceFeed(Rules.parse(rules()), (table,), (2, 5, 8, 11), SALT)
 
 
 def replies(data):
     """A program's answer in either dialect, followed into the weights that would be recorded."""
     is_agent, line = _pick((False, True), data)
-    tape, said = _tape(), []
-    portfolio = Portfolio(tape, 1)
-    given = (tape, View(tape), range(12), portfolio)
+    feed, said = _feed(), []
+    portfolio = Portfolio(feed, 1)
+    given = (feed, View(feed), range(12), portfolio)
     dialect = Observations(*given, 5, said.append) if is_agent else Bars(*given, said.append)
     intent = dialect.intent(driver._parse(line))
     for _ in range(2):

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import league
 from league.protocol import events
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger.hashing import blob_digest
 from ledger.records import VERSION
-from tests.forger import hand_in
+from tests.forger import submit
 from tests.golden.vectors import make_vectors
 from tests.outside import ROOT
 from tests.services.authority import timestamp_authority
@@ -44,7 +44,7 @@ def enter_spring(world, receipts):
     league.invite(world.folder, league.key_show(key=world.key("bo")).details["card"])
     world.enter("ada", "bo", "cy", "di", "eve", receipt=receipts)
     lineage = b'{"candidates": 40}'
-    hand_in(
+    submit(
         world,
         events.TrialsRecorded(number=0, trials=40, lineage=blob_digest(lineage)),
         "ada",

@@ -4,7 +4,7 @@ from league.config.keys import read_keys
 from league.protocol import events
 from league.protocol.boards import format_board
 from league.protocol.commitments import commit, decision_context
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger import codec, merkle
 from ledger.checkpoint import sign_checkpoint
 from ledger.hashing import ZERO, blob_digest

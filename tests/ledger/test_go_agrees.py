@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import league
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger import merkle
 from ledger.note import to_base64
 from tests.outside import missing, program
@@ -22,9 +22,9 @@ def test_go_accepts_our_checkpoint_tiles_receipts_and_consistency_proofs(world, 
 
     world.enter("ada", receipt=receipts)
     for number in (1, 2, 3):
-        with league.batch(world.folder) as office:
+        with league.batch(world.folder) as writer:
             for step in range(1, 95):
-                league.commit_decision(office, {"AAA": step / 100}, key=world.key("ada"), round=number)
+                league.commit_decision(writer, {"AAA": step / 100}, key=world.key("ada"), round=number)
         world.commit("ada", number, at=None, receipt=receipts)
     with read_league(world.public) as log:
         size = log.head.size

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from ledger import merkle
-from ledger.disk import sweep_drafts, write_whole
+from ledger.disk import sweep_drafts, write_atomic
 from ledger.errors import Refused
 from ledger.keys import Signer
 from ledger.published import check_tree, read_checkpoint, read_records
@@ -105,7 +105,7 @@ def test_a_publisher_killed_at_any_step_of_filling_a_tile_leaves_a_log_that_chec
 def test_sweeping_takes_the_lock_holders_drafts_and_old_ones_and_nothing_else(tmp_path):
     names = [".0123456789abcdef.scratch.part", ".0123456789abcdef.part", ".notes.part"]
     for name in names:
-        write_whole(tmp_path / name, b"")
+        write_atomic(tmp_path / name, b"")
     for hours, left in ((0, names[1:]), (2, names[2:])):
         sweep_drafts(tmp_path, time.time() + hours * 3_600)
         assert sorted(path.name for path in tmp_path.iterdir()) == left

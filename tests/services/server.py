@@ -10,9 +10,9 @@ import httpx
 
 import league
 from league.entrant.remote import wire
-from league.entrant.transport import OfficeDesk
+from league.entrant.transport import LocalTransport
 from league.protocol.values import show_time
-from league.reader.location import open_office
+from league.store.access import open_writer
 from league.store.parcel import Parcel
 from tests.world import ASSETS
 
@@ -42,7 +42,7 @@ def configure(folder, text):
 def parcel_of(command, *arguments, **options):
     """What a command on an operator's folder would have handed in."""
     kept = []
-    with patch.object(OfficeDesk, "hand_in", lambda _, parcel: kept.append(parcel)):
+    with patch.object(LocalTransport, "submit", lambda _, parcel: kept.append(parcel)):
         command(*arguments, **options)
     return kept[0]
 
@@ -63,8 +63,8 @@ def until(condition):
 
 
 def size_of(folder):
-    with open_office(folder) as office:
-        return office.store.head().size
+    with open_writer(folder) as writer:
+        return writer.log.head().size
 
 
 @contextmanager

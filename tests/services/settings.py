@@ -3,7 +3,7 @@
 import json
 
 import league
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger.note import NoteKey
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from league.entrant.remote.wire import MARK, MAX_ANSWER_BYTES, STATUSES
 from league.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable
+from ledger.display import one_line
 from ledger.sources import REDIRECTS, Reply, Web
 
 PAUSES = (0.1, 0.2, 0.5, 1, 2, 4, 8, 15)
@@ -61,7 +62,7 @@ def _reason(reply: Reply) -> str | None:
     with suppress(ValueError, RecursionError):
         match json.loads(reply.body):
             case {"error": str(line)}:
-                return " ".join(line[:_LONGEST_REASON].splitlines())
+                return one_line(line, _LONGEST_REASON)
     return None
 
 

@@ -1,4 +1,4 @@
-"""An entrant's desk at a server that it does not trust."""
+"""An entrant's transport at a server that it does not trust."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -8,8 +8,8 @@ from typing import Any
 from league.config.times import When, parse_instant
 from league.entrant.remote import wire
 from league.entrant.remote.calls import call
-from league.entrant.remote.proofs import Evidence
-from league.entrant.transport import Errand
+from league.entrant.remote.proofs import Proofs
+from league.entrant.transport import Action
 from league.errors import Corrupt, Refused, Unavailable
 from league.outcome import Outcome
 from league.protocol import calendar
@@ -20,59 +20,59 @@ from league.protocol.season import Rules
 from league.protocol.state import Entrant, Entry, Key, League, Season, Slot, State, put
 from league.protocol.values import show_time
 from league.reader.location import Address
+from league.store.clock import clock
 from league.store.parcel import Parcel
 from league.store.state_codec import format_key, parse_value
-from league.store.writer import clock
 from ledger.records import Record, Signed
 from ledger.sources import Web
 
 MAX_QUESTIONS = 2_000
-"""In one errand. An honest server needs a handful; a lying one could otherwise list entries for ever."""
+"""In one action. An honest server needs a handful; a lying one could otherwise list entries for ever."""
 CLOCK_SLACK_SECONDS = 30
 _FIRST_ATTEMPTS = 4
 """An address that has never answered is more likely mistyped than busy."""
 
 
-def visit_server(address: Address, errand: Errand, at: When | None) -> Outcome:
-    """Run an errand at a server. The outcome's receipt has been checked."""
+def run_at_server(address: Address, action: Action, at: When | None) -> Outcome:
+    """Run an action at a server. The outcome's receipt has been checked."""
     with closing(Web(address.where)) as web:
-        desk = RemoteDesk(web, address, at)
-        outcome = errand(desk)
+        transport = ServerTransport(web, address, at)
+        outcome = action(transport)
         return replace(
             outcome,
-            league_id=desk.state.league.id.hex(),
-            receipt=None if outcome.index is None else desk.receipt(outcome.index),
-            warnings=outcome.warnings + desk.warnings,
+            league_id=transport.state.league.id.hex(),
+            receipt=None if outcome.index is None else transport.receipt(outcome.index),
+            warnings=outcome.warnings + transport.warnings,
         )
 
 
-class RemoteDesk:
-    """Asks for state a key at a time. The server sends along what an errand is likely to ask next."""
+class ServerTransport:
+    """Asks for state a key at a time. The server sends along what an action is likely to ask next."""
 
     def __init__(self, web: Web, address: Address, at: When | None) -> None:
-        self._web, self._evidence = web, Evidence(address)
+        self._web, self._proofs = web, Proofs(address)
         self._at = None if at is None else parse_instant(at)
         self._raw: dict[bytes, bytes | None] = {}
         self._told: dict[Key, Any] = {}
-        self._handed: set[int] = set()
+        self._submitted: set[int] = set()
         self._questions = self._server_time = 0
         self.state = State(self._lookup)
         league = self.state.league
         self.time = clock(league.rehearsal, at, self._server_time if league.rehearsal else 0)
         self.warnings = () if league.rehearsal else tuple(self._doubts(address))
 
-    def hand_in(self, parcel: Parcel) -> int:
+    def submit(self, parcel: Parcel) -> int:
         for signed in parcel.statements:
             if isinstance(event := read_event(signed.statement), DecisionRevealed):
                 self._check_unsealed(event.season, event.round)
         return [self._send(statements, parcel.blobs) for statements in _split(parcel)][-1]
 
     def receipt(self, index: int) -> str:
-        if index not in self._handed:
+        if index not in self._submitted:
             self._ask(None, index)
             with self._distrusting():
-                self._evidence.check_claims(index, self._told.items())
-        return self._evidence.receipts[index].encode().decode()
+                self._proofs.check_claims(index, self._told.items())
+        return self._proofs.receipts[index].encode().decode()
 
     def _doubts(self, address: Address) -> Iterator[str]:
         if address.pinned is None:
@@ -98,7 +98,7 @@ class RemoteDesk:
             )
 
     def _send(self, statements: tuple[Signed, ...], blobs: tuple[bytes, ...]) -> int:
-        cover = wire.Cover(since=self._evidence.size, at=self._at, statements=statements)
+        cover = wire.Cover(since=self._proofs.size, at=self._at, statements=statements)
         try:
             reply = call(self._web, wire.STATEMENTS, wire.format_parcel(cover, blobs))
         except Unavailable as error:
@@ -110,7 +110,7 @@ class RemoteDesk:
             indexes = [logged.get(signed.statement.encode(), -1) for signed in statements]
             if -1 in indexes:
                 raise Corrupt("its receipt is not for the statement that was sent")
-        self._handed.update(indexes)
+        self._submitted.update(indexes)
         # What was read before this parcel went in is out of date, but for what only the operator changes.
         self._raw, self._told = (
             {},
@@ -127,7 +127,7 @@ class RemoteDesk:
         if self.state.get(Season, season) is None:
             return None
         with self._distrusting():
-            return self._evidence.rules(season)
+            return self._proofs.rules(season)
 
     def _value(self, key: Key) -> Any:
         if (name := format_key(key)) not in self._raw:
@@ -137,11 +137,11 @@ class RemoteDesk:
                 raise Corrupt("it does not answer what was asked")
             value = parse_value(key, self._raw[name])
             if key[0] is League:
-                return self._evidence.league._replace(seasons=value.seasons if value else ())
+                return self._proofs.league._replace(seasons=value.seasons if value else ())
             if isinstance(value, Entrant | Season | Entry) and key not in put(value):
                 raise Corrupt(f"it gives {value.name} in the place of {key[-1]}")
             if isinstance(value, Entrant):
-                self._evidence.check_entrant(value)
+                self._proofs.check_entrant(value)
             if isinstance(value, Slot) and value.decision and self._secret_until(key[1], key[3]):
                 raise Corrupt(f"it says that round {key[3]} is revealed, and its deadline is still ahead")
             return value
@@ -151,7 +151,7 @@ class RemoteDesk:
             self._questions += 1
             if self._questions > MAX_QUESTIONS:
                 raise Corrupt(f"it has not told enough in {MAX_QUESTIONS:,} answers")
-            since = self._evidence.size
+            since = self._proofs.size
             body = wire.Question.parse(
                 {"since": since, "at": self._at, "key": key, "record": record}
             ).encode()
@@ -168,7 +168,7 @@ class RemoteDesk:
                 f"{self._web.url} keeps state in version {answer.state_version}, and this program in "
                 f"{state_types.VERSION}. Upgrade the older forward-league, or use --out."
             )
-        records = self._evidence.take(answer)
+        records = self._proofs.take(answer)
         self._raw |= {each.key: each.value for each in answer.values}
         self._server_time = answer.time
         return records

@@ -26,7 +26,7 @@ Claim = tuple[int, type[events.Event], dict[str, Any]]
 """That the record at an index holds an event of this kind, with these fields."""
 
 
-class Evidence:
+class Proofs:
     league: League
     """Known from the first answer on. It lists no seasons."""
 

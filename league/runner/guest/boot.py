@@ -1,4 +1,4 @@
-"""Given to `python -c`. Reads the guest's modules and its job from standard input, and starts the warden."""
+"""Given to `python -c`. Reads the guest's modules and job from standard input, and starts the supervisor."""
 
 import marshal
 import os

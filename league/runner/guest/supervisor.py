@@ -1,7 +1,7 @@
 """Process 1 of a sandbox. It gives up its privileges, starts the program under its limits, and watches it.
 
 The kernel lets no process of a namespace signal its process 1, and kills them all when that one exits.
-So the program cannot stop the warden or outlive it.
+So the program cannot stop the supervisor or outlive it.
 """
 
 # Importing pathlib would slow every run.
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 NOBODY = 65534
 ENDED, OVER_MEMORY = 90, 91
-"""The warden's exit statuses, which the program cannot choose."""
+"""The supervisor's exit statuses, which the program cannot choose."""
 
 _OPEN_FILES = 128
 _WATCH_MILLISECONDS = 50
@@ -32,8 +32,8 @@ _SECCOMP_MODE_FILTER, _SIGKILL, _SIGINT = 2, 9, 2
 
 def main(job: dict[str, Any], adapter: ModuleType) -> None:
     if job["confined"]:
-        _become_warden()
-        # The program holds the writing end, so the warden wakes as soon as it is gone.
+        _become_supervisor()
+        # The program holds the writing end, so the supervisor wakes as soon as it is gone.
         gone, alive = os.pipe()
         if child := os.fork():
             os.close(alive)
@@ -53,7 +53,7 @@ def _prctl(*arguments: int) -> None:
         raise OSError(ctypes.get_errno(), f"prctl({arguments[0]}) was refused")
 
 
-def _become_warden() -> None:
+def _become_supervisor() -> None:
     import _signal  # type: ignore[import-not-found]
 
     if os.getpid() != 1:

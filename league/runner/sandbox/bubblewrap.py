@@ -52,7 +52,7 @@ class Bubblewrap:
         mapped_end, mapped = os.pipe()
         arguments = [program, *_isolation(), "--info-fd", str(info_end)]
         if root:
-            # Only root can mount a Python that lives under /root. The warden then becomes nobody.
+            # Only root can mount a Python that lives under /root. The supervisor then becomes nobody.
             arguments += ["--userns-block-fd", str(mapped_end), "--cap-drop", "ALL"]
             arguments += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
         arguments += [str(_python()), "-S", *boot_arguments()]
@@ -63,19 +63,19 @@ class Bubblewrap:
             finally:
                 os.close(info_end)
                 os.close(mapped_end)
-            warden = json.loads(report.read() or "{}").get("child-pid", popen.pid)
-            if root and warden != popen.pid:
-                # If this fails then so does bubblewrap or the warden, whose words are the clearer.
+            supervisor = json.loads(report.read() or "{}").get("child-pid", popen.pid)
+            if root and supervisor != popen.pid:
+                # If this fails then so does bubblewrap or the supervisor, whose words are the clearer.
                 with contextlib.suppress(OSError):
                     for name in ("uid_map", "gid_map"):
-                        Path(f"/proc/{warden}/{name}").write_text(f"0 0 1\n{NOBODY} {NOBODY} 1\n")
+                        Path(f"/proc/{supervisor}/{name}").write_text(f"0 0 1\n{NOBODY} {NOBODY} 1\n")
                     os.write(go_ahead.fileno(), b"\n")
 
         def kill() -> None:
-            # bubblewrap exits after the warden, and the warden after every other process inside.
+            # bubblewrap exits after the supervisor, and the supervisor after every other process inside.
             if popen.poll() is None:
                 with contextlib.suppress(ProcessLookupError):
-                    os.kill(warden, signal.SIGKILL)
+                    os.kill(supervisor, signal.SIGKILL)
 
         settings = {"confined": True, "folder": BUNDLE_FOLDER, "paths": [str(each) for each in _packages()]}
         return Process(popen, kill, {**settings, "processes": limits.processes + 1})

@@ -16,7 +16,7 @@ from league.runner.sandbox.base import BUNDLE_FOLDER, ENVIRONMENT, Process, boot
 ENGINES = ("docker", "podman")
 
 _PINNED = re.compile(r"(\w[\w.:/-]*@)?sha256:[0-9a-f]{64}")
-_WARDEN_BYTES = 32 * 2**20
+_SUPERVISOR_BYTES = 32 * 2**20
 _REMOVE_SECONDS = 30
 
 
@@ -45,7 +45,7 @@ class Container:
 
     def start(self, limits: Limits) -> Process:
         label = f"league-{secrets.token_hex(8)}"
-        memory = limits.memory_bytes + SCRATCH_BYTES + _WARDEN_BYTES
+        memory = limits.memory_bytes + SCRATCH_BYTES + _SUPERVISOR_BYTES
         arguments = [
             *(self.name, "run", "--rm", "--interactive", f"--name={label}", "--pull=never"),
             *("--network=none", "--read-only", "--cap-drop=ALL", "--security-opt=no-new-privileges"),

@@ -39,7 +39,7 @@ class Bounds:
         return self._soonest[place] if place < len(self._sizes) else None
 
 
-class Evidence(NamedTuple):
+class AnchorTimes(NamedTuple):
     timestamped: Bounds
     witnessed: Bounds
     latest: int
@@ -64,7 +64,7 @@ class Evidence(NamedTuple):
         return min(filter(None, times), default=None)
 
 
-def weigh(log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: Policy) -> Evidence:
+def weigh(log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: Policy) -> AnchorTimes:
     """Each anchor is checked against a checkpoint made afresh from the log's own tree."""
 
     @cache
@@ -90,7 +90,7 @@ def weigh(log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: 
     # A cosignature names the second in which it was made, so it existed by the next.
     quorums = {size: time + 1 for size, times in cosigned.items() if (time := policy.quorum_time(times) or 0)}
     confirmed = max((_quorum_since(policy, cosigned[size]) for size in quorums), default=0)
-    return Evidence(Bounds(stamps), Bounds(quorums), latest, confirmed, counted, ignored)
+    return AnchorTimes(Bounds(stamps), Bounds(quorums), latest, confirmed, counted, ignored)
 
 
 def _quorum_since(policy: Policy, times: Mapping[bytes, int]) -> int:

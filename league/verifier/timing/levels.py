@@ -12,7 +12,7 @@ from league.protocol import calendar
 from league.protocol.state import Entry
 from league.reader.replay import Snapshot
 from league.verifier.timing.deadlines import Mark, Marks, SeasonMarks
-from league.verifier.timing.evidence import LEVELS, Evidence, Level
+from league.verifier.timing.evidence import LEVELS, AnchorTimes, Level
 
 
 class Shown(NamedTuple):
@@ -37,7 +37,7 @@ def _weaker(one: Shown, other: Shown) -> Shown:
 
 
 class SeasonLevels:
-    def __init__(self, log: Snapshot, name: str, marks: SeasonMarks, evidence: Evidence) -> None:
+    def __init__(self, log: Snapshot, name: str, marks: SeasonMarks, evidence: AnchorTimes) -> None:
         season, self._rules = log.state.season(name)
         self._marks, self._evidence = marks, evidence
         # A real witness signs real time, which a rehearsal's rounds need never reach.

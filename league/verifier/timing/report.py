@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from league.entrant.transport import File
+from league.config.paths import File
 from league.errors import Refused
 from league.protocol.state import Entry
 from league.protocol.values import counted, show_time
@@ -12,7 +12,7 @@ from league.reader.location import Address
 from league.reader.replay import Replayed, replay
 from league.verifier.finding import Finding
 from league.verifier.timing.deadlines import Deadlines, Mark
-from league.verifier.timing.evidence import LEVELS, Evidence, weigh
+from league.verifier.timing.evidence import LEVELS, AnchorTimes, weigh
 from league.verifier.timing.levels import SeasonLevels, Shown, strength
 from league.verifier.timing.trust import choose_policy
 from ledger.anchors.policy import Policy, describe
@@ -85,12 +85,12 @@ def check_timing(
     return finding
 
 
-def _lag(mark: Mark, evidence: Evidence) -> int | None:
+def _lag(mark: Mark, evidence: AnchorTimes) -> int | None:
     by = evidence.existed_by(mark.record)
     return None if by is None else by - mark.time
 
 
-def _is_confirmed(shown: Shown, evidence: Evidence) -> bool:
+def _is_confirmed(shown: Shown, evidence: AnchorTimes) -> bool:
     return shown.level == "witnessed" and evidence.confirmed >= shown.before
 
 
@@ -98,7 +98,7 @@ def _instant(time: int | None) -> str | None:
     return None if time is None else show_time(time)
 
 
-def _round_json(shown: Shown, evidence: Evidence) -> dict[str, Any]:
+def _round_json(shown: Shown, evidence: AnchorTimes) -> dict[str, Any]:
     return {
         "season": shown.season,
         "round": shown.round,
@@ -113,7 +113,7 @@ def _round_json(shown: Shown, evidence: Evidence) -> dict[str, Any]:
     }
 
 
-def _entry_json(entry: Entry, weakest: Shown | None, evidence: Evidence) -> dict[str, Any]:
+def _entry_json(entry: Entry, weakest: Shown | None, evidence: AnchorTimes) -> dict[str, Any]:
     return {
         "season": entry.season,
         "entry": entry.name,
@@ -124,7 +124,7 @@ def _entry_json(entry: Entry, weakest: Shown | None, evidence: Evidence) -> dict
     }
 
 
-def _verdict(weakest: Shown | None, count: int, evidence: Evidence) -> str:
+def _verdict(weakest: Shown | None, count: int, evidence: AnchorTimes) -> str:
     if weakest is None:
         return "there is no round to judge yet"
     if weakest.held_out:
@@ -141,7 +141,7 @@ def _verdict(weakest: Shown | None, count: int, evidence: Evidence) -> str:
     return f"{which}: record {weakest.mark.record} had to exist by {show_time(weakest.before)}, and {seen}"
 
 
-def _doubts(judged: Sequence[Shown], evidence: Evidence) -> Iterator[str]:
+def _doubts(judged: Sequence[Shown], evidence: AnchorTimes) -> Iterator[str]:
     witnessed = (
         each
         for each in judged
@@ -156,7 +156,7 @@ def _doubts(judged: Sequence[Shown], evidence: Evidence) -> Iterator[str]:
         )
 
 
-def _remarks(lag: int | None, evidence: Evidence, entries: Sequence[dict[str, Any]]) -> Iterator[str]:
+def _remarks(lag: int | None, evidence: AnchorTimes, entries: Sequence[dict[str, Any]]) -> Iterator[str]:
     if lag is not None and lag >= 0:
         yield f"A round's last record waited at most {counted(lag, 'second')} for an anchor."
     elif lag is not None:

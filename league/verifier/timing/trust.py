@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from league.entrant.transport import File
+from league.config.paths import File
 from league.errors import BadInput, suggest
 from league.outcome import Outcome
 from league.verifier.timing.evidence import LEVELS

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 import league
 from league.protocol.decisions import RunDecisions, format_decision, pack
 from league.protocol.events import RunRecorded, TrialsRecorded
-from league.reader.location import at_work
+from league.store.access import writing_to
 from ledger.hashing import blob_digest
 from scoring.v1.inputs import Decision
-from tests.forger import committed, hand_in, revealed
+from tests.forger import committed, revealed, submit
 from tests.world import World, after, before, season_file
 
 FEE = 0.0005
@@ -25,8 +25,8 @@ def record_run(world, seed, rounds):
     weights = tuple(each and pack([round(weight * 10**12) for weight in each]) for each in rounds)
     blob = RunDecisions(weights=weights).encode()
     about = {"season": "spring", "entry": "robot", "trace": None, "fault": None, "reason": ""}
-    with at_work(world.folder, None) as (office, now):
-        return office.record(RunRecorded(seed=seed, decisions=blob_digest(blob), **about), now, [blob])
+    with writing_to(world.folder, None) as (writer, now):
+        return writer.record(RunRecorded(seed=seed, decisions=blob_digest(blob), **about), now, [blob])
 
 
 def eventful(root):
@@ -34,7 +34,7 @@ def eventful(root):
     world, at = World(root, season=season_file(name="winter")), SimpleNamespace()
     at.elsewhere = world.enter("ada", entry="ada-old").index
     search = TrialsRecorded(number=0, trials=30, lineage=blob_digest(b"tried"))
-    at.search = hand_in(world, search, "ada", blobs=[b"tried"])
+    at.search = submit(world, search, "ada", blobs=[b"tried"])
     league.open_season(world.folder, season_file(costs={"fee_bps": 5}, code={"seeds": 2}))
     at.entered = world.enter("ada", season="spring", trials=7).index
     world.enter("bob", "cat", season="spring")
@@ -49,8 +49,8 @@ def eventful(root):
     at.honest = world.commit("bob", 1).index
     at.stolen = [world.commit("bob", number, {"CCC": -1}, at=before(1)).index for number in (1, 2)]
     at.rotated = league.key_rotate(world.folder, key=world.key("bob"), compromised_after=at.honest).index
-    hand_in(world, committed(world, "cat", 1, b"junk"), "cat")
-    hand_in(world, committed(world, "cat", 2, TOO_MUCH), "cat")
+    submit(world, committed(world, "cat", 1, b"junk"), "cat")
+    submit(world, committed(world, "cat", 2, TOO_MUCH), "cat")
     for number in (2, 4):
         world.commit("ada", number, ADA[number], season="spring")
     world.commit("bob", 4)
@@ -67,8 +67,8 @@ def eventful(root):
     at.later = world.release(4, season="spring").index
     at.late_run = [record_run(world, seed, rounds[2:]) for seed, rounds in enumerate(ROBOT)]
     world.reveal("ada", season="spring")
-    hand_in(world, revealed("cat", 1, b"junk"))
-    hand_in(world, revealed("cat", 2, TOO_MUCH))
+    submit(world, revealed("cat", 1, b"junk"))
+    submit(world, revealed("cat", 2, TOO_MUCH))
     at.first_board = league.publish(world.folder, season="spring").index
     at.corrected = league.correct(world.folder, world.prices, round=2, reason=REASON, season="spring").index
     at.ruling = league.rule(world.folder, disqualify="cat", reason="-junk", season="spring").index

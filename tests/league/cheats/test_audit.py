@@ -9,7 +9,7 @@ from scipy.stats import binom
 import league
 from league.cheats import markets
 from league.cheats.catalogue import CATALOGUE
-from league.cheats.findings import FALSE_ALARM, Claim, Run, find
+from league.cheats.findings import FALSE_ALARM, Attempt, Claim, find
 from league.protocol import calendar, commitments, decisions
 from league.protocol.rules import decisions as decision_rules
 from league.protocol.rules import entries as entry_rules
@@ -163,7 +163,7 @@ def test_every_claim_has_such_a_test():
 
 @pytest.mark.parametrize("runs", [10, 40, 1000])
 def test_a_limit_is_the_tightest_that_chance_seldom_breaks(runs):
-    outcomes = [Run(False, False)] * runs
+    outcomes = [Attempt(False, False)] * runs
     most = find(Claim("cheat", "", 0.05, "a gate", "naive"), outcomes).limit
     assert binom.sf(most, runs, 0.05) <= FALSE_ALARM < binom.sf(most - 1, runs, 0.05)
     least = find(Claim("control", "", 0.7), outcomes).limit

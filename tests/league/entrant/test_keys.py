@@ -9,7 +9,7 @@ from league.config.keys import read_keys
 from league.protocol.events import EntrantInvited
 from league.protocol.limits import MAX_REVISIONS
 from ledger.checkpoint import parse_checkpoint
-from tests.forger import committed, hand_in
+from tests.forger import committed, submit
 from tests.outside import program
 from tests.world import World, after, before, deadline, season_file
 
@@ -93,11 +93,11 @@ def test_a_theft_voids_what_is_still_open_and_nothing_that_has_closed(world, tmp
 
 def test_a_thief_cannot_use_up_a_rounds_revisions(world):
     good = world.enter("ada").index
-    with league.batch(world.folder) as office:
+    with league.batch(world.folder) as writer:
         for number in range(MAX_REVISIONS):
-            league.commit_decision(office, {"AAA": number / 1000}, key=world.key("ada"))
+            league.commit_decision(writer, {"AAA": number / 1000}, key=world.key("ada"))
     with pytest.raises(league.Refused, match="all of its 100 revisions"):
-        hand_in(world, committed(world, "ada", 1, revision=MAX_REVISIONS + 1), "ada")
+        submit(world, committed(world, "ada", 1, revision=MAX_REVISIONS + 1), "ada")
     league.key_rotate(world.folder, key=world.key("ada"), compromised_after=good)
     assert world.commit("ada", 1).revision == MAX_REVISIONS + 1
     assert world.verify().ok
@@ -202,7 +202,7 @@ def test_a_key_file_is_never_overwritten(world):
 
 def test_an_invitation_with_someone_elses_next_key_is_not_taken_up(world):
     key = read_keys(world.key("ada")).signer.public
-    hand_in(world, EntrantInvited(name="ada", key=key, next_key=bytes(32)))
+    submit(world, EntrantInvited(name="ada", key=key, next_key=bytes(32)))
     with pytest.raises(league.Refused, match="not yours"):
         world.enter("ada")
 

@@ -10,7 +10,7 @@ from league.entrant.decisions import as_decision
 from league.entrant.escrow import operators_secrets
 from league.entrant.remote import calls, wire
 from league.protocol.state import Entrant, Entry, League, Season, Slot
-from league.reader.location import open_office
+from league.store.access import open_writer
 from league.store.state_codec import format_changes, format_key, parse_value
 from league.tables.weights import read_weights
 from ledger import codec, merkle
@@ -230,9 +230,9 @@ def test_a_decision_is_sealed_to_the_logged_key_whatever_the_server_says(tmp_pat
     trick = lying((League,), lambda told: told._replace(seal_key=b"\x09" + bytes(31)))
     with league.serve(world.folder) as server, relay(server, trick) as (link, _):
         index = commit(link, world).index
-    with open_office(world.folder) as office:
-        (raw,) = office.store.records(index, index + 1)
-        assert list(operators_secrets(office.keys, check_record(raw).statement.body["escrow"]))
+    with open_writer(world.folder) as writer:
+        (raw,) = writer.log.records(index, index + 1)
+        assert list(operators_secrets(writer.keys, check_record(raw).statement.body["escrow"]))
 
 
 @pytest.mark.parametrize(
@@ -255,9 +255,9 @@ def test_a_receipt_from_a_fork_is_refused(world, server):
         tree, (ours,) = merkle.Tree(), answer.records
         for raw in (b"a", b"b", b"c", b"d", ours.record):
             tree.add(merkle.leaf_hash(raw))
-        with open_office(world.folder) as office:
+        with open_writer(world.folder) as writer:
             signed = sign_checkpoint(
-                office.state.league.origin, 5, merkle.root(tree.hashes, 5), office.signers()
+                writer.state.league.origin, 5, merkle.root(tree.hashes, 5), writer.signers()
             )
         proved = wire.Proved(record=ours.record, proof=tuple(merkle.prove_inclusion(tree.hashes, 4, 5)))
         return {"checkpoint": signed.note.encode(), "records": (proved,)}
@@ -342,9 +342,9 @@ class TestOnTheRealClock:
             league.reveal_decision(link, key=self.key, at=int(time.time()) + 9 * HOUR)
 
     def test_an_open_round_cannot_be_called_revealed(self, live):
-        with open_office(self.folder) as office:
-            guess = as_decision(read_weights({"CCC": 1}, league.Reading()), office.state.season("live")[1])
-            index = office.state.need(Season, "live").record + 3
+        with open_writer(self.folder) as writer:
+            guess = as_decision(read_weights({"CCC": 1}, league.Reading()), writer.state.season("live")[1])
+            index = writer.state.need(Season, "live").record + 3
         with (
             relay(live, lying((Slot, "live", "ada", 1), lambda _: Slot(1, (), index, index, guess))) as (
                 link,

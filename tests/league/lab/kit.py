@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
-from league.operator.release_builder import rows_of
 from league.tables.prices import read_prices
+from league.tables.season_prices import rows_of
 from tests.league.runner.kit import table
 from tests.outside import ROOT
 

@@ -11,7 +11,7 @@ from league.config.bundle import read_bundle
 from league.lab.template.agent import read_weights, within_limits
 from league.protocol.decisions import unpack
 from league.protocol.state import Slot
-from league.reader.replay import read_league
+from league.store.access import read_league
 from tests.league.lab.kit import KEY, LAB, completion, market
 from tests.league.runner.leagues import HELD_OUT, failure, recorded, start
 from tests.outside import ROOT

@@ -11,8 +11,8 @@ import league
 from league.lab.evolvers import END, START, LiteralEvolver, Proposal, frame, literals
 from league.lab.journal import Trial, open_journal
 from league.protocol.events import TrialsRecorded, read_event
-from league.reader.replay import read_league
-from league.runner.backtest import Bench
+from league.runner.backtest import Backtester
+from league.store.access import read_league
 from tests.league.lab.kit import SEED, completion, market
 from tests.world import write_prices
 
@@ -58,15 +58,15 @@ def test_a_planted_edge_is_found_and_crowned():
 
 
 def test_an_interrupted_search_has_recorded_what_it_ran_and_resumes_as_the_same_search(monkeypatch, tmp_path):
-    whole, play = search(11, journal=tmp_path / "other", workers=1), Bench.play
+    whole, play = search(11, journal=tmp_path / "other", workers=1), Backtester.play
 
-    def interrupted(bench, programs, *rest):
+    def interrupted(backtester, programs, *rest):
         if "trial-1" not in programs:
             raise KeyboardInterrupt
-        return play(bench, programs, *rest)
+        return play(backtester, programs, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Bench, "play", interrupted)
+        patch.setattr(Backtester, "play", interrupted)
         with pytest.raises(KeyboardInterrupt):
             search(11)
     with open_journal(None) as journal:

@@ -5,8 +5,8 @@ from filelock import FileLock
 
 import league
 from league.operator.anchors import check_witnesses
-from league.reader.replay import read_league
-from league.store.writer import LOCK
+from league.store.access import read_league
+from league.store.folder import LOCK
 from ledger.checkpoint import parse_checkpoint
 from tests.services.authority import timestamp_authority
 from tests.services.loopback import serving

@@ -5,7 +5,7 @@ import pytest
 import league
 from league.protocol.decisions import format_decision, pack
 from scoring.v1.inputs import Decision
-from tests.forger import committed, hand_in, revealed
+from tests.forger import committed, revealed, submit
 from tests.world import World, after, before, season_file, start, write_prices
 
 
@@ -134,13 +134,13 @@ def test_a_disqualification_restates_a_final_board_and_keeps_the_count(world):
 def skilled(world, rounds):
     """Knows each week's moves in advance, and so passes every gate."""
     world.enter("ada")
-    with league.batch(world.folder) as office:
+    with league.batch(world.folder) as writer:
         for n in range(1, rounds + 1):
             signs = {
                 asset: 0.33 if days[friday(n + 1)] > days[friday(n)] else -0.33
                 for asset, days in world.prices.items()
             }
-            league.commit_decision(office, signs, key=world.key("ada"), round=n)
+            league.commit_decision(writer, signs, key=world.key("ada"), round=n)
 
 
 @pytest.mark.parametrize(
@@ -185,11 +185,11 @@ def test_a_ruling_repeated_changes_nothing(world, act):
 def test_an_asset_added_with_hindsight_earns_nothing_in_closed_rounds(world):
     world.enter("ada")
     room_for_one_more = format_decision(Decision(pack([0, 0, 0, 10**12])))
-    hand_in(world, committed(world, "ada", 1, room_for_one_more), "ada")
+    submit(world, committed(world, "ada", 1, room_for_one_more), "ada")
     league.rule(world.folder, add_asset="DDD", reason="Last week's winner.", at=after(1))
     world.prices["DDD"] = {day: 1.05**step for step, day in enumerate(world.prices["AAA"])}
     world.release(1)
-    hand_in(world, revealed("ada", 1, room_for_one_more))
+    submit(world, revealed("ada", 1, room_for_one_more))
     assert gain(world) == 0
 
 

@@ -15,8 +15,8 @@ from league.operator import inbox
 from league.protocol.events import Cancel, EntryWithdrawn, Ruling
 from league.protocol.state import Slot
 from league.protocol.step import RULES
-from league.reader.replay import read_league
 from league.store import parcel_file
+from league.store.access import read_league
 from league.store.parcel import Parcel, statement
 from ledger.note import to_base64
 from tests.world import World, after, before, deadline, files_of
@@ -46,7 +46,7 @@ def ada(world):
 
 
 def kinds(path):
-    return [each.statement.kind for each in parcel_file.parse_letter(path.read_bytes()).statements]
+    return [each.statement.kind for each in parcel_file.parse_parcel_file(path.read_bytes()).statements]
 
 
 def revision(world, name, number):
@@ -189,9 +189,10 @@ def test_a_parcel_that_needs_a_later_one_is_tried_again(world, ada):
     world.enter("ada")
     rotation = ada.write(league.key_rotate)
     new = Parcel(
-        statements=parcel_file.parse_letter(ada.decide(0.2, round=2).read_bytes()).statements[-1:], blobs=()
+        statements=parcel_file.parse_parcel_file(ada.decide(0.2, round=2).read_bytes()).statements[-1:],
+        blobs=(),
     )
-    (world.root / "new").write_bytes(parcel_file.format_letter(new))
+    (world.root / "new").write_bytes(parcel_file.format_parcel_file(new))
     assert (
         statuses(league.accept(world.folder, [world.root / "new", rotation], at=before(1)))["new"]
         == "accepted"
@@ -220,7 +221,7 @@ def test_hostile_files_are_harmless_and_hold_up_nobody(world, ada, cli):
     (box / ".git").mkdir()
     (box / ".git/config").touch()
     with (box / "huge").open("wb") as sparse:
-        sparse.truncate(parcel_file.MAX_LETTER_BYTES + 1)
+        sparse.truncate(parcel_file.MAX_PARCEL_FILE_BYTES + 1)
     if os.name == "posix":
         (box / "link").symlink_to(world.folder / "private/operator.key")
         (box / "folder-link").symlink_to(world.folder / "private")
@@ -241,7 +242,7 @@ def test_hostile_files_are_harmless_and_hold_up_nobody(world, ada, cli):
 
 
 def test_a_changed_byte_never_gets_a_parcel_in(world, ada):
-    parcel, draw = parcel_file.parse_letter(ada.enter().read_bytes()), random.Random(1)
+    parcel, draw = parcel_file.parse_parcel_file(ada.enter().read_bytes()), random.Random(1)
     first = to_base64(parcel.statements[0].encode())
     (world.root / "in").mkdir()
     for number in range(150):
@@ -304,6 +305,6 @@ def test_an_operators_statement_that_leaked_cannot_be_sent_back_in(world):
     with read_league(world.folder) as snapshot:
         signer = read_keys(world.folder / "private/operator.key").signer
         signed = statement(snapshot.state.league.id, ruling, signer, snapshot.head.hash)
-    (world.root / "leak").write_bytes(parcel_file.format_letter(Parcel(statements=(signed,), blobs=())))
+    (world.root / "leak").write_bytes(parcel_file.format_parcel_file(Parcel(statements=(signed,), blobs=())))
     assert "only the operator makes" in league.accept(world.folder, world.root / "leak").files[0].reason
     assert world.size == 2

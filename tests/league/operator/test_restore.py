@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 import league
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger.note import NoteKey
 from ledger.store import Store
 from tests.hosts import Host, add_settings
@@ -73,9 +73,9 @@ def test_files_ahead_of_the_checkpoint_go_before_other_records_take_their_place(
     shutil.copy(private / "private/published.checkpoint", world.folder / "private")
     lose_store(world.folder)
     assert "removed 5 files" in restore(world.folder, world.folder).warnings[0]
-    with league.batch(world.folder) as office:
+    with league.batch(world.folder) as writer:
         for name in ("bob", "cy"):
-            league.commit_strategy(office, world.notes, key=world.key(name))
+            league.commit_strategy(writer, world.notes, key=world.key(name))
     assert world.verify().ok
 
 
@@ -124,9 +124,9 @@ def test_a_damaged_receipt_in_the_copy_is_only_a_warning(world, stale):
 def test_an_old_checkpoint_among_newer_tiles_is_stale(world):
     world.enter("ada")
     private, checkpoint = back_up(world, "copy", "private"), (world.public / "checkpoint").read_bytes()
-    with league.batch(world.folder) as office:
+    with league.batch(world.folder) as writer:
         for number in range(256):
-            league.commit_decision(office, {"AAA": number / 999}, key=world.key("ada"), round=1 + number % 4)
+            league.commit_decision(writer, {"AAA": number / 999}, key=world.key("ada"), round=1 + number % 4)
     (world.public / "checkpoint").write_bytes(checkpoint)
     with pytest.raises(league.Refused, match="later checkpoint is out"):
         league.restore(world.public, private / "private", world.root / "new")

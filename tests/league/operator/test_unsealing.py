@@ -9,7 +9,7 @@ import league
 from league.entrant import decisions
 from league.entrant.sealing import Secret, open_sealed
 from league.protocol.state import Slot
-from league.reader.replay import read_league
+from league.store.access import read_league
 from ledger.timelock.chain import QUICKNET
 from ledger.timelock.tlock import lock, locked_to
 from tests.outside import ROOT, program

@@ -11,13 +11,13 @@ import league
 from league.config.keys import read_keys
 from league.config.season import read_season
 from league.entrant.sealing import find_salt
-from league.operator.release_builder import as_prices, read_download
 from league.protocol import events
 from league.protocol.boards import format_board
 from league.protocol.bundle import Bundle
 from league.protocol.commitments import data_context, strategy_context
 from league.protocol.projection import project
-from league.reader.replay import read_league
+from league.store.access import read_league
+from league.tables.season_prices import as_prices, read_season_prices
 from league.tables.types import Reading
 from ledger import codec
 from ledger.checkpoint import checkpoint_text, parse_checkpoint
@@ -32,7 +32,6 @@ from tests.forger import (
     committed,
     entry,
     force,
-    hand_in,
     opening,
     operator_of,
     release,
@@ -40,6 +39,7 @@ from tests.forger import (
     round_of,
     ruling,
     signed,
+    submit,
 )
 from tests.world import ASSETS, World, after, before, deadline, made_up_prices, season_file, start
 
@@ -125,36 +125,36 @@ class TestDecisions:
         caught(world, "seal", committed(world, "ada", 1), "ada")
 
     def test_a_reveal_that_does_not_match(self, entered):
-        hand_in(entered, committed(entered, "ada", 1), "ada")
+        submit(entered, committed(entered, "ada", 1), "ada")
         caught(entered, "does not open", revealed("ada", 1, b"other"), at=after(1))
 
     def test_a_reveal_of_a_replaced_revision(self, entered):
-        hand_in(entered, committed(entered, "ada", 1), "ada")
-        hand_in(entered, committed(entered, "ada", 1, b"other", revision=2), "ada")
+        submit(entered, committed(entered, "ada", 1), "ada")
+        submit(entered, committed(entered, "ada", 1, b"other", revision=2), "ada")
         caught(entered, "does not open", revealed("ada", 1), at=after(1))
 
     def test_a_reveal_before_the_deadline(self, entered):
-        hand_in(entered, committed(entered, "ada", 1), "ada")
+        submit(entered, committed(entered, "ada", 1), "ada")
         caught(entered, "too early", revealed("ada", 1), at=deadline(1) - timedelta(seconds=1))
 
     def test_a_reveal_of_nothing(self, entered):
         caught(entered, "committed no decision", revealed("ada", 1), at=after(1))
 
     def test_a_second_reveal(self, entered):
-        hand_in(entered, committed(entered, "ada", 1), "ada")
-        hand_in(entered, revealed("ada", 1), at=after(1))
+        submit(entered, committed(entered, "ada", 1), "ada")
+        submit(entered, revealed("ada", 1), at=after(1))
         caught(entered, "already", revealed("ada", 1, b"other"))
 
     def test_a_copied_commitment_opens_to_nothing(self, entered):
         original = committed(entered, "ada", 1)
-        hand_in(entered, original, "ada")
-        hand_in(entered, committed(entered, "bo", 1, commitment=original.commitment), "bo")
-        hand_in(entered, revealed("ada", 1), at=after(1))
+        submit(entered, original, "ada")
+        submit(entered, committed(entered, "bo", 1, commitment=original.commitment), "bo")
+        submit(entered, revealed("ada", 1), at=after(1))
         caught(entered, "does not open", revealed("bo", 1))
 
     def test_a_commitment_copied_to_another_round_opens_to_nothing(self, entered):
         copied = committed(entered, "ada", 2, commitment=committed(entered, "ada", 1).commitment)
-        hand_in(entered, copied, "ada")
+        submit(entered, copied, "ada")
         caught(entered, "does not open", revealed("ada", 2), at=after(2))
 
 
@@ -215,15 +215,15 @@ class TestPrices:
         caught(world, "starts with round 1", at=after(2), **release(7, 14, first=2, last=2))
 
     def test_a_round_released_twice(self, world):
-        hand_in(world, at=after(1), **release(0, 7))
+        submit(world, at=after(1), **release(0, 7))
         caught(world, "starts with round 2", **release(0, 1, 7))
 
     def test_bars_lost_between_releases(self, world):
-        hand_in(world, at=after(1), **release(0, 7))
+        submit(world, at=after(1), **release(0, 7))
         caught(world, "must start with the bar", at=after(2), **release(10, 14, first=2, last=2))
 
     def test_a_gap_slipped_in_where_releases_join(self, world):
-        hand_in(world, at=after(1), **release(0, 7))
+        submit(world, at=after(1), **release(0, 7))
         close = [[None, "1", "1"], ["2", "1", "1"]]
         caught(world, "AAA had a price", at=after(2), **release(7, 14, first=2, last=2, close=close))
 
@@ -231,7 +231,7 @@ class TestPrices:
         caught(world, "in its order", at=after(1), **release(0, 7, assets=ASSETS[::-1]))
 
     def test_a_correction_that_moves_the_next_rounds_start(self, world):
-        hand_in(world, at=after(2), **release(0, 7, 14, last=2))
+        submit(world, at=after(2), **release(0, 7, 14, last=2))
         caught(world, "Correct that round with it", **release(0, 8, kind=events.DataCorrected, reason="x"))
 
     def test_a_release_signed_by_an_entrant(self, entered):
@@ -258,7 +258,7 @@ class TestHeldOut:
         with read_league(world.folder) as snapshot:
             season, rules = snapshot.state.season("spring")
         true, shown = (
-            as_prices(read_download(each, rules, Reading())).encode() for each in (world.prices, prices)
+            as_prices(read_season_prices(each, rules, Reading())).encode() for each in (world.prices, prices)
         )
         context = data_context(bytes.fromhex(world.id), "spring", season.data.nonce)
         keys = read_keys(world.folder / "private/operator.key")
@@ -287,7 +287,7 @@ class TestHeldOut:
 
     def test_an_entry_before_the_commitment(self, tmp_path):
         world = World(tmp_path, season=season_file(kind="held-out"))
-        hand_in(world, events.EntrantJoined(name="ada", next_key=bytes(32)), "ada")
+        submit(world, events.EntrantJoined(name="ada", next_key=bytes(32)), "ada")
         caught(world, "commit data", entry("ada"), "ada")
 
 

@@ -15,7 +15,7 @@ from league.protocol.season import Rules
 from league.protocol.state import State
 from ledger.hashing import blob_digest
 from ledger.keys import Signer, key_digest
-from tests.forger import NONCE, SALT, caught, committed, entry, hand_in, opening, release, ruling
+from tests.forger import NONCE, SALT, caught, committed, entry, opening, release, ruling, submit
 from tests.world import World, after, before, deadline, season_file
 
 CODE = Bundle(files={"strategy.py": b"pass"}).encode()
@@ -25,7 +25,7 @@ def enter_code(world, name="ada"):
     """Gives the reveal of the entry that it makes."""
     world.enter("bo")
     context = strategy_context(bytes.fromhex(world.id), "spring", name, NONCE)
-    hand_in(world, entry(name, decides="code", commitment=commit(context, SALT, blob_digest(CODE))), "bo")
+    submit(world, entry(name, decides="code", commitment=commit(context, SALT, blob_digest(CODE))), "bo")
     return {
         "event": events.StrategyRevealed(season="spring", entry=name, salt=SALT, bundle=blob_digest(CODE)),
         "blobs": [CODE],
@@ -44,21 +44,21 @@ def run(*weights, seed=0, fault=None):
 class TestRuns:
     @pytest.fixture
     def due(self, world):
-        hand_in(world, **enter_code(world))
+        submit(world, **enter_code(world))
         world.release(2)
         return world
 
     def test_a_second_run_of_the_same_rounds(self, due):
-        hand_in(due, **run(1, 1))
+        submit(due, **run(1, 1))
         caught(due, "only one run counts", **run(fault="entrant"))
 
     def test_a_run_after_the_entrants_fault(self, due):
-        hand_in(due, **run(fault="entrant"))
+        submit(due, **run(fault="entrant"))
         caught(due, "only one run counts", **run(1, 1))
 
     def test_retries_without_end(self, due):
         for _ in range(3):
-            hand_in(due, **run(fault="host"))
+            submit(due, **run(fault="host"))
         caught(due, "only one run counts", **run(1, 1))
 
     def test_a_run_of_rounds_without_prices(self, due):
@@ -82,14 +82,14 @@ class TestRuns:
     def test_a_season_waits_for_a_run_that_is_due_and_judges_its_weights(self, due):
         due.release(4)
         assert (due.board().final, due.board().row("ada").provenance) == (False, "executed")
-        hand_in(due, **run(1, 1, 2, 1))
+        submit(due, **run(1, 1, 2, 1))
         assert (due.board().final, due.board().row("ada").verdict) == (True, "disqualified")
 
 
 class TestRepeats:
     def test_a_strategy_revealed_again(self, world):
         reveal = enter_code(world)
-        hand_in(world, **reveal)
+        submit(world, **reveal)
         caught(world, "already", reveal["event"].model_copy(update={"salt": bytes(32)}))
 
     def test_a_withdrawal_moved_later(self, world):
@@ -109,7 +109,7 @@ class TestRepeats:
     )
     def test_a_ruling_made_again(self, world, act):
         world.enter("ada")
-        hand_in(world, ruling(**act))
+        submit(world, ruling(**act))
         caught(world, "already", ruling(**act))
 
 
@@ -139,7 +139,7 @@ class TestHeldOut:
     def committed_to(self, world, shown):
         context = data_context(bytes.fromhex(world.id), "spring", NONCE)
         digest = commit(context, SALT, shown["event"].prices)
-        hand_in(world, events.DataCommitted(season="spring", commitment=digest, nonce=NONCE))
+        submit(world, events.DataCommitted(season="spring", commitment=digest, nonce=NONCE))
         return shown
 
     def test_data_that_was_never_committed(self, tmp_path):

@@ -14,7 +14,7 @@ import league
 from league.protocol.archive import Archive
 from league.protocol.state import Changes, State
 from league.protocol.step import step
-from league.store.writer import Office
+from league.store.writer import Writer
 from ledger.records import check_record
 from tests.world import ASSETS, OPENING, World, season_file
 
@@ -51,11 +51,11 @@ class Histories(RuleBasedStateMachine):
         except (league.Refused, league.BadInput):
             changed = False
         assert changed == ((world.size, (world.public / "checkpoint").read_bytes()) != before)
-        with closing(Office(world.folder)) as office, office.reading():
-            for raw in office.store.records(self.folded, world.size):
-                self.values |= step(State(self.values.get), check_record(raw), Archive(office.store.blob))
+        with closing(Writer(world.folder)) as writer, writer.reading():
+            for raw in writer.log.records(self.folded, world.size):
+                self.values |= step(State(self.values.get), check_record(raw), Archive(writer.log.blob))
                 self.folded += 1
-            assert {key: office.state.get(*key) for key in self.values} == self.values
+            assert {key: writer.state.get(*key) for key in self.values} == self.values
 
     @rule(hours=st.sampled_from([1, 70, 168, 400]))
     def wait(self, hours):

@@ -7,7 +7,7 @@ import pytest
 import league
 from league.protocol.decisions import format_decision, pack
 from scoring.v1.inputs import Decision
-from tests.forger import committed, hand_in, revealed
+from tests.forger import committed, revealed, submit
 from tests.world import World, after, before, deadline, made_up_prices, season_file, start
 
 
@@ -53,9 +53,9 @@ def test_a_sealed_decision_shows_nothing_of_its_weights(world):
     world.enter("ada", "bo")
     sizes = []
     for name, weights in (("ada", {"AAA": 0.123456}), ("bo", {"AAA": 0.1, "BBB": 0.2, "CCC": -0.3})):
-        with league.batch(world.folder) as office:
-            index = league.commit_decision(office, weights, key=world.key(name)).index
-            (raw,) = office.store.records(index, index + 1)
+        with league.batch(world.folder) as writer:
+            index = league.commit_decision(writer, weights, key=world.key(name)).index
+            (raw,) = writer.log.records(index, index + 1)
         sizes.append(len(raw) - len(name))
         assert pack([123456 * 10**6]) not in raw
     assert sizes[0] == sizes[1]
@@ -213,9 +213,9 @@ class TestWithholding:
 )
 def test_a_bad_opening_is_accepted_and_fails_only_its_own_row(world, content, failed):
     world.enter("ada", "bo")
-    hand_in(world, committed(world, "ada", 1, content), "ada")
+    submit(world, committed(world, "ada", 1, content), "ada")
     world.release(1)
-    hand_in(world, revealed("ada", 1, content))
+    submit(world, revealed("ada", 1, content))
     league.publish(world.folder)
     ada, bo = world.board().row("ada"), world.board().row("bo")
     assert (ada.verdict, gate(ada, failed).status, ada.figures["total_return"]) == ("disqualified", "fail", 0)
@@ -399,8 +399,8 @@ def test_a_held_out_season_in_the_past_goes_from_commitment_to_a_final_board(tmp
 
 def test_a_bad_decision_for_a_round_after_a_withdrawal_counts_for_nothing(world):
     world.enter("ada")
-    hand_in(world, committed(world, "ada", 2, b"junk"), "ada")
+    submit(world, committed(world, "ada", 2, b"junk"), "ada")
     league.withdraw(world.folder, key=world.key("ada"), at=before(2))
     world.release(2)
-    hand_in(world, revealed("ada", 2, b"junk"))
+    submit(world, revealed("ada", 2, b"junk"))
     assert world.board().row("ada").position == 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import unpack
-from league.runner.backtest import make_bench
+from league.runner.backtest import make_backtester
 from league.runner.driver import job_for, play
 from league.runner.program import program_of
 from league.runner.sandbox.bubblewrap import Bubblewrap
@@ -37,8 +37,8 @@ def walk(bars=30, assets=3, seed=1, step=0.01):
     return np.round(100 * np.exp(np.cumsum(moves, axis=0)), 4)
 
 
-def bench(prices=None, **settings):
-    return make_bench(table(walk()) if prices is None else prices, **{"warmup": 5, **settings})
+def backtester(prices=None, **settings):
+    return make_backtester(table(walk()) if prices is None else prices, **{"warmup": 5, **settings})
 
 
 def bundle(source, name="strategy.py", **others):
@@ -70,7 +70,7 @@ def agent(body):
 
 def job(source, on=None, sandbox=None, seed=0, ask=None):
     given = source if isinstance(source, Bundle) else bundle(source)
-    return job_for(program_of(given), (on or bench()).tape, seed, sandbox or bubblewrap(), ask)
+    return job_for(program_of(given), (on or backtester()).feed, seed, sandbox or bubblewrap(), ask)
 
 
 def run(source, on=None, sandbox=None, seed=0, ask=None):

@@ -3,8 +3,7 @@
 import league
 from league.protocol.decisions import RunDecisions
 from league.protocol.events import RunRecorded
-from league.reader.location import at_work
-from league.reader.replay import read_league
+from league.store.access import read_league, writing_to
 from ledger.hashing import blob_digest
 from tests.league.runner.kit import ASSETS, bubblewrap, bundle
 
@@ -20,16 +19,16 @@ def start(folder, kind, sources, prices=None, **code):
     league.init(place, origin="example.org/code", rehearsal=True, at=BEFORE)
     league.keygen(key, name="ada")
     season = {"name": "s", "assets": ASSETS, "close": "16:00 UTC", "code": {"warmup": 5, **code}, **kind}
-    with league.batch(place) as office:
-        league.open_season(office, season)
+    with league.batch(place) as writer:
+        league.open_season(writer, season)
         if kind is HELD_OUT:
-            league.commit_data(office, prices)
+            league.commit_data(writer, prices)
         for name, source in sources.items():
             given = bundle(source) if isinstance(source, str) else source
-            league.commit_strategy(office, given, key=key, entry=name, code=True)
-            league.reveal_strategy(office, given, key=key, entry=name)
+            league.commit_strategy(writer, given, key=key, entry=name, code=True)
+            league.reveal_strategy(writer, given, key=key, entry=name)
         if kind is HELD_OUT:
-            league.reveal_data(office, at=AFTER)
+            league.reveal_data(writer, at=AFTER)
     return place
 
 
@@ -38,9 +37,9 @@ def forge(place, entry, *, weights=None, trace=None, fault=None):
     blobs = {"decisions": weights and RunDecisions(weights=tuple(weights)), "trace": trace}
     blobs = {name: blob.encode() for name, blob in blobs.items() if blob}
     digests = {"decisions": None, "trace": None} | {name: blob_digest(blob) for name, blob in blobs.items()}
-    with at_work(place, None) as (office, now):
+    with writing_to(place, None) as (writer, now):
         event = RunRecorded(season="s", entry=entry, seed=0, fault=fault, reason="", **digests)
-        return office.record(event, now, list(blobs.values()))
+        return writer.record(event, now, list(blobs.values()))
 
 
 def recorded(place, entry, seed=0):

@@ -7,10 +7,10 @@ import sys
 import numpy as np
 import pytest
 
-from league.operator.release_builder import rows_of
 from league.tables.prices import read_prices
+from league.tables.season_prices import rows_of
 from scoring.v1.season import histories
-from tests.league.runner.kit import STRATEGIES, bench, bundle, run, table, walk, weights
+from tests.league.runner.kit import STRATEGIES, backtester, bundle, run, table, walk, weights
 
 BATCH = """
 import json, sys
@@ -93,13 +93,13 @@ def test_market_orders_track_backtrader_at_the_next_open(source):
     opens = np.vstack([close[:1], close[:-1]]) * np.exp(
         np.random.default_rng(2).normal(0, 0.007, close.shape)
     )
-    on = bench(table(close, open=opens), warmup=1, lag=0, fill="open", fee_bps=10)
+    on = backtester(table(close, open=opens), warmup=1, lag=0, fill="open", fee_bps=10)
     assert tracking_error(lockstep(source, on), batch(source, opens, close, 0.001)) < 0.0005
 
 
 def test_market_orders_track_backtrader_on_closes_alone(shared):
     prices = rows_of(read_prices(shared / "prices" / "ecb-2015-2024.csv", assets=["USD", "CHF"]), 0, 500)
-    ours = lockstep(CROSSOVER, bench(prices, warmup=1))
+    ours = lockstep(CROSSOVER, backtester(prices, warmup=1))
     assert tracking_error(ours, batch(CROSSOVER, prices.close, prices.close)) < 0.0005
 
 
@@ -107,7 +107,7 @@ def test_reading_tomorrows_close_gains_nothing():
     close = walk(300, 1)
     opens = np.vstack([close[:1], close[:-1]])
     assert np.prod(1 + batch(PEEK, opens, close)) > 2
-    assert not lockstep(PEEK, bench(table(close, open=opens), warmup=1, lag=0, fill="open")).any()
+    assert not lockstep(PEEK, backtester(table(close, open=opens), warmup=1, lag=0, fill="open")).any()
     careless = run(PEEK.replace("IndexError", "KeyError"))
     assert "strategy.py line 7: IndexError" in careless.reason
 
@@ -122,7 +122,7 @@ def test_gaps_and_late_listings_keep_the_feeds_in_step():
                 league_host.ask([data.close[0] for data in self.datas])
     """
     seen = []
-    assert run(source, bench(table(close)), ask=seen.append).fault is None
+    assert run(source, backtester(table(close)), ask=seen.append).fault is None
     close[9, 0], close[12, 1] = close[8, 0], close[11, 1]
     assert seen == close[4:28].tolist()
 

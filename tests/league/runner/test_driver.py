@@ -16,7 +16,7 @@ from scoring.v1.season import histories
 from tests.league.runner.kit import (
     STRATEGIES,
     agent,
-    bench,
+    backtester,
     bubblewrap,
     bundle,
     job,
@@ -45,7 +45,7 @@ def returns(on, outcome):
 @pytest.mark.parametrize("lag", [0, 1, 3])
 def test_returns_match_a_plain_loop(lag):
     close = walk()
-    on = bench(table(close), lag=lag)
+    on = backtester(table(close), lag=lag)
     outcome = run(strategy("return [0.3 if change > 0 else -0.3 for change in bar['returns_1d']]"), on)
     changes = close[1:] / close[:-1] - 1
     expected = [0.3 * np.sign(changes[seen - 1]) @ changes[seen + lag] for seen in range(4, 29 - lag)]
@@ -54,7 +54,7 @@ def test_returns_match_a_plain_loop(lag):
 
 def test_a_bar_has_alpha_gates_keys_and_comes_one_at_a_time():
     close = walk()
-    bars = shown(SHOW_BAR, bench(table(close), spread_bps=4))
+    bars = shown(SHOW_BAR, backtester(table(close), spread_bps=4))
     assert [bar["close"] for bar in bars] == close[:28].tolist()
     assert [bar["decides"] for bar in bars] == [False] * 4 + [True] * 24
     assert bars[1] == {
@@ -78,7 +78,7 @@ def test_nothing_that_a_program_sees_depends_on_later_prices(source):
     close, other = walk(), walk()
     other[20:] = walk(seed=2)[20:]
     other[24, 1] = np.nan
-    one, two = (shown(source, bench(table(each))) for each in (close, other))
+    one, two = (shown(source, backtester(table(each))) for each in (close, other))
     early = sum(each["date"] < "2023-01-30" for each in one)
     assert one[:early] == two[:early]
     assert one[early] != two[early]
@@ -86,7 +86,7 @@ def test_nothing_that_a_program_sees_depends_on_later_prices(source):
 
 def test_each_window_and_seed_gets_a_fresh_process_and_a_warm_up():
     source = strategy("return [len(self.bars) / 100, self.seed / 100, random.random() / 2]", "import random")
-    on = bench(windows=2, seeds=2)
+    on = backtester(windows=2, seeds=2)
     first, second = (np.array(weights(run(source, on, seed=seed))) for seed in (0, 1))
     assert first[:, 0] * 100 == pytest.approx([*range(5, 17)] * 2)
     assert (set(first[:, 1]), set(second[:, 1])) == ({0}, {0.01})
@@ -110,7 +110,7 @@ def test_hashes_and_global_random_numbers_repeat():
     ids=["on import", "imported late", "agent"],
 )
 def test_numpy_is_seeded_before_its_first_draw(source):
-    assert weights(run(source, bench(warmup=1), seed=3))[0][0] == pytest.approx(
+    assert weights(run(source, backtester(warmup=1), seed=3))[0][0] == pytest.approx(
         np.random.RandomState(3).rand()
     )
 
@@ -125,11 +125,11 @@ def test_a_time_out_that_does_not_repeat_is_the_hosts_fault(tmp_path):
     mark = f"import os, time; mark = {str(tmp_path / 'mark')!r}"
     source = strategy("if not os.path.exists(mark): open(mark, 'w'); time.sleep(9)", mark)
     with pytest.raises(Unavailable, match="overloaded"):
-        play_twice(job(source, bench(timeout="2s"), Bare()))
+        play_twice(job(source, backtester(timeout="2s"), Bare()))
 
 
 def test_the_portfolio_is_the_scorers_own():
-    on = bench(every=5, fee_bps=10)
+    on = backtester(every=5, fee_bps=10)
     seen = []
     outcome = run(
         strategy("league_host.ask(bar['portfolio']); return [0.5, -0.25, 0]", ASKS), on, ask=seen.append
@@ -144,7 +144,7 @@ def test_the_portfolio_is_the_scorers_own():
 def test_a_symbol_that_an_agent_leaves_out_keeps_its_shares():
     close, seen = walk(step=0.03), []
     body = f"answer['orders'] = [{order('AAA', 0.4)}] if turn == 0 else [{order('BBB', 0.3)}]"
-    assert run(agent(SHOW_OBSERVATION + body), bench(table(close)), ask=seen.append).fault is None
+    assert run(agent(SHOW_OBSERVATION + body), backtester(table(close)), ask=seen.append).fault is None
     assert set(seen[0]) == {"date", "cash", "symbols", "portfolio"}
     assert (seen[0]["cash"], seen[0]["date"]) == (1.0, "2023-01-06")
     assert seen[-1]["symbols"][2] == {
@@ -160,7 +160,7 @@ def test_a_symbol_that_an_agent_leaves_out_keeps_its_shares():
 
 def test_kept_shares_that_drift_past_the_mandate_are_trimmed_and_no_breach():
     rising = np.outer(1.05 ** np.arange(30), [1, 0]) + np.array([0, 1])
-    on = bench(table(rising))
+    on = backtester(table(rising))
     outcome = run(
         agent(f"answer['orders'] = [{order('BBB', 0.5)}] + [{order('AAA', 0.5)}] * (turn == 0)"), on
     )
@@ -222,7 +222,7 @@ def test_printing_on_every_bar_is_not_a_flood():
 
 
 def test_many_slow_answers_run_the_clock_down():
-    outcome = run(strategy("time.sleep(0.3)", "import time"), bench(timeout="1s", warmup=1))
+    outcome = run(strategy("time.sleep(0.3)", "import time"), backtester(timeout="1s", warmup=1))
     assert outcome.fault == "time"
     assert outcome.through < 4
 
@@ -244,14 +244,15 @@ def test_time_in_the_host_is_not_the_programs():
         threading.Event().wait(1.3 if request == 1 else 0)
 
     assert (
-        run(strategy("league_host.ask(bar['sequence'])", ASKS), bench(timeout="1s"), ask=slow).fault is None
+        run(strategy("league_host.ask(bar['sequence'])", ASKS), backtester(timeout="1s"), ask=slow).fault
+        is None
     )
 
 
 def test_a_gap_shows_the_last_price_and_a_late_listing_none():
     close = walk()
     close[:3, 0], close[7, 1] = np.nan, np.nan
-    bars = shown(SHOW_BAR, bench(table(close)))
+    bars = shown(SHOW_BAR, backtester(table(close)))
     assert bars[0]["close"][0] is None
     assert (bars[7]["close"][1], bars[7]["gap"]) == (close[6, 1], [False, True, False])
     assert "gap" not in bars[6]
@@ -263,12 +264,12 @@ def test_side_data_arrives_only_once_it_was_known(tmp_path):
         {"time": "2023-01-03", "news": "rates"},
     ]
     (side := tmp_path / "side.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    bars = shown(SHOW_BAR, bench(side=side))
+    bars = shown(SHOW_BAR, backtester(side=side))
     assert [bar["news"]["BBB"] for bar in bars[:5]] == [[], [], ["rates"], ["merger"], []]
     assert [bar["fundamentals"]["BBB"] for bar in bars[2:5]] == [{}, {"pe": 12}, {"pe": 12}]
     side.write_text('{"time": "2023-01-03", "asset": "BBX"}')
     with pytest.raises(BadInput, match=r'line 1: "BBX" is not among the prices'):
-        bench(side=side)
+        backtester(side=side)
 
 
 class _Agent(BaseHTTPRequestHandler):

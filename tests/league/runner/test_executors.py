@@ -14,7 +14,7 @@ from league.runner import executors
 from league.runner.executors import open_executor
 from league.runner.runs import play_all
 from tests.league.runner.kit import (
-    bench,
+    backtester,
     bubblewrap,
     bundle,
     job,
@@ -35,14 +35,14 @@ SLOW = strategy(
 
 @pytest.fixture(scope="module")
 def runs():
-    on = bench(windows=2)
+    on = backtester(windows=2)
     return [job(SLOW, on, seed=seed) for seed in range(3)]
 
 
 @pytest.fixture(scope="module")
 def alone():
     """One process, one window after the other."""
-    return [run(SLOW, bench(windows=2), seed=seed).decisions for seed in range(3)]
+    return [run(SLOW, backtester(windows=2), seed=seed).decisions for seed in range(3)]
 
 
 def wait_for_a_program():

@@ -8,7 +8,7 @@ import pytest
 from league.runner.driver import Outcome
 from league.runner.leaks import Scanner
 from league.runner.masks import Mask
-from tests.league.runner.kit import ASSETS, agent, bench, run, shown, strategy, table, walk, weights
+from tests.league.runner.kit import ASSETS, agent, backtester, run, shown, strategy, table, walk, weights
 
 CLASS = strategy("league_host.ask([self.symbols, bar, bar['portfolio']])", "import league_host")
 AGENT = agent('print(json.dumps({"ask": seen})); sys.stdin.readline()')
@@ -19,7 +19,7 @@ def test_no_real_name_date_or_price_reaches_a_program(source, tmp_path):
     close = walk()
     news = {"time": "2023-01-09", "news": f"aaa/BBB hit {close[5, 0]} on 2023-01-09, a record for 2023"}
     (side := tmp_path / "side.jsonl").write_text(json.dumps({**news, "fundamentals": {"CCC beta": 1}}))
-    on = bench(table(close, open=close, high=close, low=close, volume=close), mask=True, side=side)
+    on = backtester(table(close, open=close, high=close, low=close, volume=close), mask=True, side=side)
     seen = json.dumps(shown(source, on))
     assert "a record for #" in seen
     assert not re.search(r"AAA|BBB|CCC|aaa|\b2023\b", seen)
@@ -35,9 +35,9 @@ def test_a_mask_keeps_returns_and_weekdays_and_maps_weights_back():
         """,
         "from datetime import date",
     )
-    masked = bench(prices, mask=True)
-    assert masked.tape.mask.order != sorted(masked.tape.mask.order)
-    assert weights(run(source, masked)) == weights(run(source, bench(prices)))
+    masked = backtester(prices, mask=True)
+    assert masked.feed.mask.order != sorted(masked.feed.mask.order)
+    assert weights(run(source, masked)) == weights(run(source, backtester(prices)))
 
 
 def test_each_key_gives_its_own_mask():
@@ -49,8 +49,8 @@ def test_each_key_gives_its_own_mask():
 
 
 def scan(text, mask=False, printed=""):
-    tape = bench(table(walk(200)), mask=mask).tape
-    return Scanner(tape).in_run({"data": text.encode()}, Outcome(1, printed=printed))
+    feed = backtester(table(walk(200)), mask=mask).feed
+    return Scanner(feed).in_run({"data": text.encode()}, Outcome(1, printed=printed))
 
 
 def test_copied_prices_are_found_in_any_usual_layout():

@@ -22,7 +22,7 @@ from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.base import ENVIRONMENT
 from league.runner.sandbox.container import Container
 from league.runner.sandbox.promises import broken_promises, choose, require
-from tests.league.runner.kit import agent, bench, bubblewrap, job, naming, run, running, shown, strategy
+from tests.league.runner.kit import agent, backtester, bubblewrap, job, naming, run, running, shown, strategy
 from tests.outside import ROOT, missing
 
 ATTEMPTS = """
@@ -62,7 +62,7 @@ def test_a_program_reaches_nothing_of_the_host(sandbox, tmp_path, monkeypatch):
             """,
             ATTEMPTS,
         )
-        (seen,) = shown(source, bench(warmup=1, every=100), sandbox)
+        (seen,) = shown(source, backtester(warmup=1, every=100), sandbox)
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
@@ -98,7 +98,7 @@ def test_processes_are_limited_and_none_is_left_after_a_hang(sandbox):
         time.sleep(20)
         """
     )
-    outcome = run(source, bench(timeout="1s"), sandbox)
+    outcome = run(source, backtester(timeout="1s"), sandbox)
     assert outcome.fault == "time"
     assert 20 < int(outcome.printed) < 32
     assert running(marker) == []
@@ -114,7 +114,7 @@ def test_memory_is_counted_over_all_processes(sandbox):
         time.sleep(5)
         """
     )
-    outcome = run(source, bench(memory_mb=64), sandbox)
+    outcome = run(source, backtester(memory_mb=64), sandbox)
     assert (outcome.fault, outcome.reason) == ("memory", "it needed more than 64 MB of memory")
 
 

@@ -4,14 +4,14 @@ import pytest
 
 import league
 from league.errors import Refused, Unavailable
-from league.operator.release_builder import rows_of
 from league.protocol.decisions import pack, unpack
 from league.protocol.limits import HOST_FAULTS
-from league.reader.replay import read_league
 from league.reader.trace import Call, Trace
 from league.runner.rerun import rerun
 from league.runner.sandbox.bubblewrap import Bubblewrap
-from tests.league.runner.kit import agent, bench, bundle, run, strategy, table, walk
+from league.store.access import read_league
+from league.tables.season_prices import rows_of
+from tests.league.runner.kit import agent, backtester, bundle, run, strategy, table, walk
 from tests.league.runner.leagues import AFTER, FORWARD, HELD_OUT, failure, forge, recorded, start
 
 PRICES = table(walk())
@@ -248,7 +248,7 @@ def test_a_masked_season_reruns_and_reports_leaks(tmp_path):
         "cheat: strategy.py holds held-out prices of BBB",
         "cheat: strategy.py holds the real name AAA",
     )
-    assert recorded(place, "levels") != run(LEVELS, bench()).decisions
+    assert recorded(place, "levels") != run(LEVELS, backtester()).decisions
     assert failure(place) is None
 
 

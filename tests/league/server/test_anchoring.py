@@ -6,7 +6,7 @@ import pytest
 
 import league
 from league.server import anchoring
-from league.store.pending_times import stamping
+from league.store.pending_times import pending_times
 from tests.services.server import HOUR, configure, live_league, live_season
 from tests.world import before
 
@@ -49,12 +49,12 @@ def test_a_deadline_is_anchored_through_an_outage_while_commits_go_on(world, mon
 
 def test_a_deadline_waits_for_settings_and_for_what_was_stamped_before_it(tmp_path, monkeypatch):
     folder, real = live_league(tmp_path / "live", live_season(deadline := int(time.time()) + HOUR)), time.time
-    with stamping(folder) as stamps:
-        stamp = stamps.take()
+    with pending_times(folder) as pending:
+        stamp = pending.take()
         monkeypatch.setattr(time, "time", lambda: real() + 1.5 * HOUR)
         configure(folder, SETTINGS)
         assert anchoring._look(folder)[0] == 0
-        stamps.release(stamp)
+        pending.release(stamp)
         assert anchoring._look(folder)[0] == deadline
         configure(folder, "")
         assert anchoring._look(folder)[0] == 0

@@ -13,8 +13,8 @@ import league
 from league.entrant.remote import wire
 from league.protocol.events import Cancel, Ruling
 from league.protocol.state import League
-from league.reader.location import at_work, open_office
 from league.server import write_queue
+from league.store.access import open_writer, writing_to
 from league.store.parcel import Parcel, statement
 from league.store.pending_times import WAITING
 from league.store.state_codec import format_key
@@ -71,12 +71,12 @@ def test_a_small_rush_loses_nobody(tmp_path):
 def test_parcels_that_wait_share_a_commit_and_one_refusal_spoils_no_other(world, monkeypatch):
     world.enter("ada", "bo", "cy")
     parcels = [decision(world, "ada"), decision(world, "ada"), decision(world, "bo"), decision(world, "cy")]
-    submitted, submit = [], write_queue.Writer.submit
+    submitted, submit = [], write_queue.WriteQueue.submit
     with league.serve(world.folder) as server, ThreadPoolExecutor(4) as pool:
         monkeypatch.setattr(
-            write_queue.Writer, "submit", lambda *given: submitted.append(submit(*given)) or submitted[-1]
+            write_queue.WriteQueue, "submit", lambda *given: submitted.append(submit(*given)) or submitted[-1]
         )
-        with at_work(world.folder, None):
+        with writing_to(world.folder, None):
             replies = []
             for parcel in parcels:
                 replies.append(pool.submit(post, server.url, parcel, FRIDAY, timeout=30))
@@ -98,15 +98,15 @@ def test_a_statement_that_waits_past_its_deadline_is_in_time_and_not_overtaken(t
     league.commit_strategy(folder, notes, key=key)
     parcel, real = parcel_of(league.commit_decision, folder, WEIGHTS, key=key), time.time
     with league.serve(folder) as server, ThreadPoolExecutor(1) as pool:
-        with league.batch(folder) as office:
+        with league.batch(folder) as writer:
             reply = pool.submit(post, server.url, parcel, timeout=30)
             until(lambda: waiting(folder))
             monkeypatch.setattr(time, "time", lambda: real() + 2 * HOUR)
-            league.rule(office, add_asset="DDD", reason="Listed.")
+            league.rule(writer, add_asset="DDD", reason="Listed.")
         assert reply.result().status_code == 200, reply.result().text
         until(lambda: not waiting(folder))
-        with open_office(folder) as office:
-            assert office.store.head().time < deadline < office.now(None)
+        with open_writer(folder) as writer:
+            assert writer.log.head().time < deadline < writer.now(None)
     assert league.verify(folder / "public").ok
 
 
@@ -161,7 +161,7 @@ def test_stopping_writes_what_was_stamped(world):
     world.enter("ada")
     parcel, size = decision(world, "ada"), world.size
     server = league.serve(world.folder)
-    with at_work(world.folder, None):
+    with writing_to(world.folder, None):
         with pytest.raises(httpx.ReadTimeout):
             post(server.url, parcel, FRIDAY, timeout=0.2)
         until(lambda: waiting(world.folder))
@@ -171,9 +171,9 @@ def test_stopping_writes_what_was_stamped(world):
 
 
 def test_an_operators_statement_is_not_taken_though_it_is_valid(world):
-    with open_office(world.folder) as office:
+    with open_writer(world.folder) as writer:
         event = Ruling(season="spring", ruling=Cancel(act="cancel"), reason="No.")
-        signed = statement(office.state.league.id, event, office.signers()[0], office.store.head().hash)
+        signed = statement(writer.state.league.id, event, writer.signers()[0], writer.log.head().hash)
     with league.serve(world.folder) as server:
         reply = post(server.url, Parcel(statements=(signed,), blobs=()))
     assert (reply.status_code, size_of(world.folder)) == (422, 2)

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 import league
 from league.site import paths
-from league.views.board import Tracks
+from league.views.rows import Tracks
 from tests.league.site.hosting import hosted
 from tests.outside import program
 from tests.world import World, season_file

@@ -12,12 +12,11 @@ import league
 from league.protocol.decisions import RunDecisions, pack
 from league.protocol.events import RunRecorded
 from league.protocol.values import NAME
-from league.reader.location import at_work
-from league.reader.replay import read_league
 from league.site import pages, paths
 from league.site.build import write_site
+from league.store.access import read_league, writing_to
 from league.verifier.page_marks import read_marks
-from league.views.board import Tracks
+from league.views.rows import Tracks
 from ledger.hashing import blob_digest
 from tests.world import World, after, before, files_of, made_up_prices, season_file, start
 
@@ -153,10 +152,10 @@ def test_full_pages_of_the_log_and_of_rounds_are_made_once(tmp_path, made):
     world = World(tmp_path, season=season_file(rounds=64))
     world.prices = made_up_prices(days=600)
     world.enter("ada", "bob")
-    with league.batch(world.folder) as office:
+    with league.batch(world.folder) as writer:
         for number in range(1, 65):
             for name in ("ada", "bob"):
-                league.commit_decision(office, {"AAA": 0.5}, key=world.key(name), round=number)
+                league.commit_decision(writer, {"AAA": 0.5}, key=world.key(name), round=number)
     for number in (62, 64):
         made.clear()
         world.release(number)
@@ -296,8 +295,8 @@ def test_a_code_entry_shows_the_weights_that_its_run_recorded(world, tmp_path):
     league.reveal_strategy(world.folder, code, key=world.key("ada"))
     run = RunDecisions(weights=(None, *[pack([0, 375 * 10**9, 0])] * 3)).encode()
     about = {"season": "spring", "entry": "ada", "seed": 0, "trace": None, "fault": None, "reason": ""}
-    with at_work(world.folder, None) as (office, now):
-        office.record(RunRecorded(decisions=blob_digest(run), **about), now, [run])
+    with writing_to(world.folder, None) as (writer, now):
+        writer.record(RunRecorded(decisions=blob_digest(run), **about), now, [run])
     league.publish(world.folder)
     assert "2 12 Jan 2024 37.5 37.5 1 5 Jan 2024 No order" in text_of(
         world, paths.entry_page("spring", "ada")

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 import league
-from league.store.writer import Office
+from league.store.writer import Writer
 from ledger.receipt import parse_receipt
 from tests.hosts import Host, add_settings
 from tests.world import before, files_of
@@ -42,16 +42,16 @@ def test_records_from_before_the_push_command_are_pushed_before_their_receipt(wo
 
 
 def test_no_checkpoint_leaves_while_the_host_is_down_or_in_a_batch(world, host):
-    with closing(Office(world.folder)) as office:
-        with office.writing(), pytest.raises(league.Refused, match="batch"):
-            office.published()
+    with closing(Writer(world.folder)) as writer:
+        with writer.writing(), pytest.raises(league.Refused, match="batch"):
+            writer.published()
         host.go_down()
         with pytest.raises(league.Unavailable):
             world.commit("ada", 1)
         with pytest.raises(league.Unavailable):
-            office.published()
+            writer.published()
         host.come_back()
-        assert office.published().size == host.size
+        assert writer.published().size == host.size
 
 
 def test_publish_pushes_the_log_and_the_site_together(world, host):
@@ -62,7 +62,7 @@ def test_publish_pushes_the_log_and_the_site_together(world, host):
 
 
 def test_what_is_written_under_the_lock_is_pushed(world, host):
-    with closing(Office(world.folder)) as office, office.locked():
+    with closing(Writer(world.folder)) as writer, writer.locked():
         (world.public / "note.txt").write_text("hello")
     assert (host.folder / "note.txt").exists()
 

@@ -7,7 +7,7 @@ import pytest
 
 import league
 from league.store import score_cache
-from league.store.writer import Office
+from league.store.writer import Writer
 from scoring.v1.cohort import Cohort
 
 
@@ -20,8 +20,8 @@ def kept(world, monkeypatch):
 
 
 def recalled(world):
-    with closing(Office(world.folder)) as office:
-        return score_cache.recall_memo(world.folder, office.store, "spring")
+    with closing(Writer(world.folder)) as writer:
+        return score_cache.recall_memo(world.folder, writer.log, "spring")
 
 
 def test_a_later_command_plays_only_the_new_rounds_and_signs_the_right_board(kept, monkeypatch):
@@ -60,8 +60,8 @@ def test_a_memo_runs_no_code(kept):
         def __reduce__(self):
             return os.mkdir, (str(kept.root / "sprung"),)
 
-    with closing(Office(kept.folder)) as office:
-        score_cache.keep_memo(kept.folder, office.store, "spring", Trap())
+    with closing(Writer(kept.folder)) as writer:
+        score_cache.keep_memo(kept.folder, writer.log, "spring", Trap())
     assert (
         pickle.dumps(Trap(), pickle.HIGHEST_PROTOCOL) in next((kept.folder / "cache").iterdir()).read_bytes()
     )

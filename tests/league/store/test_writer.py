@@ -81,9 +81,9 @@ def test_a_writer_killed_at_any_step_may_lose_its_store_too_and_go_another_way(s
         for path in folder.glob("log.sqlite*"):
             path.unlink()
         league.restore(folder / "public", folder / "private", folder)
-        with league.batch(folder) as office:
+        with league.batch(folder) as writer:
             for name in ("bob", "cy"):
-                league.commit_strategy(office, scene.world.notes, key=scene.world.key(name))
+                league.commit_strategy(writer, scene.world.notes, key=scene.world.key(name))
         assert scene.check() == size + 4
     assert step > 75
 

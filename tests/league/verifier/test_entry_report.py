@@ -1,6 +1,6 @@
 import json
 
-from league.reader.replay import read_league
+from league.store.access import read_league
 from league.verifier.entry_report import describe_entry
 
 

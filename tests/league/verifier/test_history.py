@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import league
-from league.reader.replay import read_league
+from league.store.access import read_league
 from league.verifier import forks
 from ledger import merkle
 from ledger.checkpoint import parse_checkpoint, sign_checkpoint

@@ -4,8 +4,8 @@ import pytest
 
 import league
 from league.protocol.events import AnchorRecorded
-from league.reader.location import at_work
-from league.store.writer import Office
+from league.store.access import writing_to
+from league.store.database import Database
 from league.verifier.mirror import CACHE
 from ledger import merkle
 from ledger.checkpoint import sign_checkpoint
@@ -23,9 +23,9 @@ def mirror(world):
 
 
 def pad(folder, count, size=1):
-    with at_work(folder, None) as (office, now):
+    with writing_to(folder, None) as (writer, now):
         for _ in range(count):
-            office.record(AnchorRecorded(size=size, method="timestamp", evidence=b""), now)
+            writer.record(AnchorRecorded(size=size, method="timestamp", evidence=b""), now)
 
 
 def refused(source, mirror, reason):
@@ -106,7 +106,7 @@ def test_no_damaged_file_gets_in_and_the_mirror_carries_on(world, mirror):
 
 def test_a_record_that_breaks_the_rules_is_not_mirrored(world, mirror, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Office, "admit", lambda *_: Admission({}, {}))
+        patch.setattr(Database, "admit", lambda *_: Admission({}, {}))
         pad(world.folder, 1, size=99)
     refused(world.public, mirror, "record 4: an anchor is over an earlier")
 

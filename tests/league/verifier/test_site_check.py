@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import league
-from league.reader.replay import read_league
+from league.store.access import read_league
 from league.verifier import site_check
 from league.views.figures import COLUMNS, is_rounding_of
 from tests.league.site.hosting import hosted

@@ -7,9 +7,10 @@ import pytest
 
 import league
 from league.protocol.events import AnchorRecorded
-from league.reader.location import address, at_work
+from league.reader.location import address
 from league.reader.replay import replay
-from league.store.writer import clock
+from league.store.access import writing_to
+from league.store.clock import clock
 from league.verifier.timing import check_timing
 from ledger.anchors.cosignature import cosign
 from ledger.checkpoint import parse_checkpoint
@@ -45,8 +46,8 @@ class Watched(World):
         return {each["entry"]: each["level"] for each in self.timing()["entries"]}
 
     def plant(self, size, method, evidence):
-        with at_work(self.folder, None) as (office, now):
-            office.record(AnchorRecorded(size=size, method=method, evidence=evidence), now)
+        with writing_to(self.folder, None) as (writer, now):
+            writer.record(AnchorRecorded(size=size, method=method, evidence=evidence), now)
 
     @property
     def checkpoint(self):

@@ -11,8 +11,8 @@ from scipy import stats
 import league
 from league.views import luck
 from league.views.axes import percent_scale, thinned, time_ticks
-from league.views.board import Tracks
 from league.views.charts import Charts, drawn_rows
+from league.views.rows import Tracks
 
 BARS, DRAWS = 250, 4_000
 

@@ -9,7 +9,7 @@ import pytest
 
 import league
 from league.tables.types import ReturnsTable
-from league.views.board import Tracks
+from league.views.rows import Tracks
 
 MARKUP = '</title><script>alert("x")</script>'
 

@@ -1,0 +1,101 @@
+"""Reads a board: as it was signed, as the log projects it, or for one round."""
+
+from dataclasses import replace
+
+from league.errors import BadInput
+from league.protocol import calendar
+from league.protocol.boards import SignedBoard
+from league.protocol.projection import project, season_input
+from league.protocol.season import Rules
+from league.protocol.state import Season
+from league.reader.location import Location
+from league.reader.replay import Snapshot
+from league.reader.selection import choose_season
+from league.reader.standings import standings
+from league.store.access import read_league
+from league.views.board import Board
+from scoring.errors import ScoringError
+
+
+def board(
+    league: Location,
+    *,
+    season: str | None = None,
+    round: int | None = None,
+    as_of: int | None = None,
+    live: bool = False,
+    diagnostics: bool = False,
+) -> Board:
+    """A season's latest signed board. With `live`, or if none is signed yet, what the log projects to now.
+
+    `as_of` projects the records up to that index, and `round` gives one round's own figures.
+    """
+    if round is not None and diagnostics:
+        raise BadInput("diagnostics are of a whole season. Leave out --round or --diagnostics.")
+    with read_league(league, as_of) as snapshot:
+        chosen, rules = choose_season(snapshot.state, season)
+        if round is not None:
+            return _round_board(snapshot, rules, round)
+        if chosen.board is None or live or as_of is not None:
+            shown = project(snapshot.state, chosen.name, snapshot.head.time, snapshot.archive)
+            projected = standings(snapshot, shown)
+            return _diagnosed(projected, snapshot, chosen) if diagnostics else projected
+        signed = snapshot.archive.board(chosen.board.digest)
+        latest = standings(snapshot, signed, notes=_outdated(snapshot, chosen, signed))
+    if not diagnostics:
+        return latest
+    with read_league(league, chosen.board.record) as then:
+        return _diagnosed(latest, then, chosen)
+
+
+def _diagnosed(shown: Board, snapshot: Snapshot, season: Season) -> Board:
+    """Rows without a position are left out: a track of chosen reveals would pass for skill."""
+    import numpy as np
+
+    from scoring.diagnostics.report import Trading, diagnose
+    from scoring.v1.season import histories
+
+    given = season_input(snapshot.state, season.name, snapshot.head.time, snapshot.archive)
+    ranked = [row.entry for row in shown.rows if row.position is not None]
+    if not given.rounds or not ranked:
+        return shown
+    past = histories(given)
+    tracks = {name: past.entries[name] for name in ranked}
+    found = diagnose(
+        ranked,
+        np.column_stack([each.returns for each in tracks.values()]),
+        given.terms.periods_per_year,
+        benchmark=past.benchmark,
+        trading={name: Trading(each.turnover, each.costs, rps=each.rps) for name, each in tracks.items()},
+        seed=season.seed,
+    )
+    return replace(shown, diagnostics=found)
+
+
+def _round_board(snapshot: Snapshot, rules: Rules, number: int) -> Board:
+    from scoring.v1.season import score_round
+
+    try:
+        rows = score_round(
+            season_input(snapshot.state, rules.name, snapshot.head.time, snapshot.archive), number
+        )
+    except ScoringError as error:
+        raise BadInput(str(error)) from None
+    league = snapshot.state.league
+    shown = SignedBoard(
+        league.id, rules.name, league.rehearsal, rules.scorer, number, False, None, None, rows
+    )
+    return standings(snapshot, shown, round=number)
+
+
+def _outdated(snapshot: Snapshot, season: Season, signed: SignedBoard) -> list[str]:
+    assert season.board
+    rules = snapshot.state.season(season.name)[1]
+    through = calendar.through_round(season, rules, snapshot.head.time)
+    if season.restates == season.board.digest:
+        return ["A correction or ruling has come since this was signed. --live shows the board with it."]
+    if through > signed.through_round:
+        return [
+            f"Prices are out through round {through}, which no signed board covers yet. --live shows that."
+        ]
+    return []

@@ -1,0 +1,23 @@
+"""What an operator's folder holds.
+
+log.sqlite   the store          private/   keys, and data that is not revealed yet
+public/      the published log  cache/     sums that speed up the next board; safe to delete
+"""
+
+from pathlib import Path
+
+from league.reader.location import Address
+
+STORE = "log.sqlite"
+PRIVATE = "private"
+OPERATOR_KEY = f"{PRIVATE}/operator.key"
+LOCK = ".lock"
+LOCK_SECONDS = 300
+
+
+def has_store(folder: Path) -> bool:
+    return (folder / STORE).is_file()
+
+
+def is_operators_folder(address: Address) -> bool:
+    return not address.is_url and has_store(Path(address.where))
