@@ -20,7 +20,7 @@ from league.protocol.limits import MAX_ENTRIES
 from league.runner.api import check_hidden
 from league.runner.backtest import Backtester, make_backtester
 from league.runner.executors import open_executor
-from league.runner.sandbox.promises import choose, require
+from league.runner.isolation import choose, require
 from league.tables.prices import read_prices
 from league.tables.season_prices import rows_of
 from league.tables.types import UNANSWERED, PriceTable, Reading

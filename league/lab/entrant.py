@@ -33,9 +33,9 @@ from league.reader.selection import choose_entry, own_entries
 from league.reader.usage import usage_line, usage_of
 from league.runner.backtest import Backtester
 from league.runner.executors import open_executor
+from league.runner.isolation import choose
 from league.runner.price_feed import PriceFeed
 from league.runner.sandbox.bare import Bare
-from league.runner.sandbox.promises import choose
 from league.tables.season_prices import as_prices, instants_of, read_season_prices, rows_of
 from league.tables.types import UNANSWERED, Reading
 from ledger.disk import write_atomic

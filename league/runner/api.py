@@ -23,12 +23,12 @@ from league.runner.asks import Ask
 from league.runner.backtest import make_backtester
 from league.runner.executors import open_executor
 from league.runner.faults import EntrantFault
+from league.runner.isolation import choose, require
 from league.runner.leaks import Scanner
 from league.runner.program import Program, program_of
 from league.runner.record import Recorded, due_runs, run_and_record
 from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.base import Sandbox
-from league.runner.sandbox.promises import choose, require
 from league.runner.validate import Validation, inspect_bundle
 from league.store.access import open_writer
 from league.tables.types import UNANSWERED, Reading

@@ -17,12 +17,12 @@ from league.reader.trace import Trace
 from league.runner.driver import Job, Outcome, job_for
 from league.runner.executors import open_executor
 from league.runner.faults import EntrantFault
+from league.runner.isolation import choose
 from league.runner.price_feed import PriceFeed
 from league.runner.program import program_of
 from league.runner.repeats import SLACK, same, with_time
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
-from league.runner.sandbox.promises import choose
 from league.runner.seasons import bundle_of, feed_of
 from ledger.display import one_line
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from league.errors import Unavailable
+from league.runner.isolation import require
 from league.runner.sandbox.container import Container
-from league.runner.sandbox.promises import require
 from tests.league.runner.kit import bubblewrap
 from tests.outside import missing, program
 

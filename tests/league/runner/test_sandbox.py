@@ -17,11 +17,11 @@ import pytest
 
 from league.errors import BadInput, Unavailable
 from league.runner.driver import play
+from league.runner.isolation import broken_promises, choose, require
 from league.runner.sandbox import bubblewrap as wrapping
 from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.base import ENVIRONMENT
 from league.runner.sandbox.container import Container
-from league.runner.sandbox.promises import broken_promises, choose, require
 from tests.league.runner.kit import agent, backtester, bubblewrap, job, naming, run, running, shown, strategy
 from tests.outside import ROOT, missing
 
@@ -184,8 +184,7 @@ def test_an_ordinary_user_gets_the_same_promises():
             shutil.copytree(ROOT / package, folder / package)
         shutil.copy(ROOT / "league/errors.py", folder / "league")
         script = (
-            "import json; from league.runner.sandbox.promises import *\n"
-            "print(json.dumps(broken_promises(choose())))"
+            "import json; from league.runner.isolation import *\nprint(json.dumps(broken_promises(choose())))"
         )
         said = subprocess.check_output(
             ["/usr/bin/python3", "-c", script], cwd=folder, user=54321, group=54321, extra_groups=[]
