@@ -32,6 +32,7 @@ from cli import (
 )
 from cli.help import Group
 from cli.output import complain, print_json, progress_bar, reader_may_leave, say
+from league.keywords import with_flags
 
 REFUSED, BAD_INPUT, OUTSIDE, INTERRUPTED = 1, 2, 3, 130
 
@@ -66,9 +67,7 @@ app.add_typer(inspect.app, name="inspect", cls=Group)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        say(f"forward-league {version('forward-league')}")
+        say(f"forward-league {league.__version__}")
         raise typer.Exit
 
 
@@ -111,7 +110,7 @@ def _explain(error: BaseException) -> tuple[int, str]:
     if isinstance(error, league.LeagueError):
         statuses = {league.Refused: REFUSED, league.BadInput: BAD_INPUT}
         status = next((status for kind, status in statuses.items() if isinstance(error, kind)), OUTSIDE)
-        return status, str(error)
+        return status, with_flags(error)
     if isinstance(error, typer.TyperException):
         path = getattr(getattr(error, "ctx", None), "command_path", "league")
         return BAD_INPUT, f"{error.format_message().rstrip('.')}. See `{path} --help`."

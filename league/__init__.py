@@ -6,4 +6,13 @@ does not wait for NumPy.
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from league.keywords import naming_keywords as _naming_keywords
+
+__version__ = "0.1.0"
+
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    globals()[name] = value = _naming_keywords(_load(name))
+    return value

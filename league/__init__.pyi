@@ -86,3 +86,5 @@ from .verifier.verify import verify as verify
 from .views.board import Board as Board
 from .views.rows import Gate as Gate
 from .views.rows import Row as Row
+
+__version__: str

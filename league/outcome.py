@@ -1,8 +1,10 @@
-"""What a command that writes has to say."""
+"""What calls give back: the outcome of one that writes, and the base of every result that can fail."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Self
+
+from league.errors import LeagueError
 
 
 @dataclass(frozen=True)
@@ -29,3 +31,20 @@ class Outcome:
         known = asdict(self)
         details: dict[str, Any] = known.pop("details")
         return {name: value for name, value in known.items() if value is not None} | details
+
+
+class Fallible:
+    """A result with `ok`. It is true only if it is `ok`, so a failure cannot be mistaken for a pass."""
+
+    def __bool__(self) -> bool:
+        return self._fault() is None
+
+    def raise_if_failed(self) -> Self:
+        """Give this result back if it is `ok`. Otherwise raise the `LeagueError` that says what failed."""
+        if fault := self._fault():
+            raise fault
+        return self
+
+    def _fault(self) -> LeagueError | None:
+        """None exactly when `ok` is true."""
+        raise NotImplementedError

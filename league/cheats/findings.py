@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+from league.errors import LeagueError, Refused
+from league.outcome import Fallible
+
 FALSE_ALARM = 1e-5
 """The most that a product which just keeps its promise fails one finding by chance."""
 
@@ -28,7 +31,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class CheatResult(Claim):
+class CheatResult(Claim, Fallible):
     runs: int = 0
     admitted: int = 0
     naive_admitted: int | None = None
@@ -54,9 +57,12 @@ class CheatResult(Claim):
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {key: getattr(self, key) for key in ("control", "rate", "naive_rate", "ok")}
 
+    def _fault(self) -> LeagueError | None:
+        return None if self.ok else Refused(f"{self.name} succeeded in {self.admitted} of {self.runs} runs.")
+
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Fallible):
     seed: int
     runs: int
     findings: tuple[CheatResult, ...]
@@ -85,6 +91,9 @@ class Audit:
             "summary": self.summary,
             "findings": [finding.to_json() for finding in self.findings],
         }
+
+    def _fault(self) -> LeagueError | None:
+        return None if self.ok else Refused(self.summary)
 
 
 def find(claim: Claim, runs: Sequence[Attempt]) -> CheatResult:

@@ -6,10 +6,11 @@ from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-from league.errors import Unavailable
+from league.errors import LeagueError, Unavailable
 from league.lab.chat import Completion, said_by
 from league.lab.recording import Model
 from league.lab.tasks import Task
+from league.outcome import Fallible
 from league.protocol.bundle import Bundle
 from league.runner.backtest import Backtester
 from league.runner.sandbox.base import Sandbox
@@ -71,7 +72,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Generated:
+class Generated(Fallible):
     model: str
     judge: str | None
     turns: int
@@ -109,6 +110,9 @@ class Generated:
             "by_difficulty": self.by_difficulty,
             "note": self.note,
         }
+
+    def _fault(self) -> LeagueError | None:
+        return next((Unavailable(each.error) for each in self.results if each.error), None)
 
 
 @dataclass(frozen=True)

@@ -78,10 +78,10 @@ class Searched:
     @property
     def _first_loss(self) -> list[str]:
         lost = [trial for trial in self.lineage if trial.status in ("invalid", "failed")]
-        return [
-            f"The first that was lost, {each.name}: {each.reason.removesuffix('.')}. --json has every reason."
-            for each in lost[:1]
-        ]
+        if not lost:
+            return []
+        reason = lost[0].reason.removesuffix(".")
+        return [f"The first that was lost, {lost[0].name}: {reason}. The JSON result has every reason."]
 
     def to_json(self) -> dict[str, Any]:
         (holdout,) = replace(self.board, rows=(self.holdout,)).to_json()["rows"]

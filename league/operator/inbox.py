@@ -12,7 +12,8 @@ from typing import Any, Literal
 
 from league.config.paths import Files, paths_of
 from league.config.times import When
-from league.errors import BadInput, Refused, Unavailable, cause_of
+from league.errors import BadInput, LeagueError, Refused, Unavailable, cause_of
+from league.outcome import Fallible
 from league.protocol.values import counted, show_time
 from league.reader.location import Location
 from league.store import parcel_file
@@ -45,7 +46,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Intake:
+class Intake(Fallible):
     league_id: str
     files: tuple[Answer, ...]
 
@@ -72,6 +73,10 @@ class Intake:
 
     def to_json(self) -> dict[str, Any]:
         return {"ok": self.ok, "changed": self.changed, "message": self.message} | asdict(self)
+
+    def _fault(self) -> LeagueError | None:
+        said = "; ".join(f"{each.file}: {each.reason}" for each in self.files if each.status != "accepted")
+        return None if self.ok else (BadInput if self.exit_status == 2 else Refused)(said)
 
 
 def accept(folder: Location, files: Files, *, at: When | None = None) -> Intake:

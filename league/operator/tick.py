@@ -11,14 +11,14 @@ from league.config import toml
 from league.config.paths import File
 from league.config.settings import SETTINGS, read_settings
 from league.config.times import When
-from league.errors import Unavailable, cause_of
+from league.errors import LeagueError, Unavailable, cause_of
 from league.operator.anchors import anchor
 from league.operator.boards import publish
 from league.operator.inbox import accept
 from league.operator.price_command import read_price_command, release_from
 from league.operator.releases import is_release_due, reveal_data
 from league.operator.unsealing import gather_beacons, open_escrowed
-from league.outcome import Outcome
+from league.outcome import Fallible, Outcome
 from league.protocol.values import counted, show_time
 from league.reader.location import Location
 from league.store.access import open_writer, writing_to
@@ -37,7 +37,7 @@ class Step:
 
 
 @dataclass
-class Tick:
+class Tick(Fallible):
     league_id: str
     time: str
     steps: list[Step] = field(default_factory=list)
@@ -83,6 +83,9 @@ class Tick:
                 Step(name, "done" if outcome.changed else "idle", outcome.message, outcome.warnings)
             )
         return True
+
+    def _fault(self) -> LeagueError | None:
+        return None if self.ok else Unavailable(self.error)
 
 
 def tick(folder: Location, *, inbox: File | None = None, at: When | None = None) -> Tick:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
+from league.errors import LeagueError, Refused
+from league.outcome import Fallible
 from league.protocol.bundle import Bundle
 from league.protocol.values import counted
 from league.runner.faults import EntrantFault
@@ -63,7 +65,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Validation:
+class Validation(Fallible):
     kind: Kind | None
     files: int
     bytes: int
@@ -91,6 +93,9 @@ class Validation:
 
     def to_json(self) -> dict[str, Any]:
         return {"ok": self.ok, **asdict(self)}
+
+    def _fault(self) -> LeagueError | None:
+        return None if self.ok else Refused(self.first_error)
 
 
 def inspect_bundle(bundle: Bundle, lone_name: str | None = None) -> Validation:

@@ -9,7 +9,8 @@ from typing import Any
 
 import league
 from league.config.paths import File
-from league.errors import BadInput
+from league.errors import BadInput, LeagueError, Refused
+from league.outcome import Fallible
 from league.protocol.state import Release
 from league.showcase.field import CREDIT, players
 from league.showcase.season import MAX_ROUNDS, ORIGIN, SEASON, play
@@ -23,7 +24,7 @@ MAX_ENTRANTS = 5_000
 
 
 @dataclass(frozen=True)
-class Demo:
+class Demo(Fallible):
     folder: Path
     board: Board
     verification: Verification
@@ -70,6 +71,9 @@ class Demo:
             "edit": self.edit,
             "edited": self.edited.to_json(),
         }
+
+    def _fault(self) -> LeagueError | None:
+        return None if self.ok else self.verification._fault() or Refused("the edited copy verified.")
 
 
 def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) -> Demo:

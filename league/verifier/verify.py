@@ -7,7 +7,8 @@ from itertools import chain
 from typing import Any
 
 from league.config.paths import File, Files
-from league.errors import Corrupt, Refused
+from league.errors import Corrupt, LeagueError, Refused
+from league.outcome import Fallible
 from league.protocol.rules.boards import WrongBoard
 from league.protocol.state import State
 from league.protocol.values import counted
@@ -28,7 +29,7 @@ class Failure:
 
 
 @dataclass
-class Verification:
+class Verification(Fallible):
     ok: bool = True
     league_id: str | None = None
     origin: str | None = None
@@ -64,6 +65,11 @@ class Verification:
             self.find(check, question())
         except Refused as error:
             self.fail(check, error)
+
+    def _fault(self) -> LeagueError | None:
+        if self.ok or self.failure is None:
+            return None
+        return Refused(f"the league does not verify: {with_record(self.failure.index, self.failure.reason)}")
 
 
 _UNASKED = {

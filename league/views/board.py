@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from os import PathLike
@@ -79,6 +79,19 @@ class Board:
     @property
     def marks(self) -> str:
         return "A * marks an e-value that is a discovery at 5%." * any(row.discovery for row in self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __contains__(self, entry: object) -> bool:
+        return any(entry in (row.entry, row) for row in self.rows)
+
+    def __bool__(self) -> bool:
+        """A board with no rows is still a board."""
+        return True
 
     def row(self, entry: str) -> Row:
         return {row.entry: row for row in self.rows}[entry]

@@ -1,8 +1,9 @@
 """Runs a page of the manual as it is written.
 
 A fenced block whose first line is `# FILE`, in any language but `sh`, is written to that file. An `sh`
-block is run by bash. Other blocks are only shown. The `league` on the PATH is the real one, with a clock that
-tests set.
+block is run by bash. A `text` block right after one shows its output: each of its lines must be printed, in
+that order, where `...` stands for anything and all white space is alike. Other blocks are only shown. The
+`league` on the PATH is the real one, with a clock that tests set.
 """
 
 import os
@@ -10,6 +11,7 @@ import re
 import subprocess
 import sys
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,6 +44,14 @@ def blocks(page):
     return found
 
 
+def check_shown(shown, printed):
+    rest = " ".join(printed.split())
+    for line in shown.splitlines():
+        for part in filter(None, (" ".join(each.split()) for each in line.split("..."))):
+            assert part in rest, f"the page shows {line!r}, and the output was:\n{printed}"
+            rest = rest.partition(part)[2]
+
+
 class Guide:
     def __init__(self, page, folder: Path):
         self.blocks, self.folder = blocks(page), folder
@@ -56,13 +66,15 @@ class Guide:
         chosen = [block for block in self.blocks if block.heading == heading]
         assert chosen, f"no block stands under {heading!r}"
         printed = ""
-        for block in chosen:
+        for earlier, block in pairwise([None, *chosen]):
             text = block.text
             for placeholder, value in (replace or {}).items():
                 text = text.replace(placeholder, str(value))
             if block.language == "sh":
                 printed += self.shell(text, **options)
                 self.unused.discard(block)
+            elif block.language == "text" and earlier and earlier.language == "sh":
+                check_shown(text, self.last_output)
             elif named := re.match(r"# (\S+\.\w+)\n", text):
                 path = Path(options.get("cwd") or self.folder) / named[1]
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -85,4 +97,5 @@ class Guide:
             timeout=600,
         )
         assert done.returncode == status, f"{script}\n{done.stdout}\n{done.stderr}"
+        self.last_output = done.stdout + done.stderr
         return done.stdout

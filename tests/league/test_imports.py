@@ -7,11 +7,12 @@ import league
 from tests.outside import ROOT
 
 
-def test_verifying_loads_neither_the_runner_nor_the_lab():
+def test_verifying_loads_no_store_key_file_shell_runner_or_lab():
     script = """
 import sys, league
 assert league.verify(sys.argv[1], season="held", entry="bo").ok
-assert not [name for name in sys.modules if name.startswith(("league.runner", "league.lab"))]
+barred = ("league.runner", "league.lab", "league.store", "league.config.keys", "ledger.store", "sqlite")
+assert not [name for name in sys.modules if name.startswith(barred)]
 """
     subprocess.run([sys.executable, "-c", script, ROOT / "fixtures/golden/1/league/public"], check=True)
 

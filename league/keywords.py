@@ -1,0 +1,84 @@
+"""Makes an error that leaves a public call name that call's keywords, in place of the command's flags.
+
+Messages are written once, with flags. A flag that the call does not take is another command's, and stays.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial, wraps
+from typing import Any
+
+from league.errors import LeagueError
+
+_RENAMED = {"id": "league_id", "from": "from_index", "to": "to_index", "gate": "gates"}
+_READING = ("dates", "decimal", "units", "timezone", "encoding", "sheet", "stamps")
+_CHOICE = "dmy|mdy|point|comma|fraction|percent|prices|open|close|utf-8|cp1252|docker|podman|model"
+# Commands are in backticks and users' words in quotes. They are matched first, so that they are passed over.
+_FLAG = re.compile(
+    rf"""`[^`]*`|"[^"]*"|(?<![^\s(])--(?P<flag>[a-z][a-z-]*)(?![\w/]|\.\w)"""
+    rf"""(?: (?P<choices>(?:{_CHOICE})(?:(?:,| or) (?:{_CHOICE}))*)\b| (?P<placeholder>FILE|DIR|FOLDER)\b)?"""
+)
+_ORIGINAL = "_with_flags"
+
+Parameters = Mapping[str, inspect.Parameter]
+
+
+def with_flags(error: BaseException) -> str:
+    """The message as it was written, for the command line."""
+    return getattr(error, _ORIGINAL, str(error))
+
+
+def naming_keywords(call: Any) -> Any:
+    """Anything but a function is given back as it is."""
+    if not inspect.isfunction(call):
+        return call
+
+    @wraps(call, assigned=("__name__", "__qualname__", "__doc__", "__annotations__"))
+    def public(*arguments: Any, **keywords: Any) -> Any:
+        with _rewording(call):
+            result = call(*arguments, **keywords)
+        if inspect.isgeneratorfunction(inspect.unwrap(call)):
+            return _entered(result, call)
+        return _iterated(result, call) if isinstance(result, Generator) else result
+
+    public.__module__ = "league"  # Where pickle finds this very function.
+    return public
+
+
+@contextmanager
+def _entered(manager: Any, call: Callable[..., Any]) -> Iterator[Any]:
+    with _rewording(call), manager as value:
+        yield value
+
+
+def _iterated(items: Iterator[Any], call: Callable[..., Any]) -> Iterator[Any]:
+    with _rewording(call):
+        yield from items
+
+
+@contextmanager
+def _rewording(call: Callable[..., Any]) -> Iterator[None]:
+    try:
+        yield
+    except LeagueError as error:
+        setattr(error, _ORIGINAL, with_flags(error))
+        error.args = (_FLAG.sub(partial(_keyword, inspect.signature(call).parameters), str(error)),)
+        raise
+
+
+def _keyword(parameters: Parameters, found: re.Match[str]) -> str:
+    flag = (found["flag"] or "").replace("-", "_")
+    name = _RENAMED.get(flag, flag)
+    if name in _READING and "reading" in parameters:
+        form = f"`reading=Reading({name}={{}})`"
+    elif name in parameters or (name and any(each.kind is each.VAR_KEYWORD for each in parameters.values())):
+        form = f"`{name}={{}}`"
+    else:
+        return found[0]
+    if found["choices"]:
+        return re.sub(_CHOICE, lambda choice: form.format(f'"{choice[0]}"'), found["choices"])
+    if found["placeholder"] or name in _READING:
+        return form.format(found["placeholder"] or "...")
+    return form.format(True) if name in parameters and parameters[name].default is False else f"`{name}`"
