@@ -1,4 +1,4 @@
-"""The first thing to run."""
+"""The `demo` command, which plays and verifies a season on real prices."""
 
 from pathlib import Path
 from typing import Annotated

@@ -68,7 +68,10 @@ def _show_check(board: "Checked") -> None:
     say()
     _pairs(
         [
-            ("Sample", f"{row.bars:,} bar{'s' * (row.bars != 1)}, at {board.periods_per_year:,g} a year"),
+            (
+                "Sample",
+                f"{row.bars:,} bar{'' if row.bars == 1 else 's'}, at {board.periods_per_year:,g} a year",
+            ),
             ("Return", _fill("{total_return:+.1%}, with a drawdown of {max_drawdown:.1%}", figures)),
             ("Sharpe", _fill("{sharpe:.2f} a year", figures)),
             ("PSR", _fill("{psr:.3f}, before counting trials", figures)),
@@ -78,7 +81,7 @@ def _show_check(board: "Checked") -> None:
     table = new_table("Gate", "Status", f"Under the {board.preset} preset")
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     for gate in row.gates:
-        name = gate.name + " (soft)" * (gate.name in board.soft_gates)
+        name = f"{gate.name} (soft)" if gate.name in board.soft_gates else gate.name
         table.add_row(
             name, Text(gate.status, style=_STATUS_STYLES.get(gate.status, "")), escaped(gate.reason)
         )

@@ -76,7 +76,8 @@ def show_board(board: "league.Board") -> None:
             tuple(heading for heading, _ in figures.values()),
             console().width >= _ROOM_FOR_REASONS,
         )
-        table = new_table("#", "Entry", "Verdict", *numbers, *["Why"] * roomy, right=("#", *numbers))
+        why = ["Why"] if roomy else []
+        table = new_table("#", "Entry", "Verdict", *numbers, *why, right=("#", *numbers))
         for column in table.columns[: 3 + len(numbers)]:
             column.no_wrap, column.overflow = True, "ellipsis"
         for row in board.rows:
@@ -84,12 +85,13 @@ def show_board(board: "league.Board") -> None:
                 "-" if (value := row.figures.get(name)) is None else form(value)
                 for name, (_, form) in figures.items()
             ]
+            if roomy:
+                cells.append(escaped(row.reason))
             table.add_row(
                 "-" if row.position is None else str(row.position),
-                escaped(row.entry) + " *" * row.discovery,
+                escaped(row.entry) + (" *" if row.discovery else ""),
                 Text(row.verdict, style=_VERDICT_STYLES.get(row.verdict, "")),
                 *cells,
-                *[escaped(row.reason)] * roomy,
             )
         say()
         print_table(table, None if roomy else [escaped(row.reason) for row in board.rows])

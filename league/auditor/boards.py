@@ -26,9 +26,26 @@ def board(
     live: bool = False,
     diagnostics: bool = False,
 ) -> Board:
-    """A season's latest signed board. With `live`, or if none is signed yet, what the log projects to now.
+    """A season's latest signed board or, if none is signed yet, the board that the log gives now.
 
-    `as_of` projects the records up to that index, and `round` gives one round's own figures.
+    An operator's folder is read from its store. Any other league is verified first.
+
+    Args:
+        league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
+        season: The season's name. It may be left out if the league has only one.
+        round: Give the figures of this round alone.
+        as_of: Give the board of the records up to this index.
+        live: Give the board of the log as it stands, even if an earlier one is signed.
+        diagnostics: Add statistics that decide nothing, for the ranked rows. Not with `round`.
+
+    Returns:
+        The board. Its `record` is None if it is not a signed one.
+
+    Raises:
+        BadInput: There is no league at that path, a season must be named, or there is no such round or
+            record.
+        Refused: The league does not verify, has another id, or has no such season.
+        Unavailable: The league cannot be fetched.
     """
     if round is not None and diagnostics:
         raise BadInput("diagnostics are of a whole season. Leave out --round or --diagnostics.")

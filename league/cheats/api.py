@@ -14,10 +14,19 @@ MIN_RUNS, MAX_RUNS = 10, 100_000
 
 
 def audit(*, runs: int = 40, seed: int = 0, only: Iterable[str] | str = ()) -> Audit:
-    """Play known cheats, and honest controls, against this installation. `ok` says whether all is well.
+    """Play known cheats, and honest controls, against this installation.
 
-    `runs` is the number of attempts at each cheat that luck may let through. More make the limits tighter.
-    `only` names the ones to play. Each has dice of its own, so it gives the same result alone.
+    Args:
+        runs: The attempts at each cheat that luck may let through, from 10 to 100,000. More tighten the
+            limits.
+        seed: The seed of the random numbers. A cheat gives the same result alone as among the others.
+        only: The names of the cheats and controls to play. By default, all.
+
+    Returns:
+        A finding for each. The result is false if a cheat got through, or honest skill was shut out.
+
+    Raises:
+        BadInput: A number is out of range, or a name is unknown.
     """
     runs, seed = integer("runs", runs, MIN_RUNS, MAX_RUNS), integer("seed", seed, 0)
     known = [claim.name for claim in CATALOGUE]

@@ -63,16 +63,27 @@ class CheatResult(Claim, Fallible):
 
 @dataclass(frozen=True)
 class Audit(Fallible):
+    """What `audit` found. It is true only if every finding is.
+
+    Attributes:
+        seed: The seed of the random numbers.
+        runs: The number of attempts that was asked for.
+        findings: For each cheat or control: its `name`, its `runs`, how many were `admitted`, its `limit` and
+            `ok`.
+    """
+
     seed: int
     runs: int
     findings: tuple[CheatResult, ...]
 
     @property
     def ok(self) -> bool:
+        """Whether every cheat and every control kept within its limit."""
         return all(finding.ok for finding in self.findings)
 
     @property
     def summary(self) -> str:
+        """The result in plain words, with the names of any that failed."""
         if self.ok:
             return "No cheat got past its limit, and honest skill was admitted."
         failed = [finding for finding in self.findings if not finding.ok]
@@ -83,6 +94,7 @@ class Audit(Fallible):
         return " ".join(f"{label}: {', '.join(names)}." for label, names in parts.items() if names)
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league audit --json` prints."""
         return {
             "ok": self.ok,
             "seed": self.seed,

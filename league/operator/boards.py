@@ -16,7 +16,21 @@ from ledger.hashing import blob_digest
 
 
 def publish(folder: Location, *, season: str | None = None, at: When | None = None) -> Outcome:
-    """Score each season, sign every board that has changed, and bring `public/` up to date."""
+    """Score each season, sign every board that has changed, and bring `public/` up to date.
+
+    Args:
+        folder: The operator's folder, or the value of a `batch`.
+        season: Sign the board of this season only.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome whose `details["boards"]` lists the boards that were signed.
+
+    Raises:
+        BadInput: The folder is not an operator's.
+        Refused: There is no such season, or `at` is given outside a rehearsal.
+        Unavailable: The operator's folder is busy or cannot be written.
+    """
     with open_writer(folder) as writer, writer.locked():
         with writer.writing():
             now, league = writer.now(at), writer.state.league

@@ -86,9 +86,11 @@ def _last_prices(table: PriceTable, row: int) -> list[str | None]:
 
 def _moved(times: list[int], rules: Rules, first: int, last: int) -> list[str]:
     boundaries = [(f"The end of round {n}", rules.rounds[n - 1].end) for n in range(first, last + 1)]
-    boundaries = [("The start of round 1", rules.rounds[0].start)] * (first == 1) + boundaries
+    if first == 1:
+        boundaries.insert(0, ("The start of round 1", rules.rounds[0].start))
     moved = [(name, bar) for name, time in boundaries if (bar := times[boundary_row(times, time)]) != time]
+    if not moved:
+        return []
+    name, bar = moved[0]
     more = f" So do {len(moved) - 1:,} later boundaries." if len(moved) > 1 else ""
-    return [
-        f"{name} has no bar, and moves to the next one, {show_time(bar)}.{more}" for name, bar in moved[:1]
-    ]
+    return [f"{name} has no bar, and moves to the next one, {show_time(bar)}.{more}"]

@@ -38,7 +38,23 @@ def commit_data(
     reading: Reading = Reading(),
     at: When | None = None,
 ) -> Outcome:
-    """Commit a held-out season to its prices, before anyone enters. A copy is kept in `private/`."""
+    """Commit a held-out season to its prices, before anyone enters. A copy is kept in `private/`.
+
+    Args:
+        folder: The operator's folder, or the value of a `batch`.
+        prices: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
+        season: The season's name. It may be left out if only one fits.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome with the record's `index`, and `warnings` about prices that look wrong.
+
+    Raises:
+        BadInput: The folder is not an operator's, a season must be named, or the prices cannot be read.
+        Refused: The season is not held-out, is committed to other prices, or gets no round from these.
+        Unavailable: The operator's folder is busy or cannot be written.
+    """
     with writing_to(folder, at) as (writer, now):
         chosen, rules = choose_season(
             writer.state, season, lambda _, its: its.held_out, lambda each, _: not each.data
@@ -80,9 +96,23 @@ def reveal_data(
     reading: Reading = Reading(),
     at: When | None = None,
 ) -> Outcome:
-    """Release prices for every finished round that lacks them, or a held-out season's whole set.
+    """Release the prices of every finished round that lacks them, or all of a held-out season's.
 
-    `prices` is one or more files, `NAME=FILE`, or a DataFrame. A held-out season may leave it out.
+    Args:
+        folder: The operator's folder, or the value of a `batch`.
+        prices: One or more files, `NAME=FILE`, or a DataFrame. A held-out season may leave it out.
+        season: The season's name. It may be left out if only one fits.
+        dry_run: Check everything and say what would happen, but write nothing.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome with the `rounds` that were released, and `warnings` about prices that look wrong.
+
+    Raises:
+        BadInput: The folder is not an operator's, a season must be named, or the prices cannot be read.
+        Refused: It is too early, the prices do not cover a round, or they are not those committed to.
+        Unavailable: The operator's folder is busy or cannot be written.
     """
     with writing_to(folder, at) as (writer, now):
         chosen, rules = choose_season(
@@ -173,15 +203,12 @@ def _released(
 ) -> Outcome:
     rounds, times = tuple(range(event.first, event.last + 1)), prices.times
     span = f"{counted(len(times), 'bar')} from {show_time(times[0])} to {show_time(times[-1])}"
-    verb = (
+    did, would = (
         ("Released", "Would release") if isinstance(event, DataRevealed) else ("Corrected", "Would correct")
     )
-    message = (
-        f"{verb[dry_run]} {show_rounds(rounds)} of {event.season}: {span}."
-        + " Nothing was written." * dry_run
-    )
+    what = f"{show_rounds(rounds)} of {event.season}: {span}."
     return Outcome(
-        message,
+        f"{would} {what} Nothing was written." if dry_run else f"{did} {what}",
         changed=not dry_run,
         season=event.season,
         rounds=rounds,
@@ -201,7 +228,26 @@ def correct(
     reading: Reading = Reading(),
     at: When | None = None,
 ) -> Outcome:
-    """Replace the prices of a round, or of several in a row. The next board names the one it restates."""
+    """Replace the released prices of some rounds. The next board names the one that it restates.
+
+    Args:
+        folder: The operator's folder, or the value of a `batch`.
+        prices: One or more files, `NAME=FILE`, or a DataFrame.
+        round: The round to correct, or several in a row.
+        reason: Why, for everyone to read in the log.
+        season: The season's name. It may be left out if only one fits.
+        dry_run: Check everything and say what would happen, but write nothing.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome with the `rounds` that were corrected. `changed` is false if the prices are the same.
+
+    Raises:
+        BadInput: The rounds are not in a row, a season must be named, or the prices cannot be read.
+        Refused: These rounds cannot be corrected, or the prices do not cover them.
+        Unavailable: The operator's folder is busy or cannot be written.
+    """
     numbers = sorted({round} if isinstance(round, int) else set(round))
     if not numbers or numbers != list(range(numbers[0], numbers[-1] + 1)):
         raise BadInput("--round must name one round, or several in a row.")

@@ -25,9 +25,21 @@ _FIELD_SIZES = (1, 20, 100)
 def open_season(
     folder: Location, season: SeasonSource, *, dry_run: bool = False, at: When | None = None
 ) -> Outcome:
-    """Fix a season's rules in the log, from a TOML file or a mapping of the same shape.
+    """Open a season, which fixes its rules in the log.
 
-    A dry run checks them, and gives every instant and the Sharpe ratio that an entry will need.
+    Args:
+        folder: The operator's folder, or the value of a `batch`.
+        season: A season file in TOML, or a mapping of the same shape.
+        dry_run: Check the rules and list every round's times, but write nothing.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome whose `details` hold the `schedule`, and the Sharpe ratio that an entry will need.
+
+    Raises:
+        BadInput: The folder is not an operator's, or the season cannot be read.
+        Refused: The league's rules forbid it, as when the name is taken or the first deadline has passed.
+        Unavailable: The operator's folder is busy or cannot be written.
     """
     rules = read_season(season)
     blob = rules.encode()
@@ -122,7 +134,28 @@ def rule(
     cancel: bool = False,
     at: When | None = None,
 ) -> Outcome:
-    """Record one discretionary act, with its reason. `amend_rounds` holds the whole new schedule."""
+    """Record one of the operator's rulings, with its reason. Give exactly one act.
+
+    Args:
+        folder: The operator's folder, or the value of a `batch`.
+        reason: Why, for everyone to read in the log.
+        season: The season's name. It may be left out if only one fits.
+        disqualify: An entry to disqualify.
+        add_asset: An asset to add to the season.
+        rename_asset: An asset's name, and its new one.
+        retire_asset: An asset to take out of later rounds.
+        amend_rounds: A file or a mapping that holds the complete new schedule.
+        cancel: Cancel the season, so that nobody can be eligible.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome with the record's `index`. `changed` is false if the ruling was in force already.
+
+    Raises:
+        BadInput: Not exactly one act is given, a season must be named, or an argument cannot be read.
+        Refused: The league's rules forbid the ruling, or there is no such season, entry or asset.
+        Unavailable: The operator's folder is busy or cannot be written.
+    """
     acts = (disqualify, add_asset, rename_asset, retire_asset, amend_rounds, cancel or None)
     if sum(act is not None for act in acts) != 1:
         raise BadInput(
@@ -159,7 +192,7 @@ def rule(
             return Outcome("That is so already. Nothing changed.", changed=False, season=chosen.name)
         index = writer.record(event, now)
         ended = state.season(chosen.name)[0].no_awards != chosen.no_awards
-        warnings = (f"nobody can be eligible in season {chosen.name} any more",) * ended
+        warnings = (f"nobody can be eligible in season {chosen.name} any more",) if ended else ()
         message = f"Recorded the ruling ({act['act']}) in season {chosen.name}."
         return Outcome(message, season=chosen.name, index=index, warnings=warnings)
 

@@ -24,9 +24,9 @@ class Archive:
     def __init__(
         self, load: Callable[[bytes], bytes], recall: Callable[[str], Memo | None] = lambda _: None
     ) -> None:
-        """`load` gives the bytes that have a digest, or raises. `recall` gives a season's stored memo."""
+        """`load` gives the bytes that have a digest, or raises. `recall` reads a season's score cache."""
         self._recall = recall
-        self.memos: dict[str, Memo] = {}
+        self.score_caches: dict[str, Memo] = {}
         self.load = lru_cache(4)(load)
         self.prices = lru_cache(4)(self._prices)
         self.board = lru_cache(16)(self._board)
@@ -62,9 +62,9 @@ class Archive:
 
         return part(self.table(digest, assets), *rows, retired)
 
-    def memo(self, season: str) -> Memo:
+    def score_cache(self, season: str) -> Memo:
         from scoring.scorers import Memo
 
-        if season not in self.memos:
-            self.memos[season] = self._recall(season) or Memo()
-        return self.memos[season]
+        if season not in self.score_caches:
+            self.score_caches[season] = self._recall(season) or Memo()
+        return self.score_caches[season]

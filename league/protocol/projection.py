@@ -27,7 +27,7 @@ def project(state: State, name: str, time: int, archive: Archive) -> SignedBoard
         final=given.final,
         no_awards=season.no_awards,
         restates=season.restates,
-        rows=SCORERS[rules.scorer](given, archive.memo(name)),
+        rows=SCORERS[rules.scorer](given, archive.score_cache(name)),
     )
 
 

@@ -1,4 +1,4 @@
-"""Supplied returns before the same gates that judge a season."""
+"""`score` and `check`: judge a user's own returns by the same gates that judge a season."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -29,9 +29,15 @@ _VOUCHING = ("sample", "exposure", "control", "process", "mandate")
 
 @dataclass(frozen=True, kw_only=True)
 class Scored(Board):
+    """A `Board` of returns that were judged outside any league.
+
+    Attributes:
+        periods_per_year: The number of bars in a year, as given or as worked out.
+        soft_gates: The gates that warn, but do not bar a row.
+    """
+
     periods_per_year: float
     soft_gates: tuple[str, ...]
-    """Those that warn, but do not bar a row."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,18 +46,22 @@ class Checked(Scored):
 
     @property
     def verdict(self) -> signed.Verdict:
+        """The row's verdict, such as "eligible", "ineligible" or "inconclusive"."""
         return self.rows[0].verdict
 
     @property
     def eligible(self) -> bool:
+        """Whether the row passed every hard gate."""
         return self.rows[0].eligible
 
     @property
     def figures(self) -> Mapping[str, float | None]:
+        """The row's statistics by name, such as "sharpe" and "dsr"."""
         return self.rows[0].figures
 
     @property
     def gates(self) -> tuple[Gate, ...]:
+        """The row's result at each gate."""
         return self.rows[0].gates
 
     @property
@@ -74,12 +84,25 @@ def score(
     reading: Reading = UNANSWERED,
     benchmark_units: Units | None = None,
 ) -> Scored:
-    """Rank a field of tracks, and say which show skill.
+    """Rank a field of tracks, and say which show skill. A track is one strategy's returns, bar by bar.
 
-    `field` is a file, a mapping of name to returns, a table of bars by tracks, or SharpeBench's submissions
-    with `seeds` runs to a window. `benchmark` is a track of its own, or the name of one in the field.
-    `trials` is how many were tried in all, if more than the field holds. `gates` overrides the preset, as in
-    `{"deflation": 0.99, "reliability": {"windows": 4}}`.
+    Args:
+        field: A file, a mapping of name to returns, a table of bars by tracks, or SharpeBench's submissions.
+        preset: The name of the set of gates to judge by.
+        periods_per_year: The number of bars in a year. By default it is worked out from their times.
+        trials: How many were tried in all, if more than the field holds.
+        benchmark: A track of its own, or the name of one in the field.
+        diagnostics: Add statistics that decide nothing.
+        gates: Changes to the preset, as in `{"deflation": 0.99, "reliability": {"windows": 4}}`.
+        seeds: The number of runs to a window, in SharpeBench's submissions.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        benchmark_units: "fraction", "percent" or "prices", if the benchmark's units are not the field's.
+
+    Returns:
+        A board with a row for each track.
+
+    Raises:
+        BadInput: The returns cannot be read or could be read in two ways, or an argument is not valid.
     """
     judging = _judging(preset, gates)
     supplied = read(field, reading, integer("seeds", seeds, 1))
@@ -104,11 +127,30 @@ def check(
     reading: Reading = UNANSWERED,
     benchmark_units: Units | None = None,
 ) -> Checked:
-    """Judge one track, or one list of trades, as the best of `trials` that were tried.
+    """Judge one track of returns, or one list of trades, as the best of `trials` that were tried.
 
-    `trials` must be given. `incumbent` is the strategy that this one would replace, and `tried` is a table of
-    bars by every configuration of the search. Giving either adds its gate, as a soft one, to a preset that
-    lacks it. `entry` picks the track from several. The rest is as in `score`.
+    Giving `incumbent` or `tried` adds its gate, as a soft one, to a preset that lacks it.
+
+    Args:
+        returns: A file, a list, an array, a mapping or a pandas object.
+        trials: How many variants you tried, the discarded ones too. It must be given.
+        benchmark: A track of its own, or the name of one in `returns`.
+        incumbent: The returns of the strategy that this one would replace, given like `benchmark`.
+        tried: A table of bars by every configuration of the search.
+        preset: The name of the set of gates to judge by.
+        periods_per_year: The number of bars in a year. By default it is worked out from their times.
+        diagnostics: Add statistics that decide nothing.
+        gates: Changes to the preset, as in `{"deflation": 0.99, "reliability": {"windows": 4}}`.
+        entry: The track to judge, if `returns` holds several.
+        seeds: The number of runs to a window, in SharpeBench's submissions.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        benchmark_units: "fraction", "percent" or "prices", if the benchmark's units are not the track's.
+
+    Returns:
+        A board of one row. Read its `eligible`, since a board is true whatever its verdict.
+
+    Raises:
+        BadInput: `trials` is missing, the returns cannot be read as one track, or an argument is not valid.
     """
     if trials is None:
         raise BadInput(

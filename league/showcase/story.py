@@ -1,4 +1,4 @@
-"""What the demo shows: a real season, a board that doubts its winner, and a forgery that fails."""
+"""The demo: plays a season on real prices, verifies it, and shows that an edited copy fails."""
 
 import re
 import shutil
@@ -25,21 +25,32 @@ MAX_ENTRANTS = 5_000
 
 @dataclass(frozen=True)
 class Demo(Fallible):
+    """What `demo` made. It is true only if the league verified and its edited copy did not.
+
+    Attributes:
+        folder: The operator's folder, which is left for you to explore.
+        board: The season's final board.
+        verification: The result of verifying the league.
+        edit: What was changed in a copy of the league.
+        edited: The result of verifying that copy.
+        credit: The source of the prices.
+    """
+
     folder: Path
     board: Board
     verification: Verification
     edit: str
-    """What was changed in a copy of the league."""
     edited: Verification
     credit: str = CREDIT
 
     @property
     def ok(self) -> bool:
+        """Whether the league verified and its edited copy did not."""
         return self.verification.ok and not self.edited.ok
 
     @property
     def lessons(self) -> list[str]:
-        """Read off the board, so that they are true of any field."""
+        """What this board shows about luck and cheating, in plain words."""
         ranked = [row for row in self.board.rows if row.position is not None]
         best = max(ranked, key=lambda row: row.figures["total_return"] or 0)
         gain = f"The best raw return among the ranked is {best.entry}'s {best.figures['total_return']:+.1%}"
@@ -59,6 +70,7 @@ class Demo(Fallible):
         return lessons
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league demo --json` prints."""
         return {
             "ok": self.ok,
             "league_id": self.verification.league_id,
@@ -77,7 +89,19 @@ class Demo(Fallible):
 
 
 def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) -> Demo:
-    """Play a season on ECB prices, publish it and verify it. Without a folder, it goes in a temporary one."""
+    """Play a season on ECB prices, publish it and verify it. Then change a price in a copy, and verify that.
+
+    Args:
+        folder: A new or empty folder, or one that holds this same demo. By default, a new temporary one.
+        entrants: The number of entrants, from 1 to 5,000.
+        rounds: The number of rounds, from 1 to 500.
+
+    Returns:
+        The league's folder, its board and both verifications.
+
+    Raises:
+        BadInput: A number is out of range, or the folder holds something else.
+    """
     for flag, value, most in (("entrants", entrants, MAX_ENTRANTS), ("rounds", rounds, MAX_ROUNDS)):
         if not 1 <= value <= most:
             raise BadInput(f"--{flag} must be from 1 to {most:,}, not {value:,}.")

@@ -125,7 +125,9 @@ class SeasonPages:
             for entry in given.entries
         ]
         signed = replace(given, rounds=given.rounds[:through], entries=entries)
-        tracks = Tracks.of_season(signed, self.rows.keys() & names, self.snapshot.archive.memo(self.name))
+        tracks = Tracks.of_season(
+            signed, self.rows.keys() & names, self.snapshot.archive.score_cache(self.name)
+        )
         faithful = {
             name: own for name, own in tracks.returns.items() if _ends_as_signed(tracks, self.rows[name])
         }

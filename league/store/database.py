@@ -144,8 +144,8 @@ class Database:
 
     def save_score_cache(self) -> None:
         """After the records that they have summed are durable."""
-        for season, memo in self.archive.memos.items():
-            keep_memo(self.folder, self.log, season, memo)
+        for season, cache in self.archive.score_caches.items():
+            keep_memo(self.folder, self.log, season, cache)
 
     def _new_archive(self) -> Archive:
         return Archive(self._blob, partial(recall_memo, self.folder, self.log))

@@ -1,4 +1,4 @@
-"""What may be believed of one row, and what may not."""
+"""The report of `verify --entry`: what the log proves about one entry's row, and what it does not."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -161,7 +161,8 @@ def _standing(facts: Facts) -> Iterator[str]:
         )
         kind = "final" if row["final"] else "provisional"
         yield f"On the {kind} board of record {row['record']} it is {row['verdict']}, {place}{span}."
-        yield row["reason"] + " A correction or ruling has come since that board." * row["outdated"]
+        since = " A correction or ruling has come since that board." if row["outdated"] else ""
+        yield row["reason"] + since
     rounds = (f"{status.replace('-', ' ')}: {show_rounds(each)}" for status, each in facts["rounds"].items())
     yield f"{'; '.join(rounds).capitalize() or 'No round has closed yet'}."
     timing = facts["timing"]

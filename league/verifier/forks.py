@@ -103,7 +103,7 @@ def fixed_roots(claim: Claim) -> dict[int, bytes]:
 
 
 def _bag(peaks: list[bytes]) -> bytes:
-    """The root over whole subtrees, given from right to left."""
+    """The root over complete subtrees, given from right to left."""
     root = peaks[0]
     for peak in peaks[1:]:
         root = merkle.node_hash(peak, root)
@@ -141,7 +141,19 @@ def _text(claim: Claim) -> str:
 
 
 def check_fork(proof: File, *, league_id: str | None = None) -> Outcome:
-    """Check a proof that `verify` or `follow` wrote, offline. One that proves no fork is `Refused`."""
+    """Check, offline, a proof that a league's operator keys signed two histories.
+
+    Args:
+        proof: A file that `verify` or `follow` wrote.
+        league_id: The id of the league that the proof must be about, as 64 hex digits.
+
+    Returns:
+        An outcome that says which keys signed, and within how many records the histories differ.
+
+    Raises:
+        BadInput: The file cannot be read as a fork proof, or the id is malformed.
+        Refused: The file proves no fork, or is about another league.
+    """
     try:
         parsed = ForkProof.model_validate_json(read_bytes(Path(proof)))
     except ValidationError:

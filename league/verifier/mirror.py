@@ -40,9 +40,23 @@ _UNCHANGED = "The mirror is as it was."
 def follow(
     url: Location, folder: File, *, league_id: str | None = None, proof: File | None = None
 ) -> Outcome:
-    """Bring the mirror in `folder` up to date, all or nothing. A fork or a rollback is `Refused`.
+    """Bring a verified mirror of a league up to date, all or nothing.
 
-    A fork's proof is written to `proof`, or else in `folder`. A mirror stays with the league it began on.
+    Only new records are fetched and checked. A mirror stays with the league that it began on.
+
+    Args:
+        url: The league's URL or folder. It may end in `#id=HEX`.
+        folder: The mirror's own folder, which is made if need be.
+        league_id: The id that the league must have, as 64 hex digits.
+        proof: Where to write the proof of a fork. By default, in `folder`.
+
+    Returns:
+        An outcome whose `details` hold the mirror's `size` and the number of `new` records.
+
+    Raises:
+        BadInput: There is no league at that path, the id is malformed, or `folder` holds something else.
+        Refused: The league does not verify, is another league, has forked or was rolled back.
+        Unavailable: The league cannot be fetched, or another `follow` is at work in `folder`.
     """
     asked, folder = address(url, league_id), Path(folder)
     _check_folder(folder)

@@ -1,4 +1,4 @@
-"""The released prices in force, against a verifier's own.
+"""Compares the released prices that are in force with a verifier's own.
 
 Within one release, an asset's prices and the verifier's must differ by one factor. That is to say that every
 return agrees, over one bar or many, whatever a vendor has since done to rescale the history.
@@ -144,14 +144,14 @@ def _check_bars(span: _Span, own: _Own, rules: Rules, unknown: Times) -> None:
     times, close = np.array(span.bars.times, dtype=np.int64), span.bars.close
     between = np.arange(np.searchsorted(own.times, span.since), np.searchsorted(own.times, times[-1]))
     extra = between[~np.isin(own.times[between], times)]
-    for row, place in np.argwhere(own.priced[extra] & span.live[np.searchsorted(times, own.times[extra])])[
-        :1
-    ]:
+    if cell := _first_cell(own.priced[extra] & span.live[np.searchsorted(times, own.times[extra])]):
+        row, place = cell
         what = f"{rules.assets[place]} at {show_time(int(own.times[extra[row]]))}"
         raise Corrupt(f"{what}: the release has no such bar, and {own.quote(extra[row], place)}", span.record)
 
     spanned = span.live & (own.first < times[:, None]) & (times[:, None] < own.last)
-    for row, place in np.argwhere(np.isin(times, unknown)[:, None] & spanned & ~np.isnan(close))[:1]:
+    if cell := _first_cell(np.isin(times, unknown)[:, None] & spanned & ~np.isnan(close)):
+        row, place = cell
         what = f"{rules.assets[place]} at {show_time(int(times[row]))}"
         raise Corrupt(
             f"{what}: the release has {format_decimal(close[row, place])}, and your prices have no such bar",
@@ -160,9 +160,15 @@ def _check_bars(span: _Span, own: _Own, rules: Rules, unknown: Times) -> None:
 
     rows, shared = own.rows_at(times)
     shared[0] &= not span.joined
-    for row, place in np.argwhere(shared[:, None] & own.priced[rows] & span.live & np.isnan(close))[:1]:
+    if cell := _first_cell(shared[:, None] & own.priced[rows] & span.live & np.isnan(close)):
+        row, place = cell
         what = f"{rules.assets[place]} at {show_time(int(times[row]))}"
         raise Corrupt(f"{what}: the release has a gap, and {own.quote(rows[row], place)}", span.record)
+
+
+def _first_cell(marked: Bools) -> tuple[int, int] | None:
+    cells = np.argwhere(marked)
+    return (int(cells[0, 0]), int(cells[0, 1])) if len(cells) else None
 
 
 def _check_bridges(span: _Span, own: _Own, rules: Rules) -> None:
@@ -257,7 +263,8 @@ def _compare_charges(span: _Span, own: _Own, rules: Rules, coverage: _Coverage) 
         released, given = span.bars.columns[name], own.table.columns.get(name)
         theirs = np.full_like(released, np.nan) if given is None else given[rows]
         wanted, known = span.live & ~np.isnan(released), shared[:, None] & ~np.isnan(theirs)
-        for row, place in np.argwhere(wanted & known & ~np.isclose(released, theirs, rtol=COARSE))[:1]:
+        if cell := _first_cell(wanted & known & ~np.isclose(released, theirs, rtol=COARSE)):
+            row, place = cell
             raise Corrupt(
                 f"the {name} of {rules.assets[place]} at {show_time(span.bars.times[row])}: the release has "
                 f"{format_decimal(released[row, place])}, and {own.table.where(rows[row], place)} has "

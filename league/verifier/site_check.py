@@ -32,7 +32,7 @@ class _Page(NamedTuple):
     season: str | None = None
     """None for the league's own page, which may show a part of any board."""
     entry: str | None = None
-    """None for a whole board."""
+    """None for a page with all of a board's rows."""
     record: int | None = None
     """Set for the page that keeps one board for ever."""
     needs: frozenset[str] = _FIGURES
@@ -44,13 +44,13 @@ class _Signed(NamedTuple):
     about: dict[str, object]
 
 
-def check_site(replayed: Replayed, *, whole: bool = False) -> Finding:
+def check_site(replayed: Replayed, *, whole_site: bool = False) -> Finding:
     try:
         fronts = (paths.HOME, *map(paths.season_page, replayed.state.league.seasons))
         site = _Site(replayed)
         if all(site.read(path) is None for path in fronts):
             return Finding("unchecked", "no site is published with this log")
-        return site.check(whole)
+        return site.check(whole_site)
     except Unavailable as error:
         return Finding("unchecked", str(error))
 
@@ -72,8 +72,8 @@ class _Site:
     def read(self, path: str) -> bytes | None:
         return self.replayed.source.read(path, self.limit)
 
-    def check(self, whole: bool) -> Finding:
-        read, behind, kept = 0, 0, self._kept_boards(whole)
+    def check(self, whole_site: bool) -> Finding:
+        read, behind, kept = 0, 0, self._kept_boards(whole_site)
         for page in chain(self._current_pages(), kept):
             if (data := self.read(page.path)) is None:
                 continue
@@ -85,11 +85,12 @@ class _Site:
             read += 1
             behind += page.record is None and not all(self._is_latest(page, each) for each in marks.boards)
         says = f"every figure, position and verdict on {counted(read, 'page')} is as it was signed"
-        late = f"; the site is behind the log, with an earlier board on {counted(behind, 'page')}"
-        unread = len(self.signings) - len(kept)
-        more = f"; --whole-site also reads the pages of {counted(unread, 'older board')}"
+        if behind:
+            says += f"; the site is behind the log, with an earlier board on {counted(behind, 'page')}"
+        if unread := len(self.signings) - len(kept):
+            says += f"; --whole-site also reads the pages of {counted(unread, 'older board')}"
         details = {"site": {"pages": read, "behind": behind, "unread": unread}}
-        return Finding("pass", says + late * bool(behind) + more * bool(unread), details)
+        return Finding("pass", says, details)
 
     def _current_pages(self) -> Iterator[_Page]:
         yield _Page(paths.HOME)
@@ -99,11 +100,11 @@ class _Site:
                 yield _Page(paths.entry_page(name, entry.name), name, entry.name)
                 yield _Page(paths.badge(name, entry.name), name, entry.name, needs=_STANDING)
 
-    def _kept_boards(self, whole: bool) -> list[_Page]:
+    def _kept_boards(self, whole_site: bool) -> list[_Page]:
         """The pages that keep one board for ever, newest first."""
         pages, rows = [], 0
         for record, (name, _) in reversed(self.signings.items()):
-            if (rows := rows + self.seasons[name].entries) > _EARLIER_ROWS and not whole:
+            if (rows := rows + self.seasons[name].entries) > _EARLIER_ROWS and not whole_site:
                 break
             pages.append(_Page(paths.board_page(name, int(record)), name, record=int(record)))
         return pages
@@ -118,7 +119,7 @@ class _Site:
             if shown != _NO_BOARD and shown not in self.signings:
                 self._refuse_unsigned(shown)
         if page.season is not None:
-            self._check_whole(page, marks)
+            self._check_complete(page, marks)
         for cell in marks.cells:
             if cell.board not in self.signings:
                 raise Refused(
@@ -131,7 +132,7 @@ class _Site:
             raise Unavailable("the league was published again while it was being read; verify it once more")
         raise Refused(f'it claims the board of record "{shown[:20]}", which signs none in this log')
 
-    def _check_whole(self, page: _Page, marks: Marks) -> None:
+    def _check_complete(self, page: _Page, marks: Marks) -> None:
         """A page must not escape the check by leaving things out."""
         if len(marks.boards) != 1:
             raise Refused("it does not say which one signed board it shows")
@@ -188,7 +189,7 @@ def _check_cell(cell: Cell, signed: _Signed) -> None:
         if cell.name not in facts:
             return
         true = facts[cell.name]
-        agrees = _is_spelling_of(text, true)
+        agrees = _is_text_of(text, true)
     if not agrees:
         whose = cell.entry or signed.board.season
         raise Refused(
@@ -204,7 +205,7 @@ def _facts(row: Row) -> dict[str, object]:
     return own | {f"gate:{gate.name}": gate.status for gate in row.gates}
 
 
-def _is_spelling_of(text: str, true: object) -> bool:
+def _is_text_of(text: str, true: object) -> bool:
     if true is None:
         return text == "unranked" or is_rounding_of(text, None)
     return (text.replace(",", "") if isinstance(true, int) else text.lower()) == str(true).lower()

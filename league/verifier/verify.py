@@ -1,4 +1,4 @@
-"""What a stranger can learn from a published league. Each question gets its own answer."""
+"""Verifies a published league, with a separate answer for each check."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -30,6 +30,22 @@ class Failure:
 
 @dataclass
 class Verification(Fallible):
+    """What `verify` found. It is true only if no check failed.
+
+    Attributes:
+        ok: Whether no check failed. A check that was not asked for does not fail.
+        league_id: The league's id in hex. None if its first record could not be read.
+        origin: The league's name in its checkpoints.
+        size: The number of records. None if the log could not be read to its end.
+        signatures: The number of signatures that were checked.
+        rehearsal: Whether the league's times were set by hand, and so prove nothing.
+        checks: Each check's status by its name, such as "pass", "fail" or "unchecked".
+        failure: The first failure, with its `reason` and the `index` of the record to blame, if any.
+        says: Each check's answer in plain words.
+        flagged: Records that a key signed after its owner says that it was stolen.
+        details: Further keys of the JSON document, which some checks add.
+    """
+
     ok: bool = True
     league_id: str | None = None
     origin: str | None = None
@@ -38,29 +54,30 @@ class Verification(Fallible):
     rehearsal: bool | None = None
     checks: dict[str, str] = field(default_factory=dict)
     failure: Failure | None = None
-    """The first one."""
     says: dict[str, str] = field(default_factory=dict)
-    """Each check's answer in plain words."""
     flagged: list[int] = field(default_factory=list)
-    """Records that a key signed after its owner says that it was stolen."""
     details: dict[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league verify --json` prints."""
         known = asdict(self)
         details: dict[str, Any] = known.pop("details")
         return known | details
 
     def find(self, check: str, finding: Finding) -> None:
+        """Note a check's answer. `verify` builds its result with this."""
         self.checks[check], self.says[check] = finding.status, finding.says
         self.details |= finding.details
 
     def fail(self, check: str, error: Refused) -> None:
+        """Note that a check failed. Its first failure is the one that is kept."""
         failure = Failure(getattr(error, "index", None), str(error))
         if self.checks.get(check) != "fail":
             self.find(check, Finding("fail", with_record(failure.index, failure.reason)))
         self.ok, self.failure = False, self.failure or failure
 
     def ask(self, check: str, question: Callable[[], Finding]) -> None:
+        """Run a check, and note its answer or its failure."""
         try:
             self.find(check, question())
         except Refused as error:
@@ -101,9 +118,31 @@ def verify(
     whole_site: bool = False,
     reading: Reading = Reading(),
 ) -> Verification:
-    """Check a published league from its first record. One that fails gives `ok = False`, not an error.
+    """Check a published league from its first record, and recompute every board.
 
-    If `since` or `receipt` shows up a fork, its proof is written to `proof`, or else beside that file.
+    A league that fails a check gives a result that is false, and not an error.
+
+    Args:
+        league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
+        league_id: The id that the league must have, as 64 hex digits. Without one, it could be any league.
+        policy: A file that says whom you trust about time, or "public" for the public timestamp roots.
+        since: Checkpoints that you saved, or full copies of the league, which this log must agree with.
+        receipt: Receipts, or folders of them, whose records this log must hold.
+        proof: Where to write the proof if `since` or `receipt` shows a fork. By default, beside that file.
+        require: Fail if any round's timing is weaker than this: "operator", "timestamped" or "witnessed".
+        prices: Your own prices, as files or a DataFrame, to compare with those that were released.
+        rerun: Run the entries' code again, in the sandbox, and compare its decisions with the log's.
+        entry: An entry to report on: what may be believed of its row.
+        season: The season that `require`, `prices` and `entry` are about.
+        whole_site: Read the page of every earlier board, however many there are.
+        reading: Answers to what the `prices` files leave open, such as the order of their dates.
+
+    Returns:
+        The answer to each check.
+
+    Raises:
+        BadInput: There is no league at that path, or an argument or one of your files cannot be read.
+        Unavailable: The league cannot be fetched, or `rerun` has no working sandbox.
     """
     asked, report, seen = address(league, league_id), Verification(), _Seen()
     for check, finding in _UNASKED.items():
@@ -207,10 +246,10 @@ def _compare_prices(replayed: Replayed, prices: Any, season: str | None, reading
     return compare_prices(replayed, prices, season, reading)
 
 
-def _check_site(replayed: Replayed, whole: bool) -> Finding:
+def _check_site(replayed: Replayed, whole_site: bool) -> Finding:
     from league.verifier.site_check import check_site
 
-    return check_site(replayed, whole=whole)
+    return check_site(replayed, whole_site=whole_site)
 
 
 def _describe_entry(replayed: Replayed, entry: str, season: str | None, details: dict[str, Any]) -> Finding:

@@ -23,29 +23,47 @@ _RANKS = {
 
 @dataclass(frozen=True)
 class Board:
+    """A ranked table of entries. It has a length, iterates over its rows, and takes `name in board`.
+
+    Attributes:
+        season: The season's name. None for returns that were judged outside a league.
+        final: Whether the verdicts are final. Until then no row can be eligible.
+        through_round: The last round that the figures cover.
+        rows: By position and then by name. Rows without a position come last.
+        preset: The name of the set of gates that judged the rows.
+        rank: The figure that orders the rows.
+        rounds: The number of rounds in the season.
+        round: Set where the figures are those of one round alone.
+        league_id: The league's id in hex.
+        rehearsal: Whether the league's times were set by hand, and so prove nothing.
+        record: The index of the record that signed this board. None if it is not signed.
+        digest: The digest of the board's bytes in hex, which is what the operator signs.
+        restates: The digest of the board that this one replaces, after a correction or a ruling.
+        notes: What to keep in mind when reading the board.
+        diagnostics: Statistics that decide nothing, if they were asked for.
+        tracks: Each entry's returns bar by bar. Without them, a report has no curves.
+    """
+
     season: str | None
     final: bool
     through_round: int | None
     rows: tuple[Row, ...]
     preset: str
     rank: str
-    """The figure that orders the rows."""
     rounds: int | None = None
     round: int | None = None
-    """Set where the figures are those of one round alone."""
     league_id: str | None = None
     rehearsal: bool = False
     record: int | None = None
-    """The record that signed this board. None if it is only a projection."""
     digest: str | None = None
     restates: str | None = None
     notes: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] | None = None
     tracks: Tracks | None = field(default=None, repr=False, compare=False)
-    """Without them, a report has no curves."""
 
     @property
     def title(self) -> str:
+        """One line that says which board this is, and whether it is signed."""
         if self.season is None:
             return f"Supplied returns, judged by the {self.preset} preset"
         if self.round is not None:
@@ -56,17 +74,19 @@ class Board:
 
     @property
     def summary(self) -> str:
-        """Who leads, and whether anyone has shown skill. These are different questions."""
+        """`ranking`, `skill` and `marks` as one paragraph."""
         if not self.rows:
             return self.skill
         return " ".join(filter(None, (self.ranking, self.skill, self.marks)))
 
     @property
     def ranking(self) -> str:
+        """A sentence that says what orders the rows."""
         return f"Ranked by {_RANKS.get(self.rank, self.rank.replace('_', ' '))}."
 
     @property
     def skill(self) -> str:
+        """A sentence that says who has shown skill, which is not the same as who leads."""
         if not self.rows:
             return "There are no entries."
         if not self.final:
@@ -78,7 +98,9 @@ class Board:
 
     @property
     def marks(self) -> str:
-        return "A * marks an e-value that is a discovery at 5%." * any(row.discovery for row in self.rows)
+        """A sentence that explains the mark on a discovery. Empty if no row has one."""
+        is_marked = any(row.discovery for row in self.rows)
+        return "A * marks an e-value that is a discovery at 5%." if is_marked else ""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -94,9 +116,11 @@ class Board:
         return True
 
     def row(self, entry: str) -> Row:
+        """The row of the entry with this name. It raises `KeyError` if there is none."""
         return {row.entry: row for row in self.rows}[entry]
 
     def to_json(self) -> dict[str, Any]:
+        """The board as a JSON document, without its tracks."""
         document = asdict(replace(self, tracks=None))
         del document["tracks"]
         return document

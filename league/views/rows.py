@@ -21,6 +21,17 @@ _LARGEST_LOG = 700.0
 
 @dataclass(frozen=True)
 class Gate:
+    """One test that a row faces, and how the row did.
+
+    Attributes:
+        name: The gate's name, such as "deflation".
+        status: "pass", "fail", "inconclusive", or "pending" until the final board.
+        value: What the gate measured, if anything.
+        threshold: What that value was compared with.
+        reason: The result in plain words, which may change between releases.
+        code: The reason as a short, fixed code, for programs.
+    """
+
     name: str
     status: signed.Status
     value: float | None
@@ -31,6 +42,24 @@ class Gate:
 
 @dataclass(frozen=True)
 class Row:
+    """One entry's line on a board.
+
+    Attributes:
+        entry: The entry's name.
+        position: Its place, from 1. None if it is not ranked.
+        verdict: "eligible", "ineligible", "inconclusive", "disqualified" or "provisional".
+        eligible: Whether the verdict is "eligible", which takes a pass at every hard gate.
+        provenance: Where its returns come from: "sealed" decisions, "executed" code, or "supplied" by a user.
+        trials: The number of trials for which its Sharpe ratio is deflated.
+        bars: The number of returns that were judged.
+        figures: Its statistics by name, such as "sharpe" and "dsr". One that is undefined is None.
+        gates: Its result at each gate.
+        reason: Why the row stands where it does.
+        entrant: Whose entry it is, in a league.
+        discovery: Whether e-BH at 5% marks its e-value.
+        extra: What some kinds of row also show, such as a model's tokens. It never affects rank.
+    """
+
     entry: str
     position: int | None
     verdict: signed.Verdict
@@ -41,12 +70,9 @@ class Row:
     figures: Mapping[str, float | None]
     gates: tuple[Gate, ...]
     reason: str
-    """Why the row stands where it does."""
     entrant: str | None = None
     discovery: bool = False
-    """Whether e-BH at 5% marks its e-value."""
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """What some kinds of row also show, such as a model's tokens. It never affects rank."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +91,7 @@ class Tracks:
     def of_season(
         cls, season: SeasonInput, names: Collection[str] | None = None, memo: Memo | None = None
     ) -> Tracks:
-        """Of the named entries, or of all. The season's memo spares playing it again."""
+        """Of the named entries, or of all. The season's score cache spares playing it again."""
         from scoring.v1.histories import curves
         from scoring.v1.memo import Memo
 

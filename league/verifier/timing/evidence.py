@@ -1,4 +1,4 @@
-"""What a log's anchors show to one verifier: by when its records existed, on the word of those she trusts."""
+"""By when a log's records existed, according to the anchors that the verifier's policy trusts."""
 
 from bisect import bisect_right
 from collections import defaultdict

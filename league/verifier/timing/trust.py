@@ -1,4 +1,4 @@
-"""Whom a verifier trusts about time. It comes from her, and never from the log."""
+"""The verifier's policy: whom it trusts about time. This never comes from the log."""
 
 from pathlib import Path
 
@@ -14,7 +14,18 @@ PUBLIC = "public"
 
 
 def write_policy(path: File) -> Outcome:
-    """Write a policy to start from. It trusts the public roots for timestamps, and no witness."""
+    """Write a policy to start from. It trusts the public roots for timestamps, and no witness.
+
+    Args:
+        path: The file to write, for `verify` to take as its `policy`.
+
+    Returns:
+        An outcome whose `details["trusts"]` says whom the policy trusts.
+
+    Raises:
+        BadInput: The file exists already, and is not this policy.
+        Unavailable: The file cannot be written.
+    """
     existed = Path(path).exists()
     trusts = describe(write_starter(Path(path)))
     done = f"{path} is that policy already." if existed else f"Wrote {path}."
