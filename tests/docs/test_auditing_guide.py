@@ -1,11 +1,25 @@
 import sqlite3
 from contextlib import closing
 
+from league.showcase.field import ecb_prices
 from tests.docs.guides import Guide
+
+
+def write_own_download(path):
+    prices = ecb_prices()
+    rows = [["date", *next(iter(prices.values()))], *([day, *row.values()] for day, row in prices.items())]
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
+def test_the_page_on_trust_shows_what_verify_prints(tmp_path):
+    guide = Guide("docs/trust.md", tmp_path)
+    assert "unpinned" in guide.follow("Verify a league")
+    assert not guide.unused
 
 
 def test_the_guide_works_as_written(tmp_path):
     guide = Guide("docs/auditing.md", tmp_path)
+    write_own_download(tmp_path / "mine.csv")
     printed = "".join(map(guide.follow, dict.fromkeys(block.heading for block in guide.blocks)))
     assert not guide.unused
     for words in (
