@@ -9,19 +9,114 @@ import pytest
 from league.server.limits import Limits
 from tests.outside import ROOT
 
-PAGE = (ROOT / "docs/limits.md").read_text("utf-8")
-ROWS = re.findall(r"^\|[^|]+\| ([\d,.]+) ?(\w*) \| `([\w.]+)` \|$", PAGE, re.M)
+# Each row of the page, by its first cell without links, and the constant that it states.
+CONSTANTS = {
+    "A record": "ledger.limits.MAX_RECORD_BYTES",
+    "A blob": "ledger.limits.MAX_BLOB_BYTES",
+    "A checkpoint": "ledger.limits.MAX_NOTE_BYTES",
+    "A receipt": "ledger.limits.MAX_PROOF_BYTES",
+    "Levels of nesting in a record or blob": "ledger.limits.MAX_NESTING",
+    "Values in a record or blob": "ledger.limits.MAX_VALUES",
+    "Arrays and maps in a record or blob": "ledger.limits.MAX_CONTAINERS",
+    "A time, counted from 1970": "ledger.limits.MAX_TIME",
+    "Assets in a season": "league.protocol.limits.MAX_ASSETS",
+    "Rounds in a season": "league.protocol.limits.MAX_ROUNDS",
+    "Entries in a season": "league.protocol.limits.MAX_ENTRIES",
+    "Revisions of one decision": "league.protocol.limits.MAX_REVISIONS",
+    "A sealed decision": "league.protocol.limits.MAX_SEALED_BYTES",
+    "Trials in one statement": "league.protocol.limits.MAX_TRIALS",
+    "Characters in a reason or other text": "league.protocol.limits.MAX_REASON",
+    "A strategy, or the record of a search": "league.protocol.limits.MAX_BUNDLE_BYTES",
+    "Files in a strategy": "league.protocol.limits.MAX_BUNDLE_FILES",
+    "A file's path in a strategy": "league.protocol.limits.MAX_PATH_BYTES",
+    "All of one entrant's strategies and records of searches": "league.protocol.limits.ENTRANT_BLOB_BYTES",
+    "Key rotations by one entrant": "league.protocol.limits.ENTRANT_ROTATIONS",
+    "Searches that one entrant records": "league.protocol.limits.ENTRANT_SEARCHES",
+    "Faults of the host in a row, before a run of code is given up": "league.protocol.limits.HOST_FAULTS",
+    "An input file": "league.config.limits.MAX_FILE_BYTES",
+    "All that an archive or a workbook expands to": "league.config.limits.MAX_FILE_BYTES",
+    "The output of an operator's own command": "league.config.limits.MAX_FILE_BYTES",
+    "A file of weights": "league.config.limits.MAX_WEIGHTS_BYTES",
+    "A season file, or any other TOML file": "league.config.limits.MAX_TOML_BYTES",
+    "Parts of one dotted key in a TOML file": "league.config.limits.MAX_KEY_PARTS",
+    "A trust policy": "ledger.anchors.policy_file.MAX_POLICY_BYTES",
+    "Files in an archive": "league.config.limits.MAX_MEMBERS",
+    "Rows in a table": "league.config.limits.MAX_ROWS",
+    "Columns in a table": "league.config.limits.MAX_COLUMNS",
+    "Cells in a table": "league.config.limits.MAX_CELLS",
+    "Rows of titles above a table": "league.config.limits.MAX_TITLE_ROWS",
+    "One return, as a fraction": "league.tables.units.LARGEST_RETURN",
+    "Warnings that are shown": "league.config.limits.MAX_WARNINGS",
+    "A parcel file": "league.store.parcel_file.MAX_PARCEL_FILE_BYTES",
+    "Lines in a parcel file": "league.store.parcel_file.MAX_LINES",
+    "New refusals that one `tick` or `accept` publishes": "league.operator.inbox.MAX_NEW_REFUSALS",
+    "A parcel sent over HTTP": "league.entrant.remote.wire.MAX_PARCEL_BYTES",
+    "The cover of a parcel sent over HTTP": "league.entrant.remote.wire.MAX_COVER_BYTES",
+    "Statements in a parcel sent over HTTP": "league.entrant.remote.wire.MAX_STATEMENTS",
+    "A question to a league server": "league.entrant.remote.wire.MAX_QUESTION_BYTES",
+    "New statements signed by one entrant's key, per minute": "league.server.limits.Limits.key_statements",
+    "All other statements from one address, per minute": "league.server.limits.Limits.address_statements",
+    "Questions from one address, per minute": "league.server.limits.Limits.address_questions",
+    "Bytes from one address, per minute": "league.server.limits.Limits.address_bytes",
+    "The start of each parcel, which `address_bytes` does not count": "league.server.limits.SMALL_BYTES",
+    "One parcel that the server takes": "league.server.limits.Limits.parcel_bytes",
+    "All parcels that are arriving or waiting": "league.server.limits.Limits.buffer_bytes",
+    "Open connections": "league.server.limits.Limits.connections",
+    "The wait for a request's head, and again for its body": "league.server.limits.Limits.patience",
+    "The wait for one file": "ledger.sources.PATIENCE_SECONDS",
+    "Data that must arrive to extend a wait by one second": "ledger.sources.SLOWEST_BYTES_PER_SECOND",
+    "Redirects for one file": "ledger.sources.MAX_REDIRECTS",
+    "A page of the site that `verify` reads": "league.verifier.site_check._PAGE_BYTES",
+    "Extra room in that page for each entry of the largest season": "league.verifier.site_check._ROW_BYTES",
+    "A league server's answer": "league.entrant.remote.wire.MAX_ANSWER_BYTES",
+    "Questions that one command asks a league server": "league.entrant.remote.client.MAX_QUESTIONS",
+    "Retrying a league server that is busy, or whose reply was lost": (
+        "league.entrant.remote.calls.GIVE_UP_SECONDS"
+    ),
+    "The wait for a witness or a timestamp authority": "ledger.anchors.exchange.PATIENCE_SECONDS",
+    "A timestamp": "ledger.anchors.timestamp.MAX_TOKEN_BYTES",
+    "The reply of a drand relay": "ledger.timelock.beacon.MAX_REPLY_BYTES",
+    "The wait for another command on the same operator's folder": "league.store.folder.LOCK_SECONDS",
+    "Processes and threads": "league.runner.limits.Limits.processes",
+    "One line of output": "league.runner.limits.Limits.line_bytes",
+    "Printed text, per bar": "league.runner.limits.PRINTED_BYTES",
+    "Files in `/tmp`, including the strategy's own": "league.runner.limits.SCRATCH_BYTES",
+    "Requests to the host, per bar": "league.runner.limits.ASKS_PER_BAR",
+    "Requests to the host and their answers, per run": "league.runner.limits.CALL_BYTES",
+    "`splits` in `league.pbo`": "scoring.v1.overfit.MAX_SPLITS",
+    "Splits times observations in `league.cpcv`": "scoring.validation.folds.MAX_INDEXES",
+    "`audit --runs`": "league.cheats.api.MAX_RUNS",
+    "`demo --entrants`": "league.showcase.story.MAX_ENTRANTS",
+    "`demo --rounds`": "league.showcase.season.MAX_ROUNDS",
+    "`generate --turns`": "league.lab.generating.MOST_TURNS",
+    "A program's request to a model": "league.lab.host._REQUEST_BYTES",
+    "A model's reply": "league.lab.chat._REPLY_BYTES",
+}
 UNITS = {"": 1, "bytes": 1, "s": 1, "KiB": 2**10, "MiB": 2**20}
 NO_LIMITS = {"BARS_TO_REFILL", "MINUTE", "MOST_NOTES"}
+SERVER_SETTINGS = {key: f"league.server.limits.Limits.{key}" for key in asdict(Limits()) if key != "proxies"}
+
+PAGE = re.sub(r"\[([^]]+)\]\([^)]+\)", r"\1", (ROOT / "docs/limits.md").read_text("utf-8"))
+ROWS = [
+    [cell.strip() for cell in line.split("|")[1:-1]]
+    for line in PAGE.splitlines()
+    if "|" in line and not line.startswith(("| What |", "|---"))
+]
 
 
-@pytest.mark.parametrize(("number", "unit", "name"), ROWS, ids=[name for *_, name in ROWS])
-def test_a_number_on_the_page_is_the_codes(number, unit, name):
-    assert float(number.replace(",", "")) * UNITS[unit] == resolve_name(name)
+@pytest.mark.parametrize(("what", "limit"), [row[:2] for row in ROWS])
+def test_a_number_on_the_page_is_the_codes(what, limit):
+    number, _, unit = limit.partition(" ")
+    assert float(number.replace(",", "")) * UNITS[unit] == resolve_name(CONSTANTS[what])
 
 
-def test_no_row_escapes_the_check():
-    assert len(ROWS) == len(re.findall(r"^\| (?!Of \|)", PAGE, re.M))
+def test_each_row_has_a_constant_and_each_constant_a_row():
+    assert sorted(row[0] for row in ROWS) == sorted(CONSTANTS)
+
+
+def test_each_server_setting_is_named_in_its_row():
+    named = {row[2].strip("`"): CONSTANTS[row[0]] for row in ROWS if any(row[2:])}
+    assert named == SERVER_SETTINGS
 
 
 def test_no_limit_is_left_off_the_page():
@@ -31,6 +126,5 @@ def test_no_limit_is_left_off_the_page():
         for file in files
         for name in set(re.findall(r"^([A-Z][A-Z_]+) = ", file.read_text("utf-8"), re.M)) - NO_LIMITS
     }
-    wanted |= {f"league.server.limits.Limits.{key}" for key in asdict(Limits()) if key != "proxies"}
     assert len(files) >= 5
-    assert wanted - {name for *_, name in ROWS} == set()
+    assert wanted - set(CONSTANTS.values()) == set()
