@@ -1,32 +1,31 @@
-import shlex
+"""docs/research.md, as it is written."""
+
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from cli.main import main
-from tests.docs.guides import blocks
+from tests.docs.guides import Guide, blocks, check_shown
+
+PAGE = "docs/research.md"
 
 
-def examples(language):
-    found = [block.text for block in blocks("docs/research.md") if block.language == language]
-    assert found
-    return found
+def test_each_python_example_prints_what_the_page_shows(capsys):
+    examples = [(code, shown) for code, shown in pairwise(blocks(PAGE)) if code.language == "python"]
+    assert examples
+    names = {}
+    for code, shown in examples:
+        exec(code.text, names)
+        check_shown(shown.text, capsys.readouterr().out)
 
 
-def test_the_python_example_finds_no_skill_in_noise(capsys):
-    for text in examples("python"):
-        exec(text, {})
-    printed = capsys.readouterr().out
-    assert printed.startswith("NO_GO")
-    assert printed.endswith("ineligible\n")
-
-
-def test_the_commands_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_each_command_prints_what_the_page_shows(tmp_path):
     days = pd.bdate_range("2024-01-01", periods=100, name="date")
     field = pd.DataFrame(np.random.default_rng(0).normal(0, 0.01, (100, 3)), days, ["carry", "trend", "SPY"])
-    field.to_csv("field.csv")
+    field.to_csv(tmp_path / "field.csv")
     trades = {"entry_time": days[:-1], "exit_time": days[1:], "return": field.carry.to_numpy()[1:]}
-    pd.DataFrame(trades).to_csv("trades.csv", index=False)
-    for line in "".join(examples("sh")).splitlines():
-        assert main(shlex.split(line)[1:]) == 0
+    pd.DataFrame(trades).to_csv(tmp_path / "trades.csv", index=False)
+    guide = Guide(PAGE, tmp_path)
+    for heading in ("Rank several tracks", "Judge one backtest", "Trades", "Diagnostics"):
+        guide.follow(heading)
+    assert not guide.unused
