@@ -52,7 +52,9 @@ def test_the_readme_gets_a_stranger_to_a_verified_board(guide, tmp_path):
 
 
 def test_the_page_on_files(guide):
-    assert "AAA" in guide("docs/files.md").follow("Files")
+    page = guide("docs/files.md")
+    assert "AAA" in page.follow("Files")
+    page.follow("Flags", status=2)
 
 
 def test_the_page_on_code(guide, tmp_path):
