@@ -1,4 +1,4 @@
-"""The command that tries to cheat."""
+"""The `audit` command, which plays known cheats against this installation."""
 
 from typing import TYPE_CHECKING, Annotated
 

@@ -38,7 +38,7 @@ def show_explanation(told: Explanation) -> None:
     wrapped(told.board)
     wrapped(f"Rules: record {told.rules_record}. Strategy: record {told.strategy_record}, {revealed}.")
     for story in told.rounds:
-        _round(story, whole=told.round is not None)
+        _round(story, in_full=told.round is not None)
     if told.round is None:
         if told.total:
             _heading(f"The season, {_span(told.total)}")
@@ -74,19 +74,19 @@ def _figure(value: float | None) -> str:
 
 
 def _records(indexes: Sequence[int]) -> str:
-    return f"record{'s' * (len(indexes) > 1)} {', '.join(map(str, indexes))}"
+    return f"record{'s' if len(indexes) > 1 else ''} {', '.join(map(str, indexes))}"
 
 
-def _round(story: RoundStory, *, whole: bool) -> None:
+def _round(story: RoundStory, *, in_full: bool) -> None:
     account = story.account
     _heading(
         f"Round {story.round}, {_span(account) if account else f'not scored yet (deadline {story.deadline})'}"
     )
     for commit in story.commits:
-        stolen = ", by a key that was reported stolen" * commit.flagged
+        stolen = ", by a key that was reported stolen" if commit.flagged else ""
         wrapped(f"Committed in record {commit.record} at {commit.time}{stolen}{_FATES[commit.fate]}.", "  ")
     for decided in story.decisions:
-        wrapped(_decided(decided, None if whole else _ASSETS_SHOWN), "  ", "    ")
+        wrapped(_decided(decided, None if in_full else _ASSETS_SHOWN), "  ", "    ")
     if (prices := story.prices) and prices.correction:
         corrects = f'which corrects {_records(prices.replaces)}: "{prices.correction}"'
         wrapped(f"Prices: record {prices.record}, {corrects}.", "  ", "    ")
@@ -101,7 +101,7 @@ def _round(story: RoundStory, *, whole: bool) -> None:
         _account(
             account,
             f"Return of the round (equity is now {_figure(story.equity)})",
-            None if whole else _ASSETS_SHOWN,
+            None if in_full else _ASSETS_SHOWN,
         )
 
 
@@ -137,10 +137,10 @@ def _account(account: Account, total: str, most: int | None) -> None:
     shown = shares if most is None or len(shares) <= most + 1 else shares[:most]
     priced = any(share.end_price for share in shares)
     if shares:
-        _line("Asset", *["Weight", "From", "To"] * priced, "Move", "Adds")
+        _line("Asset", *(["Weight", "From", "To"] if priced else []), "Move", "Adds")
     for share in shown:
         prices = ["-" if each is None else f"{each:.8g}" for each in (share.start_price, share.end_price)]
-        held = [_percent(share.weight, 2), *prices] * priced
+        held = [_percent(share.weight, 2), *prices] if priced else []
         _line(share.asset, *held, _percent(share.move), _percent(share.contribution))
     if rest := shares[len(shown) :]:
         _line(f"{len(rest):,} other assets", _percent(sum(share.contribution for share in rest)))

@@ -41,7 +41,7 @@ def choices(parameter: Any) -> tuple[str, ...]:
     return tuple(parameter.type_descriptor.choices or ())
 
 
-def spelling(parameter: Any) -> str:
+def format_parameter(parameter: Any) -> str:
     if is_argument(parameter):
         return str(parameter.metavar)
     if parameter.is_flag:
@@ -62,14 +62,16 @@ def meaning(parameter: Any) -> str:
 def usage(command: Any) -> str:
     """Its arguments, and the flags that it cannot do without."""
     named = [each for each in command.params if is_argument(each) or each.required]
-    return " ".join(spelling(each) if each.required else f"[{spelling(each)}]" for each in named)
+    return " ".join(
+        format_parameter(each) if each.required else f"[{format_parameter(each)}]" for each in named
+    )
 
 
 def parameter_panels(command: Any) -> Panels:
     panels: Panels = {"Arguments": [], "Options": []}
     for each in command.params:
         heading = "Arguments" if is_argument(each) else each.rich_help_panel or "Options"
-        panels.setdefault(heading, []).append((spelling(each), meaning(each)))
+        panels.setdefault(heading, []).append((format_parameter(each), meaning(each)))
     return {heading: lines for heading, lines in panels.items() if lines}
 
 

@@ -43,10 +43,10 @@ Patience = Annotated[
 
 def _show_search(found: "Searched") -> None:
     rows = found.board.rows
-    more = (f"These are the best {_ROWS_SHOWN} of {len(rows):,}. --json has all.",) * (
-        len(rows) > _ROWS_SHOWN
-    )
-    show_board(replace(found.board, rows=rows[:_ROWS_SHOWN], notes=(*more, *found.board.notes)))
+    notes = found.board.notes
+    if len(rows) > _ROWS_SHOWN:
+        notes = (f"These are the best {_ROWS_SHOWN} of {len(rows):,}. --json has all.", *notes)
+    show_board(replace(found.board, rows=rows[:_ROWS_SHOWN], notes=notes))
     say()
     for line in found.summary:
         say(line)

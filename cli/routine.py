@@ -1,4 +1,4 @@
-"""Running a league without a server: the timer's job, parcels, duties and restoring."""
+"""Commands for running a league without a server: `tick`, `accept`, `status` and `restore`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

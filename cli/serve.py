@@ -1,4 +1,4 @@
-"""The operator's server."""
+"""The `serve` command, which runs the operator's server."""
 
 import signal
 import sys

@@ -1,4 +1,4 @@
-"""A board, and a verifier's report, in a terminal."""
+"""Prints a board, and a verifier's report, in a terminal."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

@@ -9,9 +9,26 @@ from league.errors import LeagueError
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a call did. A field that does not apply to the call is None.
+
+    Attributes:
+        message: What happened, in plain words.
+        changed: False if it had taken effect before, or there was nothing to do.
+        league_id: The league's id in hex.
+        season: The season that it concerns.
+        entry: The entry that it concerns.
+        round: The round that it concerns.
+        rounds: The rounds that it concerns, for a call that takes several at once.
+        revision: Which of the entry's decisions for that round this is, from 1.
+        index: The index of the last record that holds it.
+        receipt: The text of a C2SP proof that this record is in the log.
+        receipt_file: Where the receipt was saved.
+        warnings: What looks wrong, but did not stop the call.
+        details: Further keys of the JSON document, which depend on the call.
+    """
+
     message: str
     changed: bool = True
-    """False if it had taken effect before, or there was nothing to do."""
     league_id: str | None = None
     season: str | None = None
     entry: str | None = None
@@ -19,15 +36,13 @@ class Outcome:
     rounds: tuple[int, ...] | None = None
     revision: int | None = None
     index: int | None = None
-    """Of the last record that holds it."""
     receipt: str | None = None
-    """The text of a C2SP proof that this record is in the log."""
     receipt_file: str | None = None
     warnings: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
-    """Further keys of the JSON document."""
 
     def to_json(self) -> dict[str, Any]:
+        """The document that the command prints with `--json`."""
         known = asdict(self)
         details: dict[str, Any] = known.pop("details")
         return {name: value for name, value in known.items() if value is not None} | details

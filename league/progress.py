@@ -1,4 +1,4 @@
-"""Long work says how far it is. Whoever calls it decides whether anything is shown."""
+"""Reports the progress of long work. The caller decides whether anything is shown."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +14,14 @@ _reporter: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 
 @contextmanager
 def report_progress(reporter: Reporter) -> Iterator[None]:
-    """Pass all long work inside this block through `reporter`."""
+    """Show the progress of all long work inside a `with` block.
+
+    Args:
+        reporter: Called as `reporter(items, total, label)`. It must yield the items, as a progress bar does.
+
+    Yields:
+        None.
+    """
     token = _reporter.set(reporter)
     try:
         yield

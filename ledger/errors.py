@@ -2,11 +2,11 @@
 
 
 class LeagueError(Exception):
-    """The base of every error that is raised on purpose."""
+    """The base of `Refused`, `BadInput` and `Unavailable`, which are all the errors raised on purpose."""
 
 
 class Refused(LeagueError):
-    """The answer is no: the rules forbid it, or the evidence does not hold."""
+    """The answer is no: the rules forbid it, or the evidence does not hold. A command exits with 1."""
 
 
 class Corrupt(Refused):
@@ -18,11 +18,11 @@ class Corrupt(Refused):
 
 
 class BadInput(LeagueError, ValueError):
-    """An argument or a file cannot be read, or could be read in two ways."""
+    """An argument or a file cannot be read, or could be read in two ways. A command exits with 2."""
 
 
 class Unavailable(LeagueError):
-    """Something outside failed: the network, the disk, a sandbox. Trying again may work."""
+    """The network, the disk or a sandbox failed. Trying again may work. A command exits with 3."""
 
 
 def install(extra: str) -> str:

@@ -64,9 +64,27 @@ def explain(
     as_of: int | None = None,
     live: bool = False,
 ) -> Explanation:
-    """One row of the board that `board` shows with the same arguments. `round` goes bar by bar.
+    """Follow one row of a board from each weight and price to each figure and gate.
 
-    An entry or a round that no signed board covers yet is explained as the log stands.
+    The board is the one that `board` gives for the season. An entry or a round that no signed board covers
+    yet is explained as the log stands.
+
+    Args:
+        league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
+        entry: The entry whose row to explain.
+        season: The season's name. It may be left out if only one fits.
+        round: Go through this round bar by bar.
+        as_of: Use only the records up to this index.
+        live: Explain the board of the log as it stands, even if an earlier one is signed.
+
+    Returns:
+        Every step, with the index of the record behind it.
+
+    Raises:
+        BadInput: There is no league at that path, a season must be named, or there is no such round or
+            record.
+        Refused: The league does not verify, has another id, or has no such season or entry.
+        Unavailable: The league cannot be fetched.
     """
     with read_league(league, as_of) as snapshot:
         found = find_entry(snapshot.state, season, entry)

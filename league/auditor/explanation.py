@@ -99,13 +99,34 @@ class Fall:
 
 @dataclass(frozen=True)
 class Explanation:
+    """How one row came about. Records are named by their indexes, and returns are fractions.
+
+    Attributes:
+        season: The season's name.
+        entry: The entry's name.
+        entrant: Whose entry it is.
+        board: The title of the board that is explained.
+        board_record: The record that signed that board, if one did.
+        as_of: The last record that was used.
+        round: The round that was asked for, if any.
+        rules_record: The record that opened the season.
+        strategy_record: The record that committed to the strategy.
+        strategy_revealed: The record that revealed it, if one did.
+        periods_per_year: The number of bars in a year.
+        rounds: For each round: its commitments, decisions and prices, and what each asset added.
+        total: What each asset and each cost added over the season. None until a round is scored.
+        fall: When the deepest drawdown began and ended, if there was one.
+        trials: What the row's count of trials is made of.
+        deflation: The steps from its Sharpe ratio to the deflated one, where those are defined.
+        row: The row itself.
+        notes: What to keep in mind when reading this.
+    """
+
     season: str
     entry: str
     entrant: str
     board: str
-    """The title of the board that is explained."""
     board_record: int | None
-    """The record that signed it, if one did."""
     as_of: int
     round: int | None
     rules_record: int
@@ -121,4 +142,5 @@ class Explanation:
     notes: tuple[str, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league explain --json` prints."""
         return asdict(self)

@@ -1,4 +1,4 @@
-"""A league as an SQLite file and as CSV files. Each appears whole, and replaces only an earlier export."""
+"""Exports a league as an SQLite file and as CSV files."""
 
 import csv as csv_format
 import os
@@ -38,7 +38,24 @@ _FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 def export(
     league: Location, *, sqlite: File | None = None, csv: File | None = None, as_of: int | None = None
 ) -> Outcome:
-    """Write the league to the file `sqlite`, to the folder `csv`, or to both."""
+    """Write a league's records, weights, prices, returns and boards as tables.
+
+    Give `sqlite`, `csv` or both. Each is written atomically, and replaces only an earlier export.
+
+    Args:
+        league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
+        sqlite: The file for one indexed database.
+        csv: The folder for a CSV file of each table.
+        as_of: Use only the records up to this index.
+
+    Returns:
+        An outcome whose `details["tables"]` gives each table's number of rows.
+
+    Raises:
+        BadInput: No target is given, a target holds something else, or there is no such league or record.
+        Refused: The league does not verify, or has another id.
+        Unavailable: The league cannot be fetched, or a target cannot be written.
+    """
     file, folder = (None if each is None else Path(each).resolve() for each in (sqlite, csv))
     if file and folder and (file.is_relative_to(folder) or folder.is_relative_to(file)):
         raise BadInput("--sqlite and --csv overlap. Put the file beside the folder.")
@@ -47,10 +64,10 @@ def export(
     _check_targets(file, folder)
     with _reporting(home), ExitStack() as stack:
         with read_league(league, as_of) as snapshot:
-            draft = _workshop(stack, home) / "league.sqlite"
+            draft = _scratch_folder(stack, home) / "league.sqlite"
             counts, league_id = _write_database(draft, snapshot), snapshot.state.league.id.hex()
         _sync(draft)
-        sheets = _write_sheets(draft, _workshop(stack, folder) / "new") if folder else None
+        sheets = _write_sheets(draft, _scratch_folder(stack, folder) / "new") if folder else None
         # The work may have taken minutes.
         _check_targets(file, folder)
         if folder and sheets:
@@ -72,7 +89,7 @@ def _reporting(place: Path) -> Iterator[None]:
         raise Unavailable(f"cannot export to {place}: {cause}. Mend that, then try again.") from None
 
 
-def _workshop(stack: ExitStack, target: Path) -> Path:
+def _scratch_folder(stack: ExitStack, target: Path) -> Path:
     """A folder on the target's own disk, from which one rename puts the work in place."""
     make_folder(target.parent)
     return Path(stack.enter_context(TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent)))

@@ -18,28 +18,44 @@ Author = Literal["operator", "entrant", "anyone"]
 
 @dataclass(frozen=True)
 class LogLine:
+    """One record of a log, decoded. A field that does not apply to its kind is None.
+
+    Attributes:
+        index: Its place in the log, from 0.
+        time: When the operator says that it was appended, in UTC.
+        kind: The kind of event, such as "decision-committed".
+        author: Whose key signed it: "operator" or "entrant". A reveal needs no signature, and has "anyone".
+        entrant: The entrant who signed it, or else whom it is about.
+        key: The public key that signed it, in hex.
+        flagged: Whether its key signed it after the point at which its owner says that it was stolen.
+        season: The season that it is about.
+        entry: The entry that it is about.
+        first_round: The first round that it is about.
+        last_round: The last round that it is about.
+        says: The record as one plain sentence.
+        weights: A revealed decision's weights, if readable, by the assets' present names and without zeros.
+        body: The statement's body as it was signed, with bytes as hex.
+        hash: The record's hash in hex.
+    """
+
     index: int
     time: str
     kind: str
     author: Author
-    """Whose key signed it. A reveal proves itself and is not signed, so anyone may have sent it."""
     entrant: str | None
-    """Who signed it, or else whom it is about."""
     key: str | None
     flagged: bool
-    """Whether its key signed it after the point at which its owner says that it was stolen."""
     season: str | None
     entry: str | None
     first_round: int | None
     last_round: int | None
     says: str
     weights: Mapping[str, float] | None
-    """Of a revealed decision that can be read, by the assets' present names. Zeros are left out."""
     body: Mapping[str, Any]
-    """As signed, with bytes as hex."""
     hash: str
 
     def to_json(self) -> dict[str, Any]:
+        """The line that `league log --jsonl` prints for this record."""
         return dict(vars(self))
 
 

@@ -73,12 +73,34 @@ def log(
     until: When | None = None,
     last: int | None = None,
 ) -> Iterator[LogLine]:
-    """The records that pass every filter, oldest first. The league is opened when the first is asked for.
+    """List the records that pass every filter, oldest first. Ranges include both ends.
 
-    Ranges include both ends, and a date stands for that whole day in UTC. `last` keeps the latest so many.
+    The league is opened when the first record is asked for, so errors about it are raised only then.
+
+    Args:
+        league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
+        kind: Only this kind of event, or these kinds, such as "ruling".
+        season: Only this season's records.
+        entry: Only this entry's records.
+        entrant: Only records by or about this entrant.
+        round: Only records about this round.
+        flagged: Only records that a stolen key signed.
+        from_index: The first record.
+        to_index: The last record.
+        since: The first instant, or the first day in UTC.
+        until: The last instant, or the last day in UTC.
+        last: Only the latest so many that match.
+
+    Returns:
+        An iterator of the records.
+
+    Raises:
+        BadInput: There is no league at that path, a kind is unknown, or a number or a range is not valid.
+        Refused: The league does not verify, has another id, or has no such season, entry or entrant.
+        Unavailable: The league cannot be fetched.
     """
     kinds = frozenset([kind] if isinstance(kind, str) else kind)
-    for unknown in sorted(kinds - EVENTS.keys()):
+    if (unknown := min(kinds - EVENTS.keys(), default=None)) is not None:
         raise BadInput(f'"{unknown}" is no kind of record. {suggest(unknown, EVENTS)}')
     numbers = {"from": (from_index, 0), "to": (to_index, 0), "last": (last, 0), "round": (round, 1)}
     for flag, (number, least) in numbers.items():

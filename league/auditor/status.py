@@ -1,4 +1,4 @@
-"""Who owes what, and by when."""
+"""`status`: what the operator and each entrant owe, and by when."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -64,19 +64,32 @@ class Progress:
 
 @dataclass(frozen=True)
 class Status:
+    """Where a league stands, and who owes what.
+
+    Attributes:
+        league_id: The league's id in hex.
+        origin: The league's name in its checkpoints.
+        rehearsal: Whether the league's times are set by hand.
+        time: The instant that this describes, in UTC.
+        size: The number of records.
+        entrant: Whose duties these are, or None if the operator's are among them.
+        seasons: Each season's `phase`, its rounds `released` and its `next_deadline`.
+        duties: The operator's first, and then the most pressing. Each has `says`, `by` and `command`.
+        parcels: What became of each parcel in the outbox.
+    """
+
     league_id: str
     origin: str
     rehearsal: bool
     time: str
     size: int
     entrant: str | None
-    """Whose duties these are, or None if the operator's are among them."""
     seasons: tuple[Progress, ...]
     duties: tuple[Duty, ...]
-    """The operator's first, and then the most pressing."""
     parcels: tuple[Fate, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league status --json` prints."""
         return asdict(self)
 
 
@@ -124,7 +137,25 @@ def status(
     outbox: File | None = None,
     at: When | None = None,
 ) -> Status:
-    """What the operator and each entrant owe, now or next. `outbox` adds what became of the parcels in it."""
+    """Say what the operator and each entrant owe, now or next.
+
+    Args:
+        league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
+        key: Only the duties of this key file's owner.
+        entrant: Only the duties of this entrant. Not with `key`.
+        season: Only this season.
+        outbox: A folder of parcels that you wrote, to learn what became of each.
+        at: The time to ask about, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        Each season's progress, and the duties.
+
+    Raises:
+        BadInput: There is no league at that path, both `key` and `entrant` are given, or a file cannot be
+            read.
+        Refused: The league does not verify or has no such season or entrant, or `at` is not allowed.
+        Unavailable: The league cannot be fetched.
+    """
     if key is not None and entrant is not None:
         raise BadInput("--key and --entrant both name an entrant. Give one of them.")
     keys = None if key is None else read_keys(key)

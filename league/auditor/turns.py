@@ -1,4 +1,4 @@
-"""What became of an entry's rounds, and what its count of trials is made of. Nothing here is scored."""
+"""Works out what became of each of an entry's rounds, and what its count of trials is made of."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

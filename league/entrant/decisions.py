@@ -51,10 +51,28 @@ def commit_decision(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Seal weights for a round, by default the next open one. Until its deadline, this replaces the last.
+    """Seal weights for a round. Until the round's deadline, a new decision replaces the last.
 
-    `weights` is a file, a mapping or a pandas Series. Weights that break the mandate would disqualify the
-    entry when revealed, so they are refused unless `force` is set.
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        weights: Each asset's share of equity: a file, a mapping or a pandas Series. One left out has 0.
+        key: Your key file.
+        entry: The entry's name. It may be left out if only one of yours fits.
+        season: The season's name. It may be left out if only one fits.
+        round: The round. By default, the next open one.
+        force: Commit even weights that break the mandate, which disqualify the entry once revealed.
+        reading: Answers to what the weights leave open, such as their units.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: A file or folder in which to save the receipt. Without it, none is saved.
+        out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
+
+    Returns:
+        An outcome with the `round`, the `revision` and the `receipt`.
+
+    Raises:
+        BadInput: The key or the weights cannot be read, an asset is unknown, or an entry must be named.
+        Refused: The deadline has passed, the weights break the mandate, or this key has no such entry.
+        Unavailable: The league cannot be reached or written to.
     """
     keys, (holdings, _) = read_keys(key), weight_rows(weights, reading)
 
@@ -177,9 +195,25 @@ def reveal_decision(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Open every decision of this key that is due. A `round` is opened once its deadline has passed.
+    """Open every sealed decision of this key that is due. The key file is all that it takes.
 
-    The key file is all that it takes, and the next key serves as well as the working one.
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        key: Your key file. The next key serves as well as the working one.
+        entry: Only this entry's decisions.
+        season: Only this season's decisions.
+        round: Only this round's. Once its deadline has passed, it is opened even if it is not due yet.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: A file or folder in which to save the receipt. Without it, none is saved.
+        out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
+
+    Returns:
+        An outcome with the `rounds` that were opened. `changed` is false if none was due.
+
+    Raises:
+        BadInput: The key cannot be read, or a season must be named for `round`.
+        Refused: This key has no such entry or decision or cannot open it, or it is too early for `round`.
+        Unavailable: The league cannot be reached or written to.
     """
     keys = read_keys(key)
 
@@ -251,7 +285,8 @@ def _nothing_due(state: State, entries: Sequence[Entry], number: int | None) -> 
     for entry in entries:
         season, rules = state.season(entry.season)
         waiting = [each for each in still_sealed(state, entry) if each <= calendar.last_round(season, rules)]
-        times += [due for each in waiting[:1] if (due := calendar.owed_from(season, rules, each))]
+        if waiting and (due := calendar.owed_from(season, rules, waiting[0])):
+            times.append(due)
     return f"No reveal is due{f' until {show_time(min(times))}' if times else ''}. Nothing changed."
 
 

@@ -1,4 +1,4 @@
-"""A second way into a sealed decision, so that it opens even if its entrant never comes back."""
+"""Wraps a decision's secret for the operator or a timelock, so that it opens without its entrant."""
 
 from collections.abc import Iterator
 from contextlib import suppress

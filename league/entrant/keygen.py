@@ -14,7 +14,22 @@ from ledger.note import to_base64
 
 
 def keygen(file: File, *, name: str, passphrase: bool = False) -> Outcome:
-    """Write an entrant's working key, and beside it the next key. No key file is ever overwritten."""
+    """Write an entrant's working key, and beside it the next key. No key file is ever overwritten.
+
+    Args:
+        file: Where to write the working key.
+        name: Your name in the leagues that you join.
+        passphrase: Lock both files, with the words of `league.passphrase` or of `LEAGUE_PASSPHRASE`.
+
+    Returns:
+        An outcome whose `details` hold the public `key`, the `card` for an invitation and the
+        `next_key_file`.
+
+    Raises:
+        BadInput: The name is not valid, the file holds something else, or a passphrase is needed.
+        Refused: The file holds the key of another name.
+        Unavailable: A file cannot be written.
+    """
     if not is_name(name):
         raise BadInput(f'--name "{name}" will not do: {NAME_RULE}.')
     path = Path(file)

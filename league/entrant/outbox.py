@@ -113,7 +113,7 @@ def write_out(place: Location, action: Action, at: When | None, out: File) -> Ou
 
 
 def _with_what_it_needs(transport: Preview, made: list[Waiting]) -> list[Waiting]:
-    """No more than that, because a parcel is refused whole if one statement in it is late."""
+    """No more than that, because all of a parcel is refused if one statement in it is late."""
     authors = {_author(transport.state, each.signed) for each in made}
     earlier = transport.taken[: transport.taken.index(made[0])]
     needed = [each for each in earlier if _author(transport.state, each.signed) in authors]

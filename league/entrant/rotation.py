@@ -39,9 +39,26 @@ def key_rotate(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Put the next key to work, and make a new next key in its file. With `key`, it is an entrant's.
+    """Put the next key to work, and write a new next key in its file. The working key's file may be lost.
 
-    The working key's file may be lost. After a theft, `compromised_after` is the last good index.
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        key: An entrant's working key file. Without it, the operator's key is rotated, in its own folder.
+        next_key: The next key's file. By default, beside the working key.
+        compromised_after: After a theft, the index of the last record that you trust.
+        passphrase: Lock both files. A file that is locked already stays so.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: For an entrant, a file or folder in which to save the receipt.
+        out: For an entrant, a file or folder to write a parcel to, in place of submitting.
+
+    Returns:
+        An outcome whose `details` hold the new public `key` and the `next_key_file`.
+
+    Raises:
+        BadInput: A key file cannot be read, or `out` is given without `key`.
+        Refused: The next key is missing or is not the one committed to, or `compromised_after` is out of
+            range.
+        Unavailable: The league cannot be reached or written to.
     """
     if key is None:
         if out is not None:
@@ -111,7 +128,19 @@ def _rotated(working: Path, offline: Path, keys: Keys, index: int | None) -> Out
 
 
 def key_finish(folder: Location) -> Outcome:
-    """End an operator's handover, once witnesses know the new key: the old one stops signing checkpoints."""
+    """End an operator's handover, once witnesses know the new key: the old one stops signing checkpoints.
+
+    Args:
+        folder: The operator's folder.
+
+    Returns:
+        An outcome. `changed` is false if no handover was under way.
+
+    Raises:
+        BadInput: The folder is not an operator's, or its key cannot be read.
+        Refused: The last rotation is not in the log yet.
+        Unavailable: The operator's folder is busy or cannot be written.
+    """
     with writing_to(folder, None) as (writer, _):
         keys, path = writer.keys, writer.folder / OPERATOR_KEY
         if writer.signers()[0].public != keys.signer.public:
@@ -123,7 +152,20 @@ def key_finish(folder: Location) -> Outcome:
 
 
 def key_show(league: Location | None = None, *, key: File | None = None) -> Outcome:
-    """What is public of the operator's key, or of an entrant's `key`. With a league, also its history."""
+    """Show what is public of a key, and its history in a league. Give either argument, or both.
+
+    Args:
+        league: A league's folder or URL. Alone, it gives the operator's keys.
+        key: An entrant's key file.
+
+    Returns:
+        An outcome whose `details` hold the public `key`, a key file's `card`, and a league's list of `keys`.
+
+    Raises:
+        BadInput: Neither argument is given, the key cannot be read, or there is no league at that path.
+        Refused: The league does not verify, has another id, or does not know this key.
+        Unavailable: The league cannot be fetched.
+    """
     if league is None and key is None:
         raise BadInput("name a league, or a key file with --key.")
     lines: list[str] = []

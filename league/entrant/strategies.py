@@ -41,10 +41,28 @@ def commit_strategy(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Enter a season by committing to a file or folder, which stays with you until you reveal it.
+    """Enter a season by committing to a strategy, which stays with you until you reveal it.
 
-    `code` says that the league will run it. Left out, only a program in a held-out season is run.
-    `trials` declares how many others you tried. `continues` is an earlier entry, as ENTRY or SEASON/ENTRY.
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        strategy: A file or folder: code, or a written description.
+        key: Your key file.
+        entry: The new entry's name. By default, your own.
+        season: The season's name. It may be left out if only one fits.
+        code: Whether the league will run it. By default, only a program in a held-out season is run.
+        trials: How many other strategies you tried.
+        continues: An earlier entry of yours, as `ENTRY` or `SEASON/ENTRY`, whose e-value this carries on.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: A file or folder in which to save the receipt. Without it, none is saved.
+        out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
+
+    Returns:
+        An outcome with the `season`, the `entry` and the `receipt`.
+
+    Raises:
+        BadInput: The key or the strategy cannot be read, an argument is not valid, or a season must be named.
+        Refused: Entries have closed, the name is taken, or the league needs an invitation.
+        Unavailable: The league cannot be reached or written to.
     """
     keys, bundle = read_keys(key), read_bundle(strategy)
 
@@ -121,7 +139,27 @@ def reveal_strategy(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Publish the file or folder that an entry committed to."""
+    """Publish the strategy that an entry committed to.
+
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        strategy: The file or folder, exactly as it was committed.
+        key: Your key file.
+        entry: The entry's name. It may be left out if only one of yours fits.
+        season: The season's name. It may be left out if only one fits.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: A file or folder in which to save the receipt. Without it, none is saved.
+        out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
+
+    Returns:
+        An outcome with the `entry` and the `receipt`. `changed` is false if it was revealed already.
+
+    Raises:
+        BadInput: The key or the strategy cannot be read, or an entry must be named.
+        Refused: This is not the strategy committed to, this key has no such entry, or the rules forbid it
+            now.
+        Unavailable: The league cannot be reached or written to.
+    """
     keys, blob = read_keys(key), read_bundle(strategy).encode()
     digest = blob_digest(blob)
 
@@ -159,7 +197,25 @@ def withdraw(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Go flat from the next open round. The entry stays on the board, and can never be eligible."""
+    """Go flat from the next open round. The entry stays on the board, and can never be eligible.
+
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        key: Your key file.
+        entry: The entry's name. It may be left out if only one of yours fits.
+        season: The season's name. It may be left out if only one fits.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: A file or folder in which to save the receipt. Without it, none is saved.
+        out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
+
+    Returns:
+        An outcome whose `round` is the first flat one. `changed` is false if it was withdrawn already.
+
+    Raises:
+        BadInput: The key cannot be read, or an entry must be named.
+        Refused: This key has no such entry, or it is too late to withdraw.
+        Unavailable: The league cannot be reached or written to.
+    """
     keys = read_keys(key)
 
     def action(transport: Transport) -> Outcome:

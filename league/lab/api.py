@@ -1,4 +1,4 @@
-"""`search` and `generate`."""
+"""The lab's calls: `search` evolves a strategy, and `generate` has a model write some."""
 
 import os
 from pathlib import Path
@@ -47,10 +47,36 @@ def search(
     scheduler: str | None = None,
     **settings: Any,
 ) -> Searched:
-    """Evolve a program for exactly `budget` trials, of which it is the first. The same call again resumes.
+    """Evolve a program, and judge the best against every trial in the journal. The same call again resumes.
 
-    `evolver` is "literals", "model" or your own. The last `holdout` of the bars is kept from the search.
-    `settings` are keys of a season file, as in `backtest`.
+    Args:
+        program: A strategy's file or folder, with evolve blocks. It is the first trial.
+        prices: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
+        budget: Exactly how many trials to make.
+        seed: The same seed gives the same search.
+        evolver: "literals" to change numbers, "model" to ask the `GENERATOR_` model, or your own `Evolver`.
+        holdout: The share of the bars, at the end, that is kept from the search.
+        journal: The folder where trials are counted. By default `LEAGUE_JOURNAL`, or one in your home folder.
+        season: A season file or mapping to take the rules from.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        max_tokens: The longest reply of a model. By default 4,096.
+        patience: How many seconds to wait for a model's reply.
+        record: A file in which to keep calls to models, and from which to reuse them.
+        replay: A recording to answer from, with no network.
+        sandbox: "bubblewrap", "docker" or "podman". By default bubblewrap, or docker if there is an `image`.
+        image: A container image with python3, pinned as `NAME@sha256:DIGEST`.
+        workers: The number of runs at once. By default, one for each core.
+        scheduler: The address of a Dask cluster to send runs to.
+        **settings: Keys of a season file, as in `backtest`.
+
+    Returns:
+        The board of the candidates, and the best one's result on the holdout.
+
+    Raises:
+        BadInput: The program or the prices cannot be used, or an argument is not valid.
+        Refused: This search is running elsewhere, the program itself fails, or the recording does not
+            fit.
+        Unavailable: The sandbox, a worker or the model's endpoint failed.
     """
     if not 1 <= budget <= MAX_ENTRIES:
         raise BadInput(f"--budget must be from 1 to {MAX_ENTRIES:,}, not {budget:,}.")
@@ -104,7 +130,29 @@ def generate(
 ) -> Generated:
     """Have a model write a Backtrader strategy for each task, and count how many pass each stage.
 
-    The GENERATOR_ and JUDGE_ variables name the models. With no `prices`, it uses made-up ones.
+    The environment's `GENERATOR_` and `JUDGE_` variables name the models.
+
+    Args:
+        tasks: A JSON file in QuantCode-Bench's format.
+        prices: One or more files, `SYMBOL=FILE`, or a DataFrame. By default, made-up prices.
+        turns: The most attempts at a task, up to 10.
+        limit: Only the first so many tasks.
+        judge: Ask a model whether the code fits its task. By default yes, unless `JUDGE_ENABLED` is false.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        max_tokens: The longest reply of a model. By default 4,096.
+        patience: How many seconds to wait for a model's reply.
+        record: A file in which to keep calls to models, and from which to reuse them.
+        replay: A recording to answer from, with no network.
+        sandbox: "bubblewrap", "docker" or "podman". By default bubblewrap, or docker if there is an `image`.
+        image: A container image with python3, pinned as `NAME@sha256:DIGEST`.
+
+    Returns:
+        Each task's attempts, and the rates. The result is false if the endpoint failed on any task.
+
+    Raises:
+        BadInput: The tasks or the prices cannot be read, no model is named, or an argument is not valid.
+        Refused: The recording does not fit these calls.
+        Unavailable: The sandbox failed, or the model's endpoint failed before its first reply.
     """
     if not 1 <= turns <= MOST_TURNS:
         raise BadInput(f"--turns must be from 1 to {MOST_TURNS}, not {turns}.")

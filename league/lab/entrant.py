@@ -54,7 +54,18 @@ class _Due(NamedTuple):
 
 
 def new_model(folder: File) -> Outcome:
-    """Write a model entry: an agent that asks the host for a model's answers, and its prompts."""
+    """Write a model entry: an agent that asks the host for a model's answers, and its prompts.
+
+    Args:
+        folder: A new or empty folder.
+
+    Returns:
+        An outcome. `changed` is false if the folder holds these same files already.
+
+    Raises:
+        BadInput: The folder holds something else.
+        Unavailable: A file cannot be written.
+    """
     target = Path(folder)
     wanted = {target / name: files("league.lab.template").joinpath(name).read_bytes() for name in _TEMPLATE}
     if all(path.is_file() and path.read_bytes() == content for path, content in wanted.items()):
@@ -88,9 +99,36 @@ def decide(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Reveal what the entry owes. Then, unless the next open round is decided, ask the model and seal that.
+    """In a forward season, reveal what a model entry owes, and then seal the model's next decision.
 
-    `within`, such as "6h", waits until the deadline is that near. `calls` is a folder for recordings.
+    If the next open round is decided already, the model is not asked.
+
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        strategy: The model entry's folder, exactly as it was committed.
+        prices: One or more files, `NAME=FILE`, or a DataFrame. Bars that have not closed are left out.
+        key: Your key file.
+        entry: The entry's name. It may be left out if only one of yours fits.
+        season: The season's name. It may be left out if only one fits.
+        within: Decide only once the deadline is this near, such as "6h". Until then, only reveal.
+        models: A rate card of the models that the entry may ask.
+        calls: A folder in which to record the calls to models.
+        replay: A recording to answer from, with no network.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        sandbox: "bubblewrap", "docker" or "podman". By default bubblewrap, or docker if there is an `image`.
+        image: A container image with python3, pinned as `NAME@sha256:DIGEST`.
+        unsandboxed: Use no sandbox. Only for code that you trust.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: A file or folder in which to save the receipt. Without it, none is saved.
+        out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
+
+    Returns:
+        An outcome with the `round` that was sealed, if any, and the model's usage in `details`.
+
+    Raises:
+        BadInput: The key, the entry's files, the prices or the rate card cannot be read.
+        Refused: No entry is committed to these files, the season is held-out, or the model gave no decision.
+        Unavailable: The league cannot be reached, or the sandbox or the model's endpoint failed.
     """
     keys, bundle = read_keys(key), read_bundle(strategy)
     notice = None if within is None else parse_duration(within)
@@ -106,7 +144,7 @@ def decide(
     revealed = reveal_decision(
         league, key=keys, entry=idle.entry, season=idle.season, at=at, receipt=receipt, out=out
     )
-    before = f"{revealed.message} " * revealed.changed
+    before = f"{revealed.message} " if revealed.changed else ""
     if not due:
         if revealed.changed:
             return replace(revealed, message=before + idle.message)
@@ -134,7 +172,7 @@ def decide(
         out=out,
     )
     usage, last = usage_of(run.calls), feed.times[-1]
-    stale = (f"the last price is from {show_time(last)}",) * (turn.now - last > _STALE)
+    stale = (f"the last price is from {show_time(last)}",) if turn.now - last > _STALE else ()
     return replace(
         sealed,
         message=f"{before}{sealed.message} {usage_line(usage)}".strip(),

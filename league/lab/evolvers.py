@@ -26,20 +26,37 @@ _TRIALS_SHOWN = 4
 
 
 class Proposal(NamedTuple):
+    """A new version of a program, as an `Evolver` offers it.
+
+    Attributes:
+        parent: The number of the trial that it was made from.
+        source: The complete source. Only what lies inside its evolve blocks may differ from the first
+            trial's.
+        flaw: Why it cannot run, if the evolver knows. It counts as a trial all the same.
+    """
+
     parent: int | None
-    """The number of the trial that it was made from."""
     source: str
     flaw: str | None = None
-    """Why it cannot run, if the evolver knows. It counts all the same."""
 
 
 class Evolver(Protocol):
+    """Your own way to search. Give `search` any object with these members as its `evolver`."""
+
     @property
     def name(self) -> str:
         """Part of a search's identity, so it should change whenever the evolver's behaviour does."""
 
     def propose(self, earlier: Sequence[Trial], random: Random) -> Proposal:
-        """`earlier` has the finished trials, the seed program first. Draw only from `random`."""
+        """Make the next version of the program.
+
+        Args:
+            earlier: The finished trials, with the seed program first.
+            random: The only source of randomness to use, so that a search can be repeated.
+
+        Returns:
+            The new version.
+        """
 
 
 class LiteralEvolver:
@@ -126,7 +143,7 @@ def literals(source: str) -> Iterator[Literal]:
 
 
 def _changed(value: float, random: Random) -> float:
-    """A whole number stays whole and keeps its sign, as it is often a length."""
+    """An integer stays one and keeps its sign, as it is often a length."""
     if isinstance(value, bool):
         return not value
     factor = math.exp(random.gauss(0, random.choice(_STEPS)))

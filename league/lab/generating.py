@@ -73,6 +73,18 @@ class Result:
 
 @dataclass(frozen=True)
 class Generated(Fallible):
+    """What `generate` found. It is true only if the model's endpoint answered for every task.
+
+    Attributes:
+        model: The name of the model that wrote the code.
+        judge: The name of the model that judged it, if one was asked.
+        turns: The most attempts that a task was allowed.
+        results: For each task: its `attempts`, the `best` of them, and the endpoint's `error`, if any.
+        tokens_in: The tokens sent to the models.
+        tokens_out: The tokens in their replies.
+        exit_status: The command's exit status if this is not `ok`.
+    """
+
     model: str
     judge: str | None
     turns: int
@@ -84,25 +96,30 @@ class Generated(Fallible):
 
     @property
     def ok(self) -> bool:
+        """Whether the endpoint answered for every task. It says nothing of the code that came back."""
         return not any(result.error for result in self.results)
 
     @property
     def overall(self) -> dict[str, float]:
+        """The share of tasks that passed each stage, with the counts `tasks` and `not_judged`."""
         return _rates(self.results)
 
     @property
     def by_difficulty(self) -> dict[str, dict[str, float]]:
+        """The same figures as `overall`, for each level of difficulty."""
         levels = dict.fromkeys(("easy", "medium", "hard", *(each.difficulty for each in self.results)))
         groups = {level: [each for each in self.results if each.difficulty == level] for level in levels}
         return {level: _rates(results) for level, results in groups.items() if results}
 
     @property
     def note(self) -> str:
+        """A sentence on what the judge stage does and does not show."""
         if self.judge is None:
             return "No judge was asked, so no task passes the judge stage."
         return "The judge stage is a model's opinion, and no measure of skill. It never touches a rank."
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league generate --json` prints."""
         return asdict(self) | {
             "ok": self.ok,
             "results": [result.to_json() for result in self.results],

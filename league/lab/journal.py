@@ -1,6 +1,6 @@
 """One person's memory of every search: each proposal, each look at a holdout, and what leagues were told.
 
-It is one SQLite file, so a row is there whole or not at all. No trial is ever deleted.
+It is one SQLite file, so each row is written atomically. No trial is ever deleted.
 """
 
 import json
@@ -37,17 +37,27 @@ _TRIAL = "number, parent, source, status, reason, sharpe"
 
 
 class Trial(NamedTuple):
+    """One proposal in a search, and what became of it.
+
+    Attributes:
+        number: Its place in the search, from 1, which is the seed program.
+        parent: The number of the trial that it was made from.
+        source: Its source code.
+        status: What became of it, such as "scored", "invalid" or "failed".
+        reason: Why it was not scored, if it was not.
+        sharpe: Its annual Sharpe ratio before the holdout. None unless it was scored and took some risk.
+    """
+
     number: int
-    """From 1, which is the seed program."""
     parent: int | None
     source: str
     status: Status
     reason: str = ""
     sharpe: float | None = None
-    """Annualised, before the holdout. None unless it was scored and took some risk."""
 
     @property
     def name(self) -> str:
+        """Its name on the search's board, such as "trial-7"."""
         return f"trial-{self.number}"
 
 

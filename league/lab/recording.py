@@ -109,10 +109,10 @@ def _digest(value: object) -> str:
 def _read(path: Path, replays: bool) -> dict[str, dict[str, Any]]:
     """A later line for the same request replaces a failure."""
     data = read_bytes(path) if not path.is_file() or path.stat().st_size else b""
-    *whole, last = data.split(b"\n")
+    *complete, last = data.split(b"\n")
     torn = not replays and last.startswith(b'{"digest": ')
     lines = {}
-    for number, text in enumerate(whole if torn or not last else [*whole, last], 1):
+    for number, text in enumerate(complete if torn or not last else [*complete, last], 1):
         try:
             line = json.loads(text)
             intact = line.pop("check") == _digest(line)

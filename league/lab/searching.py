@@ -34,30 +34,41 @@ GENERATION = 8
 
 @dataclass(frozen=True)
 class Searched:
+    """What `search` found.
+
+    Attributes:
+        search: The search's id, which `enter_winner` takes.
+        board: Every candidate that ran, on the bars before the holdout, deflated by `trials`.
+        trials: The number of trials of this search and of every other in the journal.
+        lineage: This search's trials, in order.
+        pbo: The probability of backtest overfitting among the candidates, where it is defined.
+        holdout: The best candidate on the holdout. Its `trials` are the looks that those bars have had.
+        folder: Where the best candidate's files are.
+        proposed: How many proposals this call made. The rest were in the journal.
+    """
+
     search: str
     board: Board
-    """Every candidate that ran, on the bars before the holdout, deflated by `trials`."""
     trials: int
-    """Of this search and every other in the journal."""
     lineage: tuple[Trial, ...]
     pbo: float | None
     holdout: Row
-    """The best candidate on the holdout. Its `trials` are the looks that those bars have had."""
     folder: Path
-    """Where the best candidate's files are."""
     proposed: int
-    """How many proposals this call made. The rest were in the journal."""
 
     @property
     def best(self) -> Row:
+        """The best candidate's row, on the bars before the holdout."""
         return _best(self.board)
 
     @property
     def crowned(self) -> bool:
+        """Whether the best candidate is eligible both before the holdout and on it."""
         return self.best.eligible and self.holdout.eligible
 
     @property
     def summary(self) -> tuple[str, ...]:
+        """The result as lines of plain words."""
         statuses = Counter(trial.status for trial in self.lineage)
         tally = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
         looks = self.holdout.trials
@@ -84,6 +95,7 @@ class Searched:
         return [f"The first that was lost, {lost[0].name}: {reason}. The JSON result has every reason."]
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league search --json` prints."""
         (holdout,) = replace(self.board, rows=(self.holdout,)).to_json()["rows"]
         return self.board.to_json() | {
             "trials": self.trials,

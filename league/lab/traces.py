@@ -12,15 +12,35 @@ from league.store.access import read_league
 
 @dataclass(frozen=True)
 class Traces:
+    """What a season's programs asked and said.
+
+    Attributes:
+        lines: By run and then by round: each call with its `request` and `answer`, and then any `remark`.
+    """
+
     lines: tuple[dict[str, Any], ...]
-    """By run, and then by round: its calls in order, and any remark."""
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league traces --json` prints."""
         return {"lines": list(self.lines)}
 
 
 def traces(league: Location, *, season: str | None = None, entry: str | None = None) -> Traces:
-    """Each call that code made to the host, and each of an agent's remarks. They are the operator's word."""
+    """List the calls that a season's code made to models, and its remarks. They are the operator's word.
+
+    Args:
+        league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
+        season: The season's name. It may be left out if only one fits.
+        entry: Only this entry's.
+
+    Returns:
+        A line for each call and each remark.
+
+    Raises:
+        BadInput: There is no league at that path, or a season must be named.
+        Refused: The league does not verify, has another id, or has no such season or entry.
+        Unavailable: The league cannot be fetched.
+    """
     lines = []
     with read_league(league) as snapshot:
         state = snapshot.state

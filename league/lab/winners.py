@@ -35,7 +35,27 @@ def enter_winner(
     receipt: File | None = None,
     out: File | None = None,
 ) -> Outcome:
-    """Enter the best candidate of a search, by default the last to finish, as code that the league runs."""
+    """Enter a search's best candidate as code that the league runs, and record your trials with it.
+
+    Args:
+        league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
+        search: The search's id. By default, the last to finish.
+        key: Your key file.
+        entry: The new entry's name. By default, your own.
+        season: The season's name. It may be left out if only one fits.
+        journal: The folder where trials are counted. By default `LEAGUE_JOURNAL`, or one in your home folder.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        receipt: A file or folder in which to save the receipt. Without it, none is saved.
+        out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
+
+    Returns:
+        An outcome whose `details` hold the new `trials` that were recorded, and the `folder` to reveal.
+
+    Raises:
+        BadInput: The journal has no such finished search, the key cannot be read, or a season must be named.
+        Refused: Entries have closed, the name is taken, or the league needs an invitation.
+        Unavailable: The league cannot be reached or written to.
+    """
     keys = read_keys(key)
     with open_journal(journal) as memory:
         winner = _choose(memory, search)
@@ -46,11 +66,12 @@ def enter_winner(
             author = author_of(transport.state, keys, may_join=True)
             count, parcel = _untold(memory, author)
             outcome = enter(transport, author, bundle, entry=entry, season=season, code=True, first=parcel)
-            details = {"search": winner.search, "folder": str(folder), "trials": count * outcome.changed}
+            recorded = count if outcome.changed else 0
+            details = {"search": winner.search, "folder": str(folder), "trials": recorded}
             told = f" It is {winner.name}, in {folder}. Recorded {counted(count, 'new trial')} with it."
             return replace(
                 outcome,
-                message=outcome.message + told * outcome.changed,
+                message=outcome.message + (told if outcome.changed else ""),
                 warnings=() if winner.crowned else (f"search {winner.search} did not crown {winner.name}",),
                 details={**outcome.details, **details},
             )

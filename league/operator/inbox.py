@@ -47,23 +47,35 @@ class Answer:
 
 @dataclass(frozen=True)
 class Intake(Fallible):
+    """What `accept` did with each file. It is true only if every file was accepted.
+
+    Attributes:
+        league_id: The league's id in hex.
+        files: For each `file`: its `status`, whether that is `new`, and its record's `index` or else a
+            `reason`.
+    """
+
     league_id: str
     files: tuple[Answer, ...]
 
     @property
     def ok(self) -> bool:
+        """Whether every file was accepted, now or earlier."""
         return all(answer.status == "accepted" for answer in self.files)
 
     @property
     def exit_status(self) -> int:
+        """The command's exit status: 2 if a file is unreadable, or else 1 if one was refused, or else 0."""
         return 2 if any(answer.status == "unreadable" for answer in self.files) else int(not self.ok)
 
     @property
     def changed(self) -> bool:
+        """Whether this call added anything to the log."""
         return any(answer.new and answer.status == "accepted" for answer in self.files)
 
     @property
     def message(self) -> str:
+        """How many files were accepted and refused, in plain words."""
         new = Counter(answer.status == "accepted" for answer in self.files if answer.new)
         old = len(self.files) - new.total()
         said = (
@@ -72,6 +84,7 @@ class Intake(Fallible):
         return said + (f" {counted(old, 'file')} had an answer already." if old else "")
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league accept --json` prints."""
         return {"ok": self.ok, "changed": self.changed, "message": self.message} | asdict(self)
 
     def _fault(self) -> LeagueError | None:
@@ -80,9 +93,23 @@ class Intake(Fallible):
 
 
 def accept(folder: Location, files: Files, *, at: When | None = None) -> Intake:
-    """Append the parcels in these files or folders. Each enters whole or not at all, whatever the others do.
+    """Append entrants' parcel files to the log, and publish a receipt or a reason for each.
 
-    A parcel is in time if it is appended before its deadline, whenever it was written or sent.
+    Each parcel enters atomically, whatever the others do. It is in time if it is appended before its
+    deadline, whenever it was written or sent.
+
+    Args:
+        folder: The operator's folder.
+        files: Parcel files, or folders of them. None is moved or changed.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        The answer to each file. A file that is refused or unreadable makes the result false, and is no error.
+
+    Raises:
+        BadInput: The folder is not an operator's, or a path does not exist.
+        Refused: `at` is given outside a rehearsal, or is before the last record.
+        Unavailable: The folder is busy or cannot be written, or the push of `public/` failed.
     """
     named = paths_of(files)
     for path in named:

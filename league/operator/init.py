@@ -44,7 +44,25 @@ def init(
     passphrase: bool = False,
     at: When | None = None,
 ) -> Outcome:
-    """Found a league in a folder. `origin` names it for ever, and is best the address that will serve it."""
+    """Create a league in a folder, with the operator's keys and the log's first record.
+
+    Args:
+        folder: The operator's folder, which is made if need be.
+        origin: The league's name for ever. It is best the address that will serve it, as in "example.org/fx".
+        invited: Admit only the entrants whom you `invite`.
+        rehearsal: Take times from `at` and not from the clock. Such a league proves nothing about timing.
+        passphrase: Lock the key files, with the words of `league.passphrase` or of `LEAGUE_PASSPHRASE`.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome with the `league_id`. Its `details` name the `next_key_file`, which belongs offline.
+
+    Raises:
+        BadInput: The origin is not valid, `folder` is a file, or a passphrase is needed.
+        Refused: The folder holds a different league or a published copy, or `at` is given outside a
+            rehearsal.
+        Unavailable: The folder cannot be written.
+    """
     path, origin = Path(folder), re.sub(r"^https?://|/+$", "", origin)
     if not re.fullmatch(ORIGIN, origin):
         raise BadInput(
@@ -108,7 +126,7 @@ def prepare_folder(path: Path) -> None:
 
 
 def draft_writer(path: Path) -> Writer:
-    """A writer with an empty store under another name, so that a half-made one is never taken for whole."""
+    """A writer with an empty store under another name, so that a half-made one is never taken as done."""
     remove_draft(path)
     create_store(path / DRAFT_STORE)
     return Writer(path, DRAFT_STORE)
@@ -127,7 +145,21 @@ def adopt_draft(path: Path) -> None:
 
 
 def invite(folder: Location, card: File, *, at: When | None = None) -> Outcome:
-    """Admit an entrant by the card that `key_show` gave it, as text or in a file."""
+    """Admit an entrant to the league.
+
+    Args:
+        folder: The operator's folder, or the value of a `batch`.
+        card: The card that `key_show` gave the entrant, as text or in a file.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+
+    Returns:
+        An outcome with the record's `index`. `changed` is false if the entrant is in the league already.
+
+    Raises:
+        BadInput: The folder is not an operator's, or that is not a card.
+        Refused: The league's rules forbid it, as when the name or the key is taken.
+        Unavailable: The operator's folder is busy or cannot be written.
+    """
     text = str(card) if str(card).startswith("league-card:") else read_text(Path(card))
     try:
         name, encoded = next(iter(re.findall(_CARD, text.replace('"', " "))), ("", ""))

@@ -19,5 +19,5 @@ def data_context(league: bytes, season: str, nonce: bytes) -> bytes:
 
 
 def commit(context: bytes, salt: bytes, content: bytes) -> bytes:
-    """A context is one whole CBOR item and a salt has 32 bytes, so the three parts cannot be confused."""
+    """A context is one complete CBOR item and a salt has 32 bytes, so the three parts cannot be confused."""
     return digest("commitment", context + salt + content)

@@ -73,7 +73,7 @@ def find_breach(decision: Decision, rules: Rules) -> Breach | None:
         return Breach(Flag.DECISION_INVALID, fault)
     sizes = list(map(abs, unpack(decision.weights)))
     gross, (least, most, largest) = sum(sizes), rules.mandate.scaled
-    # Each weight may have lost up to one part when it was cut to a whole number.
+    # Each weight may have lost up to one part when it was cut to an integer.
     if gross + len(sizes) < least or gross > most:
         allowed = f"{unscale(least)} to {unscale(most)}" if least else f"at most {unscale(most)}"
         return Breach(

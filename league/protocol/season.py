@@ -77,7 +77,7 @@ class Mandate(Wire):
 
     @cached_property
     def scaled(self) -> tuple[int, int, int]:
-        """The least gross, the most gross and the largest weight, in a decision's whole numbers."""
+        """The least gross, the most gross and the largest weight, in a decision's integers."""
         limits = (self.min_gross, self.max_gross, self.max_weight or self.max_gross)
         least, most, largest = (scale(Decimal(limit)) for limit in limits)
         return least, most, largest
@@ -192,5 +192,5 @@ def check_rounds(rounds: Sequence[Round]) -> None:
 def scale(number: Decimal) -> int:
     """Cut toward zero, so that weights which keep a limit still keep it."""
     numerator, denominator = number.as_integer_ratio()
-    whole = abs(numerator) * WEIGHT_SCALE // denominator
-    return whole if numerator > 0 else -whole
+    scaled = abs(numerator) * WEIGHT_SCALE // denominator
+    return scaled if numerator > 0 else -scaled

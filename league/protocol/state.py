@@ -1,4 +1,4 @@
-"""What the fold remembers: frozen values, each under a key that starts with its type."""
+"""The state that replaying a log builds: frozen values, each under a key that starts with its type."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar

@@ -1,4 +1,4 @@
-"""What a rule is given besides its event."""
+"""What a rule is given besides its event, and the check that an entry is its author's own."""
 
 from typing import NamedTuple
 

@@ -31,7 +31,7 @@ Nonce = Annotated[bytes, Field(min_length=24, max_length=24)]
 
 Positive = Annotated[str, Field(pattern=f"^{_POSITIVE}$")]
 Number = Annotated[str, Field(pattern=f"^(?:0|-?{_POSITIVE})$")]
-"""A decimal in its one spelling: no exponent, no plus sign and no needless zero."""
+"""A decimal in its canonical form: no exponent, no plus sign and no needless zero."""
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -84,7 +84,7 @@ def show_rounds(numbers: Iterable[int]) -> str:
         else:
             runs.append([number, number])
     listed = ", ".join(f"{first}" if first == last else f"{first} to {last}" for first, last in runs)
-    return f"round{'s' * (len(ordered) > 1)} {listed}"
+    return f"round{'s' if len(ordered) > 1 else ''} {listed}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -1,4 +1,4 @@
-"""`--season` and `--entry` may be left out where only one value makes sense."""
+"""Chooses the season or the entry that a caller means, where only one makes sense and none was named."""
 
 from collections.abc import Callable
 

@@ -29,17 +29,26 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Inspection:
+    """How a source was read, and what looks wrong in it.
+
+    Attributes:
+        summary: What it holds, in one line.
+        notes: How it was read.
+        warnings: What looks wrong, though it could be read.
+        headings: The headings of `rows`.
+        rows: A line of text cells for each asset or track.
+        found: The values that were read.
+    """
+
     summary: str
     notes: tuple[str, ...]
-    """How the source was read."""
     warnings: tuple[str, ...]
     headings: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
-    """A line of text for each asset or track, under `headings`."""
     found: PriceTable | tuple[Holding, ...] | ReturnsTable | Trades | list[Track]
-    """What the reader gave."""
 
     def to_json(self) -> dict[str, Any]:
+        """The values, notes and warnings, as `league inspect` prints them with `--json`."""
         return {**_values(self.found), "notes": list(self.notes), "warnings": list(self.warnings)}
 
 
@@ -50,7 +59,22 @@ def inspect_prices(
     league: Location | None = None,
     season: str | None = None,
 ) -> Inspection:
-    """Read prices. With a league, read them as its season would, and compare with what it has released."""
+    """Show how prices are read, and what looks wrong in them.
+
+    Args:
+        sources: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        league: Read them as this league's season would, and compare them with what it has released.
+        season: That season's name. It may be left out if only one fits.
+
+    Returns:
+        A row for each asset, with notes and warnings.
+
+    Raises:
+        BadInput: The prices cannot be read or could be read in two ways, or a season must be named.
+        Refused: The league does not verify, has another id, or has no such season.
+        Unavailable: The league cannot be fetched.
+    """
     if league is None:
         table, changes = read_prices(sources, reading), []
     else:
@@ -71,7 +95,18 @@ def inspect_prices(
 
 
 def inspect_weights(source: object, *, reading: Reading = UNANSWERED) -> Inspection:
-    """Read weights as a commitment would, without a season to match their names to."""
+    """Show how `commit_decision` would read weights, without a season to match their names to.
+
+    Args:
+        source: A file, a mapping or a pandas Series.
+        reading: Answers to what the weights leave open, such as their units.
+
+    Returns:
+        A row for each asset, with notes and warnings.
+
+    Raises:
+        BadInput: The weights cannot be read, or could be read in two ways.
+    """
     holdings, notes = weights_with_notes(source, reading)
     net, gross = _exposure(holdings)
     headings: tuple[str, ...] = ("Asset", "Weight")
@@ -88,7 +123,19 @@ def inspect_weights(source: object, *, reading: Reading = UNANSWERED) -> Inspect
 
 
 def inspect_returns(source: object, *, reading: Reading = UNANSWERED, seeds: int = 1) -> Inspection:
-    """Read returns by bar, a list of trades or a submissions file, as `score` and `check` would."""
+    """Show how `score` and `check` would read returns.
+
+    Args:
+        source: Returns by bar, a list of trades or SharpeBench's submissions, in a file or an object.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        seeds: The number of runs to a window, in SharpeBench's submissions.
+
+    Returns:
+        A row for each track, with notes and warnings.
+
+    Raises:
+        BadInput: The returns cannot be read, or could be read in two ways.
+    """
     found = read_supplied(source, reading, seeds=seeds)
     figures = ("Mean", "Worst", "Best")
     if isinstance(found, ReturnsTable):

@@ -23,8 +23,27 @@ from scoring.validation import barriers, folds
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation(folds.CrossValidation):
+    """The splits that `cpcv` made. It iterates over `(train, test)`, which scikit-learn takes as `cv`.
+
+    Attributes:
+        groups: The indexes of the observations in each group.
+        splits: For each split: the `groups` that it tests, and the indexes of its `train` and `test`.
+        repeats: How many splits test each observation, which is also the number of paths.
+    """
+
     @as_bad_input()
     def paths(self, results: Sequence[ArrayLike]) -> Floats:
+        """Join the splits' results into paths, each of which has every observation once.
+
+        Args:
+            results: For each split, one number for each observation of its `test`.
+
+        Returns:
+            An array of paths by observations.
+
+        Raises:
+            BadInput: The results do not have the splits' shapes.
+        """
         return super().paths([numbers("results", result) for result in results])
 
 
@@ -40,9 +59,21 @@ def cpcv(
 ) -> CrossValidation:
     """Combinatorial purged cross-validation: every way to test `test_groups` of `groups`.
 
-    `labels` is a count of one-bar observations, trades, or each label's own last bar or time. Labels start
-    at `starts`, at a pandas Series' index, or one to a bar. Training leaves out each label that overlaps a
-    test label, and the next `embargo` observations after those.
+    Training leaves out each label that overlaps a test label.
+
+    Args:
+        labels: A count of one-bar observations, trades, or each label's own last bar or time.
+        groups: How many runs of consecutive observations to make, from 2 to 1,000.
+        test_groups: How many of them each split tests.
+        embargo: How many more observations to leave out of training after those that overlap.
+        starts: Each label's first bar or time. By default a pandas Series' index, or else one label to a bar.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+
+    Returns:
+        The splits.
+
+    Raises:
+        BadInput: The labels cannot be read, or cannot be split in this way.
     """
     first, last = _spans(labels, starts, reading)
     sizes = (
@@ -72,7 +103,7 @@ def _spans(labels: Any, starts: object, reading: Reading) -> tuple[folds.Indexes
 
 
 def _instants(name: str, values: object) -> tuple[folds.Indexes, bool]:
-    """As whole numbers, and whether they were times."""
+    """As integers, and whether they were times."""
     problem = BadInput(f"{name}: give a whole bar number, or a time, for every label. Drop any without one.")
     try:
         zoned = getattr(getattr(values, "dtype", None), "tz", None) is not None
@@ -100,11 +131,26 @@ def triple_barrier(
     overlap: bool = True,
     reading: Reading = UNANSWERED,
 ) -> barriers.Trades:
-    """Trade each signal (1, -1 or 0) from its bar's close to a stop, a target or `horizon` bars later.
+    """Trade each signal from its bar's close to a stop, a target or a horizon, whichever comes first.
 
-    `prices` is one asset's: a file or pandas object with times, closes, or rows of open, high, low and close.
-    `target` and `stop` are fractions of the entry price, as one number or one for each bar. A bar that
-    reaches both is a stop. `cost_bps` is paid on entry and on exit.
+    A bar that reaches both the stop and the target is a stop.
+
+    Args:
+        prices: One asset's: a file or pandas object with times, closes, or rows of open, high, low and close.
+        signals: For each bar, 1 to go long, -1 to go short or 0.
+        target: The gain that closes a trade, as a fraction of the entry price: one, or one for each bar.
+        stop: The loss that closes a trade, given like `target`.
+        horizon: The most bars that a trade lasts.
+        cost_bps: The cost in basis points, which is paid on entry and again on exit.
+        overlap: Whether a trade may open while another is still open.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+
+    Returns:
+        Arrays of the trades' `entries`, `exits`, `sides`, `returns` and `barriers`. `check` and `cpcv` take
+        it.
+
+    Raises:
+        BadInput: The prices cannot be read or have a gap, or another argument does not fit them.
     """
     candles, table = _candles(prices, reading)
     sides, targets, stops = (

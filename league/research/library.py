@@ -19,10 +19,21 @@ from scoring.validation import controls
 
 @as_bad_input()
 def pbo(matrix: object, splits: int = 16, *, reading: Reading = UNANSWERED) -> float:
-    """The probability of backtest overfitting of bars by configurations, over the bars that all have.
+    """The probability of backtest overfitting of a search, over the bars that all its configurations have.
 
-    It is how often the best configuration on half of `splits` blocks is no better than the median on the
-    other half. Near 0 the choice carries over, and near 0.5 it is luck.
+    It is how often the best configuration on half of the blocks is no better than the median on the other
+    half.
+
+    Args:
+        matrix: Returns as bars by configurations: a file, an array, a mapping or a DataFrame.
+        splits: The number of blocks to cut the bars into.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+
+    Returns:
+        A probability. Near 0 the choice carries over, and near 0.5 it is luck.
+
+    Raises:
+        BadInput: The table cannot be read or is too small, or `splits` is not valid.
     """
     splits = integer("splits", splits, 2, overfit.MAX_SPLITS)
     values = shared_bars(matrix, reading, "matrix").values
@@ -38,10 +49,22 @@ def pbo(matrix: object, splits: int = 16, *, reading: Reading = UNANSWERED) -> f
 def max_t(
     matrix: object, *, resamples: int = 2000, block: float = 10, seed: int = 0, reading: Reading = UNANSWERED
 ) -> dict[str, float]:
-    """By track, the p-value of a positive mean that allows for every other track having been tried.
+    """For each track, the p-value of a positive mean that allows for every other track having been tried.
 
-    Keeping those at or below 0.05 keeps any skill-less one about 5% of the time. `block` is the mean length
-    of the stationary bootstrap's blocks.
+    Keeping those at or below 0.05 keeps any skill-less one about 5% of the time.
+
+    Args:
+        matrix: Returns as bars by tracks: a file, an array, a mapping or a DataFrame.
+        resamples: The number of bootstrap samples, from 100 to 100,000.
+        block: The mean length of the stationary bootstrap's blocks, in bars.
+        seed: The same seed gives the same p-values.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+
+    Returns:
+        The p-values by track name.
+
+    Raises:
+        BadInput: The table cannot be read, its tracks share too few bars, or a number is out of range.
     """
     table = shared_bars(matrix, reading, "matrix")
     draws = str(integer("seed", seed, 0)).encode()
@@ -51,7 +74,18 @@ def max_t(
 
 @as_bad_input()
 def effective_sample_size(returns: object, *, reading: Reading = UNANSWERED) -> float:
-    """How many independent observations one track, or one list of trades, is worth to the gates."""
+    """How many independent observations a track is worth to the gates.
+
+    Args:
+        returns: One track or one list of trades: a file, a list, an array, a mapping or a pandas object.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+
+    Returns:
+        The number of observations, which need not be an integer.
+
+    Raises:
+        BadInput: The returns cannot be read as one track.
+    """
     supplied = _one(read(returns, _scale_free(returns, reading)))
     return float(effective_bars(moments(supplied.table.values))[0])
 
@@ -60,9 +94,18 @@ def effective_sample_size(returns: object, *, reading: Reading = UNANSWERED) -> 
 def constant_bet(
     returns: object, market: object = None, *, reading: Reading = UNANSWERED
 ) -> controls.ConstantBet:
-    """A track against always being long or always short its `market`, whichever did better.
+    """Compare a track with always being long or always short its market, whichever did better.
 
-    Trades with sides need no market: the control then takes the same trades, all on one side.
+    Args:
+        returns: One track or one list of trades: a file, a list, an array, a mapping or a pandas object.
+        market: The market's returns. Trades with sides need none: the bet takes them all on one side.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+
+    Returns:
+        The better `side`, that bet's mean return `control`, the track's `lead` over it, and the gate's `t`.
+
+    Raises:
+        BadInput: The returns cannot be read as one track, or the market is missing or does not cover them.
     """
     supplied, rivals = with_rivals(read(returns, reading), {"market": (market, reading)})
     track, trades = _one(supplied).table.values[:, 0], supplied.trades
@@ -75,9 +118,17 @@ def constant_bet(
 
 @as_bad_input()
 def forecast_scores(forecasts: object, outcomes: object) -> proper.ForecastScores:
-    """The Brier and ranked probability scores of cases by ordered classes.
+    """Score forecasts of ordered classes against what happened.
 
-    `outcomes` has the same shape, or gives each case's class, counted from 0.
+    Args:
+        forecasts: Probabilities as cases by classes. Each row sums to 1.
+        outcomes: A table of the same shape, or each case's class, counted from 0.
+
+    Returns:
+        The mean `brier` score and ranked probability score, `rps`. Lower is better.
+
+    Raises:
+        BadInput: The shapes do not match, or a row is not a set of probabilities.
     """
     chances, happened = numbers("forecasts", forecasts), numbers("outcomes", outcomes)
     if chances.ndim != 2:

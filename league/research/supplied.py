@@ -91,11 +91,11 @@ def with_rivals(
     return kept, joined
 
 
-def _column(whole: Supplied, kept: Supplied, name: str) -> ReturnsTable:
+def _column(given: Supplied, kept: Supplied, name: str) -> ReturnsTable:
     """A track of the same table. Without times, its rows are what joins it to the others."""
-    table = whole.table
+    table = given.table
     if table.times is not None:
-        return whole.only([name]).table
+        return given.only([name]).table
     judged = np.isin(table.names, kept.table.names)
     rows = ~np.isnan(table.values[:, judged]).all(axis=1)
     return ReturnsTable((name,), None, table.values[rows, table.names.index(name), None])

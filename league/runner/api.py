@@ -1,4 +1,4 @@
-"""`backtest`, `validate` and `run`."""
+"""The runner's calls: `validate` reads code, `backtest` tries it, and `run` runs it for a league."""
 
 import os
 import re
@@ -40,7 +40,17 @@ _NOTHING_DUE = "No run is due: code runs once it and the prices are revealed. No
 
 
 def validate(code: StrategySource) -> Validation:
-    """Read a strategy's file or folder without running it, and say what looks wrong."""
+    """Read a strategy without running it, and say what looks wrong. This is advice, and no safeguard.
+
+    Args:
+        code: The strategy's file or folder.
+
+    Returns:
+        The findings. The result is false if one of them would stop the code from starting.
+
+    Raises:
+        BadInput: The file or folder cannot be read, or is too large.
+    """
     return inspect_bundle(read_bundle(code), _lone_name(code))
 
 
@@ -65,11 +75,36 @@ def backtest(
     ask: Ask | None = None,
     **settings: Any,
 ) -> Board:
-    """Play one strategy or several against prices, with no league, and score them as a season would.
+    """Play strategies against prices, with no league, and score them as a season would.
 
-    `code` is a file or folder, a list of them, or a mapping from names to them. With `unsandboxed` it may
-    also be an agent's URL or a command line. `settings` are further keys of a season file, from any of its
-    tables: `every=5`, `mask=True`, `preset="alpha-gate"`. A strategy that fails has a row that says why.
+    Args:
+        code: A file or folder, a list of them, or a mapping from names to them. With `unsandboxed`, also an
+            agent's URL or a command line.
+        prices: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
+        warmup: The bars seen up to the first decision. By default 60.
+        lag: The bars from the last one seen to the trade. By default 1.
+        fee_bps: The fee on the value traded, in basis points.
+        trials: How many other strategies you tried.
+        season: A season file or mapping to take the rules from. The other arguments override it.
+        reading: Answers to what a file leaves open, such as the order of its dates.
+        side: A file of news and fundamentals, as JSON lines.
+        stress: A shock to lay over the prices: "crash" or "whipsaw".
+        seed: The seed that draws the shock and the mask.
+        sandbox: "bubblewrap", "docker" or "podman". By default bubblewrap, or docker if there is an `image`.
+        image: A container image with python3, pinned as `NAME@sha256:DIGEST`.
+        unsandboxed: Use no sandbox. Only for code that you trust.
+        workers: The number of runs at once. By default, one for each core.
+        scheduler: The address of a Dask cluster to send runs to.
+        ask: What answers the code's requests to models, from `model_host`.
+        **settings: Further keys of a season file, from any table: `every=5`, `mask=True`, `preset="m6"`.
+
+    Returns:
+        A board with a row for each strategy. One that fails has a row that says why, and is no error.
+
+    Raises:
+        BadInput: The code or the prices cannot be read, or an argument is not valid.
+        Refused: The prices lie where the sandbox would show them to the code.
+        Unavailable: The sandbox or a worker failed.
     """
     if trials < 0:
         raise BadInput(f"--trials must be 0 or more, not {trials}.")
@@ -96,8 +131,8 @@ def backtest(
             for each in runs:
                 each.reason = each.reason.replace("strategy.py line ", f"{lone} line ", 1)
     board = backtester.score(outcomes, trials)
-    bare = ("The code ran without a sandbox, so it could have read the prices.",) * unsandboxed
-    return replace(board, notes=(*board.notes, *bare))
+    bare = "The code ran without a sandbox, so it could have read the prices."
+    return replace(board, notes=(*board.notes, bare)) if unsandboxed else board
 
 
 def run(
@@ -114,9 +149,25 @@ def run(
 ) -> Outcome:
     """Run all revealed code through the last released round, and record its decisions. It resumes.
 
-    `details["runs"]` says which runs are done and which failed. If a fault of the host leaves any pending,
-    that is recorded with the rest, and then raised as `Unavailable`.
-    `ask` answers programs' requests in held-out seasons. `unattended` leaves each run's last try unspent.
+    Args:
+        folder: The operator's folder.
+        season: Only this season.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
+        sandbox: "bubblewrap", "docker" or "podman". By default bubblewrap, or docker if there is an `image`.
+        image: A container image with python3, pinned as `NAME@sha256:DIGEST`.
+        workers: The number of runs at once. By default, one for each core.
+        scheduler: The address of a Dask cluster to send runs to.
+        ask: What answers the code's requests to models in held-out seasons, from `model_host`.
+        unattended: Skip a run that the host's faults have left with one try, so that a timer cannot spend it.
+
+    Returns:
+        An outcome whose `details["runs"]` says which runs are done and which failed.
+
+    Raises:
+        BadInput: The folder is not an operator's, or an argument is not valid.
+        Refused: There is no such season, or the folder lies where the sandbox would show it to the code.
+        Unavailable: The sandbox does not work, or a fault of the host left a run pending. The runs that did
+            end are recorded first.
     """
     with open_writer(folder) as writer:
         with writer.reading():
@@ -161,8 +212,10 @@ def _tally(recorded: Sequence[Recorded]) -> str:
 
 
 def _warnings(run: Recorded) -> list[str]:
-    failure = [f"{run.entry} failed in round {run.through + 1}: {run.reason}"] * (run.status == "failed")
-    return [*failure, *(f"{run.entry}: {warning}" for warning in run.warnings)]
+    warnings = [f"{run.entry}: {warning}" for warning in run.warnings]
+    if run.status == "failed":
+        warnings.insert(0, f"{run.entry} failed in round {run.through + 1}: {run.reason}")
+    return warnings
 
 
 def check_hidden(sandbox: Sandbox, *given: object) -> None:

@@ -17,7 +17,7 @@ from ledger.codec import first_fault
 from ledger.display import one_line
 
 _LARGEST_WEIGHT = 1e6
-"""Far beyond any mandate, and still within a decision's whole numbers."""
+"""Far beyond any mandate, and still within a decision's integers."""
 _WEIGHTS = TypeAdapter(
     list[Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-_LARGEST_WEIGHT, le=_LARGEST_WEIGHT)]]
 )

@@ -1,4 +1,4 @@
-"""An entrant's fault fails its row. A host's fault is `Unavailable`, and trying again may work."""
+"""Tells an entrant's faults, which fail its row, from the host's, which are `Unavailable`."""
 
 from league.reader.trace import FaultKind
 from ledger.display import one_line

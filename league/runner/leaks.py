@@ -74,7 +74,7 @@ class Scanner:
 
 
 def _rounded(values: NDArray[np.float64]) -> NDArray[np.uint64]:
-    """A whole number for each value's leading digits, whatever its power of ten. A gap or a zero gives 0."""
+    """An integer for each value's leading digits, whatever its power of ten. A gap or a zero gives 0."""
     with np.errstate(all="ignore"):
         # The nudge rounds a tie the same way whether it was parsed or computed.
         digits = np.rint(values * 10.0 ** (_DIGITS - 1 - np.floor(np.log10(values))) + 1e-6)

@@ -74,11 +74,11 @@ class PriceFeed:
     def windows(self, first: int) -> list[range]:
         """The numbers of the rounds in each window, from round `first` as far as this feed goes."""
         ends = self.rules.code.window_ends(len(self.rules.rounds))
-        whole = (
+        windows = (
             range(max(last + 1, first), min(end, self.rounds) + 1)
             for last, end in zip([0, *ends], ends, strict=False)
         )
-        return [window for window in whole if window]
+        return [window for window in windows if window]
 
     def growth_to_fill(self, row: int, number: int) -> Floats:
         """Per asset, the price at which a round's orders fill, over its price on `row`."""

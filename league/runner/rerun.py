@@ -165,7 +165,8 @@ def _checks(
         try:
             program = program_of(bundle_of(entry, archive))
         except EntrantFault as fault:
-            faults += [Corrupt(f"{name} has decisions, but cannot run: {fault}", first.record)] * decided
+            if decided:
+                faults.append(Corrupt(f"{name} has decisions, but cannot run: {fault}", first.record))
             continue
         calls = [call for claim in group if claim.trace for call in claim.trace.calls]
         job = replace(job_for(program, feed, seed, sandbox, first=entry.first_round), recorded=calls)

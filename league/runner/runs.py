@@ -21,10 +21,10 @@ def play_all(
 
 def _gather(futures: Sequence[Future[Outcome]]) -> Outcome | Unavailable:
     try:
-        whole = futures[0].result()
+        joined = futures[0].result()
         for future in futures[1:]:
-            if whole.fault is None:
-                whole = _joined(whole, future.result())
+            if joined.fault is None:
+                joined = _joined(joined, future.result())
     except Unavailable as error:
         return error
     except Exception as error:
@@ -37,7 +37,7 @@ def _gather(futures: Sequence[Future[Outcome]]) -> Outcome | Unavailable:
     finally:
         for future in futures:
             future.cancel()
-    return whole
+    return joined
 
 
 def _joined(earlier: Outcome, later: Outcome) -> Outcome:

@@ -66,11 +66,20 @@ class Problem:
 
 @dataclass(frozen=True)
 class Validation(Fallible):
+    """What `validate` found. It is true only if no finding is an error.
+
+    Attributes:
+        kind: The kind of program: "class", "agent" or "backtrader". None if none was found.
+        files: The number of files.
+        bytes: Their total size.
+        ast_nodes: The number of syntax nodes in the Python files that parse.
+        findings: For each: its `file`, `line`, `rule` and `message`, and a `level` of "error" or "warning".
+    """
+
     kind: Kind | None
     files: int
     bytes: int
     ast_nodes: int
-    """Over the Python files that parse."""
     findings: tuple[Problem, ...]
 
     @property
@@ -80,11 +89,13 @@ class Validation(Fallible):
 
     @property
     def first_error(self) -> str | None:
+        """The first error with its place, a syntax error before any other. None if there is none."""
         errors = [finding for finding in self.findings if finding.level == "error"]
         return str(min(errors, key=lambda each: each.rule != "syntax")) if errors else None
 
     @property
     def summary(self) -> str:
+        """The program's kind and size and the number of findings, in one line."""
         errors = sum(finding.level == "error" for finding in self.findings)
         counts = {"file": self.files, "byte": self.bytes, "AST node": self.ast_nodes}
         size = ", ".join(counted(count, noun) for noun, count in counts.items())
@@ -92,6 +103,7 @@ class Validation(Fallible):
         return f"{_KINDS[self.kind]}: {size}. Found {found}."
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league validate --json` prints."""
         return {"ok": self.ok, **asdict(self)}
 
     def _fault(self) -> LeagueError | None:

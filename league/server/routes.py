@@ -116,7 +116,7 @@ class Routes:
 
     @asynccontextmanager
     async def _body(self, request: Request, limit: int) -> AsyncIterator[bytes]:
-        """A whole body. It counts against the server's buffer until the block ends."""
+        """A complete body. It counts against the server's buffer until the block ends."""
         too_large = Limited(413, f"the server takes at most {limit:,} bytes in one such request.")
         if int(request.headers.get("content-length", 0)) > limit:
             raise too_large

@@ -30,7 +30,12 @@ _ANCHOR_GRACE_SECONDS = 2
 
 @dataclass(frozen=True)
 class Server:
-    """A server that is listening. Leaving its `with` block stops it."""
+    """A server that is listening. Leaving its `with` block stops it.
+
+    Attributes:
+        url: Where it listens.
+        league_id: The league's id in hex.
+    """
 
     url: str
     league_id: str
@@ -42,6 +47,7 @@ class Server:
         return f"{self.url}#id={self.league_id}"
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league serve --json` prints."""
         return {"url": self.url, "link": self.link, "league_id": self.league_id}
 
     def stop(self) -> None:
@@ -58,9 +64,22 @@ class Server:
 def serve(
     folder: Location, *, port: int = 0, host: str = LOOPBACK, warn: Callable[[str], None] = lambda _: None
 ) -> Server:
-    """Take statements over HTTP and serve `public/`, from background threads. Port 0 picks a free one.
+    """Take entrants' statements over HTTP and serve `public/`, from background threads.
 
-    `warn` is told what the operator should know: a push that failed, a witness that is down.
+    Args:
+        folder: The operator's folder.
+        port: The port to listen on. 0 picks a free one.
+        host: The address to listen on. By default, only this machine can connect.
+        warn: Called with each line that the operator should see, such as a push that failed.
+
+    Returns:
+        The running server. Use it in a `with` block, or call its `stop`.
+
+    Raises:
+        BadInput: The folder is not an operator's, or its key, its settings, the port or the host is not
+            valid.
+        Refused: The folder's key is not the league's.
+        Unavailable: The `serve` extra is not installed, or the address cannot be listened on.
     """
     if not all(map(find_spec, ("starlette", "uvicorn"))):
         raise Unavailable(f"serving needs an extra. {install('serve')}.")

@@ -38,8 +38,19 @@ def writing_to(place: Location, at: When | None) -> Iterator[tuple[Writer, int]]
 def batch(folder: Location) -> Iterator[Writer]:
     """Make many calls on an operator's folder as one transaction, published once, at the end.
 
-    Pass the value in place of the folder. Calls inside give no receipts and write no site, since nothing is
-    published yet.
+    An error that leaves the `with` block undoes them all. Calls inside give no receipts and write no site,
+    since nothing is published yet.
+
+    Args:
+        folder: The operator's folder.
+
+    Yields:
+        A value to pass to those calls in place of the folder.
+
+    Raises:
+        BadInput: The folder is not an operator's.
+        Refused: The folder's `#id=` is another league's.
+        Unavailable: The operator's folder is busy or cannot be written.
     """
     with open_writer(folder) as writer, writer.writing():
         yield writer

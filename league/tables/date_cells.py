@@ -93,8 +93,8 @@ def _from_month_name(parts: list[str]) -> date | None:
     names = [part for part in parts if not part.isdigit()]
     months = [
         month
-        for month, spellings in enumerate(_MONTH_NAMES, 1)
-        if len(names[0]) >= 3 and f" {names[0]}" in f" {spellings}"
+        for month, variants in enumerate(_MONTH_NAMES, 1)
+        if len(names[0]) >= 3 and f" {names[0]}" in f" {variants}"
     ]
     if len(names) != 1 or len(months) != 1:
         return None

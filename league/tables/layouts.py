@@ -124,11 +124,15 @@ def _are_bars(grid: Grid, columns: list[int]) -> bool:
 
 def is_row_numbers(grid: Grid, column: int) -> bool:
     sample = grid.sample(column)
-    is_whole = bool(sample) and all(cell.isascii() and cell.isdigit() and len(cell) < 9 for cell in sample)
+    are_integers = bool(sample) and all(
+        cell.isascii() and cell.isdigit() and len(cell) < 9 for cell in sample
+    )
     label = grid.names[column]
     if not words.word(label):
-        return is_whole and column == 0
-    return is_whole and words.word(label) in words.COUNTER and sample[0] in "01" and len(set(sample)) > 1
+        return are_integers and column == 0
+    return (
+        are_integers and words.word(label) in words.ROW_NUMBER and sample[0] in "01" and len(set(sample)) > 1
+    )
 
 
 def _is_bookkeeping(grid: Grid, column: int) -> bool:
@@ -146,8 +150,8 @@ def _fields(grid: Grid, labels: dict[int, str], closes: tuple[str, ...] = words.
     """The fields among some columns, or none if there is no close."""
     columns, names = list(labels), list(labels.values())
     fields = {}
-    for name, spellings in {"adjusted": words.ADJUSTED, "close": closes, **words.FIELDS}.items():
-        if found := words.find(names, spellings):
+    for name, synonyms in {"adjusted": words.ADJUSTED, "close": closes, **words.FIELDS}.items():
+        if found := words.find(names, synonyms):
             if found[1:] and words.word(names[found[0]]) == words.word(names[found[1]]):
                 raise BadInput(
                     f"{grid.head}: two columns are called {quote(names[found[0]])}. Name each apart."

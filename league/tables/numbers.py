@@ -65,9 +65,9 @@ def parse_number(cell: str, mark: Mark) -> Number | None:
     body = signed and _BODIES[mark].fullmatch(signed[2])
     if not signed or not body or not (body[1] or body[2]):
         return None
-    whole = body[1].translate(_NO_GROUPS) or "0"
+    integer = body[1].translate(_NO_GROUPS) or "0"
     fraction = f".{body[2]}" if body[2] else ""
-    return Number(f"{signed[1]}{whole}{fraction}{signed[3] or ''}", unit)
+    return Number(f"{signed[1]}{integer}{fraction}{signed[3] or ''}", unit)
 
 
 def unmistakable(number: str) -> str:

@@ -37,11 +37,11 @@ class _Catalogue:
 
     def asset(self, name: str) -> str | None:
         """The column for a name in a file, if it is wanted."""
-        first_spelling = self.seen.setdefault(fold(name), name)
+        first_seen = self.seen.setdefault(fold(name), name)
         if self.wanted is None:
-            return first_spelling
-        spellings = dict.fromkeys((name, _CURRENCY.sub("", name)))
-        return next(filter(None, (match_asset(each, self.wanted, self.aliases) for each in spellings)), None)
+            return first_seen
+        variants = dict.fromkeys((name, _CURRENCY.sub("", name)))
+        return next(filter(None, (match_asset(each, self.wanted, self.aliases) for each in variants)), None)
 
 
 def read_prices(

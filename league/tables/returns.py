@@ -85,14 +85,14 @@ def _table(named: Iterable[Named], reading: Reading) -> ReturnsTable:
 def _tracks(grid: Grid, reading: Reading) -> tuple[list[Series], str]:
     timed = find_times(grid)
     free = [column for column in range(len(grid.names)) if column not in (timed or ())]
-    counters = [column for column in free[:-1] if _is_counter(grid, column)]
-    free = [column for column in free if column not in counters]
+    numbering = [column for column in free[:-1] if _numbers_bars(grid, column)]
+    free = [column for column in free if column not in numbering]
     clock: Clock | None = None
     keys, how = None, "no times, so bars are in the order given"
     if timed:
         keys, clock, how = read_times(grid, timed, reading)
-    elif counters and words.word(grid.names[counters[-1]]) not in ("", "id"):
-        keys, how = _bar_numbers(grid, counters[-1]), f"bars by {quote(grid.names[counters[-1]])}"
+    elif numbering and words.word(grid.names[numbering[-1]]) not in ("", "id"):
+        keys, how = _bar_numbers(grid, numbering[-1]), f"bars by {quote(grid.names[numbering[-1]])}"
     track_column = _track_column(grid, free, keys)
     columns = _value_columns(
         grid, [column for column in free if column != track_column], track_column, reading
@@ -119,11 +119,11 @@ def _tracks(grid: Grid, reading: Reading) -> tuple[list[Series], str]:
     return found, f"{kind}; {how}" + (f"; left out {quote_some(unused)}" if unused else "")
 
 
-def _is_counter(grid: Grid, column: int) -> bool:
+def _numbers_bars(grid: Grid, column: int) -> bool:
     if not isinstance(grid.columns[column], str):
         return False
     sample, label = grid.sample(column), words.word(grid.names[column])
-    if label in (*words.COUNTER, *words.TIME, "year"):
+    if label in (*words.ROW_NUMBER, *words.TIME, "year"):
         return all(cell.isascii() and cell.isdigit() for cell in sample) and set(sample) != {"0"}
     return is_row_numbers(grid, column) and len(set(sample)) == len(sample)
 
@@ -197,10 +197,10 @@ def _track_name(grid: Grid, column: int, columns: list[int]) -> str:
 def _long_tracks(
     grid: Grid, column: int, numbers: Numbers, keys: Indexes | None, clock: Clock | None
 ) -> Iterator[tuple[Series, Numbers]]:
-    spellings: dict[str, tuple[str, list[Indexes]]] = {}
+    by_name: dict[str, tuple[str, list[Indexes]]] = {}
     for name, rows in groups(grid, column):
-        spellings.setdefault(fold(name), (name, []))[1].append(rows)
-    for name, parts in spellings.values():
+        by_name.setdefault(fold(name), (name, []))[1].append(rows)
+    for name, parts in by_name.values():
         rows = np.sort(np.concatenate(parts))
         own = Numbers(numbers.values[rows], numbers.signs, numbers.bare[rows])
         order = np.arange(len(rows)) if keys is None else keys[rows]

@@ -37,7 +37,7 @@ def text_rows(text: str, name: str) -> tuple[Iterator[Row], str]:
 
 
 def _separator(text: str) -> str:
-    """The separator that leaves the most whole numbers and dates.
+    """The separator that leaves the most numbers and dates unbroken.
 
     `csv.Sniffer` counts characters, so titles and decimal commas mislead it.
     """

@@ -82,7 +82,8 @@ def until(table: PriceTable, time: int) -> PriceTable:
 def as_prices(table: PriceTable, before: list[str | None] | None = None) -> Prices:
     with np.errstate(invalid="ignore"):
         bad = np.argwhere((table.close < PRICE_RANGE[0]) | (table.close > PRICE_RANGE[1]))
-    for row, asset in bad[:1].tolist():
+    if len(bad):
+        row, asset = bad[0].tolist()
         price = table.close[row, asset]
         cause = (
             "a price at or below zero has no return" if price <= 0 else "that is beyond what can be scored"

@@ -51,8 +51,8 @@ class TimeColumns(NamedTuple):
 
 def find_times(grid: Grid) -> TimeColumns | None:
     texts = [column for column, held in enumerate(grid.columns) if isinstance(held, str)]
-    spellings = words.OPEN_TIME + words.TIME + words.CLOSE_TIME
-    labelled = [column for row in (grid.names, *grid.labels) for column in words.find(row, spellings)]
+    labels = words.OPEN_TIME + words.TIME + words.CLOSE_TIME
+    labelled = [column for row in (grid.names, *grid.labels) for column in words.find(row, labels)]
     found = next((c for c in labelled if may_hold_times(grid, c)), None)
     if found is None:
         # A number may be a time only under a label that says so, or at the very left.
@@ -199,20 +199,20 @@ def _days(grid: Grid, column: int, cells: list[str], order: Order | None) -> tup
         distinct = [f"{cell.strip()[:4]}-{cell.strip()[4:]}" for cell in distinct]
     orders: tuple[Order, ...] = (order,) if order else ("dmy", "mdy")
     readings = {each: [parse_date(cell, each) for cell in distinct] for each in orders}
-    whole = {each: [day for day in days if day] for each, days in readings.items() if all(days)}
-    if not whole:
+    valid = {each: [day for day in days if day] for each, days in readings.items() if all(days)}
+    if not valid:
         raise _bad_date(grid, column, codes, distinct, readings)
     if order is None and _year_may_lead(distinct):
         cause = "may start with its year. Write years in full, or use --dates dmy or mdy if it ends with it."
         raise grid.bad_cell(0, column, cause)
-    if len(whole) == 2 and whole["dmy"] != whole["mdy"]:
-        code = next(code for code in range(len(distinct)) if whole["dmy"][code] != whole["mdy"][code])
-        cause = f"could be {whole['dmy'][code]} or {whole['mdy'][code]}. Say which with --dates dmy or mdy."
+    if len(valid) == 2 and valid["dmy"] != valid["mdy"]:
+        code = next(code for code in range(len(distinct)) if valid["dmy"][code] != valid["mdy"][code])
+        cause = f"could be {valid['dmy'][code]} or {valid['mdy'][code]}. Say which with --dates dmy or mdy."
         raise grid.bad_cell(first_row(codes, code), column, cause)
-    chosen = next(iter(whole))
-    matters = len(whole) < len(orders) or parse_date(distinct[0], "dmy") != parse_date(distinct[0], "mdy")
+    chosen = next(iter(valid))
+    matters = len(valid) < len(orders) or parse_date(distinct[0], "dmy") != parse_date(distinct[0], "mdy")
     how = (" with the day first" if chosen == "dmy" else " with the month first") if matters else ""
-    return _day_numbers(whole[chosen])[codes], how
+    return _day_numbers(valid[chosen])[codes], how
 
 
 def _day_numbers(days: list[date]) -> Indexes:

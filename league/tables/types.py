@@ -17,17 +17,25 @@ Clock = Literal["date", "utc", "local"]
 
 @dataclass(frozen=True)
 class Reading:
-    """Answers to what a file can leave open. Each field is a flag of the same name."""
+    """Answers to what a file can leave open. A field that is None is worked out from the file.
+
+    Attributes:
+        dates: Whether the day ("dmy") or the month ("mdy") comes first.
+        decimal: The decimal mark: "point" or "comma".
+        units: What bare weights or returns are: "fraction", "percent", or "prices" to turn into returns.
+        timezone: The zone of times that name none, such as "Europe/Berlin".
+        encoding: The text encoding, such as "cp1252".
+        sheet: The name of a workbook's sheet.
+        stamps: Which end of an intraday bar its time names: "open" or "close".
+    """
 
     dates: Literal["dmy", "mdy"] | None = None
     decimal: Literal["point", "comma"] | None = None
     units: Literal["fraction", "percent", "prices"] | None = None
-    """What bare weights or returns are. `prices` turns prices or equity into returns."""
     timezone: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     stamps: Literal["open", "close"] | None = None
-    """Which end of an intraday bar its time names."""
 
 
 UNANSWERED = Reading()

@@ -45,7 +45,7 @@ LOG_RETURN = _words("logreturn logreturns logret")
 RETURN = _words("netreturn return returns ret simplereturn dailyreturn returnpct pctchange rendite")
 RETURN += LOG_RETURN
 TRACK = _words("entry strategy agent agentid track model portfolio config configuration") + ASSET
-COUNTER = _words("index idx bar step row n no i id")
+ROW_NUMBER = _words("index idx bar step row n no i id")
 SUMMARY = _words("total totals grandtotal sum summe gesamt average mean")
 
 _KNOWN = frozenset(
@@ -57,7 +57,7 @@ _UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?")
 
 @lru_cache(maxsize=4096)
 def word(label: str) -> str:
-    """A label as these lists spell it: `<Adj. Close> (USD)` is `adjclose`."""
+    """A label as these lists write it: `<Adj. Close> (USD)` is `adjclose`."""
     if _UNNAMED.fullmatch(label):
         return ""
     bare = unicodedata.normalize("NFKD", _ASIDE.sub("", label) or label).casefold()

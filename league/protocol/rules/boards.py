@@ -1,4 +1,4 @@
-"""What an operator says about the log itself: boards, and anchors in time."""
+"""The rules for what an operator records about the log itself: boards and anchors."""
 
 from league.errors import Corrupt, Refused
 from league.protocol.boards import SignedBoard, format_board

@@ -1,4 +1,4 @@
-"""Prices: each round's come from one download, join those before them, and are never from the future."""
+"""The rules for prices: a round's come from one download, join earlier ones, and are not from the future."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""A decision precedes its price, binds its context, and cannot be withheld for gain."""
+"""The rules for decisions: each precedes its price, binds its context, and cannot be withheld for gain."""
 
 from contextlib import suppress
 

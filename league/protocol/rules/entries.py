@@ -1,4 +1,4 @@
-"""Entries: made by committing to a strategy, and counted for ever after."""
+"""The rules for entries: each is made by committing to a strategy, and is counted for ever after."""
 
 from league.errors import Refused
 from league.protocol import calendar

@@ -1,4 +1,4 @@
-"""Who is who. Each key event commits to a next key, and only that key can replace the one in force."""
+"""The rules for keys. Each key event commits to a next key, which alone can replace the one in force."""
 
 from league.errors import Refused
 from league.protocol import calendar

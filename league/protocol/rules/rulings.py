@@ -1,4 +1,4 @@
-"""Every discretionary act of an operator. None reaches back into a round whose deadline has passed."""
+"""The rules for an operator's rulings. None reaches back into a round whose deadline has passed."""
 
 from league.errors import Corrupt, Refused, suggest
 from league.protocol import calendar

@@ -1,4 +1,4 @@
-"""Code is run once per seed and round. An entrant's fault fails its row, and a host's leaves it pending."""
+"""The rules for runs of code. An entrant's fault fails its row, and a host's leaves it pending."""
 
 from league.errors import Refused
 from league.protocol.decisions import find_breach

@@ -1,4 +1,4 @@
-"""Rules come first: a season is fixed before anyone enters it."""
+"""The rule for opening a season, whose terms are fixed before anyone enters it."""
 
 from league.errors import Corrupt, Refused
 from league.protocol import calendar

@@ -222,7 +222,7 @@ def test_a_witness_that_is_ahead_refuses_and_one_that_is_down_warns(world):
         assert "could not say" in restore(copy, world.root / "new").warnings[0]
 
 
-def test_a_lost_public_folder_comes_back_beside_a_whole_store(world):
+def test_a_lost_public_folder_comes_back_beside_an_intact_store(world):
     copy = back_up(world, "copy")
     shutil.rmtree(world.public)
     assert "store was whole" in restore(copy, world.folder).message

@@ -31,7 +31,7 @@ def read(tmp_path, *stamps, **flags):
         "1741617000000000000",
     ],
 )
-def test_spellings_of_one_instant(tmp_path, stamp):
+def test_formats_of_one_instant(tmp_path, stamp):
     assert times(read(tmp_path, stamp)) == ["2025-03-10T14:30:00Z"]
 
 
