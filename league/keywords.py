@@ -14,11 +14,16 @@ from league.errors import LeagueError
 
 _RENAMED = {"id": "league_id", "from": "from_index", "to": "to_index", "gate": "gates"}
 _READING = ("dates", "decimal", "units", "timezone", "encoding", "sheet", "stamps")
-_CHOICE = "dmy|mdy|point|comma|fraction|percent|prices|open|close|utf-8|cp1252|docker|podman|model"
+_WORD = (
+    r"dmy|mdy|point|comma|fraction|percent|prices|open|close|utf-8|cp1252|docker|podman|model"
+    r"|timestamped|witnessed|public|NAME@sha256:DIGEST|SEASON/ENTRY|\d{4}-[\d-]+T[\d:]+Z"
+)
+"""What may follow a flag as its value, and needs quotes in Python."""
+_LITERAL = r""""[^"]*"|(?:FILE|DIR|FOLDER|\d+(?:\.\d+)?)\b"""
 # Commands are in backticks and users' words in quotes. They are matched first, so that they are passed over.
 _FLAG = re.compile(
     rf"""`[^`]*`|"[^"]*"|(?<![^\s(])--(?P<flag>[a-z][a-z-]*)(?![\w/]|\.\w)"""
-    rf"""(?: (?P<choices>(?:{_CHOICE})(?:(?:,| or) (?:{_CHOICE}))*)\b| (?P<placeholder>FILE|DIR|FOLDER)\b)?"""
+    rf"""(?: (?P<choices>(?:{_WORD})(?:(?:,| or) (?:{_WORD}))*)\b| (?P<literal>{_LITERAL}))?"""
 )
 _ORIGINAL = "_with_flags"
 
@@ -69,8 +74,13 @@ def _rewording(call: Callable[..., Any]) -> Iterator[None]:
 
 
 def _keyword(parameters: Parameters, found: re.Match[str]) -> str:
+    if found[0].startswith("`--"):
+        reworded = _FLAG.sub(partial(_keyword, parameters), bare := found[0].strip("`"))
+        return found[0] if reworded == bare else reworded
     flag = (found["flag"] or "").replace("-", "_")
     name = _RENAMED.get(flag, flag)
+    if name == "models" and "ask" in parameters:
+        return "`ask`, from `with model_host(FILE) as ask`"
     if name in _READING and "reading" in parameters:
         form = f"`reading=Reading({name}={{}})`"
     elif name in parameters or (name and any(each.kind is each.VAR_KEYWORD for each in parameters.values())):
@@ -78,7 +88,7 @@ def _keyword(parameters: Parameters, found: re.Match[str]) -> str:
     else:
         return found[0]
     if found["choices"]:
-        return re.sub(_CHOICE, lambda choice: form.format(f'"{choice[0]}"'), found["choices"])
-    if found["placeholder"] or name in _READING:
-        return form.format(found["placeholder"] or "...")
+        return re.sub(_WORD, lambda choice: form.format(f'"{choice[0]}"'), found["choices"])
+    if found["literal"] or name in _READING:
+        return form.format(found["literal"] or "...")
     return form.format(True) if name in parameters and parameters[name].default is False else f"`{name}`"

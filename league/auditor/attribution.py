@@ -1,4 +1,4 @@
-"""Where one entry's numbers come from. The scorer plays the season again, and is watched as it does."""
+"""Splits one entry's returns and figures into their parts, by watching the scorer play the season again."""
 
 import math
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""From each weight and price to each figure and gate of one row."""
+"""`explain`: traces one row of a board from each weight and price to each figure and gate."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A record with what the rest of the log adds: whose it is, its rounds, and whether a thief signed it."""
+"""Decodes a record for `log`, and adds whose it is, its rounds, and whether a stolen key signed it."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

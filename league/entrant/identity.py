@@ -1,4 +1,4 @@
-"""Which entrant a key file is, in one league."""
+"""Finds the entrant to whom a key file belongs, in one league."""
 
 from typing import NamedTuple
 

@@ -203,7 +203,7 @@ class Fate:
 def fates(place: Location, snapshot: Snapshot, folder: Path, now: int) -> Iterator[Fate]:
     """What became of each parcel in an outbox. Only the log is believed to have accepted one."""
     if not folder.is_dir():
-        raise BadInput(f"{folder} is not a folder. Name the one that you gave --out.")
+        raise BadInput(f"{folder} is not a folder. Name the one that you wrote parcels to.")
     ours = [
         each
         for each in parcel_file.parcels_in(folder)

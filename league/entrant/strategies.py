@@ -252,5 +252,10 @@ def _is_run(bundle: Bundle, rules: Rules) -> bool:
 
 def _predecessor(state: State, entrant: Entrant, named: str) -> EntryName:
     season, _, name = named.rpartition("/")
-    entry = choose_entry(own_entries(state, entrant, season or None, name), lambda each: not each.continued)
+    entries = own_entries(state, entrant, season or None, name)
+    try:
+        entry = choose_entry(entries, lambda each: not each.continued)
+    except BadInput:
+        listed = ", ".join(f"{each.season}/{each.name}" for each in entries)
+        raise BadInput(f"say which entry with --continues SEASON/ENTRY: {listed}.") from None
     return EntryName(season=entry.season, entry=entry.name)

@@ -1,4 +1,4 @@
-"""From the state to a board. It is a function of the records so far and of one instant."""
+"""Computes a season's board from the state. It depends only on the records so far and on one instant."""
 
 from bisect import bisect_right
 from functools import partial

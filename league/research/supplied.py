@@ -104,7 +104,13 @@ def _column(given: Supplied, kept: Supplied, name: str) -> ReturnsTable:
 def _rival(source: object, reading: Reading, what: str, names: tuple[str, ...]) -> ReturnsTable:
     if isinstance(source, str) and not Path(source).suffix and not _exists(source):
         raise BadInput(f"The {what} {quote(source)} is no track and no file. {suggest(source, names)}")
-    table = read_returns(source, reading, name=what)
+    try:
+        table = read_returns(source, reading, name=what)
+    except BadInput as error:
+        if what != "benchmark":
+            raise
+        # Answering with --units would change how the judged tracks are read too.
+        raise BadInput(str(error).replace(" --units", " --benchmark-units")) from None
     if len(table.names) > 1:
         raise BadInput(f"The {what} has {len(table.names)} tracks. Give just one.")
     return table

@@ -81,7 +81,7 @@ def backtest(
         code: A file or folder, a list of them, or a mapping from names to them. With `unsandboxed`, also an
             agent's URL or a command line.
         prices: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
-        warmup: The bars seen up to the first decision. By default 60.
+        warmup: The bars seen up to the first decision. By default 60, or half of the bars if that is fewer.
         lag: The bars from the last one seen to the trade. By default 1.
         fee_bps: The fee on the value traded, in basis points.
         trials: How many other strategies you tried.

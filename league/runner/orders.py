@@ -1,4 +1,4 @@
-"""From what a program wants to the weights that are recorded, and the portfolio that it is shown."""
+"""Turns a program's answers into the weights that are recorded, and keeps the portfolio that it is shown."""
 
 from collections import deque
 from collections.abc import Sequence

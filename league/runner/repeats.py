@@ -1,4 +1,4 @@
-"""Whether a program does the same thing twice. The operator asks before recording, and a verifier after."""
+"""Checks that a program does the same thing twice. The operator does so before recording, a verifier after."""
 
 from dataclasses import replace
 

@@ -12,5 +12,5 @@ def clock(rehearsal: bool, at: When | None, last: int) -> int:
         return last if rehearsal else max(int(time.time()), last)
     instant = parse_instant(at)
     if not rehearsal:
-        raise Refused("only a rehearsal league takes --at; this one keeps real time. Leave the flag out.")
+        raise Refused("only a rehearsal league takes --at; this one keeps real time. Leave it out.")
     return instant

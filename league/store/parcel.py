@@ -1,4 +1,4 @@
-"""Statements on their way to the log."""
+"""A parcel: statements and their blobs, which enter the log together or not at all."""
 
 from league.protocol.events import Event
 from ledger.codec import Items, Wire

@@ -85,8 +85,43 @@ def test_keywords_are_named_with_their_values_and_under_their_own_names(world, t
         pass
 
 
+def test_a_value_that_follows_a_flag_goes_with_its_keyword(world):
+    with pytest.raises(
+        league.BadInput, match=r'^`require="witnessed"` needs .* and `policy="public"` trusts'
+    ):
+        league.verify(world.public, require="witnessed")
+    with pytest.raises(league.Refused, match=r'^`at="2001-01-01T00:00:00Z"` is before'):
+        league.rule(world.folder, cancel=True, reason="No prices.", at="2001-01-01T00:00:00Z")
+
+
+def test_a_backtest_is_told_to_give_ask_and_not_models(tmp_path):
+    league.new_model(tmp_path / "analyst")
+    with pytest.raises(league.BadInput, match=r"with `ask`, from `with model_host\(FILE\) as ask`\.$"):
+        league.backtest(tmp_path / "analyst", "prices.csv")
+
+
+def test_a_doubt_about_the_benchmarks_units_names_its_own_keyword():
+    with pytest.raises(league.BadInput, match='Say which with `benchmark_units="prices"`'):
+        league.check([0.01, -0.02, 0.01, 0.0], trials=1, benchmark=[100, 101, 102, 101])
+
+
+def test_a_predecessor_in_two_seasons_is_chosen_with_continues(tmp_path):
+    folder, key, notes = tmp_path / "fx", tmp_path / "ada.key", tmp_path / "notes.md"
+    league.init(folder, origin="example.org/fx", rehearsal=True, at="2024-01-02T09:00:00Z")
+    league.keygen(key, name="ada")
+    notes.write_text("Buy what has fallen.")
+    schedule = {"start": "2024-01-05", "every": "7d", "rounds": 1}
+    for name in "ab":
+        league.open_season(
+            folder, {"name": name, "assets": ["A"], "close": "16:00 UTC", "schedule": schedule}
+        )
+        league.commit_strategy(folder, notes, key=key, season=name)
+    with pytest.raises(league.BadInput, match='`continues="SEASON/ENTRY"`: a/ada, b/ada'):
+        league.commit_strategy(folder, notes, key=key, season="b", entry="next", continues="ada")
+
+
 def test_a_users_words_and_other_commands_keep_their_flags(world, tmp_path):
-    with pytest.raises(league.BadInput, match=r'^`name` "--name" will not do'):
+    with pytest.raises(league.BadInput, match=r'^`name="--name"` will not do'):
         league.keygen(tmp_path / "a.key", name="--name")
     with pytest.raises(league.BadInput, match="`league key show --key FILE`"):
         league.invite(world.folder, "league-card:")
