@@ -2,18 +2,21 @@ import re
 
 import league
 from cli.help import commands
-from tests.docs.guides import blocks
+from tests.docs.guides import blocks, check_shown
 from tests.docs.reference import root
 from tests.outside import ROOT
 
 PAGE = "docs/python.md"
 
 
-def test_the_page_runs_as_written(tmp_path, monkeypatch):
+def test_the_page_runs_and_prints_what_it_shows(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     names = {}
     for block in blocks(PAGE):
-        exec(block.text, names)
+        if block.language == "text":
+            check_shown(block.text, capsys.readouterr().out)
+        else:
+            exec(block.text, names)
     assert names["report"].checks["history"] == "pass"
 
 
