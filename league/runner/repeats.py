@@ -1,4 +1,4 @@
-"""Checks that a program does the same thing twice. The operator does so before recording, a verifier after."""
+"""Checks that a program does the same thing twice: for the operator before recording, and for a verifier."""
 
 from dataclasses import replace
 
