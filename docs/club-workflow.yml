@@ -7,7 +7,8 @@ on:
     - cron: "17 * * * *"
   workflow_dispatch:
 
-# One run at a time, and none is cut short. If a writer still gets in between, the push is rejected.
+# Only one run may write to the log at a time, and a new run must not cancel one that is writing.
+# If someone else pushes during a run, git rejects that run's push.
 concurrency:
   group: league
   cancel-in-progress: false
@@ -23,9 +24,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          ref: main # Its tip now, and not the commit at which this run was queued.
+          ref: main # The latest commit, which may be newer than the one for which this run was queued.
       - uses: actions/checkout@v4
-        continue-on-error: true # Members write there, and must not be able to stop the boards.
+        continue-on-error: true # Members can write to the inbox. Breaking it must not stop the league.
         with:
           repository: ${{ vars.LEAGUE_INBOX }}
           path: inbox
@@ -51,7 +52,7 @@ jobs:
           git config user.email "league@users.noreply.github.com"
           league tick . --inbox inbox
 
-  # The site comes from the repository, never from the runner above, whose push may have failed.
+  # This job deploys from the repository, so records whose push failed above are never shown.
   pages:
     needs: tick
     if: ${{ !cancelled() }}

@@ -137,7 +137,7 @@ def test_sixty_members_play_a_round_through_a_failed_push_and_a_lost_race(club):
         )
 
         assert "Accepted 120 files and refused 0" in club.run_job("2027-03-02T12:17Z")
-        assert club.follow("See what became of it", "2027-03-02T13:00Z").count(": accepted: record") == 2
+        assert club.follow("Check your parcels", "2027-03-02T13:00Z").count(": accepted: record") == 2
         shutil.copytree(club.pages / "receipts", club.root / "kept")
         head = club.sh("git -C league.git rev-parse main")
         club.run_job("2027-03-02T13:17Z")

@@ -7,7 +7,7 @@ from datetime import date, datetime
 import league
 from league.server.limits import Limits
 from league.store.access import open_writer
-from tests.docs.guides import Guide
+from tests.docs.guides import Guide, check_shown
 from tests.outside import ROOT, program
 from tests.services.authority import timestamp_authority
 from tests.services.server import until
@@ -19,13 +19,15 @@ PAGE = "docs/guide-server.md"
 @contextmanager
 def serving(guide, at):
     """The guide's command, on a free port and with the clock set. Yields the link that it prints."""
-    (block,) = (each for each in guide.blocks if (each.heading, each.language) == ("Serve", "sh"))
+    block, shown, _ = (each for each in guide.blocks if each.heading == "Serve")
     guide.unused.discard(block)
     command = [program("bash"), "-c", f"exec {block.text.replace('8080', '0')}"]
     options = {"cwd": guide.folder, "env": guide.environment(at), "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **options) as server:
         try:
-            yield re.search(r"http://\S+#id=\w+", server.stdout.readline() + server.stdout.readline())[0]
+            printed = server.stdout.readline() + server.stdout.readline()
+            check_shown(shown.text.replace("8080", "..."), printed)
+            yield re.search(r"http://\S+#id=\w+", printed)[0]
         finally:
             server.terminate()
     assert server.returncode == 0
@@ -57,7 +59,7 @@ def test_the_server_guide_plays_a_round(tmp_path):
             until(lambda: is_anchored(tmp_path / "contest"))
         authority.time = int(datetime.fromisoformat(ended).timestamp())
         with serving(guide, ended) as link:
-            for heading in ("After each round", "Beside it, from cron", "Checking"):
+            for heading in ("After each round", "Run tick from cron", "Checking"):
                 printed = guide.follow(heading, replace={"LINK": link}, at=ended)
         (tmp_path / "policy").write_text(f"#@ timestamp-roots file {authority.root_file}\nquorum none\n")
         receipt = next((tmp_path / "ada.receipts").iterdir())

@@ -32,9 +32,14 @@ def test_the_solo_guide_keeps_positions_secret_for_thirty_days(tmp_path):
             authority.time = int(datetime.fromisoformat(at).timestamp())
             return guide.follow(heading, replace=filled, at=at)
 
+        def shell(script, at):
+            """For a day whose output the page does not show."""
+            authority.time = int(datetime.fromisoformat(at).timestamp())
+            return guide.shell(script, at=at)
+
         filled["LEAGUE_ID"] = re.search("League id: (.*)", follow("Set up", "2027-02-26T12:00Z"))[1]
         follow("Each day", "2027-03-01T20:30Z")
-        follow("Each evening", "2027-03-31T23:00Z")
+        shell("league tick record", "2027-03-31T23:00Z")
         assert league.board(host).through_round == 0
         assert not any(b"decision-revealed" in path.read_bytes() for path in host.glob("tile/entries/*/*"))
 
@@ -54,6 +59,8 @@ def test_the_solo_guide_keeps_positions_secret_for_thirty_days(tmp_path):
         shutil.copytree(tmp_path / "record/private", tmp_path / "backup/private")
         shutil.rmtree(tmp_path / "record")
         follow("After losing the machine", "2027-04-02T10:00Z")
-        follow("Each day", "2027-04-02T19:00Z")
+        shell(
+            "league commit decision record weights.csv --key me.key; league tick record", "2027-04-02T19:00Z"
+        )
     assert league.verify(host, since=tmp_path / "backup/private/published.checkpoint").ok
     assert not guide.unused
