@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Literal
 
 from ledger.display import escaped
 from ledger.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable, install
@@ -9,6 +10,7 @@ from ledger.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable, 
 __all__ = [
     "BadInput",
     "Corrupt",
+    "FaultKind",
     "LeagueError",
     "Refused",
     "Unavailable",
@@ -17,6 +19,9 @@ __all__ = [
     "install",
     "suggest",
 ]
+
+FaultKind = Literal["bundle", "crash", "answer", "time", "memory", "output", "asks", "replay", "unrepeatable"]
+"""How an entrant's code can fail. A run's trace records it."""
 
 _LISTED = 8
 

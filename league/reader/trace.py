@@ -1,10 +1,7 @@
 """What a run leaves besides its decisions. A `run-recorded` event names it as a blob, which no rule reads."""
 
-from typing import Literal
-
+from league.errors import FaultKind
 from ledger.codec import Count, Items, Wire
-
-FaultKind = Literal["bundle", "crash", "answer", "time", "memory", "output", "asks", "replay", "unrepeatable"]
 
 
 class Call(Wire):

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from league.reader.trace import Call, FaultKind, Remark
+from league.errors import FaultKind
+from league.reader.trace import Call, Remark
 from league.runner.asks import Ask, Switchboard
 from league.runner.channel import Channel, HttpChannel, PipeChannel, over_memory
 from league.runner.dialects import Bars, Dialect, Observations

@@ -1,6 +1,6 @@
 """Tells an entrant's faults, which fail its row, from the host's, which are `Unavailable`."""
 
-from league.reader.trace import FaultKind
+from league.errors import FaultKind
 from ledger.display import one_line
 
 
