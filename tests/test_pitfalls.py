@@ -63,7 +63,7 @@ def test_weights_and_prices_join_by_name_in_any_order(tmp_path):
 def test_prices_below_one_are_not_taken_for_returns():
     """ranaroussi/quantstats 190"""
     prices = 0.3 * np.cumprod(1 + NOISE[:, 0])
-    with pytest.raises(league.BadInput, match="--units"):
+    with pytest.raises(league.BadInput, match='units="prices"'):
         league.score({"penny": prices})
     (row,) = league.score({"penny": prices}, reading=league.Reading(units="prices")).rows
     assert row.figures["total_return"] == pytest.approx(prices[-1] / prices[0] - 1, abs=1e-8)

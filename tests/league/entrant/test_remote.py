@@ -174,7 +174,7 @@ def test_a_static_host_is_answered_with_out(world, status):
         request.rfile.read(int(request.headers["Content-Length"]))
         request.reply(status, b"<html>")
 
-    with hosting(handle) as url, pytest.raises(league.Refused, match=r"static host.*--out"):
+    with hosting(handle) as url, pytest.raises(league.Refused, match=r"static host.*`out=FILE`"):
         commit(url, world)
 
 
@@ -337,7 +337,7 @@ class TestOnTheRealClock:
     def test_the_server_cannot_call_it_a_rehearsal(self, live):
         with (
             relay(live, lying((League,), lambda told: told._replace(rehearsal=True))) as (link, _),
-            pytest.raises(league.Refused, match="only a rehearsal league takes --at"),
+            pytest.raises(league.Refused, match="only a rehearsal league takes `at`"),
         ):
             league.reveal_decision(link, key=self.key, at=int(time.time()) + 9 * HOUR)
 

@@ -186,8 +186,8 @@ def test_a_record_from_another_journal_is_not_taken_for_a_lost_one(world, tmp_pa
     [
         ((END, ""), {}, "put what may change between"),
         (("= 6", "= ("), {}, "league validate"),
-        (("", ""), {"budget": 0}, "--budget"),
-        (("", ""), {"holdout": 1}, "--holdout"),
+        (("", ""), {"budget": 0}, "`budget`"),
+        (("", ""), {"holdout": 1}, "`holdout`"),
         (("", ""), {"evolver": "model"}, "GENERATOR_BASE_URL"),
     ],
 )

@@ -239,7 +239,7 @@ def test_prices_without_the_opens_that_a_season_trades_at(tmp_path):
 
 
 def test_a_reason_with_a_control_character(world):
-    with pytest.raises(league.BadInput, match="--reason"):
+    with pytest.raises(league.BadInput, match="`reason`"):
         league.rule(world.folder, cancel=True, reason="\x1b[2J")
 
 

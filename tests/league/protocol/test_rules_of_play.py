@@ -312,7 +312,7 @@ class TestSeveralSeasons:
         trials = {row.entry: row.trials for row in world.board(season="summer").rows}
         assert trials == {"ada": 2 + 2 + 10, "cy": 2}
         assert world.board(season="spring").row("ada").trials == 3
-        with pytest.raises(league.BadInput, match="--season: spring, summer"):
+        with pytest.raises(league.BadInput, match="`season`: spring, summer"):
             world.board()
 
     @pytest.mark.parametrize("side", [1, -1])

@@ -290,7 +290,7 @@ def test_an_http_agent_runs_only_by_the_flag():
     with ThreadingHTTPServer(("127.0.0.1", 0), _Agent) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        with pytest.raises(BadInput, match="--unsandboxed"):
+        with pytest.raises(BadInput, match="unsandboxed=True"):
             league.backtest(url, table(close))
         board = league.backtest({"it": url, "lost": f"{url}/v2"}, table(close), warmup=5, unsandboxed=True)
         server.shutdown()

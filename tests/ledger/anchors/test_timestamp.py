@@ -207,4 +207,4 @@ def test_an_authority_that_gives_no_token_is_an_outage(status, body, cause):
 
 
 def test_a_name_cannot_steer_the_terminal():
-    assert plain_name(certify("a\x1b[2J\nb").certificate) == "a?[2J?b"
+    assert plain_name(certify("a\x1b[2J\nb").certificate) == "a [2J b"
