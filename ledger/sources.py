@@ -2,29 +2,20 @@
 
 import os
 import stat
-import threading
-import time
-import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import Protocol
 from urllib.parse import urljoin, urlsplit
 
-from ledger.errors import BadInput, Corrupt, Unavailable
-
-if TYPE_CHECKING:
-    from ssl import SSLContext
+from ledger.errors import Corrupt, Unavailable
+from ledger.request import Client, Reply, TooLarge, TooSlow
 
 PATIENCE_SECONDS = 30
 SLOWEST_BYTES_PER_SECOND = 20_000
 MAX_REDIRECTS = 5
 REDIRECTS = (301, 302, 303, 307, 308)
 BINARY = "application/octet-stream"
-_PIECE_BYTES = 2**16
 
 
 class Source(Protocol):
@@ -74,20 +65,12 @@ class Folder:
         return place
 
 
-class Reply(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-
 class Web:
     """A host that may answer with too much, too slowly, for ever, or with a little that inflates to a lot."""
 
     def __init__(self, url: str, patience: float = PATIENCE_SECONDS) -> None:
-        import httpx
-
-        self.url, self._patience = url.rstrip("/"), patience
-        self._client = httpx.Client(timeout=patience, verify=_trust(), headers={"Accept-Encoding": "gzip"})
+        self.url = url.rstrip("/")
+        self._client = Client(patience, slowest=SLOWEST_BYTES_PER_SECOND)
 
     def read(self, path: str, limit: int) -> bytes | None:
         url = f"{self.url}/{path}"
@@ -113,90 +96,12 @@ class Web:
         self._client.close()
 
     def _exchange(self, url: str, body: bytes | None, name: str, limit: int) -> Reply:
-        """httpx limits each wait and not their sum, so it runs in a thread that can be left behind."""
-        import httpx
-
-        pace = _Pace(time.monotonic() + self._patience)
-        pace.allow(len(body or b""))
-        outcome: Future[Reply] = Future()
-
-        def work() -> None:
-            try:
-                outcome.set_result(self._fetch(url, body, name, limit, pace))
-            except Exception as error:
-                outcome.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
         try:
-            while not outcome.done():
-                wait([outcome], pace.left())
-            return outcome.result()
-        except (TimeoutError, httpx.TimeoutException):
+            return self._client.request(url, body, {} if body is None else {"Content-Type": BINARY}, limit)
+        except TooSlow:
             raise Unavailable(f"{url} is answering too slowly. Try later, or use a mirror.") from None
-        except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError, OverflowError) as error:
-            raise BadInput(f"{self.url} is not a valid address: {str(error).rstrip('.')}.") from None
-        except (httpx.HTTPError, zlib.error) as error:
-            cause = str(error).rstrip(".")
-            raise Unavailable(f"cannot fetch {url}: {cause}. Check the address, or try later.") from None
-
-    def _fetch(self, url: str, body: bytes | None, name: str, limit: int, pace: "_Pace") -> Reply:
-        method, headers = ("GET", {}) if body is None else ("POST", {"Content-Type": BINARY})
-        with self._client.stream(method, url, content=body, headers=headers) as reply:
-            chunks = pace.follow(reply.iter_raw())
-            encoding = reply.headers.get("content-encoding", "identity").lower()
-            if reply.status_code != 200:
-                return Reply(reply.status_code, reply.headers, _start_of(chunks, encoding))
-            if encoding not in ("identity", "gzip"):
-                raise Unavailable(f"{url} is compressed in a way that was not asked for.")
-            data = bytearray()
-            for chunk in _inflate(chunks, name, limit) if encoding == "gzip" else chunks:
-                data += chunk
-                _check_size(name, len(data), limit)
-            return Reply(200, reply.headers, bytes(data))
-
-
-@dataclass
-class _Pace:
-    """When to give up. Each byte on the wire buys a little more time."""
-
-    until: float
-
-    def allow(self, size: int) -> None:
-        self.until += size / SLOWEST_BYTES_PER_SECOND
-
-    def left(self) -> float:
-        if (left := self.until - time.monotonic()) <= 0:
-            raise TimeoutError
-        return left
-
-    def follow(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        for chunk in chunks:
-            self.allow(len(chunk))
-            self.left()
-            yield chunk
-
-
-def _inflate(chunks: Iterable[bytes], name: str, limit: int) -> Iterator[bytes]:
-    """In small pieces, so that the caller can stop. Input that inflates to nothing is bounded too."""
-    inflater, taken = zlib.decompressobj(wbits=16 + zlib.MAX_WBITS), 0
-    for chunk in chunks:
-        taken += len(chunk)
-        _check_size(name, taken // 2 - _PIECE_BYTES, limit)
-        rest = chunk
-        while piece := inflater.decompress(rest, _PIECE_BYTES):
-            yield piece
-            rest = inflater.unconsumed_tail
-    if not inflater.eof or inflater.unused_data:
-        raise zlib.error("it is not one whole gzip stream")
-
-
-def _start_of(chunks: Iterable[bytes], encoding: str) -> bytes:
-    """Enough of an error's body to hold its reason."""
-    data = b""
-    for chunk in _inflate(chunks, "an error page", _PIECE_BYTES) if encoding == "gzip" else chunks:
-        if len(data := data + chunk) >= _PIECE_BYTES:
-            break
-    return data
+        except TooLarge:
+            raise _too_large(name, limit) from None
 
 
 def _redirected(url: str, location: str) -> str:
@@ -211,15 +116,11 @@ def _redirected(url: str, location: str) -> str:
     )
 
 
-@cache
-def _trust() -> "SSLContext":
-    """Loading the certificates takes longer than a whole commit, so it is done once."""
-    import httpx
-
-    return httpx.create_ssl_context()
-
-
 def _check_size(path: str, size: int, limit: int) -> int:
     if size > limit:
-        raise Corrupt(f"{path} is larger than the {limit:,} bytes that it can rightly have")
+        raise _too_large(path, limit)
     return size
+
+
+def _too_large(name: str, limit: int) -> Corrupt:
+    return Corrupt(f"{name} is larger than the {limit:,} bytes that it can rightly have")

@@ -7,11 +7,11 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-import httpx
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from league.errors import BadInput, Unavailable
 from ledger.display import one_line
+from ledger.request import Reply, TooLarge, TooSlow, Unreachable, post
 
 Request = dict[str, Any]
 Message = dict[str, str]
@@ -69,26 +69,22 @@ class Endpoint:
                 time.sleep(usual if failure.pause is None else min(failure.pause, _LONGEST_PAUSE))
 
     def _post(self, request: Request) -> bytes:
-        url, body = f"{self.base_url.rstrip('/')}/chat/completions", bytearray()
-        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
-        give_up = time.monotonic() + self.patience
+        url, body = f"{self.base_url.rstrip('/')}/chat/completions", json.dumps(request).encode()
+        headers = {"Content-Type": "application/json"}
+        if self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
         try:
-            # Redirects are not followed, so the key goes to the given address alone.
-            with httpx.stream("POST", url, json=request, headers=headers, timeout=self.patience) as response:
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > _REPLY_BYTES:
-                        raise _Failed(f"sent more than {_REPLY_BYTES:,} bytes. Check its base URL.")
-                    if time.monotonic() > give_up:
-                        raise TimeoutError
-        except (httpx.TimeoutException, TimeoutError):
+            reply = post(url, body, headers, _REPLY_BYTES, self.patience)
+        except TooLarge:
+            raise _Failed(f"sent more than {_REPLY_BYTES:,} bytes. Check its base URL.") from None
+        except TooSlow:
             raise _Failed(f"did not answer within {self.patience:g} seconds. Try later.", True) from None
-        except (httpx.ConnectError, httpx.InvalidURL):
+        except (Unreachable, BadInput):
             raise _Failed("cannot be reached. Check its base URL, and that its server is up.") from None
-        except httpx.HTTPError as error:
-            raise _Failed(f"broke off its answer ({type(error).__name__}). Try later.", True) from None
-        _check_status(response, self._hide(body.decode(errors="replace")))
-        return bytes(body)
+        except Unavailable:
+            raise _Failed("broke off its answer, or garbled it. Try later.", True) from None
+        _check_status(reply, self._hide(reply.body.decode(errors="replace")))
+        return reply.body
 
     def _reply(self, body: bytes) -> Completion:
         try:
@@ -117,12 +113,12 @@ class _Failed(Exception):
         self.may_pass, self.pause = may_pass, pause
 
 
-def _check_status(response: httpx.Response, said: str) -> None:
-    status = response.status_code
+def _check_status(reply: Reply, said: str) -> None:
+    status = reply.status
     if status in (401, 403):  # Such answers often quote part of the key.
         raise _Failed(f"refused the API key, with status {status}. Check the key.")
     if status in (408, 429) or status >= 500:
-        wait = response.headers.get("Retry-After", "")
+        wait = reply.headers.get("Retry-After", "")
         pause = float(wait) if wait.isdecimal() else None
         raise _Failed(f"is busy or down, with status {status}. Try later.", True, pause)
     if status != 200:

@@ -9,13 +9,14 @@ from contextvars import ContextVar
 from time import monotonic
 from typing import IO, Any, Protocol, Self, cast
 
-from league.errors import Unavailable, install
+from league.errors import BadInput, Unavailable, install
 from league.runner.faults import EntrantFault
 from league.runner.guest.link import READY
 from league.runner.guest.supervisor import ENDED, OVER_MEMORY
 from league.runner.limits import BARS_TO_REFILL, PRINTED_BYTES, Limits
 from league.runner.sandbox.base import Sandbox, guest_source
 from ledger.display import one_line
+from ledger.request import Client, TooLarge, TooSlow
 
 _START_SECONDS = 120
 _END_SECONDS = 3
@@ -178,37 +179,27 @@ class HttpChannel:
     printed = ""
 
     def __init__(self, url: str, limits: Limits) -> None:
-        import httpx
-
         self._abandoned = ABANDONED.get()
         self._url = url.rstrip("/").removesuffix("/decide") + "/decide"
         self._limits = limits
-        self._client = httpx.Client(
-            timeout=limits.seconds, headers={"Content-Type": "application/json"}, trust_env=False
-        )
+        self._client = Client(limits.seconds, trust_env=False)
 
     def exchange(self, line: bytes) -> bytes:
-        import httpx
-
         if self._abandoned and self._abandoned.is_set():
             raise Unavailable("the run was abandoned.")
-        deadline = monotonic() + self._limits.seconds
-        answer = b""
+        most = self._limits.line_bytes
         try:
-            with self._client.stream("POST", self._url, content=line) as response:
-                if not response.is_success:
-                    raise EntrantFault("crash", f"it answered with HTTP status {response.status_code}")
-                for chunk in response.iter_bytes():
-                    answer += chunk
-                    if len(answer) > self._limits.line_bytes:
-                        raise EntrantFault("output", f"it sent more than {self._limits.line_bytes:,} bytes")
-                    if monotonic() > deadline:
-                        raise out_of_time(self._limits)
-        except httpx.ReadTimeout:
-            raise out_of_time(self._limits) from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unavailable(f"cannot reach {self._url}: {error}. Check that the agent is up.") from None
-        return answer
+            reply = self._client.request(self._url, line, {"Content-Type": "application/json"}, most)
+        except TooLarge:
+            raise EntrantFault("output", f"it sent more than {most:,} bytes") from None
+        except (Unavailable, BadInput) as error:
+            # An agent that never got the question is not to blame for the time.
+            if isinstance(error, TooSlow) and error.delivered:
+                raise out_of_time(self._limits) from None
+            raise Unavailable(f"cannot reach the agent, which may be down: {error}") from None
+        if not 200 <= reply.status < 300:
+            raise EntrantFault("crash", f"it answered with HTTP status {reply.status}")
+        return reply.body
 
     def close(self) -> None:
         self._client.close()

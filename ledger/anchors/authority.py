@@ -2,9 +2,9 @@
 
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
-from ledger.anchors.exchange import PATIENCE_SECONDS, post
 from ledger.anchors.timestamp import MAX_TOKEN_BYTES, parse_token
 from ledger.errors import BadInput, Corrupt, Unavailable
+from ledger.request import PATIENCE_SECONDS, post
 
 
 def request_token(url: str, data: bytes, *, patience: float = PATIENCE_SECONDS) -> bytes:
@@ -12,7 +12,8 @@ def request_token(url: str, data: bytes, *, patience: float = PATIENCE_SECONDS) 
     if not data:
         raise BadInput("there is nothing to timestamp. Give at least one byte.")
     request = TimestampRequestBuilder(data, HashAlgorithm.SHA256, nonce=True, cert_req=True).build()
-    reply = post(url, request.as_bytes(), "application/timestamp-query", MAX_TOKEN_BYTES, patience)
+    headers = {"Content-Type": "application/timestamp-query"}
+    reply = post(url, request.as_bytes(), headers, MAX_TOKEN_BYTES, patience)
     try:
         if reply.status != 200:
             raise Corrupt(f"it answered {reply.status}")

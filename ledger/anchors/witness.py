@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from ledger import merkle
 from ledger.anchors.cosignature import check_cosignature, lines_by
-from ledger.anchors.exchange import PATIENCE_SECONDS, Reply, post
 from ledger.checkpoint import Checkpoint, parse_count
 from ledger.errors import Corrupt, Refused, Unavailable
 from ledger.limits import MAX_NOTE_BYTES
 from ledger.note import NoteKey, NoteSignature, parse_note, to_base64
+from ledger.request import PATIENCE_SECONDS, Reply, post
 
 ATTEMPTS = 4
 """One to learn the witness's size, one to use it, and two for races with another request."""
@@ -99,7 +99,7 @@ def _submit(
     """A cosignature, or the size that the witness holds instead of `old`."""
     body = "\n".join([f"old {old}", *map(to_base64, proof), "", ""]).encode() + checkpoint.note.encode()
     url = witness.url.rstrip("/") + "/add-checkpoint"
-    reply = post(url, body, "text/plain; charset=utf-8", MAX_NOTE_BYTES, patience)
+    reply = post(url, body, {"Content-Type": "text/plain; charset=utf-8"}, MAX_NOTE_BYTES, patience)
     if reply.status == 200:
         return _read_cosignature(witness.key, checkpoint, reply.body)
     if reply.status == 409 and (size := _read_size(reply.body)) not in (None, old):

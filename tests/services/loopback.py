@@ -3,10 +3,14 @@
 import socket
 import subprocess
 import threading
+import time
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 from tests.outside import ROOT, missing
+
+DRIPS = {"head": b"HTTP/1.1 200 OK\r\nX-Slow: ", "body": b"HTTP/1.1 200 OK\r\n\r\n"}
 
 
 def tool(pattern):
@@ -55,3 +59,24 @@ def serving(answer):
         finally:
             server.shutdown()
             thread.join()
+
+
+@contextmanager
+def dripping(part):
+    """Yield a URL that sends the "head" or the "body" of its reply a byte at a time, and never ends it."""
+
+    class Handler(BaseRequestHandler):
+        def handle(self):
+            with suppress(ConnectionError):
+                self.request.sendall(DRIPS[part])
+                while True:
+                    time.sleep(0.02)
+                    self.request.sendall(b"x")
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_address[1]}"
+        finally:
+            server.shutdown()

@@ -8,7 +8,8 @@ from contextlib import suppress
 from league.entrant.remote.wire import MARK, MAX_ANSWER_BYTES, STATUSES
 from league.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable
 from ledger.display import one_line
-from ledger.sources import REDIRECTS, Reply, Web
+from ledger.request import Reply
+from ledger.sources import REDIRECTS, Web
 
 PAUSES = (0.1, 0.2, 0.5, 1, 2, 4, 8, 15)
 """Seconds between attempts. The first are short, since a deadline may be near."""

@@ -6,6 +6,7 @@ from league.errors import BadInput, Refused, Unavailable
 from league.lab import chat
 from league.lab.recording import open_recording, role_model
 from tests.league.lab.kit import KEY, SILENCE, completion, double
+from tests.services.loopback import DRIPS, dripping
 
 
 def ask(*questions, role="GENERATOR", record=None, replay=None, patience=30):
@@ -35,6 +36,7 @@ def test_a_429_is_tried_again_after_the_pause_that_the_server_names(model, monke
         ((200, b""), "no whole chat completion", 3),
         ((200, b'{"choices": []}'), "no whole chat completion", 3),
         ((200, completion("hi")[1][:30], ("Content-Length", "500")), "broke off", 3),
+        ((200, bytes(4 * 2**20 + 1)), "sent more than", 1),
         ((401, f"bad key {KEY[:12]}...".encode()), "refused the API key", 1),
         ((400, f"{'x' * 185} {KEY}".encode()), "status 400", 1),
         ((307, b"", ("Location", "/elsewhere")), "status 307", 1),
@@ -52,6 +54,13 @@ def test_a_silent_server_times_out(model):
     model.script = [SILENCE]
     with pytest.raises(Unavailable, match=r"did not answer within 0\.1 seconds"):
         ask("hello", patience=0.1)
+
+
+@pytest.mark.parametrize("part", DRIPS)
+def test_a_server_that_drips_times_out(part):
+    with dripping(part) as url, pytest.raises(Unavailable, match="did not answer within") as raised:
+        chat.Endpoint(url, KEY, 0.2).complete({"model": "slow"})
+    assert url not in str(raised.value)
 
 
 def test_cut_and_empty_replies_are_flawed(model):
