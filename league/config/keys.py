@@ -16,7 +16,7 @@ from typing import Annotated
 from nacl.exceptions import CryptoError
 from nacl.pwhash import argon2id
 from nacl.secret import Aead
-from pydantic import Field
+from pydantic import Field, PlainValidator, ValidationError
 
 from league.config import toml
 from league.config.paths import KEY_FILE_OPENING
@@ -65,6 +65,17 @@ class Keys(Wire):
         return Keys.parse(self.model_dump() | {"next_seed": None})
 
 
+_Base64 = Annotated[bytes, PlainValidator(lambda value: from_base64(toml.text(value)))]
+
+
+class _KeyFile(toml.Table, extra="ignore"):
+    """A later version may have more keys, and must be told from a damaged file."""
+
+    version: toml.Integer
+    argon2id_salt: _Base64 | None = None
+    secret: _Base64
+
+
 KeySource = str | os.PathLike[str] | Keys
 
 
@@ -87,7 +98,19 @@ def next_key_path(working: Path) -> Path:
 
 @contextmanager
 def passphrase(given: str | Ask) -> Iterator[None]:
-    """Open locked key files inside this block with a passphrase, or with what a function gives for each."""
+    """Give the passphrase for the key files that are opened or written inside a `with` block.
+
+    Outside such a block, the passphrase comes from the environment variable `LEAGUE_PASSPHRASE`.
+
+    Args:
+        given: The passphrase, or a function that takes a key file's path and returns its passphrase.
+
+    Yields:
+        Nothing. The passphrase holds until the block ends.
+
+    Raises:
+        BadInput: From a call inside the block, if it needs the passphrase and that is empty or wrong.
+    """
     token = _ask.set((lambda _: given) if isinstance(given, str) else given)
     try:
         yield
@@ -148,18 +171,12 @@ def _parse(path: Path) -> tuple[bytes | None, bytes]:
     if not os.access(path, os.R_OK):
         raise BadInput(f"{path}: no permission to read it. Run this as its owner, or check its mode.")
     try:
-        table = toml.read_toml(path)
-        version, salt = table.need("version", toml.integer, ""), table.get("argon2id_salt", _bytes, None)
-        secret = table.need("secret", _bytes, "")
-    except (BadInput, Corrupt):
+        file = _KeyFile.model_validate(toml.read_toml(path).values)
+    except (BadInput, Corrupt, ValidationError):
         raise BadInput(f"{path} is not a key file, or is damaged. `league keygen` makes one.") from None
-    if version != VERSION:
-        raise BadInput(f"{path} is a key file of version {version}; {UPGRADE}.")
-    return salt, secret
-
-
-def _bytes(value: object) -> bytes:
-    return from_base64(toml.text(value))
+    if file.version != VERSION:
+        raise BadInput(f"{path} is a key file of version {file.version}; {UPGRADE}.")
+    return file.argon2id_salt, file.secret
 
 
 @lru_cache(64)

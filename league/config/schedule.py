@@ -21,9 +21,9 @@ def regular_rounds(start: date | datetime, every: str, rounds: int, notice: int,
     return [Round(deadline=max(first - notice, 0), start=first, end=last) for first, last in pairwise(marks)]
 
 
-def listed_round(deadline: object, start: object, end: object, close: Close) -> Round:
+def listed_round(deadline: object, start: date, end: date, close: Close) -> Round:
     """The deadline is an instant, or how long before the start it falls."""
-    first, last = close.instant(parse_moment(start)), close.instant(parse_moment(end))
+    first, last = close.instant(start), close.instant(end)
     if isinstance(deadline, str) and not re.match(r"\s*\d{4}-", deadline):
         return Round(deadline=max(first - parse_duration(deadline), 0), start=first, end=last)
     return Round(deadline=close.instant(parse_moment(deadline)), start=first, end=last)

@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, PlainValidator, StrictBool, ValidationError
 
 from league.config import toml
 from league.config.names import is_comment, match_asset
 from league.config.schedule import listed_round, regular_rounds
 from league.config.times import DAY, Close, parse_close, parse_duration, parse_moment
-from league.config.toml import Table, flag, integer, number, one_of, or_none, text
+from league.config.toml import Document, Integer, Number, Table, Text, integer, number, one_of, or_none, text
 from league.errors import BadInput, suggest
 from league.protocol.limits import MAX_ROUNDS
 from league.protocol.season import RULES_VERSION, SCORER_VERSION, Round, Rules
@@ -23,109 +23,11 @@ from ledger.timelock.chain import QUICKNET
 from scoring.v1.presets import PRESETS, resolve
 
 SeasonSource = str | os.PathLike[str] | Mapping[str, Any]
-Settings = Mapping[str, tuple[Callable[[Any], Any], Any]]
-"""Per key, how its value is read and its default. A preset may give another default."""
+Duration = Annotated[int, PlainValidator(parse_duration)]
+Moment = Annotated[date, PlainValidator(parse_moment)]
 
-_TOP: Settings = {
-    "kind": (one_of("forward", "held-out"), "forward"),
-    "source": (text, ""),
-    "holding": (one_of("drift", "rebalance"), "drift"),
-    "fill": (one_of("close", "open"), "close"),
-    "missed": (one_of("drift", "repeat", "flat"), "drift"),
-    "gaps": (one_of("wait", "carry"), "wait"),
-    "max_gap": (or_none(integer), None),
-    "cash_rate": (number, 0),
-}
-_TABLES: Mapping[str, Settings] = {
-    "entries": {"late": (flag, False), "max": (integer, 5_000), "per_entrant": (integer, 100)},
-    "reveal": {
-        "after": (parse_duration, "0d"),
-        "grace": (parse_duration, "7d"),
-        "seal": (one_of("self", "operator", "drand"), "self"),
-    },
-    "costs": dict.fromkeys(
-        ("fee_bps", "spread_bps", "impact_bps", "borrow_bps", "financing_bps"), (number, 0)
-    ),
-    "mandate": {
-        "max_gross": (number, 1),
-        "min_gross": (number, 0),
-        "max_weight": (or_none(number), None),
-        "max_drawdown": (or_none(number), None),
-    },
-    "code": {
-        "seeds": (integer, 1),
-        "windows": (integer, 1),
-        "liquidate": (flag, False),
-        "warmup": (integer, 60),
-        "lag": (integer, 1),
-        "every": (integer, 1),
-        "mask": (flag, False),
-        "timeout": (parse_duration, "30s"),
-        "memory_mb": (integer, 512),
-    },
-}
-_DERIVED = ("name", "assets", "aliases", "close", "preset", "periods_per_year", "benchmark", "gates")
-_LAYOUT: toml.Layout = {
-    "": (*_DERIVED, *_TOP, *_TABLES, "schedule", "rounds"),
-    **_TABLES,
-    "entries": ("close", *_TABLES["entries"]),
-    "reveal": (*_TABLES["reveal"], "chain"),
-    "schedule": ("start", "every", "rounds", "deadline"),
-    "rounds": ("deadline", "start", "end"),
-}
-
-
-def read_season(source: SeasonSource) -> Rules:
-    top = _open(source)
-    preset = top.get("preset", one_of(*PRESETS), "standard")
-    defaults: Mapping[str, Any] = PRESETS[preset].season
-    close = top.need("close", lambda value: parse_close(text(value)), '"16:00 America/New_York"')
-    assets = top.need("assets", _assets, '["AAA", "BBB"]')
-    rules = _read(top, _TOP, defaults)
-    for name, settings in _TABLES.items():
-        rules[name] = _read(top.table(name), settings, defaults.get(name, {}))
-    usual_chain = "quicknet" if rules["reveal"]["seal"] == "drand" else None
-    rules["reveal"]["chain"] = top.table("reveal").get("chain", _chain, usual_chain)
-    rounds = _rounds(top, close, required=rules["kind"] == "forward")
-    closes = top.table("entries").get("close", lambda value: close.instant(parse_moment(value)), None)
-    if closes is None and rules["kind"] == "held-out":
-        if not rounds:
-            top.table("entries").need("close", text, "2025-01-31T00:00:00Z")
-        closes = rounds[0].deadline
-    rules["entries"]["close"] = closes
-    judging = top.get("gates", lambda overrides: resolve(preset, toml.mapping(overrides)), {})
-    rules |= {
-        "version": RULES_VERSION,
-        "scorer": SCORER_VERSION,
-        "name": top.need("name", _name, '"spring"'),
-        "assets": assets,
-        "aliases": top.get(
-            "aliases", lambda table: {key: text(to) for key, to in toml.mapping(table).items()}, {}
-        ),
-        "close": text(top.values["close"]),
-        "periods_per_year": top.get("periods_per_year", number, _usual_periods(rounds, close)),
-        "rounds": rounds,
-        "benchmark": top.get("benchmark", lambda value: _benchmark(value, assets), defaults["benchmark"]),
-        **asdict(judging),
-    }
-    return _checked(rules, top)
-
-
-def read_rounds(source: SeasonSource, close: Close) -> list[Round]:
-    """Only the schedule of a season file, which may leave all else out."""
-    return _rounds(_open(source), close, required=True)
-
-
-def _open(source: SeasonSource) -> Table:
-    top = Table(source, "the season") if isinstance(source, Mapping) else toml.read_toml(Path(source))
-    top.check_keys(_LAYOUT)
-    for name in (*_TABLES, "schedule"):
-        top.table(name).check_keys(_LAYOUT)
-    return top
-
-
-def _read(table: Table, settings: Settings, defaults: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: table.get(key, read, defaults.get(key, usual)) for key, (read, usual) in settings.items()}
+_TABLES = ("entries", "reveal", "costs", "mandate", "code")
+_INSTANT = "2025-01-31T15:00:00Z"
 
 
 def _name(value: object) -> str:
@@ -147,64 +49,193 @@ def _assets(value: object) -> tuple[str, ...]:
     return assets
 
 
-def _chain(value: object) -> dict[str, Any]:
-    """A drand chain by name, or in the words of a relay's `/info`."""
-    if isinstance(value, str):
-        one_of("quicknet")(value)
-        return QUICKNET._asdict()
-    table = Table(toml.mapping(value), "the chain", name="reveal.chain")
-    table.check_keys({table.name: ("hash", "public_key", "genesis_time", "period")})
-    return {
-        "hash": table.need("hash", _hex(32), '"HEX"'),
-        "public_key": table.need("public_key", _hex(96), '"HEX"'),
-        "genesis": table.need("genesis_time", integer, str(QUICKNET.genesis)),
-        "period": table.need("period", integer, str(QUICKNET.period)),
-    }
-
-
-def _hex(size: int) -> Callable[[object], bytes]:
+def _hex(size: int) -> PlainValidator:
     def read(value: object) -> bytes:
         if not re.fullmatch(f"[0-9a-fA-F]{{{2 * size}}}", digits := text(value)):
             raise BadInput(f"expected {2 * size} hex digits. Copy them from the relay's /info.")
         return bytes.fromhex(digits)
 
-    return read
+    return PlainValidator(read)
 
 
-def _rounds(top: Table, close: Close, *, required: bool) -> list[Round]:
-    if "rounds" in top.values:
-        if "schedule" in top.values or not isinstance(top.values["rounds"], list | tuple):
-            raise BadInput(
-                f"{top.place('rounds')}: give either [schedule], with rounds under it, or [[rounds]]."
-            )
-        return [_listed(top, each, place, close) for place, each in enumerate(top.values["rounds"], 1)]
-    if "schedule" not in top.values and not required:
-        return []
-    schedule = top.table("schedule")
-    start = schedule.need("start", parse_moment, "2025-01-31")
-    rounds = schedule.need("rounds", integer, "52")
-    if not 1 <= rounds <= MAX_ROUNDS:
+class _Chain(Table):
+    """In the words of a drand relay's `/info`."""
+
+    hash: Annotated[bytes, _hex(32)] = Field(examples=['"HEX"'])
+    public_key: Annotated[bytes, _hex(96)] = Field(examples=['"HEX"'])
+    genesis_time: Integer = Field(examples=[QUICKNET.genesis])
+    period: Integer = Field(examples=[QUICKNET.period])
+
+
+class _Schedule(Table):
+    start: Moment = Field(examples=["2025-01-31"])
+    every: Text = Field(examples=['"7d"'])
+    rounds: Integer = Field(examples=[52])
+    deadline: Duration = 3_600
+
+
+class _Round(Table):
+    deadline: object = Field(examples=[_INSTANT])
+    start: Moment = Field(examples=[_INSTANT])
+    end: Moment = Field(examples=[_INSTANT])
+
+
+class _Entries(Table):
+    close: Moment | None = None
+    late: StrictBool = False
+    max: Integer = 5_000
+    per_entrant: Integer = 100
+
+
+class _Reveal(Table):
+    after: Duration = 0
+    grace: Duration = 7 * DAY
+    seal: Annotated[str, one_of("self", "operator", "drand")] = "self"
+    chain: object = None
+
+
+class _Costs(Table):
+    fee_bps: Number = "0"
+    spread_bps: Number = "0"
+    impact_bps: Number = "0"
+    borrow_bps: Number = "0"
+    financing_bps: Number = "0"
+
+
+class _Mandate(Table):
+    max_gross: Number = "1"
+    min_gross: Number = "0"
+    max_weight: Annotated[str | None, or_none(number)] = None
+    max_drawdown: Annotated[str | None, or_none(number)] = None
+
+
+class _Code(Table):
+    seeds: Integer = 1
+    windows: Integer = 1
+    liquidate: StrictBool = False
+    warmup: Integer = 60
+    lag: Integer = 1
+    every: Integer = 1
+    mask: StrictBool = False
+    timeout: Duration = 30
+    memory_mb: Integer = 512
+
+
+class _Calendar(Table):
+    schedule: _Schedule | None = None
+    rounds: tuple[_Round, ...] | None = None
+
+
+class SeasonFile(_Calendar):
+    """A file laid over its preset, which gives the tables and each key that has no default or example."""
+
+    name: Annotated[str, PlainValidator(_name)] = Field(examples=['"spring"'])
+    assets: Annotated[tuple[str, ...], PlainValidator(_assets)] = Field(examples=['["AAA", "BBB"]'])
+    close: Text = Field(examples=['"16:00 America/New_York"'])
+    aliases: dict[Any, Text] = Field(default_factory=dict)
+    preset: Annotated[str, one_of(*PRESETS)] = "standard"
+    kind: Annotated[str, one_of("forward", "held-out")] = "forward"
+    source: Text = ""
+    periods_per_year: Number = ""
+    benchmark: object
+    holding: Annotated[str, one_of("drift", "rebalance")]
+    fill: Annotated[str, one_of("close", "open")]
+    missed: Annotated[str, one_of("drift", "repeat", "flat")]
+    gaps: Annotated[str, one_of("wait", "carry")]
+    max_gap: Annotated[int | None, or_none(integer)]
+    cash_rate: Number = "0"
+    gates: dict[Any, object] = Field(default_factory=dict)
+    entries: _Entries
+    reveal: _Reveal
+    costs: _Costs
+    mandate: _Mandate
+    code: _Code
+
+
+def read_season(source: SeasonSource) -> Rules:
+    file = _open(source)
+    season = file.parse(SeasonFile, _over_preset(file.values))
+    rules = dict(season) | {name: dict(getattr(season, name)) for name in _TABLES}
+    del rules["schedule"]
+    with file.blame("close"):
+        close = parse_close(season.close)
+    rounds = _rounds(file, season, close, required=season.kind == "forward")
+    if season.entries.close:
+        with file.blame("entries", "close"):
+            rules["entries"]["close"] = close.instant(season.entries.close)
+    elif season.kind == "held-out":
+        if not rounds:
+            raise file.missing(("entries",), "close", "2025-01-31T00:00:00Z")
+        rules["entries"]["close"] = rounds[0].deadline
+    with file.blame("gates"):
+        rules |= asdict(resolve(season.preset, season.gates))
+    with file.blame("benchmark"):
+        rules["benchmark"] = _benchmark(season.benchmark, season.assets)
+    rules["reveal"]["chain"] = _chain(file, season.reveal)
+    rules["periods_per_year"] = season.periods_per_year or str(_usual_periods(rounds, close))
+    return _checked(rules | {"version": RULES_VERSION, "scorer": SCORER_VERSION, "rounds": rounds}, file)
+
+
+def read_rounds(source: SeasonSource, close: Close) -> list[Round]:
+    """Only the schedule of a season file, which may leave all else out. No key may be misspelt."""
+    file = _open(source)
+    try:
+        calendar: _Calendar = file.parse(SeasonFile, _over_preset(file.values))
+    except toml.UnknownKey:
+        raise
+    except BadInput:
+        calendar = file.parse(_Calendar, {key: file.values.get(key) for key in _Calendar.model_fields})
+    return _rounds(file, calendar, close, required=True)
+
+
+def _open(source: SeasonSource) -> Document:
+    file = Document(source, "the season") if isinstance(source, Mapping) else toml.read_toml(Path(source))
+    given = file.values
+    if "rounds" in given and ("schedule" in given or not isinstance(given["rounds"], list | tuple)):
         raise BadInput(
-            f"{schedule.place('rounds')}: a season has 1 to {MAX_ROUNDS:,} rounds, not {rounds:,}."
+            f"{file.place('rounds')}: give either [schedule], with rounds under it, or [[rounds]]."
         )
-    notice = schedule.get("deadline", parse_duration, "1h")
-    return schedule.need(
-        "every", lambda every: regular_rounds(start, text(every), rounds, notice, close), '"7d"'
-    )
+    return file
 
 
-def _listed(top: Table, values: object, place: int, close: Close) -> Round:
-    with top.blame("rounds"):
-        table = Table(toml.mapping(values), f"round {place}", name="rounds")
-        table.check_keys(_LAYOUT)
-        deadline, start, end = (
-            table.need(key, _as_given, "2025-01-31T15:00:00Z") for key in _LAYOUT["rounds"]
-        )
-        return listed_round(deadline, start, end, close)
+def _over_preset(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A preset or a table that will not do is left for the model to refuse."""
+    preset = PRESETS.get(str(given.get("preset")).strip().lower(), PRESETS["standard"])
+    usual: Mapping[str, Any] = preset.season
+    values = {**usual, **given}
+    for name in _TABLES:
+        if isinstance(table := given.get(name, {}), Mapping):
+            values[name] = {**usual.get(name, {}), **table}
+    return values
 
 
-def _as_given(value: object) -> object:
-    return value
+def _chain(file: Document, reveal: _Reveal) -> dict[str, Any] | None:
+    if reveal.chain is None:
+        return QUICKNET._asdict() if reveal.seal == "drand" else None
+    if isinstance(reveal.chain, str):
+        with file.blame("reveal", "chain"):
+            toml.choice(reveal.chain, ("quicknet",))
+        return QUICKNET._asdict()
+    chain = dict(file.parse(_Chain, reveal.chain, "reveal", "chain"))
+    chain["genesis"] = chain.pop("genesis_time")
+    return chain
+
+
+def _rounds(file: Document, calendar: _Calendar, close: Close, *, required: bool) -> list[Round]:
+    if calendar.rounds is not None:
+        listed = []
+        for place, each in enumerate(calendar.rounds):
+            with file.blame("rounds", place):
+                listed.append(listed_round(each.deadline, each.start, each.end, close))
+        return listed
+    if calendar.schedule is None and not required:
+        return []
+    plan = calendar.schedule or file.parse(_Schedule, {}, "schedule")
+    if not 1 <= plan.rounds <= MAX_ROUNDS:
+        where = file.place("schedule", "rounds")
+        raise BadInput(f"{where}: a season has 1 to {MAX_ROUNDS:,} rounds, not {plan.rounds:,}.")
+    with file.blame("schedule", "every"):
+        return regular_rounds(plan.start, plan.every, plan.rounds, plan.deadline, close)
 
 
 def _usual_periods(rounds: list[Round], close: Close) -> int:
@@ -218,25 +249,27 @@ def _usual_periods(rounds: list[Round], close: Close) -> int:
 def _benchmark(value: object, assets: tuple[str, ...]) -> object:
     if value in ("equal", "none"):
         return value
+    if not isinstance(value, str | Mapping):
+        raise BadInput(f'expected "equal", "none", an asset or a table of weights, not {value}.')
     weights = dict.fromkeys(assets, "0")
-    for name, weight in ({value: 1} if isinstance(value, str) else toml.mapping(value)).items():
+    for name, weight in ({value: 1} if isinstance(value, str) else value).items():
         if (asset := match_asset(name, assets, {})) is None:
             raise BadInput(f'"{name}" is not "equal", "none" or an asset. {suggest(name, assets)}')
         weights[asset] = number(weight)
     return tuple(weights.values())
 
 
-def _checked(rules: dict[str, Any], top: Table) -> Rules:
+def _checked(rules: dict[str, Any], file: Document) -> Rules:
     try:
         return Rules.model_validate(rules)
     except ValidationError as error:
         fault = error.errors()[0]
         match fault["loc"]:
             case (str(table), str(key), *_) if table in _TABLES:
-                place = top.table(table).place(key)
+                place = file.place(table, key)
             case (str(key), *_):
-                place = top.place(key)
+                place = file.place(key)
             case _:
-                place = top.source
+                place = file.source
         cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it must")
         raise BadInput(f"{place}: {cause}.") from None

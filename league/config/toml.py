@@ -1,23 +1,32 @@
-"""TOML that people write by hand. Every complaint names the file, the line and the key."""
+"""TOML that people write by hand, checked by pydantic. Every complaint names the file, line and key."""
 
 import re
 import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, PlainValidator, ValidationError
 
 from league.config.limits import MAX_KEY_PARTS, MAX_TOML_BYTES
 from league.config.text import read_text
 from league.errors import BadInput, suggest
 from league.protocol.values import format_decimal
 
-T = TypeVar("T")
-Layout = Mapping[str, Collection[str]]
-"""The keys that each table may have. The top level is called ""."""
+M = TypeVar("M", bound=BaseModel)
+Key = str | int
+"""One step of the path to a value: a key, or a place in a list."""
 
+_UNKNOWN = ("extra_forbidden", "unexpected_keyword_argument")
+_EXPECTED = {
+    **dict.fromkeys(("model_type", "dataclass_type", "dict_type"), "a table of keys and values"),
+    "tuple_type": "a list",
+    "bool_type": "true or false without quotes",
+}
 _PASTED = {
     "[\u201c\u201d\u2018\u2019]": 'Use straight quotes (").',
     "[\xa0\u2000-\u200d\u202f\u3000\ufeff]": "It has a no-break or invisible space. Type that line again.",
@@ -26,63 +35,106 @@ _PASTED = {
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*[\w"'-]++[ \t]*){{{MAX_KEY_PARTS}}}""")
 
 
+class Table(BaseModel):
+    """The keys of one table. Each that is required has an example, for the complaint that it is missing."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class UnknownKey(BadInput):
+    """A key that its table does not have."""
+
+
 @dataclass(frozen=True)
-class Table:
+class Document:
     values: Mapping[str, Any]
     source: str
     lines: tuple[str, ...] = ()
-    name: str = ""
 
-    def table(self, key: str) -> "Table":
-        return Table(self.get(key, mapping, {}), self.source, self.lines, key)
+    def parse(self, model: type[M], values: object, *at: Key) -> M:
+        """`values` stand at the path `at`. An unknown key is named first, since it may be the missing one."""
+        try:
+            return model.model_validate(values)
+        except UnicodeEncodeError:  # pydantic cannot carry a complaint that quotes half a character.
+            raise BadInput(f"{self.source}: a value in it is not Unicode text. Type it again.") from None
+        except ValidationError as error:
+            fault = min(error.errors(), key=lambda each: each["type"] not in _UNKNOWN)
+        path, tables = (*at, *fault["loc"]), layout(model)
+        keys = tables.get(_dotted(fault["loc"][:-1]), {})
+        if fault["type"] in _UNKNOWN:
+            homes = " or ".join(_inside(name) for name in tables if path[-1] in tables[name])
+            hint = f"It belongs {homes}." if homes else suggest(str(path[-1]), keys)
+            raise UnknownKey(f"{self.place(*path)}: no such key. {hint}")
+        examples = getattr(keys.get(path[-1]), "examples", None) or []
+        if fault["type"] == "missing":
+            raise self.missing(path[:-1], path[-1], examples[0])
+        cause = fault["msg"].removeprefix("Value error, ")
+        if expected := _EXPECTED.get(fault["type"]):
+            cause = f"expected {' such as '.join([expected, *examples])}, not {fault['input']}."
+        raise BadInput(f"{self.place(*path)}: {cause}")
 
-    def get(self, key: str, convert: Callable[[Any], T], default: Any) -> T:
-        with self.blame(key):
-            value = self.values.get(key, default)
-            return value if value is None else convert(value)  # type: ignore[return-value]
-
-    def need(self, key: str, convert: Callable[[Any], T], example: str) -> T:
-        if key not in self.values:
-            inside = f" under [{self.name}]" if self.name else " above the first [table]"
-            raise BadInput(f"{self.source}: {key} is missing. Add a line such as {key} = {example}{inside}.")
-        return self.get(key, convert, None)
-
-    def check_keys(self, layout: Layout) -> None:
-        for key in self.values:
-            if key not in layout[self.name]:
-                homes = [name for name, keys in layout.items() if key in keys]
-                places = " or ".join(
-                    f"under [{name}]" if name else "above the first [table]" for name in homes
-                )
-                hint = f"It belongs {places}." if homes else suggest(key, layout[self.name])
-                raise BadInput(f"{self.place(key)}: no such key. {hint}")
+    def missing(self, table: tuple[Key, ...], key: Key, example: str) -> BadInput:
+        where = self.place(*table) if table else self.source
+        inside = "to it" if table and isinstance(table[-1], int) else _inside(_dotted(table))
+        return BadInput(f"{where}: {key} is missing. Add {key} = {example} {inside}.")
 
     @contextmanager
-    def blame(self, key: str) -> Iterator[None]:
+    def blame(self, *path: Key) -> Iterator[None]:
         try:
             yield
         except ValueError as error:
-            raise BadInput(f"{self.place(key)}: {error}") from None
+            raise BadInput(f"{self.place(*path)}: {error}") from None
 
-    def place(self, key: str) -> str:
-        dotted, inside = f"{self.name}.{key}" if self.name else key, ""
+    def place(self, *path: Key) -> str:
+        """With the line of the key, or else of the nearest table around it. `tomllib` keeps no lines."""
+        item = next((step + 1 for step in path if isinstance(step, int)), None)
+        wanted, inside, nearest, found = _bare(_dotted(path)), "", 0, ""
+        listed: Counter[str] = Counter()
         for number, line in enumerate(self.lines, 1):
-            if header := re.match(r"\s*\[+\s*([\w.-]+)\s*\]", line):
-                inside = header[1]
-            if (header and inside == dotted) or (
-                inside == self.name and re.match(rf"\s*\"?{re.escape(key)}\"?\s*=", line)
-            ):
-                return f"{self.source} line {number}, {dotted}"
-        return f"{self.source}, {dotted}"
+            if header := re.match(r"\s*+\[(\[?)([^\]]*+)\]", line):
+                name = inside = _bare(header[2])
+                listed[inside] += len(header[1])
+            elif key := re.match(r"([^=]*+)=", line):
+                name = inside + _bare(key[1])
+            else:
+                continue
+            shared, is_other_item = min(len(name), len(wanted)), item and listed[inside] not in (0, item)
+            if name[:shared] == wanted[:shared] and shared > nearest and not is_other_item:
+                nearest, found = shared, f" line {number}"
+        return f"{self.source}{found}, {_dotted(path)}" + (f" (item {item})" if item else "")
 
 
-def read_toml(path: Path) -> Table:
+def layout(kind: Any, *at: str) -> dict[str, dict[Any, Any]]:
+    """The fields of each table in a model, by the table's dotted name. The top level is called ""."""
+    if isinstance(kind, type) and issubclass(kind, Table):
+        inner = [layout(field.annotation, *at, key) for key, field in kind.model_fields.items()]
+        inner.insert(0, {_dotted(at): kind.model_fields})
+    elif isinstance(kind, type) and is_dataclass(kind):
+        inner = [{_dotted(at): kind.__dataclass_fields__}]
+    else:
+        inner = [layout(each, *at) for each in get_args(kind)]
+    return {name: fields for tables in inner for name, fields in tables.items()}
+
+
+def _dotted(path: tuple[Key, ...]) -> str:
+    return ".".join(step for step in path if isinstance(step, str))
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"""["'\s]""", "", name) + "."
+
+
+def _inside(table: str) -> str:
+    return f"under [{table}]" if table else "above the first [table]"
+
+
+def read_toml(path: Path) -> Document:
     content = read_text(path, limit=MAX_TOML_BYTES)
     if deep := _DEEP_KEY.search(content):
         line = content.count("\n", 0, deep.start()) + 1
         raise BadInput(f"{path} line {line}: a key has over {MAX_KEY_PARTS} parts, the limit. Shorten it.")
     try:
-        return Table(tomllib.loads(content, parse_float=Decimal), str(path), tuple(content.split("\n")))
+        return Document(tomllib.loads(content, parse_float=Decimal), str(path), tuple(content.split("\n")))
     except InvalidOperation:
         raise BadInput(f"{path}: a number in it has far too large an exponent. Write it out.") from None
     except (ValueError, RecursionError) as error:
@@ -97,12 +149,6 @@ def _remedy(content: str, complaint: str) -> str:
     return next(pasted, 'Text and durations need quotes, as in every = "7d".')
 
 
-def mapping(value: object) -> Mapping[str, Any]:
-    if not isinstance(value, Mapping):
-        raise BadInput(f"expected a table of keys and values, not {value}.")
-    return value
-
-
 def text(value: object) -> str:
     if not isinstance(value, str):
         raise BadInput(f"expected text in quotes, not {value}.")
@@ -113,12 +159,6 @@ def texts(value: object) -> tuple[str, ...]:
     if not isinstance(value, list | tuple):
         raise BadInput(f'expected a list such as ["A", "B"], not {value}.')
     return tuple(map(text, value))
-
-
-def flag(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise BadInput(f"expected true or false without quotes, not {value}.")
-    return value
 
 
 def number(value: object) -> str:
@@ -139,15 +179,21 @@ def integer(value: object) -> int:
     return int(written)
 
 
-def one_of(*choices: str) -> Callable[[object], str]:
-    def choose(value: object) -> str:
-        if (choice := text(value)).lower() not in choices:
-            raise BadInput(f'"{choice}" is not one of {", ".join(choices)}. {suggest(choice, choices)}')
-        return choice.lower()
-
-    return choose
+def choice(value: object, choices: tuple[str, ...]) -> str:
+    if (chosen := text(value)).lower() not in choices:
+        raise BadInput(f'"{chosen}" is not one of {", ".join(choices)}. {suggest(chosen, choices)}')
+    return chosen.lower()
 
 
-def or_none(convert: Callable[[object], T]) -> Callable[[object], T | None]:
+def one_of(*choices: str) -> PlainValidator:
+    return PlainValidator(lambda value: choice(value, choices))
+
+
+def or_none(convert: Callable[[object], object]) -> PlainValidator:
     """TOML has no null, so the word "none" stands for it."""
-    return lambda value: None if value == "none" else convert(value)
+    return PlainValidator(lambda value: None if value in ("none", None) else convert(value))
+
+
+Text = Annotated[str, PlainValidator(text)]
+Number = Annotated[str, PlainValidator(number)]
+Integer = Annotated[int, PlainValidator(integer)]

@@ -9,10 +9,10 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
 
 from league.config.paths import File
-from league.config.toml import Table, integer, number, read_toml, text
+from league.config.toml import Document, Integer, Number, Table, Text, number, read_toml
 from league.errors import BadInput, suggest
 from league.lab.chat import PATIENCE_SECONDS, endpoint, role_endpoint
 from league.lab.recording import MAX_TOKENS, Model, Recording, open_recording, role_model
@@ -20,16 +20,6 @@ from league.runner.asks import Ask
 from ledger.codec import first_fault
 
 _ROLE = "GENERATOR"
-_KEYS = (
-    "model",
-    "base_url",
-    "key_variable",
-    "input",
-    "output",
-    "max_tokens",
-    "max_request_bytes",
-    "patience",
-)
 _REQUEST_BYTES = 32_768
 
 
@@ -79,9 +69,24 @@ class Offer:
 def model_host(
     models: File | None = None, *, record: File | None = None, replay: File | None = None
 ) -> Iterator[Ask]:
-    """An `ask` for `run` or `backtest`. It offers the models of a rate card, or else the GENERATOR's.
+    """Answer strategies' requests for a language model, inside a `with` block.
 
-    A request that is not well formed is answered with an error. An endpoint that fails is the host's fault.
+    The API keys and the network stay with the host, outside the strategy's sandbox. A request that is not
+    well formed is answered with an error. An endpoint that fails counts as the host's fault.
+
+    Args:
+        models: A rate card: a TOML file with one table for each model on offer. Without it, the one model is
+            that of the environment's `GENERATOR_BASE_URL`, `GENERATOR_MODEL` and `GENERATOR_API_KEY`.
+        record: A file to record each request and its reply in.
+        replay: A recording to answer from, so that no endpoint is contacted.
+
+    Yields:
+        A function to pass as `ask` to `run` or `backtest`.
+
+    Raises:
+        BadInput: The rate card or the recording cannot be read, or a model's URL or key is not set.
+        Refused: The recording to replay was changed, lacks an answer, or has answers left over at the end.
+        Unavailable: From the function, when an endpoint cannot be reached or keeps failing.
     """
     with open_recording(record, replay) as recording:
         if models is None:
@@ -108,30 +113,6 @@ def _answer(offers: Mapping[str, Offer], request: Any) -> dict[str, Any]:
     return offers[name].answer(question)
 
 
-def _read_card(card: Table, recording: Recording) -> dict[str, Offer]:
-    if not card.values:
-        raise BadInput(f"{card.source} names no model. Add a [NAME] table with input and output rates.")
-    return {name: _offer(card.table(name), recording) for name in card.values}
-
-
-def _offer(table: Table, recording: Recording) -> Offer:
-    table.check_keys({table.name: _KEYS})
-    rates = table.need("input", _rate, "0.15"), table.need("output", _rate, "0.60")
-    url, variable = table.get("base_url", text, None), table.get("key_variable", _variable, None)
-    patience = float(table.get("patience", number, PATIENCE_SECONDS))
-    if recording.replays:
-        reached = None
-    elif variable and not os.environ.get(variable):
-        raise BadInput(f"{table.place('key_variable')}: that variable is not set. Put the API key in it.")
-    elif url or variable:
-        reached = endpoint(url, variable, table.place("base_url"), patience)
-    else:
-        reached = role_endpoint(_ROLE, patience)
-    name, most = table.get("model", text, table.name), table.get("max_tokens", integer, MAX_TOKENS)
-    model = Model(_ROLE, name, most, reached, recording)
-    return Offer(model, rates, table.get("max_request_bytes", integer, _REQUEST_BYTES))
-
-
 def _rate(value: object) -> Decimal:
     if (rate := Decimal(number(value))) < 0:
         raise BadInput(f"expected dollars for a million tokens, 0 or more, not {value}.")
@@ -143,3 +124,40 @@ def _variable(value: object) -> str:
     if not (isinstance(value, str) and value.isidentifier()):
         raise BadInput("expected the name of an environment variable, not a key.")
     return value
+
+
+class _Listing(Table):
+    """One table of a rate card."""
+
+    model: Text | None = None
+    base_url: Text | None = None
+    key_variable: Annotated[str | None, PlainValidator(_variable)] = None
+    input: Annotated[Decimal, PlainValidator(_rate)] = Field(examples=["0.15"])
+    output: Annotated[Decimal, PlainValidator(_rate)] = Field(examples=["0.60"])
+    max_tokens: Integer = MAX_TOKENS
+    max_request_bytes: Integer = _REQUEST_BYTES
+    patience: Number = str(PATIENCE_SECONDS)
+
+
+def _read_card(card: Document, recording: Recording) -> dict[str, Offer]:
+    if not card.values:
+        raise BadInput(f"{card.source} names no model. Add a [NAME] table with input and output rates.")
+    return {name: _offer(card, name, recording) for name in card.values}
+
+
+def _offer(card: Document, name: str, recording: Recording) -> Offer:
+    listing = card.parse(_Listing, card.values[name], name)
+    url, variable, patience = listing.base_url, listing.key_variable, float(listing.patience)
+    if recording.replays:
+        reached = None
+    elif variable and not os.environ.get(variable):
+        raise BadInput(
+            f"{card.place(name, 'key_variable')}: that variable is not set. Put the API key in it."
+        )
+    elif url or variable:
+        reached = endpoint(url, variable, card.place(name, "base_url"), patience)
+    else:
+        reached = role_endpoint(_ROLE, patience)
+    called = name.strip() if listing.model is None else listing.model
+    model = Model(_ROLE, called, listing.max_tokens, reached, recording)
+    return Offer(model, (listing.input, listing.output), listing.max_request_bytes)

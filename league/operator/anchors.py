@@ -11,18 +11,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from league.config import toml
-from league.config.settings import SETTINGS, read_settings
+from league.config.settings import SETTINGS, AnchorSettings, read_settings
 from league.config.times import When
-from league.errors import BadInput, Corrupt, Refused, Unavailable
+from league.errors import Corrupt, Refused, Unavailable
 from league.outcome import Outcome
 from league.protocol.events import AnchorRecorded
 from league.protocol.values import counted
-from league.reader.location import Address, Location
+from league.reader.location import Location
 from league.store.access import open_writer
 from league.store.writer import Writer
 from ledger import merkle
-from ledger.anchors.cosignature import parse_witness_key
 from ledger.anchors.witness import Conflict, Witness, WitnessAhead, add_checkpoint, held_size
 from ledger.checkpoint import Checkpoint
 from ledger.disk import write_atomic
@@ -38,33 +36,29 @@ class Endpoints(NamedTuple):
 
 
 def read_endpoints(folder: Path) -> Endpoints:
-    table = read_settings(folder, "anchor")
-    table.check_keys({"anchor": ("witnesses", "timestamps")})
-    authorities = table.get("timestamps", lambda urls: dict.fromkeys(map(web_address, toml.texts(urls))), [])
-    return Endpoints(table.get("witnesses", _witnesses, []), tuple(authorities))
-
-
-def web_address(value: object) -> str:
-    if not Address(url := toml.text(value), None).is_url:
-        raise BadInput(f'"{url}" is not a web address. Give one that starts with https://.')
-    return url
-
-
-def _witnesses(listed: object) -> tuple[Witness, ...]:
-    if not isinstance(listed, list) or any(set(toml.mapping(each)) != {"key", "url"} for each in listed):
-        raise BadInput(
-            'expected a list such as [{ key = "NAME+ID+BASE64", url = "https://witness.example" }].'
-        )
-    found = [Witness(parse_witness_key(toml.text(each["key"])), web_address(each["url"])) for each in listed]
-    if len({each.key.public for each in found}) < len(found):
-        raise BadInput("one witness's key stands twice, and would count only once. List each once.")
-    return tuple(found)
+    settings = read_settings(folder, AnchorSettings)
+    witnesses = tuple(Witness(each.key, each.url) for each in settings.witnesses)
+    return Endpoints(witnesses, tuple(dict.fromkeys(settings.timestamps)))
 
 
 def anchor(folder: Location, *, at: When | None = None) -> Outcome:
-    """Anchor the published checkpoint with each endpoint that has yet to vouch for what it holds.
+    """Have the witnesses and timestamp authorities in the operator's settings vouch for the published log.
 
-    An endpoint that is down is a warning, unless all are. A witness that has seen another log is `Refused`.
+    Each one under `[anchor]` that has yet to vouch for the newest records is asked, and its answer is added
+    to the log. One that is down gives a warning, unless all are. Repeating the call is safe.
+
+    Args:
+        folder: The operator's folder.
+        at: The time to act at, in a rehearsal league.
+
+    Returns:
+        An outcome whose `changed` is false if nothing new was anchored. If any service is set, `details` has
+        the `size` of the checkpoint and the numbers of new `cosignatures` and `timestamps`.
+
+    Raises:
+        BadInput: `folder` is not an operator's folder, or `at` or the settings cannot be used.
+        Refused: A witness has seen a longer or a different log, so this copy is stale or forked.
+        Unavailable: No witness or authority vouched for the log, or the push command failed.
     """
     with open_writer(folder) as writer:
         endpoints = read_endpoints(writer.folder)

@@ -1,12 +1,11 @@
 """Gets a season's prices from the operator's own command, which `[prices]` in the settings names."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from league.config import toml
-from league.config.settings import read_settings
+from league.config.settings import read_price_settings
 from league.config.times import DAY, When
 from league.errors import BadInput, Unavailable
 from league.operator.release_builder import RISK_BARS
@@ -15,7 +14,7 @@ from league.outcome import Outcome
 from league.protocol.season import Rules
 from league.protocol.state import Season
 from league.protocol.values import as_datetime, show_time
-from league.store.hooks import Hook, read_hook, run_hook
+from league.store.hooks import Hook, run_hook
 from league.store.writer import Writer
 from league.tables.season_prices import instants_of, read_season_prices, until
 from league.tables.types import Reading
@@ -23,15 +22,6 @@ from league.tables.types import Reading
 PATIENCE = 5 * DAY
 """Markets shut for a long weekend at most. A bar that is later than this shows that the feed is broken."""
 
-_READING = {
-    "dates": toml.one_of("dmy", "mdy"),
-    "decimal": toml.one_of("point", "comma"),
-    "stamps": toml.one_of("open", "close"),
-    "timezone": toml.text,
-    "encoding": toml.text,
-    "sheet": toml.text,
-}
-_KEYS = ("command", "timeout", *_READING)
 _MARGIN = 7 * DAY
 
 
@@ -40,18 +30,10 @@ class PriceCommand(NamedTuple):
     reading: Reading
 
 
-def read_price_command(folder: Path, season: str) -> PriceCommand | None:
-    """A table `[prices.SEASON]` overrides `[prices]`, key by key."""
-    shared = read_settings(folder, "prices")
-    seasons = {name: table for name, table in shared.values.items() if isinstance(table, Mapping)}
-    shared.check_keys({"prices": (*_KEYS, *seasons)})
-    values = {key: value for key, value in shared.values.items() if key not in seasons}
-    name = f"prices.{season}" if season in seasons else "prices"
-    table = toml.Table({**values, **seasons.get(season, {})}, shared.source, shared.lines, name)
-    table.check_keys({name: _KEYS})
-    command = read_hook(table, "command", "the price command")
-    answers = {key: table.get(key, convert, None) for key, convert in _READING.items()}
-    return PriceCommand(command, Reading(**answers)) if command else None  # type: ignore[arg-type]
+def read_price_command(folder: Path, season: str, seasons: Collection[str]) -> PriceCommand | None:
+    answers = dict(read_price_settings(folder, season, seasons))
+    command = Hook("the price command", answers.pop("command"), answers.pop("timeout"))
+    return PriceCommand(command, Reading(**answers)) if command.words else None
 
 
 def release_from(

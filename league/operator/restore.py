@@ -56,7 +56,29 @@ def restore(
     receipt: Files = (),
     league_id: str | None = None,
 ) -> Outcome:
-    """`public` is a folder or a URL. It and `private` may be those of `folder` itself. Nothing is pushed."""
+    """Rebuild an operator's folder from a published copy of the league and the operator's private files.
+
+    To write on a stale copy would fork the log. So the copy is verified first, and compared with the receipts
+    and checkpoints at hand and with the witnesses in the settings. Nothing is pushed.
+
+    Args:
+        public: The published folder or its URL. It may be the `public/` of `folder` itself.
+        private: The folder that holds the operator's key or next key. It may be the `private/` of `folder`.
+        folder: Where to rebuild the league. It is made if it does not exist.
+        receipt: One or more receipt files, which the copy must agree with.
+        league_id: The id that the league must have, as 64 hex digits.
+
+    Returns:
+        An outcome with the league's id, and the number of records as `size` in `details`. Its `changed` is
+        false if `folder` had all of them already.
+
+    Raises:
+        BadInput: A path holds no league or no key, the settings or a receipt cannot be read, or `folder` lies
+            inside `public` or `private`.
+        Refused: The copy does not verify, is stale or forked, or is another league's; the key is not its
+            current one; or a private file in `folder` differs from the one in `private`.
+        Unavailable: The copy cannot be read or fetched.
+    """
     asked, kept, path = address(public, league_id), Path(private), Path(folder)
     given = paths_of(receipt)
     if not kept.is_dir():

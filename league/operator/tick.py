@@ -2,14 +2,13 @@
 missed is made up by the next, and one that is repeated does nothing."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any, Literal
 
-from league.config import toml
 from league.config.paths import File
-from league.config.settings import SETTINGS, read_settings
+from league.config.settings import SETTINGS, AnchorSettings, TickSettings, read_settings, settings_faults
 from league.config.times import When
 from league.errors import LeagueError, Unavailable, cause_of
 from league.operator.anchors import anchor
@@ -30,6 +29,8 @@ _REFUSALS_SHOWN = 20
 
 @dataclass(frozen=True)
 class Step:
+    """One step of a tick. It is `idle` if it changed nothing."""
+
     name: str
     status: Literal["done", "idle", "failed"]
     message: str
@@ -38,39 +39,62 @@ class Step:
 
 @dataclass
 class Tick(Fallible):
+    """What one run of `tick` did, step by step. It is true only if no step failed.
+
+    Attributes:
+        league_id: The league's id, in hex.
+        time: When the run began, in ISO 8601 and UTC.
+        steps: The steps that had something to report, in order. Each has a `name`, a `status` of "done",
+            "idle" or "failed", a `message` and `warnings`.
+    """
+
     league_id: str
     time: str
     steps: list[Step] = field(default_factory=list)
 
     @property
     def failed(self) -> list[str]:
+        """The names of the steps that failed."""
         return [step.name for step in self.steps if step.status == "failed"]
 
     @property
     def ok(self) -> bool:
+        """Whether no step failed."""
         return not self.failed
 
     @property
     def exit_status(self) -> int:
+        """What `league tick` exits with: 0, or 3 if a step failed."""
         return 0 if self.ok else 3
 
     @property
     def changed(self) -> bool:
+        """Whether any step changed something."""
         return any(step.status == "done" for step in self.steps)
 
     @property
     def error(self) -> str | None:
+        """The name and message of each step that failed, on one line, or None."""
         return (
             "; ".join(f"{step.name}: {step.message}" for step in self.steps if step.status == "failed")
             or None
         )
 
     def to_json(self) -> dict[str, Any]:
+        """The document that `league tick --json` prints."""
         known = {"ok": self.ok, "changed": self.changed, "failed": self.failed} | asdict(self)
         return known if self.ok else known | {"error": self.error}
 
     def attempt(self, name: str, work: Callable[[], Outcome | None]) -> bool:
-        """Whatever goes wrong in one step, the others still get their turn. None means nothing to report."""
+        """Run one step and add its result to `steps`. An error is recorded, so that the others still run.
+
+        Args:
+            name: The step's name.
+            work: Does the step, and returns its outcome, or None if it has nothing to report.
+
+        Returns:
+            Whether the step ran without an error.
+        """
         try:
             outcome = work()
         except Exception as error:
@@ -89,9 +113,25 @@ class Tick(Fallible):
 
 
 def tick(folder: Location, *, inbox: File | None = None, at: When | None = None) -> Tick:
-    """Take the inbox, release prices, open seals, run code, sign boards, push and anchor, as each is due.
+    """Do all of the operator's work that is due. It is meant to be called from a timer.
 
-    A step that fails gives `ok = False`, not an error. No lock is held while prices are fetched or code runs.
+    The steps are: take the inbox, release prices, open seals, run code, sign boards, push and anchor. A step
+    that fails does not raise an error, and the others still run, except that a failed push skips anchoring.
+    Last, a fault in the settings that no step ran into gives a warning. No lock is held while prices are
+    fetched or code runs.
+
+    Args:
+        folder: The operator's folder.
+        inbox: A folder of entrants' parcel files to accept first.
+        at: The time to act at, in a rehearsal league.
+
+    Returns:
+        Each step and its result. It is false if a step failed.
+
+    Raises:
+        BadInput: `folder` is not an operator's folder, or `at` cannot be used.
+        Refused: The league's store is damaged.
+        Unavailable: The league's store cannot be read.
     """
     with open_writer(folder) as writer:
         with writer.reading():
@@ -107,7 +147,14 @@ def tick(folder: Location, *, inbox: File | None = None, at: When | None = None)
             report.attempt("publish", partial(_publish, writer, at))
         if report.attempt("push", partial(_push, writer, size)):
             report.attempt("anchor", partial(_anchor, writer, at))
+        report.attempt("settings", partial(_check_settings, writer, league.seasons, report.error or ""))
     return report
+
+
+def _check_settings(writer: Writer, seasons: Collection[str], reported: str) -> Outcome | None:
+    faults = [each for each in dict.fromkeys(settings_faults(writer.folder, seasons)) if each not in reported]
+    said = "The settings have a fault, which no step needed to read."
+    return Outcome(said, changed=False, warnings=tuple(faults)) if faults else None
 
 
 def _take_inbox(writer: Writer, inbox: File, at: When | None) -> Outcome:
@@ -121,11 +168,12 @@ def _take_inbox(writer: Writer, inbox: File, at: When | None) -> Outcome:
 def _release(writer: Writer, name: str, at: When | None) -> Outcome | None:
     with writer.reading():
         now, (season, rules) = writer.now(at), writer.state.season(name)
+        seasons = writer.state.league.seasons
     if not is_release_due(season, rules, now):
         return None
     if rules.held_out:
         return reveal_data(writer, season=name, at=at)
-    if source := read_price_command(writer.folder, name):
+    if source := read_price_command(writer.folder, name, seasons):
         return release_from(writer, source, season, rules, now, at)
     remedy = f"Run `league reveal data`, or set a command under [prices] in {SETTINGS}"
     warning = f"round {season.released + 1} of {name} has ended, and has no prices. {remedy}"
@@ -140,15 +188,19 @@ def _open_seals(writer: Writer, at: When | None) -> Outcome | None:
 
 
 def _run_code(writer: Writer, at: When | None) -> Outcome | None:
-    table = read_settings(writer.folder, "tick")
-    table.check_keys({"tick": ("run", "sandbox", "image", "workers")})
-    if not table.get("run", toml.flag, False):
+    settings = read_settings(writer.folder, TickSettings)
+    if not settings.run:
         return None
     from league.runner.api import run
 
-    sandbox, image = (table.get(key, toml.text, None) for key in ("sandbox", "image"))
-    workers = table.get("workers", toml.integer, None)
-    return run(writer, at=at, sandbox=sandbox, image=image, workers=workers, unattended=True)
+    return run(
+        writer,
+        at=at,
+        sandbox=settings.sandbox,
+        image=settings.image,
+        workers=settings.workers,
+        unattended=True,
+    )
 
 
 def _publish(writer: Writer, at: When | None) -> Outcome:
@@ -166,7 +218,7 @@ def _push(writer: Writer, size_before: int) -> Outcome | None:
 
 
 def _anchor(writer: Writer, at: When | None) -> Outcome | None:
-    if not read_settings(writer.folder, "anchor").values:
+    if not read_settings(writer.folder, AnchorSettings).model_fields_set:
         return None
     try:
         with writer.publisher.deferring():

@@ -7,12 +7,11 @@ relay = "https://relay.example"
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from league.config.keys import Keys
 from league.config.paths import File
-from league.config.settings import SETTINGS, read_settings
+from league.config.settings import SETTINGS, DrandSettings, read_settings, web_address
 from league.config.times import When
 from league.entrant.decisions import owed
 from league.entrant.dispatch import run_action
@@ -20,7 +19,6 @@ from league.entrant.escrow import operators_secrets
 from league.entrant.sealing import Secret, open_sealed
 from league.entrant.transport import LocalTransport, Transport
 from league.errors import Corrupt, Unavailable
-from league.operator.anchors import web_address
 from league.outcome import Outcome
 from league.protocol.events import DecisionRevealed
 from league.protocol.state import Entry, Sealed, Slot, State
@@ -83,7 +81,7 @@ class Relay:
 
 def gather_beacons(writer: Writer, at: When | None, url: str | None = None) -> Relay:
     """Outside `writing`: fetch what `open_escrowed` will need, by default from the settings' relay."""
-    relay = Relay(url or _own_relay(writer.folder))
+    relay = Relay(url or read_settings(writer.folder, DrandSettings).relay)
     with writer.reading():
         now = writer.now(at)
         due = list(_escrowed(writer.state, now))
@@ -93,7 +91,8 @@ def gather_beacons(writer: Writer, at: When | None, url: str | None = None) -> R
 
 def open_escrowed(writer: Writer, now: int, relay: Relay | None = None) -> Outcome:
     """Inside `writing`. A seal that does not open leaves its reveal owed. A relay's fault is a warning."""
-    due, relay = list(_escrowed(writer.state, now)), relay or Relay(_own_relay(writer.folder))
+    due = list(_escrowed(writer.state, now))
+    relay = relay or Relay(read_settings(writer.folder, DrandSettings).relay)
     keys = writer.keys if any(each.chain is None for each in due) else None
     return _open_all(LocalTransport(writer, now), due, relay, keys)
 
@@ -101,7 +100,26 @@ def open_escrowed(writer: Writer, now: int, relay: Relay | None = None) -> Outco
 def reveal_timelocked(
     league: Location, *, relay: str, at: When | None = None, out: File | None = None
 ) -> Outcome:
-    """Open every timelocked decision that is due, with beacons from a drand relay. It takes no key."""
+    """Open every timelocked decision that is due, with beacons from a drand relay.
+
+    Anyone may call this, since it takes no key. Each beacon is checked, so the relay need not be trusted.
+    A seal that does not open gives a warning, and its entrant still owes that reveal.
+
+    Args:
+        league: The operator's folder, a server's URL, or, with `out`, a published folder or its URL.
+        relay: The URL of a drand relay that carries the season's chain.
+        at: The time to act at, in a rehearsal league.
+        out: A file or folder to write the reveals to, as a parcel for the operator, in place of sending them.
+
+    Returns:
+        An outcome whose `details` has how many decisions were `opened`, and how many are `still_owed`.
+
+    Raises:
+        BadInput: `relay` is not a web address, there is no league at `league`, or `at` cannot be used.
+        Refused: The league's log does not verify, or the league does not take the reveals.
+        Unavailable: The relay failed and nothing was opened, the league cannot be reached, or the `drand`
+            extra is not installed.
+    """
     beacons = Relay(web_address(relay))
     if is_operators_folder(address(league)):
         with open_writer(league) as writer:
@@ -115,12 +133,6 @@ def reveal_timelocked(
         return outcome
 
     return run_action(league, action, at, out)
-
-
-def _own_relay(folder: Path) -> str | None:
-    table = read_settings(folder, "drand")
-    table.check_keys({"drand": ("relay",)})
-    return table.get("relay", web_address, None)
 
 
 def _escrowed(state: State, now: int) -> Iterator[Owed]:

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from league.config.season import SeasonSource, read_season
-from league.config.toml import read_toml
+from league.config.season import SeasonFile, SeasonSource, read_season
+from league.config.toml import layout, read_toml
 from league.errors import BadInput, Refused, Unavailable
 from league.progress import tracked
 from league.protocol.bars import bars_of, part
@@ -42,11 +42,7 @@ from ledger.hashing import blob_digest, derive
 from scoring.scorers import SCORERS, Memo
 from scoring.v1.inputs import Bars, Decision, EntryInput, Flag, NoDecision, SeasonInput
 
-_TABLES = {
-    "code": ("warmup", "lag", "every", "seeds", "windows", "liquidate", "mask", "timeout", "memory_mb"),
-    "costs": ("fee_bps", "spread_bps", "impact_bps", "borrow_bps", "financing_bps"),
-    "mandate": ("max_gross", "min_gross", "max_weight", "max_drawdown"),
-}
+_TABLES = {name: keys for name, keys in layout(SeasonFile).items() if name in ("code", "costs", "mandate")}
 _LEFT_OUT = ("schedule", "rounds", "entries")
 
 

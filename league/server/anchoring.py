@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 
-from league.config.settings import read_settings
+from league.config.settings import AnchorSettings, read_settings
 from league.errors import LeagueError, Unavailable
 from league.operator import anchors
 from league.protocol import calendar
@@ -51,7 +51,7 @@ def _attempt(folder: Path, tries: int, warn: Callable[[str], None]) -> float:
 
 def _look(folder: Path) -> tuple[int, float]:
     """The last deadline whose statements are all written, or 0; and the seconds until the next look."""
-    if not read_settings(folder, "anchor").values:
+    if not read_settings(folder, AnchorSettings).model_fields_set:
         return 0, LOOK_SECONDS
     with open_writer(folder) as writer, writer.reading():
         rehearsal, deadlines = writer.state.league.rehearsal, _deadlines(writer.state)

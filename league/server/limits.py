@@ -4,14 +4,12 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, fields
 from ipaddress import ip_network
 from pathlib import Path
 
-from league.config import toml
+from league.config.settings import Limits as Limits
 from league.config.settings import read_settings
-from league.entrant.remote.wire import MAX_PARCEL_BYTES
-from league.errors import BadInput, LeagueError
+from league.errors import LeagueError
 
 MINUTE = 60
 SMALL_BYTES = 16 * 2**10
@@ -19,45 +17,8 @@ SMALL_BYTES = 16 * 2**10
 _REMEMBERED = 100_000
 
 
-@dataclass(frozen=True)
-class Limits:
-    """Allowances are per minute, and a whole minute's may be spent at once."""
-
-    key_statements: int = 300
-    """New statements signed by one entrant's key. They count against no address."""
-    address_statements: int = 6_000
-    """All other statements from one address: joins, reveals, repeats and rubbish."""
-    address_questions: int = 30_000
-    address_bytes: int = 64 * 2**20
-    """Past the first `SMALL_BYTES` of each parcel."""
-    parcel_bytes: int = MAX_PARCEL_BYTES
-    buffer_bytes: int = 256 * 2**20
-    """Of all the parcels that are arriving or waiting. Large ones may use half."""
-    connections: int = 10_000
-    patience: int = 10
-    """Seconds for a request's head, and again for its body. Bytes that arrive buy more."""
-    proxies: tuple[str, ...] = ("127.0.0.1", "::1")
-    """Whose X-Forwarded-For is believed."""
-
-
 def read_limits(folder: Path) -> Limits:
-    table, defaults = read_settings(folder, "serve"), Limits()
-    names = [field.name for field in fields(Limits)]
-    table.check_keys({"serve": names})
-    numbers = {
-        name: table.get(name, _positive, getattr(defaults, name)) for name in names if name != "proxies"
-    }
-    return Limits(**numbers, proxies=table.get("proxies", _networks, defaults.proxies))
-
-
-def _positive(value: object) -> int:
-    if not (number := toml.integer(value)):
-        raise BadInput("expected a whole number, 1 or more, not 0.")
-    return number
-
-
-def _networks(value: object) -> tuple[str, ...]:
-    return tuple(str(ip_network(each)) for each in toml.texts(value))
+    return read_settings(folder, Limits)
 
 
 class Limited(LeagueError):

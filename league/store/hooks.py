@@ -11,13 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
-from league.config import toml
 from league.config.keys import PASSPHRASE_VARIABLE
 from league.config.limits import MAX_FILE_BYTES
-from league.config.times import parse_duration, show_duration
-from league.errors import BadInput, Unavailable
+from league.config.times import show_duration
+from league.errors import Unavailable
 
-_TIMEOUT = "2m"
 _POLL_SECONDS = 0.01
 _QUOTED_BYTES = 600
 
@@ -28,21 +26,6 @@ class Hook(NamedTuple):
     words: str | tuple[str, ...]
     """Text goes to the system's shell, and a list is run as it stands."""
     timeout: int
-
-
-def read_hook(table: toml.Table, key: str, name: str) -> Hook | None:
-    words, timeout = table.get(key, _words, None), table.get("timeout", _timeout, _TIMEOUT)
-    return Hook(name, words, timeout) if words else None
-
-
-def _words(value: object) -> str | tuple[str, ...]:
-    return toml.texts(value) if isinstance(value, list) else toml.text(value)
-
-
-def _timeout(value: object) -> int:
-    if not (seconds := parse_duration(value)):
-        raise BadInput('a command needs some time. Give a duration such as "2m".')
-    return seconds
 
 
 def run_hook(command: Hook, folder: Path, variables: Mapping[str, str], limit: int = MAX_FILE_BYTES) -> bytes:

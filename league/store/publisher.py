@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from league.config.settings import read_settings
+from league.config.settings import PublishSettings, read_settings
 from league.errors import Corrupt, Refused, Unavailable
 from league.reader.location import PUBLIC
 from league.store.folder import PRIVATE
-from league.store.hooks import Hook, read_hook, run_hook
+from league.store.hooks import Hook, run_hook
 from ledger.checkpoint import Checkpoint, parse_checkpoint
 from ledger.disk import write_atomic
 from ledger.keys import Signer
@@ -81,9 +81,8 @@ class Publisher:
 
 
 def push_command(folder: Path) -> Hook | None:
-    table = read_settings(folder, "publish")
-    table.check_keys({"publish": ("push", "timeout")})
-    return read_hook(table, "push", "the push command")
+    settings = read_settings(folder, PublishSettings)
+    return Hook("the push command", settings.push, settings.timeout) if settings.push else None
 
 
 def _run_push(command: Hook, public: Path, checkpoint: Checkpoint) -> None:

@@ -3,7 +3,9 @@ import re
 import pytest
 
 from league import BadInput
-from league.config.season import _LAYOUT, read_season
+from league.config.season import SeasonFile, read_rounds, read_season
+from league.config.times import parse_close
+from league.config.toml import layout
 from league.protocol.values import show_time
 from tests.docs.guides import blocks
 from tests.outside import ROOT
@@ -139,6 +141,18 @@ def test_a_preset_gives_defaults_and_the_file_overrides_them(read):
         ('aliases = { X = "ZZZ" }\n' + PLAIN, "not among the assets"),
         ('benchmark = "SPY"\n' + PLAIN, "line 1, benchmark"),
         ('kind = "held-out"\n' + PLAIN.split("[schedule]")[0], "close is missing"),
+        (LISTED.replace("end = 2024-03-15", ""), "line 9, rounds (item 2): end is missing"),
+        (LISTED.replace("2024-03-15", '"soon"'), "line 12, rounds.end (item 2)"),
+        (PLAIN.replace('every = "7d"', ""), 'line 5, schedule: every is missing. Add every = "7d" under'),
+        (PLAIN.replace("every", "evry"), 'line 7, schedule.evry: no such key. Did you mean "every"'),
+        ('costs = { fee_bps = "low" }\n' + PLAIN, "line 1, costs.fee_bps: expected a number"),
+        ("costs.fee_bps = 1\ncosts.fees = 1\n" + PLAIN, "line 2, costs.fees: no such key"),
+        ("costs = 5\n" + PLAIN, "line 1, costs: expected a table"),
+        (PLAIN + "[entries]\nlate = 1", "line 14, entries.late: expected true or false"),
+        (
+            PLAIN + "[reveal]\nchain = { hash = 1, perod = 3 }",
+            "line 14, reveal.chain.perod: no such key. Did",
+        ),
         (LISTED.replace("2024-03-08T21", "2024-03-09T21"), "round 2 must start when the one before it ends"),
     ],
     ids=lambda each: "" if "\n" in each else each,
@@ -162,8 +176,20 @@ def test_the_remedy_is_for_the_line_that_failed(read, text, remedy):
         read(text)
 
 
+def test_an_amendment_is_read_for_its_rounds_alone_but_may_misspell_no_key():
+    schedule, close = {"start": "2024-03-01", "every": "7d", "rounds": 2}, parse_close("16:00 UTC")
+    assert len(read_rounds({"name": 3, "schedule": schedule}, close)) == 2
+    with pytest.raises(BadInput, match='Did you mean "fee_bps"'):
+        read_rounds({"costs": {"fee_bp": 1}, "schedule": schedule}, close)
+
+
+def test_half_a_character_is_bad_input():
+    with pytest.raises(BadInput, match="not Unicode"):
+        read_season({"name": "\ud800"})
+
+
 def test_the_manual_lists_every_setting_and_its_example_reads(read):
     page = (ROOT / "docs/seasons.md").read_text("utf-8")
-    keys = [key for table, keys in _LAYOUT.items() if table != "code" for key in keys]
+    keys = [key for table, keys in layout(SeasonFile).items() if table != "code" for key in keys]
     assert [key for key in keys if not re.search(rf"`\W*(\w+\.)?{key}[]`.]", page)] == []
     assert len(read(blocks("docs/seasons.md")[0].text).rounds) == 52

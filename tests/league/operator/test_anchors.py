@@ -120,7 +120,8 @@ def test_a_restore_is_warned_of_a_silent_witness(world, witness):
     [
         ('timestamps = ["authority.example"]', "not a web address"),
         ('witnesses = ["KEY"]', "expected a table"),
-        ('witnesses = [{ key = "KEY" }]', "expected a list"),
+        ('witnesses = [{ key = "KEY" }]', "url is missing"),
+        ('witnesses = "KEY"', "expected a list such as"),
         ('witnesses = [{ key = "KEY", url = "URL" }, { key = "KEY", url = "URL" }]', "twice"),
         ("timestamp = []", 'Did you mean "timestamps"'),
     ],

@@ -122,6 +122,10 @@ def test_without_a_price_command_it_says_what_the_operator_owes(sealed):
         ("[prices.spring]\ncommand = 7", "line 2, prices.spring.command"),
         ("[prices]\ncommand = ['no-such-program-here']", "could not start"),
         ("[prices]\ncommand = 'echo not a table'", "the price command's output will not do"),
+        (
+            "[prices.sprng]\ncommand = 'x'",
+            'prices.sprng: the league has no such season. Did you mean "spring"',
+        ),
         ("[tick]\nrun = 'yes'", "expected true or false"),
     ],
 )
@@ -130,6 +134,15 @@ def test_bad_settings_and_bad_output_get_one_clear_line(sealed, cli, settings, s
     ran = cli("tick", sealed.folder, "--at", after(1))
     assert ran.status == 3
     assert said in ran.err
+
+
+def test_a_fault_in_a_table_stops_only_the_step_that_reads_it(sealed):
+    add_settings(sealed, "[prices]\ncomand = 'x'\n[serve]\npatiense = 1")
+    assert sealed.enter("zed").receipt
+    early, due = league.tick(sealed.folder), league.tick(sealed.folder, at=after(1))
+    assert (early.failed, due.failed) == ([], ["prices spring"])
+    assert ["comand" in each for each in steps(early)["settings"].warnings] == [True, False]
+    assert ["patiense" in each for each in steps(due)["settings"].warnings] == [True]
 
 
 def test_held_out_data_is_revealed_when_entries_have_closed(tmp_path):
