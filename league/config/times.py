@@ -24,7 +24,10 @@ class Close(NamedTuple):
     zone: tzinfo
 
     def on(self, day: date) -> int:
-        return seconds(datetime.combine(day, time(), self.zone) + self.after_midnight)
+        try:
+            return seconds(datetime.combine(day, time(), self.zone) + self.after_midnight)
+        except OverflowError:
+            raise BadInput(f"the close of {day} falls past the year 9999. Give an earlier day.") from None
 
     def instant(self, moment: date | datetime) -> int:
         """A date means its close, and a time without an offset is in the close's zone."""

@@ -49,7 +49,7 @@ def anchor(folder: Location, *, at: When | None = None) -> Outcome:
 
     Args:
         folder: The operator's folder.
-        at: The time to act at, in a rehearsal league.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
     Returns:
         An outcome whose `changed` is false if nothing new was anchored. If any service is set, `details` has

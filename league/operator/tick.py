@@ -123,7 +123,7 @@ def tick(folder: Location, *, inbox: File | None = None, at: When | None = None)
     Args:
         folder: The operator's folder.
         inbox: A folder of entrants' parcel files to accept first.
-        at: The time to act at, in a rehearsal league.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
     Returns:
         Each step and its result. It is false if a step failed.

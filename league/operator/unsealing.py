@@ -108,7 +108,7 @@ def reveal_timelocked(
     Args:
         league: The operator's folder, a server's URL, or, with `out`, a published folder or its URL.
         relay: The URL of a drand relay that carries the season's chain.
-        at: The time to act at, in a rehearsal league.
+        at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
         out: A file or folder to write the reveals to, as a parcel for the operator, in place of sending them.
 
     Returns:

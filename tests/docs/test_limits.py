@@ -73,7 +73,7 @@ CONSTANTS = {
     "Retrying a league server that is busy, or whose reply was lost": (
         "league.entrant.remote.calls.GIVE_UP_SECONDS"
     ),
-    "The wait for a witness or a timestamp authority": "ledger.anchors.exchange.PATIENCE_SECONDS",
+    "The wait for a witness or a timestamp authority": "ledger.request.PATIENCE_SECONDS",
     "A timestamp": "ledger.anchors.timestamp.MAX_TOKEN_BYTES",
     "The reply of a drand relay": "ledger.timelock.beacon.MAX_REPLY_BYTES",
     "The wait for another command on the same operator's folder": "league.store.folder.LOCK_SECONDS",

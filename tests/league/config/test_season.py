@@ -153,6 +153,7 @@ def test_a_preset_gives_defaults_and_the_file_overrides_them(read):
             PLAIN + "[reveal]\nchain = { hash = 1, perod = 3 }",
             "line 14, reveal.chain.perod: no such key. Did",
         ),
+        (LISTED.replace("16:00", "24:00").replace("2024-03-15", "9999-12-31"), "past the year 9999"),
         (LISTED.replace("2024-03-08T21", "2024-03-09T21"), "round 2 must start when the one before it ends"),
     ],
     ids=lambda each: "" if "\n" in each else each,
