@@ -130,7 +130,7 @@ def tick(folder: Location, *, inbox: File | None = None, at: When | None = None)
 
     Raises:
         BadInput: `folder` is not an operator's folder, or `at` cannot be used.
-        Refused: The league's store is damaged.
+        Refused: `folder` ends in an `#id=` that is another league's.
         Unavailable: The league's store cannot be read.
     """
     with open_writer(folder) as writer:
