@@ -77,7 +77,7 @@ def test_a_missing_or_failing_endpoint_is_the_hosts_fault_and_paid_calls_are_kep
 
 
 def test_a_backtest_with_no_model_says_what_to_give(analyst):
-    with pytest.raises(league.BadInput, match=r"analyst needs a model.*`models`"):
+    with pytest.raises(league.BadInput, match=r"analyst needs a model.*`ask`"):
         league.backtest(analyst, market(9), warmup=5)
 
 

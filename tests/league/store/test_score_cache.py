@@ -33,7 +33,7 @@ def test_a_later_command_plays_only_the_new_rounds_and_signs_the_right_board(kep
     assert kept.verify().ok
 
 
-def test_a_damaged_memo_is_passed_over(kept):
+def test_a_damaged_cache_is_passed_over(kept):
     (file,) = (kept.folder / "cache").iterdir()
     data = file.read_bytes()
     for damaged in (data[:-9] + bytes([data[-9] ^ 1]) + data[-8:], data[:50], b"", b"\xff" * 50):
@@ -41,7 +41,7 @@ def test_a_damaged_memo_is_passed_over(kept):
         assert recalled(kept) is None
 
 
-def test_a_memo_of_another_history_or_of_other_code_is_passed_over(kept, monkeypatch):
+def test_a_cache_of_another_history_or_of_other_code_is_passed_over(kept, monkeypatch):
     twin = shutil.copytree(kept.folder, kept.root / "twin")
     league.rule(twin, disqualify="ada", reason="x")
     league.publish(twin)
@@ -55,7 +55,7 @@ def test_a_memo_of_another_history_or_of_other_code_is_passed_over(kept, monkeyp
     assert recalled(kept) is None
 
 
-def test_a_memo_runs_no_code(kept):
+def test_a_cache_runs_no_code(kept):
     class Trap:
         def __reduce__(self):
             return os.mkdir, (str(kept.root / "sprung"),)
