@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from league.auditor.sentences import describe
 from league.protocol.decisions import parse_decision, unpack
 from league.protocol.state import Owner
 from league.protocol.values import show_time
 from league.reader.replay import Snapshot, is_flagged
+from league.reader.sentences import describe
 from ledger.records import Record, check_record
 from scoring.v1.inputs import WEIGHT_SCALE
 

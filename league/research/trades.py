@@ -6,7 +6,7 @@ import numpy as np
 
 from league.config.times import DAY
 from league.errors import BadInput
-from league.research.calendar import TRADING_DAYS, YEAR, step
+from league.tables.bar_rate import TRADING_DAYS, YEAR, step
 from league.tables.time_column import time_texts
 from league.tables.types import Clock, ReturnsTable
 from league.tables.types import Trades as ListedTrades

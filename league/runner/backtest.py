@@ -23,7 +23,6 @@ from league.protocol.prices import cut, rounds_of
 from league.protocol.projection import terms
 from league.protocol.season import Rules
 from league.reader.usage import usage_line, usage_of
-from league.research.calendar import periods_per_year
 from league.runner.asks import Ask
 from league.runner.driver import Outcome, job_for
 from league.runner.faults import EntrantFault
@@ -33,6 +32,7 @@ from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.side import read_side
 from league.runner.stress import stressed
+from league.tables.bar_rate import periods_per_year
 from league.tables.prices import read_prices
 from league.tables.season_prices import as_prices, read_season_prices
 from league.tables.types import UNANSWERED, PriceTable, Reading, ReturnsTable

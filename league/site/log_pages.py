@@ -3,9 +3,9 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from league.auditor.sentences import describe
 from league.config.times import DAY
 from league.reader.replay import Snapshot
+from league.reader.sentences import describe
 from league.site import paths
 from league.site.pages import Line, Pages, Signing
 from league.site.paths import RECORDS_PER_PAGE

@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 from jinja2 import Environment
 from pydantic import BaseModel, ValidationError
 
-from league.auditor import sentences
 from league.errors import Unavailable
-from league.reader import standings
+from league.reader import sentences, standings
 from league.reader.replay import Snapshot
 from league.site import paths
 from league.views import render

@@ -7,8 +7,8 @@ import pytest
 
 import league
 from league.auditor import log as listing
-from league.auditor.sentences import SENTENCES
 from league.protocol.events import EVENTS
+from league.reader.sentences import SENTENCES
 from tests.league.auditor.eventful import ADA
 
 
