@@ -8,7 +8,8 @@ from typer import Argument, Option, Typer
 import league
 from cli.command import command
 from cli.output import console, say
-from cli.tables import show_board, show_verification
+from cli.tables import show_board
+from cli.verification import show_verification
 from league.errors import escaped
 
 app = Typer()
@@ -22,7 +23,7 @@ def show_demo(played: "league.Demo") -> None:
     for lesson in played.lessons:
         screen.print(escaped(lesson))
     say()
-    show_verification(played.verification, rehearsal_said=True)
+    show_verification(played.verification, brief=True)
     outcome = (
         f"fails: {played.edited.says['log']}" if played.edited.failure else "VERIFIES, which it must not"
     )

@@ -1,4 +1,4 @@
-"""Prints a board, and a verifier's report, in a terminal."""
+"""Prints tables and boards in a terminal."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -11,13 +11,12 @@ if TYPE_CHECKING:
 
     import league
 
-_VERDICT_STYLES = {
+VERDICT_STYLES = {
     "eligible": "bold green",
     "disqualified": "red",
     "inconclusive": "yellow",
     "provisional": "cyan",
 }
-_CHECK_STYLES = {"fail": "bold red", "unchecked": "dim", "unpinned": "yellow", "operator": "yellow"}
 _ROOM_FOR_REASONS = 130
 """In a narrower terminal, each reason goes on a line below its row."""
 
@@ -26,7 +25,7 @@ def _short(value: float) -> str:
     return f"{value:.2f}" if abs(value) < 1_000 else f"{value:.1e}"
 
 
-_FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
+FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "m6_ir": ("IR", "{:.3f}".format),
     "rps": ("RPS", "{:.5f}".format),
     "total_return": ("Return", lambda value: f"{value:+.1%}" if abs(value) < 100 else f"{value:.1e}"),
@@ -70,7 +69,7 @@ def show_board(board: "league.Board") -> None:
     console().print(escaped(board.title), style="bold")
     if board.rows:
         figures = {
-            name: shown for name, shown in _FIGURES.items() if any(name in row.figures for row in board.rows)
+            name: shown for name, shown in FIGURES.items() if any(name in row.figures for row in board.rows)
         }
         numbers, roomy = (
             tuple(heading for heading, _ in figures.values()),
@@ -90,32 +89,15 @@ def show_board(board: "league.Board") -> None:
             table.add_row(
                 "-" if row.position is None else str(row.position),
                 escaped(row.entry) + (" *" if row.discovery else ""),
-                Text(row.verdict, style=_VERDICT_STYLES.get(row.verdict, "")),
+                Text(row.verdict, style=VERDICT_STYLES.get(row.verdict, "")),
                 *cells,
             )
         say()
         print_table(table, None if roomy else [escaped(row.reason) for row in board.rows])
     say()
+    cautions = {caution.says for caution in board.cautions}
     for line in (board.summary, *board.notes):
-        console().print(escaped(line))
-
-
-def show_verification(report: "league.Verification", *, rehearsal_said: bool = False) -> None:
-    from rich.text import Text
-
-    headline = "Verified" if report.ok else "NOT VERIFIED"
-    console().print(escaped(f"{headline}: {report.origin}" if report.origin else headline), style="bold")
-    if report.league_id:
-        say(f"League id: {report.league_id}")
-    table = new_table("Check", "Answer", "")
-    table.columns[0].no_wrap = table.columns[1].no_wrap = True
-    for check, status in report.checks.items():
-        table.add_row(
-            check, Text(status, style=_CHECK_STYLES.get(status, "green")), escaped(report.says[check])
+        console().print(
+            escaped(f"Caution: {line}" if line in cautions else line),
+            style="yellow" if line in cautions else None,
         )
-    say()
-    print_table(table)
-    if report.flagged:
-        say(f"\nSigned by a key after it was reported stolen: records {', '.join(map(str, report.flagged))}.")
-    if report.rehearsal and not rehearsal_said:
-        say("\nThis league is a rehearsal: its times were set by hand, and prove nothing.")

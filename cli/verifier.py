@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.tables import show_verification
+from cli.verification import show_verification
 
 app = Typer()
 
@@ -32,27 +32,51 @@ def verify(
         Option(help="Fail if any round's timing is weaker."),
     ] = None,
     since: Annotated[
-        list[Path] | None, Option(metavar="CHECKPOINT", help="A checkpoint that you saved, or a whole copy.")
+        list[Path] | None,
+        Option(
+            metavar="CHECKPOINT",
+            help="A checkpoint or a copy that you saved. Your own mirror is also a witness.",
+        ),
     ] = None,
     receipt: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A receipt, or a folder of them.")
     ] = None,
     proof: Proof = None,
     prices: Annotated[
-        list[str] | None, Option(metavar="FILE", help="Prices of your own to compare with.")
+        list[str] | None, Option(metavar="FILE", help="Prices of your own, on which to score it again.")
     ] = None,
     rerun: Annotated[bool, Option("--rerun", help="Run the entries' code again, in the sandbox.")] = False,
     entry: Annotated[
-        str | None, Option(metavar="NAME", help="Also say what may be believed of this row.")
+        str | None, Option(metavar="NAME", help="Judge this entry alone, and describe it.")
     ] = None,
     season: options.Season = None,
     whole_site: Annotated[
         bool, Option("--whole-site", help="Read the page of every earlier board, however many there are.")
     ] = False,
+    strict: Annotated[bool, Option("--strict", help="Exit 1 unless the record is confirmed.")] = False,
+    close: Annotated[
+        list[str] | None,
+        Option(
+            metavar="TIME",
+            help='When your daily prices are really fixed: "16:00 America/New_York", or "ASSET=...".',
+        ),
+    ] = None,
+    cash_rate: Annotated[
+        str | None, Option(metavar="RATE", help="What cash earned a year, such as 4%.")
+    ] = None,
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="The gates that you judge by. By default, standard.")
+    ] = None,
+    tolerance: Annotated[
+        str | None, Option(metavar="SHARE", help="How far two returns may differ, a year. By default, 0.25%.")
+    ] = None,
+    accept: Annotated[
+        list[int] | None, Option(metavar="INDEX", help="A ruling that you have read, and find fair.")
+    ] = None,
     *,
     reading: "league.Reading",
 ) -> "league.Verification":
-    """Check a published league from its first record, and recompute every board."""
+    """Check a published league, recompute every board, and say whether the record can be believed."""
     return league.verify(
         place,
         league_id=league_id,
@@ -66,6 +90,12 @@ def verify(
         entry=entry,
         season=season,
         whole_site=whole_site,
+        strict=strict,
+        close=close or (),
+        cash_rate=cash_rate,
+        preset=preset,
+        tolerance=tolerance,
+        accept=accept or (),
         reading=reading,
     )
 

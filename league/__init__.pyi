@@ -78,12 +78,16 @@ from .showcase.story import Demo as Demo
 from .showcase.story import demo as demo
 from .store.access import batch as batch
 from .tables.types import Reading as Reading
+from .verifier.assurance.answer import Comparison as Comparison
+from .verifier.assurance.answer import Contradiction as Contradiction
+from .verifier.assurance.answer import Missing as Missing
 from .verifier.forks import check_fork as check_fork
 from .verifier.mirror import follow as follow
-from .verifier.timing import write_policy as write_policy
-from .verifier.verify import Verification as Verification
+from .verifier.timing.trust import write_policy as write_policy
+from .verifier.verification import Verification as Verification
 from .verifier.verify import verify as verify
 from .views.board import Board as Board
+from .views.caution import Caution as Caution
 from .views.rows import Gate as Gate
 from .views.rows import Row as Row
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from scoring.v1.board import FIGURE_SCALE, GateResult, Row
 from scoring.v1.inputs import Judging
+from scoring.v1.presets import PRESETS
 from scoring.v1.settings import CONDUCT
 
 REASONS: Mapping[str, str] = {
@@ -128,6 +129,47 @@ def left_out(row: Row, judging: Judging) -> dict[str, str]:
     return {name: f"The {name} gate was left out: {_LEFT_OUT[name]}." for name in names}
 
 
+def departures(judging: Judging, preset: str | None = None) -> tuple[str, ...]:
+    """Each way in which these gates differ from a preset's, by default from the one that they name."""
+    name = preset or judging.preset
+    if name not in PRESETS:
+        return ("no preset has that name",)
+    usual, own = ({rule.name: rule for rule in each.gates} for each in (PRESETS[name], judging))
+    gone = [gate for gate in usual if gate not in own]
+    found = (
+        [
+            f"the {' and '.join(filter(None, (', '.join(gone[:-1]), gone[-1])))} "
+            f"{'gates are' if gone[1:] else 'gate is'} left out"
+        ]
+        if gone
+        else []
+    )
+    for rule in judging.gates:
+        if (was := usual.get(rule.name)) is None:
+            found.append(f"the {rule.name} gate is added" + ("" if rule.hard else ", as a warning only"))
+            continue
+        if rule.hard != was.hard:
+            found.append(f"the {rule.name} gate {'bars a row' if rule.hard else 'only warns'}")
+        changed = (key for key, value in was.settings.items() if rule.settings[key] != value)
+        found += [f"{rule.name} has {key} {rule.settings[key]}, not {was.settings[key]}" for key in changed]
+    if judging.rank != PRESETS[name].rank:
+        found.append(f"rows are ranked by {judging.rank}")
+    return tuple(found)
+
+
+def _is_modified(judging: Judging) -> bool:
+    usual = PRESETS.get(judging.preset)
+    return usual is None or any(rule not in judging.gates for rule in usual.gates)
+
+
+def _every_gate(judging: Judging, kind: str) -> str:
+    """It says how many are left of the preset's, if some were taken out or now only warn."""
+    usual = {rule.name for rule in PRESETS.get(judging.preset, judging).gates if rule.hard}
+    if (left := len(usual & {rule.name for rule in judging.gates if rule.hard})) < len(usual):
+        return f"the {left} gates that are left of the preset's {len(usual)}"
+    return f"every {kind}, as modified" if _is_modified(judging) else f"every {kind}"
+
+
 def row_sentence(row: Row, judging: Judging) -> str:
     """Why a row stands where it does. The verdict itself is not repeated."""
     soft = {rule.name for rule in judging.gates if not rule.hard}
@@ -138,10 +180,11 @@ def row_sentence(row: Row, judging: Judging) -> str:
     if row.verdict == "provisional":
         return _sentence(_ranks(row) + _so_far(row))
     if unmet:
-        return _sentence(f"{_ranks(row)}passed every hard gate, but {_clause(unmet[0])}")
+        return _sentence(f"{_ranks(row)}passed {_every_gate(judging, 'hard gate')}, but {_clause(unmet[0])}")
     skipped = " and ".join(left_out(row, judging))
     dsr = f"DSR {_Number(row.figures.get('dsr'))} among {row.trials:,} tried"
-    return _sentence(f"{_ranks(row)}passed every gate ({dsr}){f'; {skipped} left out' if skipped else ''}")
+    passed = _every_gate(judging, "gate")
+    return _sentence(f"{_ranks(row)}passed {passed} ({dsr}){f'; {skipped} left out' if skipped else ''}")
 
 
 def _obstacle(row: Row, gate: GateResult) -> str:

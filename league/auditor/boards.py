@@ -1,5 +1,6 @@
 """Reads a board: as it was signed, as the log projects it, or for one round."""
 
+import time
 from dataclasses import replace
 
 from league.errors import BadInput
@@ -8,6 +9,7 @@ from league.protocol.boards import SignedBoard
 from league.protocol.projection import project, season_input
 from league.protocol.season import Rules
 from league.protocol.state import Season
+from league.reader.cautions import cautions_of
 from league.reader.location import Location
 from league.reader.replay import Snapshot
 from league.reader.selection import choose_season
@@ -55,10 +57,12 @@ def board(
             return _round_board(snapshot, rules, round)
         if chosen.board is None or live or as_of is not None:
             shown = project(snapshot.state, chosen.name, snapshot.head.time, snapshot.archive)
-            projected = standings(snapshot, shown)
+            now = snapshot.head.time if as_of is not None else int(time.time())
+            projected = standings(snapshot, shown, cautions=cautions_of(snapshot, chosen.name, now, shown))
             return _diagnosed(projected, snapshot, chosen) if diagnostics else projected
         signed = snapshot.archive.board(chosen.board.digest)
-        latest = standings(snapshot, signed, notes=_outdated(snapshot, chosen, signed))
+        cautions = cautions_of(snapshot, chosen.name, int(time.time()))
+        latest = standings(snapshot, signed, notes=_outdated(snapshot, chosen, signed), cautions=cautions)
     if not diagnostics:
         return latest
     with read_league(league, chosen.board.record) as then:
@@ -106,11 +110,8 @@ def _round_board(snapshot: Snapshot, rules: Rules, number: int) -> Board:
 
 
 def _outdated(snapshot: Snapshot, season: Season, signed: SignedBoard) -> list[str]:
-    assert season.board
     rules = snapshot.state.season(season.name)[1]
     through = calendar.through_round(season, rules, snapshot.head.time)
-    if season.restates == season.board.digest:
-        return ["A correction or ruling has come since this was signed. --live shows the board with it."]
     if through > signed.through_round:
         return [
             f"Prices are out through round {through}, which no signed board covers yet. --live shows that."

@@ -1,5 +1,6 @@
 """`explain`: traces one row of a board from each weight and price to each figure and gate."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -34,6 +35,7 @@ from league.protocol.projection import project, season_input
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Release
 from league.protocol.values import counted, show_time
+from league.reader.cautions import cautions_of
 from league.reader.location import Location
 from league.reader.replay import Snapshot
 from league.reader.selection import find_entry
@@ -99,7 +101,8 @@ def explain(
 
 
 def _board(snapshot: Snapshot, entry: Entry) -> Board:
-    return standings(snapshot, project(snapshot.state, entry.season, snapshot.head.time, snapshot.archive))
+    shown = project(snapshot.state, entry.season, snapshot.head.time, snapshot.archive)
+    return standings(snapshot, shown, cautions=cautions_of(snapshot, entry.season, int(time.time()), shown))
 
 
 def _signed_for(snapshot: Snapshot, entry: Entry, number: int | None) -> int | None:

@@ -1,6 +1,6 @@
 """Decodes a record for `log`, and adds whose it is, its rounds, and whether a stolen key signed it."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -8,9 +8,9 @@ from typing import Any, Literal
 from league.protocol.decisions import parse_decision, unpack
 from league.protocol.state import Owner
 from league.protocol.values import show_time
-from league.reader.replay import Snapshot, is_flagged
+from league.reader.replay import Snapshot, is_flagged, mentioning
 from league.reader.sentences import describe
-from ledger.records import Record, check_record
+from ledger.records import Record
 from scoring.v1.inputs import WEIGHT_SCALE
 
 Author = Literal["operator", "entrant", "anyone"]
@@ -57,14 +57,6 @@ class LogLine:
     def to_json(self) -> dict[str, Any]:
         """The line that `league log --jsonl` prints for this record."""
         return dict(vars(self))
-
-
-def mentioning(snapshot: Snapshot, *words: str, start: int = 0, stop: int | None = None) -> Iterator[Record]:
-    """The records whose bytes hold all these words. It spares the parsing of others, and is no exact test."""
-    wanted = [word.encode(errors="replace") for word in words]
-    for raw in snapshot.raw_records(start, snapshot.head.size if stop is None else stop):
-        if all(word in raw for word in wanted):
-            yield check_record(raw)
 
 
 def by_asset(weights: bytes, assets: Iterable[str]) -> dict[str, float]:

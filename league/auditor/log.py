@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
 
-from league.auditor.lines import Lines, LogLine, mentioning
+from league.auditor.lines import Lines, LogLine
 from league.config.times import DAY, When, parse_instant, parse_moment
 from league.errors import BadInput, Refused, suggest
 from league.protocol.events import EVENTS
 from league.protocol.state import Entrant, State
 from league.reader.location import Location
-from league.reader.replay import Snapshot
+from league.reader.replay import Snapshot, mentioning
 from league.store.access import read_league
 
 _BLOCK = 1_024

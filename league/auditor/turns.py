@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from league.auditor.lines import Lines, LogLine, by_asset, mentioning
+from league.auditor.lines import Lines, LogLine, by_asset
 from league.protocol import calendar
 from league.protocol.projection import decision_of
 from league.protocol.state import Entry, Run, Slot, State
-from league.reader.replay import Snapshot
+from league.reader.replay import Snapshot, mentioning
 from scoring.v1.inputs import Decision, Flag, NoDecision
 from scoring.v1.settings import settings_of
 

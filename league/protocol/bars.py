@@ -6,7 +6,11 @@ import numpy as np
 
 from league.protocol.prices import Prices
 from ledger.codec import encode
+from scoring.v1.exact import Floats
 from scoring.v1.inputs import Bars
+from scoring.v1.prices import marks
+
+PRICE_COLUMNS = ("open", "high", "low")
 
 
 def bars_of(digest: bytes, prices: Prices, assets: int) -> Bars:
@@ -36,3 +40,29 @@ def part(table: Bars, start: int, end: int, retired: Sequence[int] = ()) -> Bars
         columns={name: column[rows] for name, column in table.columns.items()},
         retired=frozenset(retired),
     )
+
+
+def joined_times(spans: Sequence[Bars]) -> list[int]:
+    """Each span starts with the last row of the one before."""
+    return [spans[0].times[0], *(time for span in spans for time in span.times[1:])]
+
+
+def joined(spans: Sequence[Bars], assets: int) -> dict[str, Floats]:
+    """`close` with its gaps, `mark` without them, and whichever others some download has.
+
+    Vendors rewrite adjusted prices, so each download is rescaled to start where the last one ended.
+    """
+    names = sorted({name for span in spans for name in span.columns})
+    parts: dict[str, list[Floats]] = {name: [] for name in ("close", "mark", *names)}
+    last = np.full(assets, np.nan)
+    for place, span in enumerate(spans):
+        mark = marks(span, assets)
+        scale = np.nan_to_num(last / mark[0], nan=1.0)
+        mark = np.where(np.isnan(mark), last, mark * scale)
+        given = {"close": span.close, **span.columns}
+        for name, tables in parts.items():
+            table = given.get(name, np.full_like(span.close, np.nan))
+            table = table * scale if name in ("close", *PRICE_COLUMNS) else table
+            tables.append((mark if name == "mark" else table)[min(place, 1) :])
+        last = mark[-1]
+    return {name: np.concatenate(tables) for name, tables in parts.items()}

@@ -1,9 +1,10 @@
 """Names, text, numbers and times, as the log holds them and as messages show them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from itertools import islice
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -89,3 +90,9 @@ def show_rounds(numbers: Iterable[int]) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Collection[str], most: int = 5) -> str:
+    """Such as `a, b, c and 7 more`."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(islice(names, most)) + more

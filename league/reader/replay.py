@@ -176,3 +176,11 @@ def read_published(asked: Address, as_of: int | None = None) -> Iterator[Replaye
         with must_verify(asked.where):
             replayed = replay(source, asked, as_of=as_of)
         yield replayed
+
+
+def mentioning(snapshot: Snapshot, *words: str, start: int = 0, stop: int | None = None) -> Iterator[Record]:
+    """The records whose bytes hold all these words. It spares the parsing of others, and is no exact test."""
+    wanted = [word.encode(errors="replace") for word in words]
+    for raw in snapshot.raw_records(start, snapshot.head.size if stop is None else stop):
+        if all(word in raw for word in wanted):
+            yield check_record(raw)

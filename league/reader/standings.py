@@ -6,15 +6,16 @@ from typing import Any
 
 from league.protocol.boards import SignedBoard, format_board
 from league.protocol.calendar import last_round
-from league.protocol.projection import standing_log_e
 from league.protocol.state import Entry
+from league.reader.cautions import setting_cautions
+from league.reader.chains import discoveries
 from league.reader.replay import Snapshot
 from league.reader.usage import usage_by_entry, usage_line
 from league.views.board import Board, board_view
+from league.views.caution import Caution
 from league.views.rows import Row
 from ledger.hashing import blob_digest
-from scoring.v1.board import FIGURE_LIMIT
-from scoring.v1.inputs import Flag
+from scoring.v1.inputs import Flag, Judging
 
 _NO_AWARDS = {
     "length-changed": "The season's length changed after it started, so nobody can be eligible.",
@@ -29,16 +30,19 @@ def standings(
     record: int | None = None,
     round: int | None = None,
     notes: Sequence[str] = (),
+    cautions: Sequence[Caution] | None = None,
+    judging: Judging | None = None,
 ) -> Board:
-    """`record` is the one that signed this board. It is found if that is the season's latest."""
+    """`record` is the one that signed this board. It is found if that is the season's latest.
+
+    `judging` marks rows that a reader scored by her own gates, which nobody has signed.
+    """
     season, rules = snapshot.state.season(shown.season)
-    digest = None if round else blob_digest(format_board(shown))
+    digest = None if round or judging else blob_digest(format_board(shown))
     if season.board and season.board.digest == digest:
         record = season.board.record
     usage = _usage(snapshot, season.name) if rules.held_out and not round else {}
     said = [
-        shown.rehearsal and "This league is a rehearsal: its times were set by hand, and prove nothing.",
-        rules.held_out and "The season is on past data, which an entrant, or a model, may have seen.",
         _NO_AWARDS.get(shown.no_awards or ""),
         shown.restates and f"It restates board {shown.restates.hex()[:16]}, after a correction or ruling.",
         *notes,
@@ -46,7 +50,8 @@ def standings(
     ]
     board = board_view(
         shown.rows,
-        rules.judging,
+        judging or rules.judging,
+        cautions=tuple(setting_cautions(snapshot.state, season.name) if cautions is None else cautions),
         season=season.name,
         final=shown.final,
         through_round=shown.through_round,
@@ -59,7 +64,7 @@ def standings(
         restates=shown.restates.hex() if shown.restates else None,
         notes=tuple(note for note in said if isinstance(note, str)),
     )
-    marked = set() if round else _discoveries(snapshot, shown)
+    marked = set() if round else discoveries(snapshot, shown)
     entries = {entry.name: entry for entry in snapshot.state.entries(season.name)}
     extras = {entry: used for entry, (used, _) in usage.items()}
     rows = tuple(
@@ -83,31 +88,3 @@ def _with_entry(row: Row, entry: Entry) -> Row:
     stopped = any(gate.code in (Flag.RUN_FAILED, Flag.RUN_PENDING) for gate in row.gates)
     said = next((f" The operator reports: {run.reason}" for run in entry.runs if stopped and run.reason), "")
     return replace(row, entrant=entry.entrant, reason=row.reason + said)
-
-
-def _discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
-    """e-BH over every chain of entries that the league ever started, each at its latest e-value."""
-    from scoring.v1.evalue import e_bh
-
-    log_e: dict[tuple[str, str], int] = {}
-    links: dict[tuple[str, str], tuple[str, str] | None] = {}
-    for name in snapshot.state.league.seasons:
-        season, _ = snapshot.state.season(name)
-        signed = season.board
-        rows = (
-            shown.rows
-            if name == shown.season
-            else snapshot.archive.board(signed.digest).rows
-            if signed
-            else ()
-        )
-        log_e |= {(name, row.entry): standing_log_e(season, row) for row in rows}
-        links |= {(name, entry.name): entry.continues for entry in snapshot.state.entries(name)}
-    # A successor that is on no board yet has carried nothing over, so its chain still ends before it.
-    ends = [key for key, earlier in links.items() if earlier is None or key in log_e]
-    continued = {links[key] for key in ends}
-    ends = [key for key in ends if key not in continued]
-    marks = e_bh([log_e.get(key, -FIGURE_LIMIT) for key in ends]) if ends else ()
-    return {
-        entry for (season, entry), mark in zip(ends, marks, strict=True) if mark and season == shown.season
-    }

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from league.errors import BadInput, suggest
+from league.research import calendar
 from league.research.trades import TradeList, trade_list
-from league.tables import bar_rate
 from league.tables.grid import quote
 from league.tables.returns import read_returns, read_supplied
 from league.tables.time_column import time_texts
@@ -47,7 +47,7 @@ class Supplied:
         return tracks
 
     def year(self) -> tuple[float, str]:
-        return self.trades.per_year() if self.trades else bar_rate.periods_per_year(self.table)
+        return self.trades.per_year() if self.trades else calendar.periods_per_year(self.table)
 
     def notes(self) -> tuple[str, ...]:
         return (*self.table.notes, *(() if self.trades else returns_warnings(self.table)))
@@ -140,7 +140,7 @@ def _beside(supplied: Supplied, rival: ReturnsTable, what: str) -> Floats:
             f"The {what} and the returns keep time differently ({rival.clock} and {table.clock})."
             " Give both dates, or both times in one --timezone."
         )
-    bar_rate.require_alike(f"The {what}", rival.times, "the returns", table.times)
+    calendar.require_alike(f"The {what}", rival.times, "the returns", table.times)
     if len(missing := table.times[~np.isin(table.times, rival.times)]):
         raise BadInput(
             f"The {what} has no return for {time_texts(missing[:1], table.clock)[0]}, and lacks"

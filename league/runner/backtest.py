@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,14 @@ from league.errors import BadInput, Refused, Unavailable
 from league.progress import tracked
 from league.protocol.bars import bars_of, part
 from league.protocol.bundle import Bundle
-from league.protocol.decisions import Breach, find_breach
 from league.protocol.prices import cut, rounds_of
 from league.protocol.projection import terms
 from league.protocol.season import Rules
 from league.reader.usage import usage_line, usage_of
+from league.research.calendar import periods_per_year
 from league.runner.asks import Ask
 from league.runner.driver import Outcome, job_for
+from league.runner.entries import breaches_of, entry_input
 from league.runner.faults import EntrantFault
 from league.runner.price_feed import PriceFeed
 from league.runner.program import Program, program_of
@@ -32,7 +33,6 @@ from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.side import read_side
 from league.runner.stress import stressed
-from league.tables.bar_rate import periods_per_year
 from league.tables.prices import read_prices
 from league.tables.season_prices import as_prices, read_season_prices
 from league.tables.types import UNANSWERED, PriceTable, Reading, ReturnsTable
@@ -40,7 +40,7 @@ from league.views.board import Board, board_view
 from league.views.rows import Tracks
 from ledger.hashing import blob_digest, derive
 from scoring.scorers import SCORERS, Memo
-from scoring.v1.inputs import Bars, Decision, EntryInput, Flag, NoDecision, SeasonInput
+from scoring.v1.inputs import Bars, SeasonInput
 
 _TABLES = {name: keys for name, keys in layout(SeasonFile).items() if name in ("code", "costs", "mandate")}
 _LEFT_OUT = ("schedule", "rounds", "entries")
@@ -49,7 +49,7 @@ _LEFT_OUT = ("schedule", "rounds", "entries")
 class Backtest(Board):
     @property
     def title(self) -> str:
-        return f"Backtest, judged by the {self.preset} preset"
+        return f"Backtest, judged by the {self._preset_name}"
 
 
 @dataclass(frozen=True)
@@ -86,14 +86,14 @@ class Backtester:
 
     def season_input(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> SeasonInput:
         """What the scorer takes. `trials` are those that each entry made besides the ones here."""
-        rules, table = self.feed.rules, self.feed.spans[0]
+        rules, table, rounds = self.feed.rules, self.feed.spans[0], range(1, self.feed.rounds + 1)
         return SeasonInput(
             seed=table.id,
             terms=terms(rules),
             judging=rules.judging,
             history=part(table, 0, self.feed.bounds[0]),
             rounds=self._rounds,
-            entries=[self._entry(name, runs, trials) for name, runs in outcomes.items()],
+            entries=[entry_input(name, runs, rules, rounds, trials) for name, runs in outcomes.items()],
             final=True,
         )
 
@@ -110,7 +110,9 @@ class Backtester:
             runs = outcomes[row.entry]
             failures = [run.reason for run in runs if run.fault]
             if row.verdict == "disqualified":
-                failures += [f"in round {n}, {breach.reason}" for n, breach in self._breaches(runs).items()]
+                failures += [
+                    f"in round {n}, {breach.reason}" for n, breach in breaches_of(runs, rules).items()
+                ]
             extra = {
                 "failure": failures[0] if failures else None,
                 "warnings": list(dict.fromkeys(note for run in runs for note in run.notes)),
@@ -131,35 +133,6 @@ class Backtester:
     @cached_property
     def _rounds(self) -> list[Bars]:
         return [part(self.feed.spans[0], start, end) for start, end in pairwise(self.feed.bounds)]
-
-    def _breaches(self, runs: Sequence[Outcome]) -> dict[int, Breach]:
-        distinct = {weights for run in runs for weights in run.decisions if weights is not None}
-        found = {weights: find_breach(Decision(weights), self.feed.rules) for weights in distinct}
-        return {
-            number: breach
-            for run in runs
-            for number, weights in enumerate(run.decisions, 1)
-            if weights is not None and (breach := found[weights])
-        }
-
-    def _entry(self, name: str, runs: Sequence[Outcome], trials: int) -> EntryInput:
-        reached, breaches = min(run.through for run in runs), self._breaches(runs)
-        flags: dict[Flag, int | None] = {breaches[n].flag: n for n in sorted(breaches, reverse=True)}
-        if any(run.fault for run in runs):
-            flags[Flag.RUN_FAILED] = reached + 1
-
-        def decision(run: Outcome, number: int) -> Decision | NoDecision:
-            if number > reached:
-                return NoDecision.UNKNOWN
-            if number in breaches:
-                return NoDecision.FLAT
-            weights = run.decisions[number - 1]
-            return NoDecision.MISSED if weights is None else Decision(weights)
-
-        unknown = tuple(range(reached + 1, self.feed.rounds + 1))
-        return EntryInput(
-            name, "executed", trials, tuple(partial(decision, run) for run in runs), unknown, flags
-        )
 
 
 def make_backtester(

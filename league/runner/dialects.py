@@ -9,9 +9,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from league.errors import suggest
+from league.protocol.bars import PRICE_COLUMNS
 from league.runner.faults import EntrantFault
 from league.runner.orders import Intent, Portfolio
-from league.runner.price_feed import PRICE_COLUMNS, PriceFeed
+from league.runner.price_feed import PriceFeed
 from league.runner.view import View
 from ledger.codec import first_fault
 from ledger.display import one_line

@@ -10,14 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
+from league.protocol.bars import joined, joined_times
 from league.protocol.season import Rules
 from league.runner.masks import Mask
 from league.runner.side import SideItem
 from scoring.v1.exact import Floats
 from scoring.v1.inputs import Bars
-from scoring.v1.prices import marks
-
-PRICE_COLUMNS = ("open", "high", "low")
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class PriceFeed:
 
     @cached_property
     def times(self) -> list[int]:
-        return [self.spans[0].times[0], *(time for span in self.spans for time in span.times[1:])]
+        return joined_times(self.spans)
 
     @cached_property
     def seen(self) -> list[int]:
@@ -51,25 +49,7 @@ class PriceFeed:
 
     @cached_property
     def columns(self) -> dict[str, Floats]:
-        """`close` with its gaps, `mark` without them, and whichever others some download has.
-
-        Vendors rewrite adjusted prices, so each download is rescaled to start where the last one ended.
-        """
-        assets = len(self.rules.assets)
-        names = sorted({name for span in self.spans for name in span.columns})
-        parts: dict[str, list[Floats]] = {name: [] for name in ("close", "mark", *names)}
-        last = np.full(assets, np.nan)
-        for place, span in enumerate(self.spans):
-            mark = marks(span, assets)
-            scale = np.nan_to_num(last / mark[0], nan=1.0)
-            mark = np.where(np.isnan(mark), last, mark * scale)
-            given = {"close": span.close, **span.columns}
-            for name, tables in parts.items():
-                table = given.get(name, np.full_like(span.close, np.nan))
-                table = table * scale if name in ("close", *PRICE_COLUMNS) else table
-                tables.append((mark if name == "mark" else table)[min(place, 1) :])
-            last = mark[-1]
-        return {name: np.concatenate(tables) for name, tables in parts.items()}
+        return joined(self.spans, len(self.rules.assets))
 
     def windows(self, first: int) -> list[range]:
         """The numbers of the rounds in each window, from round `first` as far as this feed goes."""

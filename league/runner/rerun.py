@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,12 +10,15 @@ from league.errors import Corrupt, Unavailable
 from league.progress import tracked
 from league.protocol.archive import Archive
 from league.protocol.events import DataCorrected, Ruling, RunRecorded, read_event
-from league.protocol.state import Changes, State
+from league.protocol.projection import played
+from league.protocol.state import Changes, Entry, State
 from league.protocol.step import step
 from league.protocol.values import counted
 from league.reader.replay import Snapshot
 from league.reader.trace import Trace
+from league.reader.usage import season_traces
 from league.runner.driver import Job, Outcome, job_for
+from league.runner.entries import entry_input
 from league.runner.executors import open_executor
 from league.runner.faults import EntrantFault
 from league.runner.isolation import choose
@@ -23,8 +27,9 @@ from league.runner.program import program_of
 from league.runner.repeats import SLACK, same, with_time
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
-from league.runner.seasons import bundle_of, feed_of
+from league.runner.seasons import bundle_of, feed_of, mask_key
 from ledger.display import one_line
+from scoring.v1.inputs import Bars, EntryInput
 
 _TRIES_TO_DIFFER = 8
 
@@ -95,6 +100,35 @@ def rerun(
     if faults:
         raise min(faults, key=lambda fault: fault.index or 0)
     return Rerun(len(claims), notes)
+
+
+def decide_again(
+    log: Snapshot, entries: Sequence[Entry], spans: Sequence[Bars], bounds: Sequence[int]
+) -> dict[str, EntryInput]:
+    """What these entries of one season decide on a verifier's own prices."""
+    season, rules = log.state.season(entries[0].season)
+    feed = PriceFeed(rules, tuple(spans), tuple(bounds), mask_key(log.state, season))
+    asking = {run.entry for _, run, trace in season_traces(log, season.name) if trace.calls}
+    box, jobs, found = choose(None, None), {}, {}
+    for entry in entries:
+        # The plain rerun has checked the rest: a bundle that is no program, and the answers of models.
+        with suppress(EntrantFault):
+            if (rounds := played(entry, feed.rounds)) and entry.name not in asking:
+                program = program_of(bundle_of(entry, log.archive))
+                jobs[entry] = [
+                    with_time(
+                        job_for(program, feed, seed, box, first=rounds[0]).between(rounds[0], rounds[-1]),
+                        SLACK,
+                    )
+                    for seed in range(len(entry.runs))
+                ]
+    every = [job for each in jobs.values() for job in each]
+    with open_executor(None, None, jobs=sum(len(job.windows) for job in every)) as executor:
+        outcomes = iter(tracked(play_all(every, executor), len(every), "Running code on your prices"))
+        for entry, own in jobs.items():
+            runs = [_had(next(outcomes)) for _ in own]
+            found[entry.name] = entry_input(entry.name, runs, rules, played(entry, feed.rounds))
+    return found
 
 
 def _claims(

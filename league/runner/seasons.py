@@ -5,7 +5,7 @@ from itertools import accumulate, groupby
 from league.errors import Corrupt
 from league.protocol.archive import Archive
 from league.protocol.bundle import Bundle
-from league.protocol.state import Entry, Release, State
+from league.protocol.state import Entry, Release, Season, State
 from league.runner.faults import EntrantFault
 from league.runner.price_feed import PriceFeed
 from ledger.hashing import derive
@@ -22,8 +22,12 @@ def feed_of(state: State, archive: Archive, name: str) -> PriceFeed:
         first = rows[0][0] if spans else 0
         spans.append(archive.bars(digest, len(rules.assets), (first, rows[-1][1]), retired))
     bounds = accumulate((each.rows[1] - each.rows[0] for each in releases), initial=releases[0].rows[0])
-    # The digest of held-out prices is hidden until entries have closed, and public from then on.
-    return PriceFeed(rules, tuple(spans), tuple(bounds), derive("mask", releases[0].digest, season.seed))
+    return PriceFeed(rules, tuple(spans), tuple(bounds), mask_key(state, season))
+
+
+def mask_key(state: State, season: Season) -> bytes:
+    """The digest of held-out prices is hidden until entries have closed, and public from then on."""
+    return derive("mask", state.need(Release, season.name, 1).digest, season.seed)
 
 
 def bundle_of(entry: Entry, archive: Archive) -> Bundle:

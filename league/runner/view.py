@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from league.runner.price_feed import PRICE_COLUMNS, PriceFeed
+from league.protocol.bars import PRICE_COLUMNS
+from league.runner.price_feed import PriceFeed
 from scoring.v1.exact import Floats
 
 _MOST_DAILY_BARS = 366

@@ -16,7 +16,7 @@ from league.showcase.field import CREDIT, players
 from league.showcase.season import MAX_ROUNDS, ORIGIN, SEASON, play
 from league.store.access import read_league
 from league.store.folder import has_store
-from league.verifier.verify import Verification
+from league.verifier.verification import Verification
 from league.views.board import Board
 from ledger.tiles import blob_path
 

@@ -4,9 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from league.config.times import DAY
-from league.errors import BadInput
-from league.tables.grid import quote
-from league.tables.types import ReturnsTable
 
 Times = NDArray[np.datetime64]
 
@@ -22,7 +19,7 @@ _CALENDARS = (
 )
 """The least and most days in a typical step, the bars a year, and the word for them."""
 
-_TELLING = 10
+TELLING = 10
 """Bars, before a track's typical step says what its bars are."""
 
 
@@ -32,41 +29,14 @@ def step(times: Times) -> float:
     return float(gaps[(len(gaps) - 1) // 2]) if len(gaps) else 0.0
 
 
-def require_alike(first: str, times: Times, second: str, others: Times) -> None:
-    """Refuses bars of clearly different lengths, such as days and weeks."""
-    if min(len(times), len(others)) < _TELLING:
-        return
-    one, other = step(times), step(others)
-    if max(one, other) >= 1.5 * min(one, other):
-        raise BadInput(
-            f"{first} has a bar every {_duration(one)}, but {second} every {_duration(other)}."
-            " Compound the shorter bars into the longer ones."
-        )
-
-
-def periods_per_year(table: ReturnsTable) -> tuple[float, str]:
-    """The bars in a year, and a sentence on where that number came from."""
-    change = "Change that with --periods-per-year."
-    if table.times is None or len(table.times) < 2:
-        return TRADING_DAYS, f"With no dates to go by, a year is taken to be {TRADING_DAYS} bars. {change}"
-    present = ~np.isnan(table.values)
-    fullest = int(present.sum(axis=0).argmax())
-    times = table.times[present[:, fullest]]
-    for track in np.flatnonzero(~present.all(axis=0)):
-        require_alike(
-            quote(table.names[track]), table.times[present[:, track]], quote(table.names[fullest]), times
-        )
-    count, kind = _rate(times if len(times) > 1 else table.times)
-    return count, f"The dates show {kind} bars, so a year is {count:,g} of them. {change}"
-
-
-def _rate(times: Times) -> tuple[float, str]:
+def bars_a_year(times: Times) -> tuple[float, str]:
+    """With a word for the kind of bar. It takes two times at least."""
     typical, seconds = step(times), times.astype(np.int64)
     span = float(seconds[-1] - seconds[0])
     counted = (len(times) - 1) * YEAR / span
     usual, kind = _usual_rate(times, typical)
     # Over a few bars a holiday would distort the count. Over many, the count exposes an irregular calendar.
-    if usual and (len(times) < 4 * _TELLING or span < 60 * DAY or 0.8 < counted / usual < 1.2):
+    if usual and (len(times) < 4 * TELLING or span < 60 * DAY or 0.8 < counted / usual < 1.2):
         return usual, kind
     return float(f"{counted:.3g}"), "irregular"
 
@@ -83,10 +53,3 @@ def _usual_rate(times: Times, typical: float) -> tuple[float, str]:
         return open_days, f"daily {week}"
     # The first and last days may be cut short, and so may a market's Sunday.
     return open_days * float(np.sort(bars)[len(bars) // 2]), f"intraday {week}"
-
-
-def _duration(seconds: float) -> str:
-    for size, unit in ((DAY, "day"), (3600, "hour"), (60, "minute"), (1, "second")):
-        if seconds >= size:
-            return unit if seconds == size else f"{seconds / size:.3g} {unit}s"
-    return "instant"

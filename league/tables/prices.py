@@ -24,6 +24,10 @@ from league.tables.types import UNANSWERED, PriceTable, Reading
 _CURRENCY = re.compile(r" [(\[]([A-Z]{3}|[$€£¥])[)\]]$")
 
 
+class NoSuchAssets(BadInput):
+    """The sources have none of the assets that were asked for."""
+
+
 @dataclass
 class _Catalogue:
     """The assets of the table that is being read, and all that has been found for them."""
@@ -70,7 +74,7 @@ def read_prices(
     place = ", ".join(fspath(each) if isinstance(each, str | PathLike) else "prices" for each in listed[:3])
     if not catalogue.series:
         wanted = next(iter(assets or ()), "")
-        raise BadInput(
+        raise NoSuchAssets(
             f"{place}: none of the assets is there, such as {quote(wanted)}. It has"
             f" {quote_some(list(catalogue.seen.values())) or 'no prices'}."
             " Rename the columns, or give a single asset's file as NAME=FILE."

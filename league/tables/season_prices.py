@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from league.config.times import DAY, parse_close
+from league.config.times import DAY, Close, parse_close
 from league.errors import BadInput
 from league.protocol.archive import Archive
 from league.protocol.prices import Prices
@@ -26,12 +26,27 @@ PRICE_RANGE = (1e-20, 1e20)
 
 def read_season_prices(sources: Any, rules: Rules, reading: Reading) -> PriceTable:
     """The season's assets, with each bar at the instant when its price was fixed."""
-    table = read_prices(sources, reading, assets=rules.assets, aliases=rules.aliases)
+    return for_season(read_prices(sources, reading, assets=rules.assets, aliases=rules.aliases), rules)
+
+
+def for_season(table: PriceTable, rules: Rules) -> PriceTable:
     if not len(table.times):
         raise BadInput(
             f"these files have no price for any asset of season {rules.name}. Check the column names."
         )
-    close, doubts = parse_close(rules.close), table.doubts
+    table = on_clock(table, parse_close(rules.close))
+    steps = np.diff(table.times.astype(np.int64))
+    if len(steps) and np.median(steps) < DAY / 2 and float(rules.periods_per_year) <= 366:
+        raise BadInput(
+            f"these are intraday bars, and season {rules.name} counts {rules.periods_per_year} bars a year. "
+            "Give daily closes."
+        )
+    return table
+
+
+def on_clock(table: PriceTable, close: Close) -> PriceTable:
+    """A date stands for its close, and a time that names no zone is in the close's."""
+    doubts = table.doubts
     table = rows_of(table, int(np.searchsorted(table.times, np.datetime64("1970-01-03"))), len(table.times))
     if not len(table.times):
         raise BadInput("these prices all lie before 1970, where a league's times begin. Check the dates.")
@@ -46,16 +61,10 @@ def read_season_prices(sources: Any, rules: Rules, reading: Reading) -> PriceTab
         )
     else:
         instants = instants_of(table)
-    steps = np.diff(instants)
-    if (steps <= 0).any():
+    if ((steps := np.diff(instants)) <= 0).any():
         raise BadInput(
             f"{table.where(int(np.argmax(steps <= 0)) + 1, 0)}: this time is skipped or repeated when clocks "
             "change. Give times with their offsets."
-        )
-    if len(steps) and np.median(steps) < DAY / 2 and float(rules.periods_per_year) <= 366:
-        raise BadInput(
-            f"these are intraday bars, and season {rules.name} counts {rules.periods_per_year} bars a year. "
-            "Give daily closes."
         )
     return replace(table, times=np.array(instants, "datetime64[s]"), clock="utc", doubts=doubts)
 

@@ -1,17 +1,18 @@
 """The report of `verify --entry`: what the log proves about one entry's row, and what it does not."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from league.auditor.lines import LogLine
 from league.auditor.turns import lines_of, lines_of_kind, rounds_so_far, status_of, trials_of
 from league.protocol.state import Entry, Release
-from league.protocol.values import counted, show_rounds, show_time
+from league.protocol.values import counted, listed, show_rounds, show_time
 from league.reader.replay import Snapshot
 from league.reader.selection import find_entry
 from league.verifier.finding import Finding
+from league.views.caution import Caution
 from league.views.rows import figures_view
 from scoring.words import row_sentence
 
@@ -21,11 +22,18 @@ _LISTED = 10
 _TIMING = {
     "operator": "only the operator's word says that it decided before the prices were known",
     "timestamped": "an authority that you trust stamped its records before each round began",
-    "witnessed": "witnesses that you trust saw its records before each round began",
+    "witnessed": "witnesses that you trust, or your own mirror, saw its records before each round began",
 }
 
 
-def describe_entry(replayed: Snapshot, name: str, season: str | None, details: Mapping[str, Any]) -> Finding:
+def describe_entry(
+    replayed: Snapshot,
+    name: str,
+    season: str | None,
+    details: Mapping[str, Any],
+    cautions: Sequence[Caution] = (),
+    confirmed: bool = False,
+) -> Finding:
     """`details` is what the verifier has found so far, of which this reads the timing and the prices."""
     entry = find_entry(replayed.state, season, name)
     own = lines_of(replayed, entry)
@@ -44,8 +52,12 @@ def describe_entry(replayed: Snapshot, name: str, season: str | None, details: M
         "trials": asdict(trials_of(replayed, entry)),
         **_events(replayed, entry, own),
         "flagged": [line.index for line in own if line.flagged],
+        "cautions": [asdict(each) for each in cautions],
     }
-    facts["not_proved"] = list(_not_proved(replayed, entry, facts, details))
+    facts["not_proved"] = [
+        *(() if confirmed else _unconfirmed(replayed, entry, facts, details)),
+        *_never_proved(entry),
+    ]
     lines = [*_standing(facts), *_context(facts), *(f"Not proved: {each}." for each in facts["not_proved"])]
     return Finding("described", "\n".join(lines), {"entry": facts | {"says": lines}})
 
@@ -126,19 +138,26 @@ def _events(snapshot: Snapshot, entry: Entry, own: list[LogLine]) -> dict[str, l
     return {name: [_dated(line) | {"says": line.says} for line in lines] for name, lines in groups.items()}
 
 
-def _not_proved(snapshot: Snapshot, entry: Entry, facts: Facts, details: Mapping[str, Any]) -> Iterator[str]:
+def _unconfirmed(snapshot: Snapshot, entry: Entry, facts: Facts, details: Mapping[str, Any]) -> Iterator[str]:
     if snapshot.state.league.rehearsal:
         yield "any date, because this league is a rehearsal whose times were set by hand"
     if snapshot.state.season(entry.season)[1].held_out:
         yield "that its author had not seen the prices, which existed before the season"
     elif facts["timing"]["level"] == "operator":
         yield "that the operator did not backdate its records"
+    elif facts["timing"]["level"] == "timestamped":
+        yield (
+            "that the operator did not stamp other decisions too, in a copy of the league that it threw away"
+        )
     prices = details.get("prices") or {}
     if prices.get("season") != entry.season or not prices.get("compared") or prices.get("not_covered"):
         yield "that the released prices are all true (--prices compares them with yours)"
     if entry.runs:
         yield "by the log alone, that its code made the recorded decisions (--rerun runs it again)"
-    else:
+
+
+def _never_proved(entry: Entry) -> Iterator[str]:
+    if not entry.runs:
         yield "that its decisions came from the strategy that it committed to"
     yield f"that {entry.entrant} holds no other keys, and tried nothing that was not declared"
     yield "that any of it was traded, or could be at size"
@@ -177,7 +196,10 @@ def _context(facts: Facts) -> Iterator[str]:
         f"{len(trials['elsewhere']):,} of its entrant's elsewhere, {trials['recorded']:,} recorded and "
         f"{trials['declared']:,} declared."
     )
-    yield f"Other entries by {facts['entrant']}: {_some(list(map(_sibling, facts['siblings']))) or 'none'}."
+    yield (
+        f"Other entries by {facts['entrant']}: "
+        f"{listed(list(map(_sibling, facts['siblings'])), _LISTED) or 'none'}."
+    )
     if earlier := facts["continues"]:
         yield f"It continues {earlier['entry']} of {earlier['season']}, whose e-value it carries on."
     events = [
@@ -188,13 +210,12 @@ def _context(facts: Facts) -> Iterator[str]:
     if not events:
         yield "No ruling, correction or change of key touches it."
     if facts["flagged"]:
-        yield f"Signed after its key was reported stolen: records {_some(list(map(str, facts['flagged'])))}."
+        yield (
+            "Signed after its key was reported stolen: records "
+            f"{listed(list(map(str, facts['flagged'])), _LISTED)}."
+        )
 
 
 def _sibling(other: Facts) -> str:
     standing = "withdrawn" if other["withdrawn"] else other["verdict"] or "on no board"
     return f"{other['entry']} in {other['season']} ({standing})"
-
-
-def _some(items: list[str]) -> str:
-    return ", ".join(items[:_LISTED]) + (f" and {len(items) - _LISTED:,} more" if items[_LISTED:] else "")

@@ -2,8 +2,10 @@
 
 public/         the log, in the same form as the operator's, for any static host
 mirror.sqlite   the fold's state, so that only new records are fetched and checked. It is rebuilt if lost
+first-seen.txt  when each checkpoint was first seen, which makes the mirror its owner's witness
 """
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -22,6 +24,7 @@ from league.reader.replay import Broken, check_signed, must_verify, replay
 from league.store.database import Database
 from league.store.folder import PRIVATE, has_store
 from league.verifier import forks, history
+from league.verifier.sightings import note_sighting, read_sightings
 from ledger import merkle
 from ledger.checkpoint import Checkpoint
 from ledger.disk import make_folder
@@ -42,7 +45,8 @@ def follow(
 ) -> Outcome:
     """Bring a verified mirror of a league up to date, all or nothing.
 
-    Only new records are fetched and checked. A mirror stays with the league that it began on.
+    Only new records are fetched and checked. A mirror stays with the league that it began on. It notes
+    when it first saw each checkpoint, so that `verify` can take it as a witness.
 
     Args:
         url: The league's URL or folder. It may end in `#id=HEX`.
@@ -61,8 +65,9 @@ def follow(
     asked, folder = address(url, league_id), Path(folder)
     _check_folder(folder)
     with closing(asked.source()) as source, must_verify(asked.where, _UNCHANGED):
-        new = read_checkpoint(source)
+        new, now = read_checkpoint(source), int(time.time())
         with _only_follower(folder), closing(_open_mirror(folder)) as mirror:
+            read_sightings(folder)  # If it cannot be added to, nothing is changed.
             before = mirror.log.head().size
             if before:
                 asked.check_id(mirror.state.league.id)
@@ -70,6 +75,7 @@ def follow(
             with mirror.transaction():
                 mirror.absorb(source, new, asked)
                 write_log(mirror.log, mirror.public, new)
+            note_sighting(folder, new, now)
             mirror.save_score_cache()
             league = mirror.state.league
     added, holds = (

@@ -4,7 +4,7 @@ Within one release, an asset's prices and the verifier's must differ by one fact
 return agrees, over one bar or many, whatever a vendor has since done to rescale the history.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from league.errors import Corrupt
 from league.protocol.season import Rules
-from league.protocol.state import Release, Season
-from league.protocol.values import counted, format_decimal, show_time
+from league.protocol.state import Release, Season, State
+from league.protocol.values import counted, format_decimal, listed, show_time
 from league.reader.replay import Snapshot
-from league.reader.selection import choose_season
-from league.tables.season_prices import instants_of, read_season_prices
+from league.tables.prices import NoSuchAssets, read_prices
+from league.tables.season_prices import for_season, instants_of
 from league.tables.types import PriceTable, Reading
 from league.tables.warnings import half_step
 from league.verifier.finding import Finding
@@ -32,7 +32,6 @@ COARSE = 5e-3
 HOLE = 5
 """So many released bars in a row that a file lacks are a hole in the file, and no invention."""
 
-_NAMED = 5
 Times = NDArray[np.int64]
 
 
@@ -88,10 +87,27 @@ class _Own:
         return f"{self.table.where(row, place)} has {format_decimal(self.close[row, place])}"
 
 
-def compare_prices(replayed: Snapshot, prices: Any, season: str | None, reading: Reading) -> Finding:
+def read_own_prices(
+    state: State, seasons: Collection[str], prices: Any, reading: Reading
+) -> dict[str, PriceTable]:
+    """For each of these seasons that has prices. Her files need not have the assets of every one."""
+    released = [name for name in seasons if state.season(name)[0].released]
+    tables, faults = {}, []
+    for name in released or list(seasons)[-1:]:
+        rules = state.season(name)[1]
+        try:
+            tables[name] = read_prices(prices, reading, assets=rules.assets, aliases=rules.aliases)
+        except NoSuchAssets as fault:
+            faults.append(fault)
+    if faults and not tables:
+        raise faults[-1]
+    return tables
+
+
+def compare_prices(replayed: Snapshot, prices: PriceTable, season: str) -> Finding:
     """Raises `Corrupt`, with the index of the release, at the first price or bar that differs."""
-    chosen, rules = choose_season(replayed.state, season, lambda each, _: each.released)
-    own, spans = _Own(read_season_prices(prices, rules, reading)), list(_spans(replayed, chosen, rules))
+    chosen, rules = replayed.state.season(season)
+    own, spans = _Own(for_season(prices, rules)), list(_spans(replayed, chosen, rules))
     if not spans:
         return Finding("unchecked", f"season {chosen.name} has released no prices yet")
     times = np.unique(np.concatenate([span.bars.times for span in spans]))
@@ -293,10 +309,8 @@ def _finding(season: str, coverage: _Coverage, releases: int, needed: str) -> Fi
     )
     if not coverage.lacking:
         return Finding("pass", f"all {coverage.compared:,} prices {agree}", {"prices": details})
-    names = list(coverage.lacking)
-    lacking = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if names[_NAMED:] else "")
     says = (
         f"{coverage.compared:,} of {coverage.released:,} prices {agree}. Yours are missing or too coarse for "
-        f"some of {lacking}. To cover it all, give every asset from {needed}"
+        f"some of {listed(coverage.lacking)}. To cover it all, give every asset from {needed}"
     )
     return Finding("partial", says, {"prices": details})

@@ -1,93 +1,37 @@
 """Verifies a published league, with a separate answer for each check."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from league.config.paths import File, Files
-from league.errors import Corrupt, LeagueError, Refused
-from league.outcome import Fallible
+from league.errors import Corrupt, Refused
 from league.protocol.rules.boards import WrongBoard
-from league.protocol.state import State
+from league.protocol.state import Entry, State
 from league.protocol.values import counted
 from league.reader.location import Address, Location, OtherLeague, address
-from league.reader.replay import Broken, Observer, Replayed, is_flagged, replay, with_record
-from league.tables.types import Reading
+from league.reader.replay import Broken, Observer, Replayed, Snapshot, is_flagged, replay, with_record
+from league.tables.types import PriceTable, Reading
+from league.verifier.assurance.answer import Findings, Missing
+from league.verifier.assurance.assess import Assessment, Scope, Signings, scope_of
+from league.verifier.assurance.inputs import CloseSource, read_closes, read_yardstick
 from league.verifier.finding import Finding
 from league.verifier.history import Contradicted, check_history
+from league.verifier.sightings import Sighting, first_seen, mirrors_among
+from league.verifier.timing.deadlines import Deadlines
+from league.verifier.timing.evidence import weigh
+from league.verifier.timing.report import TooWeak, check_timing
+from league.verifier.timing.trust import NOBODY, choose_policy
+from league.verifier.verification import Verification
 from ledger.records import Record
 from ledger.sources import Source
 from ledger.timelock.chain import QUICKNET
-
-
-@dataclass(frozen=True)
-class Failure:
-    index: int | None
-    reason: str
-
-
-@dataclass
-class Verification(Fallible):
-    """What `verify` found. It is true only if no check failed.
-
-    Attributes:
-        ok: Whether no check failed. A check that was not asked for does not fail.
-        league_id: The league's id in hex. None if its first record could not be read.
-        origin: The league's name in its checkpoints.
-        size: The number of records. None if the log could not be read to its end.
-        signatures: The number of signatures that were checked.
-        rehearsal: Whether the league's times were set by hand, and so prove nothing.
-        checks: Each check's status by its name, such as "pass", "fail" or "unchecked".
-        failure: The first failure, with its `reason` and the `index` of the record to blame, if any.
-        says: Each check's answer in plain words.
-        flagged: Records that a key signed after its owner says that it was stolen.
-        details: Further keys of the JSON document, which some checks add.
-    """
-
-    ok: bool = True
-    league_id: str | None = None
-    origin: str | None = None
-    size: int | None = None
-    signatures: int | None = None
-    rehearsal: bool | None = None
-    checks: dict[str, str] = field(default_factory=dict)
-    failure: Failure | None = None
-    says: dict[str, str] = field(default_factory=dict)
-    flagged: list[int] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)
-
-    def to_json(self) -> dict[str, Any]:
-        """The document that `league verify --json` prints."""
-        known = asdict(self)
-        details: dict[str, Any] = known.pop("details")
-        return known | details
-
-    def find(self, check: str, finding: Finding) -> None:
-        """Note a check's answer. `verify` builds its result with this."""
-        self.checks[check], self.says[check] = finding.status, finding.says
-        self.details |= finding.details
-
-    def fail(self, check: str, error: Refused) -> None:
-        """Note that a check failed. Its first failure is the one that is kept."""
-        failure = Failure(getattr(error, "index", None), str(error))
-        if self.checks.get(check) != "fail":
-            self.find(check, Finding("fail", with_record(failure.index, failure.reason)))
-        self.ok, self.failure = False, self.failure or failure
-
-    def ask(self, check: str, question: Callable[[], Finding]) -> None:
-        """Run a check, and note its answer or its failure."""
-        try:
-            self.find(check, question())
-        except Refused as error:
-            self.fail(check, error)
-
-    def _fault(self) -> LeagueError | None:
-        if self.ok or self.failure is None:
-            return None
-        return Refused(f"the league does not verify: {with_record(self.failure.index, self.failure.reason)}")
-
+from scoring.v1.inputs import Bars, EntryInput
 
 _UNASKED = {
     "log": Finding("unchecked", "not reached"),
@@ -100,6 +44,15 @@ _UNASKED = {
     "timing": Finding("operator", "only the operator's word says when records were made; see --policy"),
     "prices": Finding("unchecked", "compare with a file of your own (--prices)"),
 }
+_PRICE_STATUSES = ("differs", "unchecked", "partial", "pass")
+_NO_ID = Missing(
+    "id",
+    "--id",
+    (
+        "Give the league's id, as you got it beforehand or from elsewhere. Anyone can make a league of "
+        "this name."
+    ),
+)
 
 
 def verify(
@@ -116,25 +69,40 @@ def verify(
     entry: str | None = None,
     season: str | None = None,
     whole_site: bool = False,
+    strict: bool = False,
+    close: CloseSource = (),
+    cash_rate: float | str | None = None,
+    preset: str | None = None,
+    tolerance: float | str | None = None,
+    accept: int | Sequence[int] = (),
     reading: Reading = Reading(),
 ) -> Verification:
-    """Check a published league from its first record, and recompute every board.
+    """Check a published league, recompute every board, and say whether the record can be believed.
 
-    A league that fails a check gives a result that is false, and not an error.
+    A league that fails a check gives a result that is false, and not an error. A true result says only that
+    nothing failed: see its `assurance`, or set `strict`.
 
     Args:
         league: The league's folder, its published folder or its URL. It may end in `#id=HEX`.
         league_id: The id that the league must have, as 64 hex digits. Without one, it could be any league.
         policy: A file that says whom you trust about time, or "public" for the public timestamp roots.
         since: Checkpoints that you saved, or full copies of the league, which this log must agree with.
+            A mirror that your own `follow` keeps also serves as a witness.
         receipt: Receipts, or folders of them, whose records this log must hold.
         proof: Where to write the proof if `since` or `receipt` shows a fork. By default, beside that file.
         require: Fail if any round's timing is weaker than this: "operator", "timestamped" or "witnessed".
-        prices: Your own prices, as files or a DataFrame, to compare with those that were released.
-        rerun: Run the entries' code again, in the sandbox, and compare its decisions with the log's.
-        entry: An entry to report on: what may be believed of its row.
-        season: The season that `require`, `prices` and `entry` are about.
+        prices: Your own prices, as files or a DataFrame, on which each season is scored again.
+        rerun: Run the entries' code again, in the sandbox, on the log's prices and on yours.
+        entry: Judge this entry alone, and report what may be believed of its row.
+        season: Judge this season alone, with any that its entries continue.
         whole_site: Read the page of every earlier board, however many there are.
+        strict: Fail unless the assurance is "confirmed". Prices may then differ, if the boards agree.
+        close: When your daily prices are really fixed, such as "16:00 America/New_York". For several
+            markets, a list with items such as "SONY=15:30 Asia/Tokyo", or a mapping by asset.
+        cash_rate: What cash earned a year, such as 0.04 or "4%". An eligible row is confirmed only with it.
+        preset: The gates, gap rule and benchmark that you judge by, if not those of "standard".
+        tolerance: The share of equity a year by which two total returns may differ. By default, 0.25%.
+        accept: The indexes of the rulings that you have read, and find fair.
         reading: Answers to what the `prices` files leave open, such as the order of their dates.
 
     Returns:
@@ -144,29 +112,85 @@ def verify(
         BadInput: There is no league at that path, or an argument or one of your files cannot be read.
         Unavailable: The league cannot be fetched, or `rerun` has no working sandbox.
     """
-    asked, report, seen = address(league, league_id), Verification(), _Seen()
+    asked, report, seen, signings = address(league, league_id), Verification(), _Seen(), Signings()
     for check, finding in _UNASKED.items():
         report.find(check, finding)
-    ask_timing = _prepare_timing(policy, require, season, seen)
+    closes, yardstick, mirrors = (
+        read_closes(close),
+        read_yardstick(preset, cash_rate, tolerance),
+        mirrors_among(since),
+    )
+    trusted = choose_policy(policy, require, has_mirror=bool(mirrors))
+    asks_timing = bool(trusted or require or mirrors)
+    deadlines = Deadlines() if asks_timing or prices is not None else None
+    seen.observers += [signings.observe, *([deadlines.observe] if deadlines else [])]
     with closing(asked.source()) as source:
-        replayed = _replay(source, asked, report, seen)
-        if replayed is None:
+        log = _replay(source, asked, report, seen)
+        if log is None:
             return report
-        if since or receipt:
-            _ask_history(report, replayed, since, receipt, proof)
+        sighted = _ask_history(report, log, since, receipt, proof, mirrors) if since or receipt else {}
         if report.checks["rules"] == "fail":
             return report
-        if ask_timing:
-            ask_timing(report, replayed)
-        _tell_chains(report, replayed.state)
-        if prices is not None:
-            report.ask("prices", lambda: _compare_prices(replayed, prices, season, reading))
-        report.ask("site", lambda: _check_site(replayed, whole_site))
+        evidence = weigh(
+            log, deadlines.anchors if deadlines and asks_timing else (), trusted or NOBODY, sighted
+        )
+        if deadlines and asks_timing:
+            _ask_timing(
+                report, partial(check_timing, log, trusted or NOBODY, deadlines, evidence, require, season)
+            )
+        _tell_chains(report, log.state)
+        scope = _scope(report, log.state, season, entry)
+        tables, differing = (
+            ({}, ()) if prices is None else _ask_prices(report, log, scope, prices, reading, strict)
+        )
+        report.ask("site", lambda: _check_site(log, whole_site))
         if rerun:
-            report.ask("rerun", lambda: _rerun(replayed))
-        if entry is not None:
-            report.ask("entry", lambda: _describe_entry(replayed, entry, season, report.details))
+            report.ask("rerun", lambda: _rerun(log))
+        assessment = Assessment(
+            log,
+            scope,
+            is_named=season is not None or entry is not None,
+            signings=signings,
+            deadlines=deadlines,
+            evidence=evidence,
+            tables=tables,
+            differing=differing,
+            closes=closes,
+            yardstick=yardstick,
+            accepted=[accept] if isinstance(accept, int) else accept,
+            rerun=_decide_again if rerun else None,
+            now=int(time.time()),
+        )
+        _answer(report, assessment.assess() if report.checks["boards"] == "pass" else Findings(), strict)
+        if entry is not None and scope:
+            report.ask("entry", lambda: _describe_entry(log, entry, season, report))
     return report
+
+
+def _scope(report: Verification, state: State, season: str | None, entry: str | None) -> Scope:
+    """A league that lacks the season or the entry that was asked about fails."""
+    try:
+        return scope_of(state, season, entry)
+    except Refused as error:
+        report.fail("season" if entry is None else "entry", error)
+        return {}
+
+
+def _answer(report: Verification, found: Findings, strict: bool) -> None:
+    report.cautions, report.contradictions = found.cautions, found.contradictions
+    report.missing, report.comparisons = list(found.missing), found.comparisons
+    if report.checks["identity"] != "pinned":
+        report.missing.insert(0, _NO_ID)
+    # Two honest vendors differ in some prices, so here the comparison of boards stands in for that check.
+    failed = [check for check, status in report.checks.items() if status == "fail" and check != "prices"]
+    if found.contradictions:
+        report.assurance, first = "contradicted", found.contradictions[0]
+        report.fail("assurance", Contradicted(first.says))
+    elif not (failed or report.missing or report.cautions):
+        report.assurance = "confirmed"
+    elif strict and not failed:
+        obstacle = next(iter(report.cautions), None) or report.missing[0]
+        report.fail("assurance", Refused(f"it is not confirmed. {obstacle.says}"))
 
 
 def _replay(source: Source, asked: Address, report: Verification, seen: "_Seen") -> Replayed | None:
@@ -192,37 +216,31 @@ def _replay(source: Source, asked: Address, report: Verification, seen: "_Seen")
 
 
 def _ask_history(
-    report: Verification, replayed: Replayed, since: Files, receipt: Files, proof: File | None
-) -> None:
+    report: Verification,
+    log: Replayed,
+    since: Files,
+    receipt: Files,
+    proof: File | None,
+    mirrors: dict[Path, list[Sighting]],
+) -> dict[int, int]:
+    """Gives, by size, when her mirrors first saw the log. They show nothing about another history."""
     try:
-        report.find("history", check_history(replayed, since, receipt, proof))
+        finding, sighted = check_history(log, since, receipt, proof), first_seen(log, mirrors)
     except Contradicted as error:
         report.fail("history", error)
         report.details["proof"] = error.proof and str(error.proof)
+        return {}
+    report.find("history", finding)
+    return sighted
 
 
-def _prepare_timing(
-    policy: File | None, require: str | None, season: str | None, seen: "_Seen"
-) -> Callable[[Verification, Replayed], None] | None:
-    """Read the policy before the long work, and have the replay note what the question will need."""
-    if policy is None and require is None:
-        return None
-    from league.verifier import timing
-
-    trusted, deadlines = timing.choose_policy(policy, require), timing.Deadlines()
-    seen.observers.append(deadlines.observe)
-
-    def ask(report: Verification, replayed: Replayed) -> None:
-        try:
-            report.find(
-                "timing", timing.check_timing(replayed, trusted, require, season=season, deadlines=deadlines)
-            )
-        except Refused as error:
-            report.fail("timing", error)
-            if isinstance(error, timing.TooWeak):
-                report.find("timing", error.finding)
-
-    return ask
+def _ask_timing(report: Verification, question: Callable[[], Finding]) -> None:
+    try:
+        report.find("timing", question())
+    except Refused as error:
+        report.fail("timing", error)
+        if isinstance(error, TooWeak):
+            report.find("timing", error.finding)
 
 
 def _tell_chains(report: Verification, state: State) -> None:
@@ -240,10 +258,36 @@ def _tell_chains(report: Verification, state: State) -> None:
 # These are slow to load, so each is imported only once it is reached.
 
 
-def _compare_prices(replayed: Replayed, prices: Any, season: str | None, reading: Reading) -> Finding:
-    from league.verifier.price_check import compare_prices
+def _ask_prices(
+    report: Verification, log: Replayed, scope: Scope, prices: Any, reading: Reading, strict: bool
+) -> tuple[dict[str, PriceTable], list[str]]:
+    """Gives her prices for each season, and the seasons in which a released price is not hers."""
+    from league.verifier.price_check import compare_prices, read_own_prices
 
-    return compare_prices(replayed, prices, season, reading)
+    tables, differing = read_own_prices(log.state, scope, prices, reading), []
+    findings = []
+    for season, table in tables.items():
+        try:
+            findings.append(compare_prices(log, table, season))
+        except Corrupt as error:
+            differing.append(season)
+            if strict:
+                says = f"{with_record(error.index, str(error))}. What counts is whether the boards agree"
+                findings.append(Finding("differs", says))
+            else:
+                report.fail("prices", error)
+    if findings and report.checks["prices"] != "fail":
+        weakest = min(reversed(findings), key=lambda each: _PRICE_STATUSES.index(each.status))
+        report.find("prices", weakest._replace(says="; ".join(each.says for each in findings)))
+    return tables, differing
+
+
+def _decide_again(
+    log: Snapshot, entries: Sequence[Entry], spans: Sequence[Bars], bounds: Sequence[int]
+) -> dict[str, EntryInput]:
+    from league.runner.rerun import decide_again
+
+    return decide_again(log, entries, spans, bounds)
 
 
 def _check_site(replayed: Replayed, whole_site: bool) -> Finding:
@@ -252,10 +296,12 @@ def _check_site(replayed: Replayed, whole_site: bool) -> Finding:
     return check_site(replayed, whole_site=whole_site)
 
 
-def _describe_entry(replayed: Replayed, entry: str, season: str | None, details: dict[str, Any]) -> Finding:
+def _describe_entry(replayed: Replayed, entry: str, season: str | None, report: Verification) -> Finding:
     from league.verifier.entry_report import describe_entry
 
-    return describe_entry(replayed, entry, season, details)
+    return describe_entry(
+        replayed, entry, season, report.details, report.cautions, report.assurance == "confirmed"
+    )
 
 
 def _rerun(replayed: Replayed) -> Finding:

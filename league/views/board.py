@@ -9,9 +9,12 @@ from os import PathLike
 from typing import Any
 
 from league.errors import Unavailable
+from league.protocol.values import listed
+from league.views.caution import Caution
 from league.views.rows import Row, Tracks, row_view
 from scoring.v1 import board as signed
 from scoring.v1.inputs import Judging
+from scoring.words import departures
 
 _NAMED = 10
 _RANKS = {
@@ -39,8 +42,10 @@ class Board:
         record: The index of the record that signed this board. None if it is not signed.
         digest: The digest of the board's bytes in hex, which is what the operator signs.
         restates: The digest of the board that this one replaces, after a correction or a ruling.
-        notes: What to keep in mind when reading the board.
+        notes: What to keep in mind when reading the board. It includes what each caution and departure says.
         diagnostics: Statistics that decide nothing, if they were asked for.
+        cautions: Reasons not to take the board at its word.
+        departures: Each way in which its gates differ from those of the preset that it names.
         tracks: Each entry's returns bar by bar. Without them, a report has no curves.
     """
 
@@ -60,17 +65,23 @@ class Board:
     notes: tuple[str, ...] = ()
     diagnostics: Mapping[str, Any] | None = None
     tracks: Tracks | None = field(default=None, repr=False, compare=False)
+    cautions: tuple[Caution, ...] = ()
+    departures: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
         """One line that says which board this is, and whether it is signed."""
         if self.season is None:
-            return f"Supplied returns, judged by the {self.preset} preset"
+            return f"Supplied returns, judged by the {self._preset_name}"
         if self.round is not None:
             return f"{self.season}: round {self.round} alone"
         signed = "not signed" if self.record is None else f"signed in record {self.record}"
         progress = f"through round {self.through_round} of {self.rounds}"
         return f"{self.season}: {'final' if self.final else 'provisional'} board {progress}, {signed}"
+
+    @property
+    def _preset_name(self) -> str:
+        return f"modified {self.preset} preset" if self.departures else f"{self.preset} preset"
 
     @property
     def summary(self) -> str:
@@ -93,8 +104,8 @@ class Board:
             return "Only the final board can show skill."
         if not (eligible := [row.entry for row in self.rows if row.eligible]):
             return "Nobody has shown skill: a position is a place in the contest, and no more."
-        more = f" and {len(eligible) - _NAMED:,} more" if len(eligible) > _NAMED else ""
-        return f"Eligible, having passed every hard gate: {', '.join(eligible[:_NAMED])}{more}."
+        rules = f" of the {self._preset_name}" if self.departures else ""
+        return f"Eligible, having passed every hard gate{rules}: {listed(eligible, _NAMED)}."
 
     @property
     def marks(self) -> str:
@@ -156,4 +167,8 @@ class Board:
 def board_view(rows: Sequence[signed.Row], judging: Judging, **about: Any) -> Board:
     """Scored rows as a `Board`. `about` gives its other fields, which default to no season."""
     viewed = tuple(row_view(row, judging) for row in rows)
-    return replace(Board(None, True, None, viewed, judging.preset, judging.rank), **about)
+    board = replace(Board(None, True, None, viewed, judging.preset, judging.rank), **about)
+    changed = departures(judging)
+    said = [f"The {judging.preset} preset was modified: {'; '.join(changed)}."] if changed else []
+    notes = (*(caution.says for caution in board.cautions), *said, *board.notes)
+    return replace(board, departures=changed, notes=notes)

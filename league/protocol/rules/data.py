@@ -1,6 +1,6 @@
 """The rules for prices: a round's come from one download, join earlier ones, and are not from the future."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from league.errors import Refused
 from league.protocol import calendar
@@ -114,11 +114,7 @@ def _release(turn: Turn, event: DataRevealed | DataCorrected, season: Season, ru
             _check_gaps(stale, prices.times[row], rules, may_lack_prices(season, number))
         for place in _not_added_yet(season, number):
             stale[place] = min(stale[place], 1)
-        retired = tuple(
-            sorted(
-                {*_retired(season, number, prices.close[start : end + 1]), *_not_added_yet(season, number)}
-            )
-        )
+        retired = not_held(season, number, prices.close[start : end + 1])
         release = Release(
             turn.record.number, event.prices, (start, end), prices.times[end], tuple(stale), retired
         )
@@ -174,8 +170,12 @@ def _not_added_yet(season: Season, number: int) -> set[int]:
     return {place for place, first in season.added if number < first}
 
 
-def _retired(season: Season, number: int, rows: Sequence[Sequence[str | None]]) -> Iterator[int]:
-    """A retirement erases no return: before the round that it named, it waits for the prices to stop."""
-    for place, named in season.retired:
-        if number >= named or not any(row[place] for row in rows):
-            yield place
+def not_held(season: Season, number: int, rows: Sequence[Sequence[object]]) -> tuple[int, ...]:
+    """The assets that nobody can hold in a round, whose rows have a true cell for each price.
+
+    A retirement erases no return: before the round that it named, it waits for the prices to stop.
+    """
+    retired = (
+        place for place, named in season.retired if number >= named or not any(row[place] for row in rows)
+    )
+    return tuple(sorted({*retired, *_not_added_yet(season, number)}))

@@ -4,6 +4,7 @@ The rules take the operator's time for each record on trust, so a record that wa
 early time passes them. But it cannot get under an anchor made before it, so its index is what counts.
 """
 
+from array import array
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -46,10 +47,13 @@ class Deadlines:
     seasons: dict[str, SeasonMarks] = field(default_factory=lambda: defaultdict(SeasonMarks))
     anchors: list[tuple[int, AnchorRecorded]] = field(default_factory=list)
     """Each with the index of its record."""
+    times: "array[int]" = field(default_factory=lambda: array("q"))
+    """Of every record, by the operator's word."""
 
     def observe(self, record: Record, state: State) -> None:
         """Take in a record that the rules have accepted. They checked its body, so few are parsed again."""
         body, mark = record.statement.body, Mark(record.number, record.time)
+        self.times.append(record.time)
         match record.statement.kind:
             case events.DecisionCommitted.kind:
                 self.seasons[body["season"]].entries[body["entry"]][body["round"]] = mark

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Literal, NamedTuple
 
 from league.errors import Corrupt
@@ -38,10 +38,18 @@ class Bounds:
         place = bisect_right(self._sizes, index)
         return self._soonest[place] if place < len(self._sizes) else None
 
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return zip(self._sizes, self._soonest, strict=True)
+
+    def shows(self, index: int, instant: int) -> bool:
+        return (by := self.existed_by(index)) is not None and by <= instant
+
 
 class AnchorTimes(NamedTuple):
     timestamped: Bounds
     witnessed: Bounds
+    mirrored: Bounds
+    """By the verifier's own mirror. It is a witness, and the log has been checked to hold all that it saw."""
     latest: int
     """The last second that a trusted anchor names."""
     confirmed: int
@@ -55,17 +63,30 @@ class AnchorTimes(NamedTuple):
 
     def level(self, index: int, instant: int) -> Level:
         """How well it is shown that a record, and so all before it, existed by an instant."""
-        if (self.witnessed.existed_by(index) or instant + 1) <= instant:
+        if self.witnessed.shows(index, instant) or self.mirrored.shows(index, instant):
             return "witnessed"
-        return "timestamped" if (self.timestamped.existed_by(index) or instant + 1) <= instant else "operator"
+        return "timestamped" if self.timestamped.shows(index, instant) else "operator"
+
+    def is_whole(self, index: int, instant: int) -> bool:
+        """Whether the log is known to hold all that those who witnessed a record had seen by the instant."""
+        return self.confirmed >= instant or self.mirrored.shows(index, instant)
+
+    def checkpoints(self) -> Iterator[tuple[int, int]]:
+        """Each size that someone vouches for, with the instant by which it existed."""
+        return chain(self.timestamped, self.witnessed, self.mirrored)
 
     def existed_by(self, index: int) -> int | None:
-        times = (bounds.existed_by(index) for bounds in (self.timestamped, self.witnessed))
+        times = (bounds.existed_by(index) for bounds in (self.timestamped, self.witnessed, self.mirrored))
         return min(filter(None, times), default=None)
 
 
-def weigh(log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: Policy) -> AnchorTimes:
-    """Each anchor is checked against a checkpoint made afresh from the log's own tree."""
+def weigh(
+    log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: Policy, seen: Mapping[int, int]
+) -> AnchorTimes:
+    """Each anchor is checked against a checkpoint made afresh from the log's own tree.
+
+    `seen` is, by size, when the verifier's mirror first had that many records.
+    """
 
     @cache
     def text(size: int) -> str:
@@ -90,7 +111,15 @@ def weigh(log: Snapshot, anchors: Iterable[tuple[int, AnchorRecorded]], policy: 
     # A cosignature names the second in which it was made, so it existed by the next.
     quorums = {size: time + 1 for size, times in cosigned.items() if (time := policy.quorum_time(times) or 0)}
     confirmed = max((_quorum_since(policy, cosigned[size]) for size in quorums), default=0)
-    return AnchorTimes(Bounds(stamps), Bounds(quorums), latest, confirmed, counted, ignored)
+    return AnchorTimes(
+        Bounds(stamps),
+        Bounds(quorums),
+        Bounds(seen),
+        max(latest, *seen.values(), 0),
+        confirmed,
+        counted,
+        ignored,
+    )
 
 
 def _quorum_since(policy: Policy, times: Mapping[bytes, int]) -> int:

@@ -5,6 +5,7 @@ judged in the same way, on its own records and the season's rules, so a rival's 
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -53,6 +54,10 @@ class SeasonLevels:
         backwards = accumulate(reversed(by_rules[: self._started]), _weaker)
         self._rules_from = [*reversed(list(backwards)), *by_rules[self._started :]]
 
+    def rounds_of(self, entries: Iterable[Entry]) -> list[Shown]:
+        """Each round, judged on the rules and the records of these entries alone."""
+        return self._each_round(self._marks.rules, *(self._marks.entries[each.name] for each in entries))
+
     def weakest_of(self, entry: Entry) -> Shown | None:
         """A later round has a later start, so each record need only be tried against its first round."""
         first = entry.first_round
@@ -85,6 +90,10 @@ class SeasonLevels:
         start = calendar.entries_close(rules) if rules.held_out else rules.rounds[number - 1].start
         before = start if before is None else before
         level = "operator" if rules.held_out else self._evidence.level(mark.record, before)
-        if level == "witnessed" and number <= self._known and self._evidence.confirmed < before:
+        if (
+            level == "witnessed"
+            and number <= self._known
+            and not self._evidence.is_whole(mark.record, before)
+        ):
             level = "timestamped"  # Its prices are known, and this may not be all that the witnesses saw.
         return Shown(rules.name, number, level, mark, before, start <= self._now, rules.held_out)

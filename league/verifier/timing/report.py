@@ -1,26 +1,22 @@
 """A verifier's answer about timing: the weakest round in words, and every round and entry as data."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
-from league.config.paths import File
 from league.errors import Refused
 from league.protocol.state import Entry
 from league.protocol.values import counted, show_time
-from league.reader.location import Address
-from league.reader.replay import Replayed, replay
+from league.reader.replay import Replayed
 from league.verifier.finding import Finding
 from league.verifier.timing.deadlines import Deadlines, Mark
-from league.verifier.timing.evidence import LEVELS, AnchorTimes, weigh
+from league.verifier.timing.evidence import LEVELS, AnchorTimes
 from league.verifier.timing.levels import SeasonLevels, Shown, strength
-from league.verifier.timing.trust import choose_policy
+from league.verifier.timing.trust import NOBODY
 from ledger.anchors.policy import Policy, describe
-from ledger.anchors.policy_file import parse_policy
 
 _MEANS = {
     "timestamped": "someone whom you trust saw it before its start, though perhaps other histories too",
-    "witnessed": "your quorum of witnesses, which cosigns one history only, saw it before its start",
+    "witnessed": "your witnesses or your mirror, which follow one history only, saw it before its start",
 }
 _HELD_OUT = "is held-out: its prices existed first and the operator knew them, so no anchor can precede them"
 _CODE = "For code, this dates the code itself; only --rerun shows that it made the recorded decisions."
@@ -36,20 +32,20 @@ class TooWeak(Refused):
 
 def check_timing(
     replayed: Replayed,
-    policy: Policy | File | None,
+    trusted: Policy,
+    deadlines: Deadlines,
+    evidence: AnchorTimes,
     require: str | None = None,
-    *,
     season: str | None = None,
-    deadlines: Deadlines | None = None,
 ) -> Finding:
-    """`deadlines` is what observed the replay. Without it, the log is read a second time."""
-    trusted, state = choose_policy(policy, require) or parse_policy(b"quorum none", Path()), replayed.state
+    """`deadlines` is what observed the replay."""
+    state = replayed.state
     if not trusted.accepts_log(replayed.checkpoint):
         raise Refused("your policy lists logs, and none of them signed this one. Add its key in a log line.")
-    if deadlines is None:
-        deadlines = Deadlines()
-        replay(replayed.source, Address("", state.league.id), observe=deadlines.observe)
-    evidence = weigh(replayed, deadlines.anchors, trusted)
+    trusts = describe(trusted)
+    if evidence.mirrored.existed_by(0) is not None:
+        mirror = "You trust your own mirror, for when it first saw each record."
+        trusts = [mirror, *(trusts if trusted is not NOBODY else ())]
     rounds, entries = [], []
     for name in state.league.seasons if season is None else [season]:
         levels = SeasonLevels(replayed, name, deadlines.seasons[name], evidence)
@@ -66,16 +62,14 @@ def check_timing(
         "lag_seconds": lag,
         "anchors": evidence.counted,
         "ignored": [each._asdict() for each in evidence.ignored],
-        "trusts": describe(trusted),
+        "trusts": trusts,
         "rounds": [_round_json(each, evidence) for each in rounds],
         "entries": entries,
     }
     verdict = ("" if season is None else f"in season {season} alone, ") + _verdict(
         weakest, len(judged), evidence
     )
-    says = " ".join(
-        [f"{verdict}.", *_doubts(judged, evidence), *_remarks(lag, evidence, entries), *describe(trusted)]
-    )
+    says = " ".join([f"{verdict}.", *_doubts(judged, evidence), *_remarks(lag, evidence, entries), *trusts])
     finding = Finding(level, says, {"timing": details})
     if require in LEVELS[LEVELS.index(level) + 1 :]:
         raise TooWeak(
@@ -91,7 +85,7 @@ def _lag(mark: Mark, evidence: AnchorTimes) -> int | None:
 
 
 def _is_confirmed(shown: Shown, evidence: AnchorTimes) -> bool:
-    return shown.level == "witnessed" and evidence.confirmed >= shown.before
+    return shown.level == "witnessed" and evidence.is_whole(shown.mark.record, shown.before)
 
 
 def _instant(time: int | None) -> str | None:

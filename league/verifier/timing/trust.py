@@ -12,6 +12,8 @@ from ledger.anchors.policy_file import STARTER, parse_policy, read_policy, write
 PUBLIC = "public"
 """In place of a file, the policy that `write_policy` writes."""
 
+NOBODY = parse_policy(b"quorum none", Path())
+
 
 def write_policy(path: File) -> Outcome:
     """Write a policy to start from. It trusts the public roots for timestamps, and no witness.
@@ -33,10 +35,10 @@ def write_policy(path: File) -> Outcome:
     return Outcome("\n".join(lines), changed=not existed, details={"policy": str(path), "trusts": trusts})
 
 
-def choose_policy(policy: Policy | File | None, require: str | None) -> Policy | None:
+def choose_policy(policy: Policy | File | None, require: str | None, *, has_mirror: bool) -> Policy | None:
     if require is not None and require not in LEVELS:
         raise BadInput(f'"{require}" is no level of timing. {suggest(require, LEVELS)}')
-    if policy is None and require not in (None, "operator"):
+    if policy is None and not has_mirror and require not in (None, "operator"):
         raise BadInput(
             f"--require {require} needs a --policy that says whom you trust. `league policy FILE` writes one "
             "to start from, and `--policy public` trusts the public timestamp roots."

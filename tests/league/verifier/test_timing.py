@@ -7,11 +7,8 @@ import pytest
 
 import league
 from league.protocol.events import AnchorRecorded
-from league.reader.location import address
-from league.reader.replay import replay
 from league.store.access import writing_to
 from league.store.clock import clock
-from league.verifier.timing import check_timing
 from ledger.anchors.cosignature import cosign
 from ledger.checkpoint import parse_checkpoint
 from tests.services.authority import timestamp_authority
@@ -88,8 +85,6 @@ def test_an_honest_season_is_witnessed_and_says_its_lag(world):
     assert [each["lag_seconds"] for each in timing["rounds"][:2]] == [3_601, 7_201]
     assert (timing["level"], timing["lag_seconds"]) == ("witnessed", 7_201)
     assert world.entries() == {"ada": "witnessed", "bob": "witnessed"}
-    asked = address(world.public)
-    assert check_timing(replay(asked.source(), asked), world.policy).details["timing"] == timing
 
 
 BACKDATED = {

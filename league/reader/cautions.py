@@ -1,0 +1,249 @@
+"""The reasons not to take a season's board at its word. The log alone shows each of them.
+
+`verify`, `board`, the site and its badges all draw on these.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from league.config.times import DAY
+from league.protocol import calendar, events
+from league.protocol.boards import SignedBoard
+from league.protocol.projection import is_final
+from league.protocol.season import Rules
+from league.protocol.state import Season, State
+from league.protocol.values import counted, listed, show_rounds, show_time
+from league.reader.chains import broken_chains, input_of, is_stale, latest_board
+from league.reader.replay import Snapshot, mentioning
+from league.reader.sentences import describe as sentence
+from league.reader.usage import season_traces
+from league.reader.yardstick import Variant, Yardstick, describe, is_flattered, merit, variants
+from league.views.caution import Caution
+from ledger.hashing import blob_digest
+from ledger.records import Record
+from scoring.scorers import SCORERS, Memo
+from scoring.v1.board import Board, Row
+from scoring.v1.inputs import SeasonInput
+
+OVERDUE_AFTER = 7 * DAY
+"""Longer than any run of market holidays."""
+
+REHEARSAL = Caution(
+    "rehearsal", None, (), (0,), "This league is a rehearsal: its times were set by hand, and prove nothing."
+)
+
+
+@dataclass(frozen=True)
+class Rescorer:
+    """Scores one season's prices under several sets of rules, playing it once for each set of terms."""
+
+    given: SeasonInput
+    """Under the season's own rules."""
+    scorer: int
+    memo: Callable[[str], Memo]
+    """By a suffix that tells sets of terms apart, which is empty for the season's own."""
+
+    def score(self, variant: SeasonInput) -> Board:
+        own, suffix = self.given, ""
+        if variant.terms.cash_rate != own.terms.cash_rate:
+            suffix = "~cash"
+        elif variant.terms != own.terms or variant.history is not own.history:
+            suffix = "~fair"
+        elif "m6_rank" in {variant.judging.rank} ^ {own.judging.rank}:
+            suffix = "~rank"  # That rank needs sums of its own.
+        return SCORERS[self.scorer](variant, self.memo(suffix))
+
+
+def cautions_of(snapshot: Snapshot, name: str, now: int, shown: SignedBoard | None = None) -> list[Caution]:
+    """Of the season's latest signed board, or else of the projection `shown`."""
+    board = shown or latest_board(snapshot, snapshot.state.season(name)[0])
+    found = history_cautions(snapshot, name, now, shown)
+    return found + (rule_cautions(snapshot, board, Yardstick()) if board else [])
+
+
+def setting_cautions(state: State, name: str) -> list[Caution]:
+    """Those that hold for every board of a season."""
+    season, rules = state.season(name)
+    found = [REHEARSAL] if state.league.rehearsal else []
+    if rules.held_out:
+        says = (
+            f"Season {name} is on past data, which the operator knew, and which an entrant or a model may "
+            "have seen."
+        )
+        found.append(Caution("held-out", name, (), (season.record,), says))
+    return found
+
+
+def history_cautions(
+    snapshot: Snapshot,
+    name: str,
+    now: int,
+    shown: SignedBoard | None = None,
+    *,
+    rulings: Sequence[Record] | None = None,
+) -> list[Caution]:
+    """Those that concern what the operator did, or has left undone. `rulings` spares a search."""
+    season, rules = snapshot.state.season(name)
+    signed = shown or latest_board(snapshot, season)
+    found = setting_cautions(snapshot.state, name)
+    if signed and not shown and season.board and is_stale(season, signed):
+        says = (
+            f"The board of season {name} is out of date: a correction or ruling has come since record "
+            f"{season.board.record} signed it. `league board --live` shows what it would be now."
+        )
+        found.append(Caution("stale-board", name, (), (season.board.record,), says))
+    if late := _overdue(snapshot, season, rules, signed, now):
+        records = (season.board.record,) if season.board else ()
+        found.append(
+            Caution("overdue", name, (), records, f"{late} A record that stops at its best looks like this.")
+        )
+    found += _rulings(snapshot, season, rules, rulings)
+    found += [each for (of, _), each in broken_chains(snapshot).items() if of == name]
+    return [*found, *_side_data(snapshot, season, rules)]
+
+
+def _overdue(
+    snapshot: Snapshot, season: Season, rules: Rules, signed: SignedBoard | None, now: int
+) -> str | None:
+    late = (snapshot.head.time if snapshot.state.league.rehearsal else now) - OVERDUE_AFTER
+    if rules.held_out or not season.entries:
+        return None
+    if not calendar.all_released(season, rules) and (end := rules.rounds[season.released].end) <= late:
+        ended = [n for n, each in enumerate(rules.rounds, 1) if n > season.released and each.end <= late]
+        return f"Season {season.name} has no prices for {show_rounds(ended)}, due since {show_time(end)}."
+    scored = signed.through_round if signed else 0
+    if scored < (due := calendar.through_round(season, rules, late)):
+        since = show_time(calendar.owed_from(season, rules, scored + 1) or 0)
+        return (
+            f"No signed board of season {season.name} scores {show_rounds(range(scored + 1, due + 1))}, due "
+            "since "
+            f"{since}."
+        )
+    is_over = calendar.grace_is_over(season, rules, late) or (
+        snapshot.head.time <= late
+        and is_final(season, rules, list(snapshot.state.entries(season.name)), late)
+    )
+    return (
+        f"Season {season.name} is over, and has no final board."
+        if is_over and not (signed and signed.final)
+        else None
+    )
+
+
+def _rulings(
+    snapshot: Snapshot, season: Season, rules: Rules, known: Sequence[Record] | None
+) -> Iterator[Caution]:
+    """One that came before the first entry is a part of the rules that every entrant saw."""
+    entries = list(snapshot.state.entries(season.name))
+    if not entries:
+        return
+    first = entries[0].strategy.record
+    if known is None:
+        # Searching a long log is slow, and every ruling leaves a trace in the state.
+        is_amended = blob_digest(rules.encode()) != snapshot.record(season.record).statement.body["rules"]
+        is_ruled = is_amended or season.retired or season.no_awards or any(each.ruled_out for each in entries)
+        known = list(mentioning(snapshot, events.Ruling.kind, season.name, start=first)) if is_ruled else []
+    for record in known:
+        kind, body = record.statement.kind, record.statement.body
+        if kind == events.Ruling.kind and body["season"] == season.name and record.number > first:
+            says = f"A ruling may have changed the result. Record {record.number}: {sentence(record)}"
+            yield Caution("ruling", season.name, (), (record.number,), says)
+
+
+def _side_data(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[Caution]:
+    coded = tuple(entry.name for entry in snapshot.state.entries(season.name) if entry.runs)
+    if told := {
+        run.entry: index for index, run, trace in season_traces(snapshot, season.name) if trace.calls
+    }:
+        says = (
+            f"The operator chose the answers that {listed(told)} got from a model, and knew the prices by "
+            "then."
+        )
+        yield Caution("side-data", season.name, tuple(told), tuple(told.values()), says)
+    if coded and rules.code.mask and not rules.held_out:
+        says = (
+            f"The masked names that code sees in season {season.name} follow from the operator's prices, so "
+            "they "
+            "could carry a hint."
+        )
+        yield Caution("side-data", season.name, coded, (season.record,), says)
+
+
+def rule_cautions(snapshot: Snapshot, shown: SignedBoard, yardstick: Yardstick) -> list[Caution]:
+    """Those that it takes a second scoring to find, on the operator's own prices."""
+    if not (shown.through_round and shown.rows):
+        return []
+    given = input_of(snapshot, shown)
+    rescorer = Rescorer(
+        given, shown.scorer, lambda suffix: snapshot.archive.score_cache(shown.season + suffix)
+    )
+    fair = variants(given, yardstick)
+    # Other gates can flatter only a row that is eligible, and most boards have none.
+    if all(each.given.terms == given.terms for each in fair) and all(
+        row.verdict != "eligible" for row in shown.rows
+    ):
+        return []
+    return compare_rules(snapshot.state, shown.season, rescorer, fair, yardstick)
+
+
+def compare_rules(
+    state: State, name: str, rescorer: Rescorer, fair: Sequence[Variant], yardstick: Yardstick
+) -> list[Caution]:
+    rows, margin = rescorer.score(rescorer.given), yardstick.margin(rescorer.given)
+    boards = [{row.entry: row for row in rescorer.score(each.given)} for each in fair]
+    flattered: dict[int, list[Row]] = {}
+    eligible = []
+    for row in rows:
+        worse = [
+            (merit(own[row.entry]), place)
+            for place, own in enumerate(boards)
+            if is_flattered(row, own[row.entry], margin)
+        ]
+        if worse:
+            flattered.setdefault(min(worse)[1], []).append(row)
+        elif row.verdict == "eligible":
+            eligible.append(row.entry)
+    found, record = [], state.season(name)[0].record
+    for place, group in flattered.items():
+        names, first = tuple(row.entry for row in group), group[0]
+        says = (
+            f"The rules of season {name} flatter {listed(names)}: {'; '.join(fair[place].differences)}. "
+            f"By those rules, {first.entry} is {describe(first)}. By the plain {yardstick.preset} preset, "
+            "it is "
+            f"{describe(boards[place][first.entry])}."
+        )
+        found.append(Caution("flattering-rules", name, names, (record,), says))
+    return [*found, *(_other_trials(state, name, eligible, rescorer, fair[0].given) if eligible else ())]
+
+
+def _other_trials(
+    state: State, name: str, eligible: list[str], rescorer: Rescorer, given: SeasonInput
+) -> Iterator[Caution]:
+    rounds = state.season(name)[1].rounds
+    others = [
+        season
+        for season, its in map(state.season, state.league.seasons)
+        if season.name != name
+        and its.rounds
+        and its.rounds[0].start < rounds[-1].end
+        and rounds[0].start < its.rounds[-1].end
+    ]
+    if not (rivals := [entry for season in others for entry in state.entries(season.name)]):
+        return
+    # An entry's own trials hold its entrant's earlier entries already.
+    known = Counter(
+        own.name
+        for own in (state.entry(name, each) for each in eligible)
+        for other in rivals
+        if other.entrant == own.entrant and other.strategy.record < own.strategy.record
+    )
+    entries = [each._replace(trials=each.trials + len(rivals) - known[each.name]) for each in given.entries]
+    rows = rescorer.score(replace(given, entries=entries))
+    if lucky := tuple(row.entry for row in rows if row.entry in eligible and row.verdict != "eligible"):
+        says = (
+            f"{counted(len(rivals), 'more entry', 'more entries')} ran at the same time as season {name}, in "
+            f"{listed([season.name for season in others])}. With those counted as tries, {listed(lucky)} "
+            "could be luck."
+        )
+        yield Caution("other-trials", name, lucky, tuple(season.record for season in others), says)

@@ -1,0 +1,117 @@
+"""Entries that continue one another, and whether the evidence that they carry on can be relied upon."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from league.protocol import calendar
+from league.protocol.boards import SignedBoard
+from league.protocol.projection import played, season_input, standing_log_e
+from league.protocol.state import Entry, Season, State
+from league.protocol.values import show_rounds
+from league.reader.replay import Snapshot
+from league.views.caution import Caution
+from scoring.v1.board import FIGURE_LIMIT
+from scoring.v1.inputs import SeasonInput
+
+
+def predecessors(state: State, entry: Entry) -> Iterator[Entry]:
+    """The entries whose evidence this one carries, latest first."""
+    while entry.continues:
+        yield (entry := state.entry(*entry.continues))
+
+
+def latest_board(snapshot: Snapshot, season: Season) -> SignedBoard | None:
+    return snapshot.archive.board(season.board.digest) if season.board else None
+
+
+def is_stale(season: Season, signed: SignedBoard) -> bool:
+    """Whether a correction or a ruling since the season's latest board has changed what it would be."""
+    restated = season.board is not None and season.restates == season.board.digest
+    return restated or season.no_awards != signed.no_awards
+
+
+def input_of(snapshot: Snapshot, shown: SignedBoard) -> SeasonInput:
+    """What the scorer would be given now, for the rounds and the entries of this board."""
+    given = season_input(snapshot.state, shown.season, snapshot.head.time, snapshot.archive)
+    names, through = {row.entry for row in shown.rows}, shown.through_round
+    entries = [
+        entry._replace(unknown=tuple(number for number in entry.unknown if number <= through))
+        for entry in given.entries
+        if entry.name in names
+    ]
+    return replace(given, rounds=given.rounds[:through], entries=entries, final=shown.final)
+
+
+def broken_chains(snapshot: Snapshot) -> dict[tuple[str, str], Caution]:
+    """By season and name, each entry whose e-value rests on a stale board or leaves out rounds."""
+    state = snapshot.state
+    broken: dict[tuple[str, str], Caution] = {}
+    entries = (entry for name in state.league.seasons for entry in state.entries(name) if entry.continues)
+    outdated: dict[str, set[str]] = {}
+    for entry in sorted(entries, key=lambda each: each.strategy.record):
+        assert entry.continues
+        earlier, key = state.entry(*entry.continues), (entry.season, entry.name)
+        if entry.continues in broken:
+            broken[key] = replace(broken[entry.continues], season=entry.season, entries=(entry.name,))
+        elif flaw := _flaw(snapshot, entry, earlier, outdated):
+            says = (
+                f"Entry {entry.name} of {entry.season} carries on its evidence from season "
+                f"{earlier.season}, {flaw}."
+            )
+            board = state.season(earlier.season)[0].board
+            records = (entry.strategy.record, *([board.record] if board else []))
+            broken[key] = Caution("broken-chain", entry.season, (entry.name,), tuple(sorted(records)), says)
+    return broken
+
+
+def _flaw(snapshot: Snapshot, entry: Entry, earlier: Entry, outdated: dict[str, set[str]]) -> str | None:
+    (later, _), (season, rules) = map(snapshot.state.season, (entry.season, earlier.season))
+    signed, carrying = latest_board(snapshot, season), latest_board(snapshot, later)
+    if carrying is None or not carrying.through_round:
+        return None
+    # A cancellation stops the rounds whose deadlines are still ahead. The others had been decided.
+    ended = season.released_at if season.no_awards == "cancelled" else rules.rounds[-1].end
+    decided = (n for n in played(earlier, len(rules.rounds)) if calendar.deadline(rules, n) <= ended)
+    if unscored := [n for n in decided if signed is None or n > signed.through_round]:
+        return f"where {show_rounds(unscored)} had been decided and no board scores it. A loss may be hidden"
+    if signed and is_stale(season, signed):
+        return "whose board was signed before a correction or ruling"
+    if season.board and later.board and season.board.record > later.board.record:
+        if later.name not in outdated:
+            outdated[later.name] = _overstated(snapshot, carrying)
+        if entry.name in outdated[later.name]:
+            return "from a board that has since been replaced by a worse one"
+    return None
+
+
+def _overstated(snapshot: Snapshot, signed: SignedBoard) -> set[str]:
+    from scoring.scorers import SCORERS
+
+    now = {
+        row.entry: row.figures["log_e_value"] or 0
+        for row in SCORERS[signed.scorer](input_of(snapshot, signed))
+    }
+    return {row.entry for row in signed.rows if (row.figures["log_e_value"] or 0) > now[row.entry]}
+
+
+def discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
+    """e-BH over every chain of entries that the league ever started, each at its latest e-value.
+
+    A broken chain counts as an e-value of 0.
+    """
+    from scoring.v1.evalue import e_bh
+
+    log_e: dict[tuple[str, str], int] = {}
+    links: dict[tuple[str, str], tuple[str, str] | None] = {}
+    for name in snapshot.state.league.seasons:
+        season, _ = snapshot.state.season(name)
+        board = shown if name == shown.season else latest_board(snapshot, season)
+        log_e |= {(name, row.entry): standing_log_e(season, row) for row in (board.rows if board else ())}
+        links |= {(name, entry.name): entry.continues for entry in snapshot.state.entries(name)}
+    # A successor that is on no board yet has carried nothing over, so its chain still ends before it.
+    ends = [key for key, earlier in links.items() if earlier is None or key in log_e]
+    continued, broken = {links[key] for key in ends}, broken_chains(snapshot)
+    ends = [key for key in ends if key not in continued]
+    values = [-FIGURE_LIMIT if key in broken else log_e.get(key, -FIGURE_LIMIT) for key in ends]
+    marked = zip(ends, e_bh(values) if ends else (), strict=True)
+    return {entry for (season, entry), mark in marked if mark and season == shown.season}

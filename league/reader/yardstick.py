@@ -1,0 +1,116 @@
+"""The rules that a reader holds a season to, in place of those that its operator chose.
+
+An operator picks the gates, the benchmark, the gap rule, the bars a year and the cash rate. Each can make
+luck look like skill. So the season is scored again with the reader's own, and the two boards are compared.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from league.config.times import DAY
+from league.protocol.bars import joined_times
+from league.tables.bar_rate import YEAR, bars_a_year
+from scoring.v1.board import FIGURE_SCALE, Row
+from scoring.v1.inputs import SeasonInput
+from scoring.v1.presets import PRESETS, resolve
+from scoring.words import departures
+
+DEFAULT_PRESET = "standard"
+TOLERANCE = 0.0025
+"""Of equity, for each year or part of one, by which two total returns may differ."""
+FIGURE_TOLERANCE = 0.1
+"""By which two Sharpe ratios, or two log e-values, may differ."""
+
+_SAME_RATE = 0.05
+"""Bars a year that differ by this share are one convention or another, such as 252 and 260."""
+_STRONG_LOG_E = math.log(20)
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    preset: str = DEFAULT_PRESET
+    cash_rate: float | None = None
+    """None tries both the season's rate and 0, and a row must stand up to each."""
+    tolerance: float = TOLERANCE
+
+    def margin(self, given: SeasonInput) -> float:
+        """The share of equity by which total returns over these rounds may differ."""
+        span = given.rounds[-1].times[-1] - given.rounds[0].times[0]
+        return self.tolerance * max(math.ceil((span - DAY) / YEAR), 1)
+
+
+class Variant(NamedTuple):
+    """A season under the reader's rules, and each way in which the operator's differ from them."""
+
+    given: SeasonInput
+    differences: tuple[str, ...]
+
+
+def variants(given: SeasonInput, yardstick: Yardstick) -> list[Variant]:
+    terms, judging = given.terms, resolve(yardstick.preset)
+    usual: Any = PRESETS[yardstick.preset].season
+    shared = list(departures(given.judging, yardstick.preset))
+    if terms.benchmark != usual["benchmark"]:
+        shared.append("there is no benchmark" if terms.benchmark == "none" else "the benchmark is its own")
+    if terms.gaps != usual["gaps"]:
+        shared.append(
+            "an order fills at a stale price" if terms.gaps == "carry" else "orders wait for a price"
+        )
+    year = shown_rate(joined_times(given.rounds), terms.periods_per_year)
+    if year != terms.periods_per_year:
+        shared.append(f"it counts {terms.periods_per_year:,g} bars a year, where the dates show {year:,g}")
+    found = []
+    for rate in dict.fromkeys(
+        (terms.cash_rate, 0.0) if yardstick.cash_rate is None else (yardstick.cash_rate,)
+    ):
+        own = replace(
+            terms, benchmark=usual["benchmark"], gaps=usual["gaps"], periods_per_year=year, cash_rate=rate
+        )
+        cash = [] if rate == terms.cash_rate else [f"its cash rate is {terms.cash_rate:.2%}, not {rate:.2%}"]
+        found.append(Variant(replace(given, terms=own, judging=judging), (*shared, *cash)))
+    return found
+
+
+def shown_rate(times: Sequence[int], claimed: float) -> float:
+    """The bars a year that these times show. It is `claimed` if that is a fair way to count them."""
+    if len(times) < 2:
+        return claimed
+    usual = bars_a_year(np.array(times, "datetime64[s]"))[0]
+    counted = (len(times) - 1) * YEAR / (times[-1] - times[0])
+    return claimed if any(abs(claimed / rate - 1) <= _SAME_RATE for rate in (usual, counted)) else usual
+
+
+def figure(row: Row, name: str) -> float:
+    """NaN where it is undefined."""
+    value = row.figures.get(name)
+    return math.nan if value is None else value / FIGURE_SCALE
+
+
+def gain_over(row: Row, other: Row) -> float:
+    """How much more equity `row` ends with, as a share of the other's."""
+    one, two = (1 + figure(each, "total_return") for each in (row, other))
+    return (one - two) / max(two, 1 / FIGURE_SCALE)
+
+
+def is_flattered(row: Row, fair: Row, margin: float) -> bool:
+    """Whether `row` looks better than `fair`, beyond tolerance."""
+    log_e = figure(row, "log_e_value")
+    return (
+        (row.verdict == "eligible" and fair.verdict != "eligible")
+        or gain_over(row, fair) > margin
+        or figure(row, "sharpe") > figure(fair, "sharpe") + FIGURE_TOLERANCE
+        or log_e > max(figure(fair, "log_e_value") + FIGURE_TOLERANCE, _STRONG_LOG_E)
+    )
+
+
+def describe(row: Row) -> str:
+    sharpe = "no Sharpe ratio" if math.isnan(value := figure(row, "sharpe")) else f"Sharpe {value:.2f}"
+    return f"{row.verdict} ({figure(row, 'total_return'):+.1%}, {sharpe})"
+
+
+def merit(row: Row) -> tuple[bool, float]:
+    return row.verdict == "eligible", figure(row, "total_return")

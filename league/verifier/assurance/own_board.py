@@ -1,0 +1,174 @@
+"""Scores a season again on the verifier's prices, and holds the signed board to the result.
+
+First the season keeps its own rules, so that any difference is one of prices. Then her rules replace the
+operator's, so that any further difference is one of rules.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from league.protocol.boards import SignedBoard
+from league.protocol.values import listed
+from league.reader.cautions import Rescorer, compare_rules
+from league.reader.chains import discoveries
+from league.reader.replay import Snapshot
+from league.reader.standings import standings
+from league.reader.yardstick import (
+    FIGURE_TOLERANCE,
+    Variant,
+    Yardstick,
+    describe,
+    figure,
+    gain_over,
+    is_flattered,
+    merit,
+    variants,
+)
+from league.verifier.assurance.answer import Contradiction, Findings
+from league.verifier.assurance.own_prices import OTHER_FREQUENCY, OwnPrices
+from league.views.board import Board
+from scoring.scorers import Memo
+from scoring.v1.board import Row
+from scoring.v1.inputs import SeasonInput
+
+_FEW_BARS = 40
+"""On fewer, two vendors' last digits can move a Sharpe ratio by more than its tolerance."""
+
+
+@dataclass
+class OwnBoard:
+    log: Snapshot
+    signed: SignedBoard
+    judged: Collection[str]
+    prices: OwnPrices
+    yardstick: Yardstick
+    prices_differ: bool
+    """Whether the price-by-price check has found a price that is not hers."""
+    found: Findings
+    notes: list[str]
+
+    def score(self, given: SeasonInput) -> Board:
+        """`given` is what the board was signed from, with any code's decisions made again."""
+        rescorer = self._rescorer(self.prices.lay_out(given))
+        self._compare(rescorer, given)
+        fair = self._fair(rescorer.given)
+        cautions = compare_rules(self.log.state, self.signed.season, rescorer, fair, self.yardstick)
+        self.found.cautions += cautions
+        # Of two cash rates, she is shown the one that is worse for the leading row.
+        leader = next(row.entry for row in self.signed.rows if row.entry in self.judged)
+        boards = [(rescorer.score(each.given), each.given.judging) for each in fair]
+        rows, judging = min(boards, key=lambda each: merit(next(r for r in each[0] if r.entry == leader)))
+        return standings(self.log, self.signed._replace(rows=rows), judging=judging)
+
+    def _rescorer(self, given: SeasonInput) -> Rescorer:
+        return Rescorer(given, self.signed.scorer, cache(lambda _: Memo()))
+
+    def _fair(self, given: SeasonInput) -> list[Variant]:
+        if (history := self.prices.longer_history) is None:
+            return variants(given, self.yardstick)
+        short = "it gave the scorer fewer bars from before round 1 than you have"
+        return [
+            Variant(replace(each.given, history=history), (*each.differences, short))
+            for each in variants(given, self.yardstick)
+        ]
+
+    def _compare(self, rescorer: Rescorer, given: SeasonInput) -> None:
+        rows, margin = rescorer.score(rescorer.given), self.yardstick.margin(rescorer.given)
+        if self.prices.holes:
+            self.found.need("prices", "--prices", self.prices.holes)
+        apart = self._apart(rows, margin)
+        if (apart or any(self._shifts(rows))) and self.prices.unchecked:
+            charged = self._rescorer(self.prices.lay_out(given, with_unchecked=True))
+            if not self._apart(with_columns := charged.score(charged.given), margin):
+                self._weigh_unchecked(with_columns, rows, margin)
+                rows, apart = with_columns, []
+        if apart:
+            self._report(apart, margin)
+        elif shift := next(self._shifts(rows), None):
+            says = f"On your prices the returns of season {self.signed.season} agree, but {shift}."
+            self.found.need("agreement", "--prices", says)
+
+    def _pairs(self, rows: Sequence[Row], others: Sequence[Row]) -> list[tuple[Row, Row]]:
+        by_name = {row.entry: row for row in others}
+        return [(row, by_name[row.entry]) for row in rows if row.entry in self.judged]
+
+    def _apart(self, rows: Sequence[Row], margin: float) -> list[tuple[Row, Row]]:
+        pairs = self._pairs(self.signed.rows, rows)
+        return [pair for pair in pairs if abs(gain_over(*pair)) > margin or _differ(*pair, "sharpe")]
+
+    def _shifts(self, rows: Sequence[Row]) -> Iterator[str]:
+        """What differs although the returns agree."""
+        yield from self._other_standing(self.signed.rows, rows)
+        for signed, own in self._pairs(self.signed.rows, rows):
+            if _differ(signed, own, "log_e_value"):
+                yield (
+                    f"the log e-value of {own.entry} is {figure(own, 'log_e_value'):.2f}, not "
+                    f"{figure(signed, 'log_e_value'):.2f}. It also rests on the 60 bars before round 1, so "
+                    "include those"
+                )
+
+    def _other_standing(self, rows: Sequence[Row], others: Sequence[Row]) -> Iterator[str]:
+        marks = [discoveries(self.log, self.signed._replace(rows=tuple(each))) for each in (rows, others)]
+        for row, own in self._pairs(rows, others):
+            if row.verdict != own.verdict:
+                yield f"{own.entry} is {own.verdict}, not {row.verdict}"
+            elif row.position != own.position:
+                yield f"{own.entry} is in position {own.position}, not {row.position}"
+            elif (row.entry in marks[0]) != (row.entry in marks[1]):
+                yield f"the e-value of {own.entry} is {'a' if row.entry in marks[1] else 'no'} discovery"
+
+    def _weigh_unchecked(self, with_columns: Sequence[Row], without: Sequence[Row], margin: float) -> None:
+        """The operator's carry and spreads count only where they cost a row, and move nobody up."""
+        what, season = " and ".join(self.prices.unchecked), self.signed.season
+        helped = [pair for pair in self._pairs(with_columns, without) if is_flattered(*pair, margin)]
+        effect = next(self._other_standing(with_columns, without), None)
+        if helped:
+            effect = f"{helped[0][1].entry} is {describe(helped[0][1])}, not {describe(helped[0][0])}"
+        if effect:
+            says = (
+                f"The board of season {season} rests on the operator's {what}, which your prices lack. "
+                "Without it, "
+                f"{effect}. Give total-return prices, or prices with that column."
+            )
+            self.found.need(next(iter(self.prices.unchecked)), "--prices", says)
+        else:
+            self.notes.append(
+                f"The signed figures are lower for the operator's {what}, which you could not check."
+            )
+
+    def _report(self, apart: list[tuple[Row, Row]], margin: float) -> None:
+        signed, own = max(apart, key=lambda pair: abs(gain_over(*pair)))
+        names, season = tuple(row.entry for row, _ in apart), self.log.state.season(self.signed.season)[0]
+        says = (
+            f"In season {season.name}, {signed.entry} is signed as {describe(signed)}. On your prices it is "
+            f"{describe(own)}."
+        )
+        if others := [name for name in names if name != signed.entry]:
+            says += f" The figures of {listed(others)} differ too."
+        if doubt := self._doubt(signed, own, margin):
+            self.found.need("agreement", "--prices", f"{says} {doubt}")
+        else:
+            assert season.board
+            self.found.contradictions.append(
+                Contradiction("figures", season.name, names, (season.board.record,), says)
+            )
+
+    def _doubt(self, signed: Row, own: Row, margin: float) -> str | None:
+        """Why a difference may be nobody's lie."""
+        if abs(gain_over(signed, own)) <= margin:
+            if max(signed.bars, own.bars) > OTHER_FREQUENCY * min(signed.bars, own.bars):
+                return f"Yours have {own.bars:,} bars, where the operator released {signed.bars:,}."
+            if signed.bars < _FEW_BARS:
+                return "On so few bars, the last digits of a price can do that."
+        if self.prices.holes and not self.prices_differ:
+            return "That may come from the prices that you lack."
+        if self.prices.is_coarse and not self.prices_differ:
+            return "Yours are rounded too coarsely to tell. Give more digits."
+        return None
+
+
+def _differ(one: Row, other: Row, name: str) -> bool:
+    first, second = figure(one, name), figure(other, name)
+    return math.isnan(first) != math.isnan(second) or abs(first - second) > FIGURE_TOLERANCE

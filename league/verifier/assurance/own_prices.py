@@ -1,0 +1,265 @@
+"""A verifier's prices, laid out as a season's rounds.
+
+Rounds are cut from her bars, so the operator cannot choose which bars count. Daily bars match by date. Where
+she lacks a price that the operator released, the operator's return stands in, and that is noted as a hole.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cache
+from itertools import groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from league.config.times import DAY, Close, parse_close
+from league.protocol.bars import joined, joined_times, part
+from league.protocol.prices import boundary_row
+from league.protocol.rules.data import not_held
+from league.protocol.season import Rules
+from league.protocol.state import Season
+from league.protocol.values import as_datetime, counted, show_time
+from league.reader.yardstick import shown_rate
+from league.tables.season_prices import instants_of, on_clock
+from league.tables.types import PriceTable
+from league.tables.warnings import half_step
+from league.verifier.assurance.inputs import Closes
+from ledger.limits import MAX_TIME
+from scoring.v1.exact import Bools, Floats
+from scoring.v1.inputs import Bars, SeasonInput
+from scoring.v1.risk import WINDOW
+
+OTHER_FREQUENCY = 1.5
+"""Tables whose counts of bars differ by this factor are not of the same bars."""
+_DAILY = 0.8 * DAY
+_COARSE = 0.1
+"""Rounding that is this share of a bar's usual move can shift a Sharpe ratio."""
+_RATES = ("carry", "spread")
+
+Times = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class OwnPrices:
+    table: Bars
+    bounds: list[int]
+    """The row on which each round starts, and then the row on which the last one ends."""
+    retired: list[tuple[int, ...]]
+    """Per round, the assets that cannot be held."""
+    history: int
+    """The row at which the operator's bars before round 1 begin."""
+    fixed: Floats
+    """Rounds by assets: when the price at which the round trades was really fixed.
+
+    NaN if she does not say, and infinity if there was no price, so that an order had to wait.
+    """
+    unchecked: dict[str, Floats]
+    """The operator's carry and spreads, where she has none."""
+    holes: str | None
+    is_coarse: bool
+    notes: list[str]
+
+    def lay_out(self, given: SeasonInput, *, with_unchecked: bool = False) -> SeasonInput:
+        table = self.table
+        if with_unchecked:
+            table = replace(table, id=b"unchecked", columns={**table.columns, **self.unchecked})
+        spans = zip(self.bounds, self.bounds[1:], self.retired, strict=False)
+        rounds = [part(table, start, end, retired) for start, end, retired in spans]
+        return replace(given, history=part(table, self.history, self.bounds[0]), rounds=rounds)
+
+    def for_code(self, warmup: int) -> tuple[list[Bars], list[int]]:
+        """As spans and the rows of their rounds. The history is all hers, so that its length is no hint."""
+        first = max(self.bounds[0] - max(WINDOW, warmup), 0)
+        spans, start = [], first
+        for retired, together in groupby(
+            zip(self.retired, self.bounds[1:], strict=True), lambda each: each[0]
+        ):
+            *_, (_, end) = together
+            spans.append(part(self.table, start, end, retired))
+            start = end
+        return spans, [row - first for row in self.bounds]
+
+    @property
+    def longer_history(self) -> Bars | None:
+        """All the earlier bars that the scorer can use, if the operator gave it fewer."""
+        first = max(self.bounds[0] - WINDOW, 0)
+        return part(self.table, first, self.bounds[0]) if first < self.history else None
+
+
+def own_prices(
+    raw: PriceTable, closes: Closes, season: Season, rules: Rules, given: SeasonInput
+) -> OwnPrices:
+    """`given` holds the operator's prices, for at least one round."""
+    assert given.history is not None
+    close, assets = parse_close(rules.close), len(rules.assets)
+    marks = [rules.rounds[0].start, *(each.end for each in rules.rounds[: len(given.rounds)])]
+    table, own_times, real = _on_season_clock(raw, closes, close, rules, marks)
+    spans = [given.history, *given.rounds]
+    theirs, their_times = joined(spans, assets), _by_date(joined_times(spans), close, marks)
+
+    kept = np.flatnonzero(own_times <= max(their_times[-1], _at_or_after(own_times, marks[-1])))
+    if _has_a_bar_a_round(given, own_times[kept], marks):
+        boundaries = [_at_or_after(own_times, mark) for mark in marks]
+        kept = kept[np.isin(own_times[kept], [*their_times, *boundaries])]
+    # Bars before round 1 only size the risk. The operator's cannot be checked, so hers alone are used.
+    scored = their_times >= min(their_times[len(given.history.times) - 1], marks[0])
+    times = np.union1d(own_times[kept], their_times[scored])
+    bounds = [min(boundary_row(times.tolist(), mark), len(times) - 1) for mark in marks]
+
+    def hers(values: Floats | None) -> Floats:
+        return _placed(values, kept, own_times, times, assets)
+
+    def operators(name: str) -> Floats:
+        return _placed(theirs.get(name), np.flatnonzero(scored), their_times, times, assets)
+
+    own, other = hers(np.where(table.close > 0, table.close, np.nan)), operators("close")
+    filled = np.where(np.isnan(own), other * _carried(own / other), own)
+    retired = [
+        not_held(season, number, (~np.isnan(filled[start : end + 1])).tolist())
+        for number, (start, end) in enumerate(pairwise(bounds), 1)
+    ]
+    lacking = np.isnan(own) & ~np.isnan(other) & _live(bounds, retired, own.shape)
+    columns = {
+        name: hers(values) for name, values in table.columns.items() if name != "spread" or name in theirs
+    }
+    if rules.fill == "open":
+        opens = hers(table.columns.get("open"))
+        lacking |= np.isnan(opens) & ~np.isnan(operators("open")) & _live(bounds, retired, own.shape)
+        columns["open"] = np.where(np.isnan(opens), filled * operators("open") / other, opens)
+    unchecked = {
+        name: np.where(np.isnan(known := hers(table.columns.get(name))), operators(name), known)
+        for name in _RATES
+        if (~np.isnan(operators(name)) & np.isnan(hers(table.columns.get(name)))).any()
+    }
+    fixed = hers(real)
+    return OwnPrices(
+        Bars(b"own", times.tolist(), filled, np.full(assets, np.nan), columns),
+        bounds,
+        retired,
+        min(bisect_left(times.tolist(), their_times[0]), bounds[0]),
+        np.where(np.isnan(filled), fixed + np.inf, fixed)[bounds[:-1]],
+        unchecked,
+        _holes(lacking, times, rules),
+        _is_coarse(own[bounds[0] :]),
+        list(_after_retirement(table, own_times, season, rules, times[bounds], retired)),
+    )
+
+
+def _on_season_clock(
+    raw: PriceTable, closes: Closes, close: Close, rules: Rules, marks: list[int]
+) -> tuple[PriceTable, Times, Floats]:
+    """Her table, the season's time for each of its bars, and when each price was really fixed."""
+    # The zone of times that name none must be hers too, or the operator would choose it.
+    table = on_clock(raw, closes.usual if raw.clock == "local" and closes.usual else close)
+    instants = instants_of(table)
+    is_daily = raw.clock == "date" or _is_daily(instants)
+    days = [_nearest_close(time, close)[0] for time in instants] if is_daily else []
+    has_instants = raw.clock == "utc" or (raw.clock == "local" and closes.usual is not None)
+
+    @cache
+    def fixed_at(own: Close | None) -> list[float]:
+        if own and is_daily:
+            return [own.on(day) for day in days]
+        return [time if has_instants else np.nan for time in instants]
+
+    real = np.array([fixed_at(own) for own in closes.of(rules)], dtype=np.float64).T
+    return table, _by_date(instants, close, marks), real
+
+
+def _is_daily(times: Sequence[int]) -> bool:
+    return len(times) > 1 and bool(np.median(np.diff(times)) >= _DAILY)
+
+
+def _nearest_close(time: int, close: Close) -> tuple[date, int]:
+    time = min(max(time, 3 * DAY), MAX_TIME - 3 * DAY)  # So that the days on either side exist.
+    local = (as_datetime(time) + timedelta(hours=12) - close.after_midnight).astimezone(close.zone)
+    return local.date(), close.on(local.date())
+
+
+def _by_date(times: Sequence[int], close: Close, marks: list[int]) -> Times:
+    """Daily bars move to the nearest of the season's closes, if its rounds run from close to close."""
+    if _is_daily(times) and all(_nearest_close(mark, close)[1] == mark for mark in marks):
+        times = [_nearest_close(time, close)[1] for time in times]
+    return np.array(times, dtype=np.int64)
+
+
+def _at_or_after(times: Times, mark: int) -> int:
+    """The bar on which a boundary falls, or the boundary itself past the last."""
+    row = int(np.searchsorted(times, mark))
+    return int(times[row]) if row < len(times) else mark
+
+
+def _has_a_bar_a_round(given: SeasonInput, own_times: Times, marks: list[int]) -> bool:
+    """Whether the season was opened for one bar a round, such as a weekly one, and her bars are shorter."""
+    claimed = given.terms.periods_per_year
+    own_rate = shown_rate(np.unique(own_times[own_times >= marks[0]]).tolist(), claimed)
+    return all(len(bars.times) <= 2 for bars in given.rounds) and own_rate > OTHER_FREQUENCY * claimed
+
+
+def _placed(values: Floats | None, rows: NDArray[np.intp], at: Times, times: Times, assets: int) -> Floats:
+    """These rows of a table, whose times are `at`, in a table of all `times`."""
+    table = np.full((len(times), assets), np.nan)
+    if values is not None:
+        table[np.searchsorted(times, at[rows])] = values[rows]
+    return table
+
+
+def _carried(factors: Floats) -> Floats:
+    """Each column's last known value, or its first before that, or else 1."""
+    known = ~np.isnan(factors)
+    latest = np.maximum.accumulate(np.where(known, np.arange(len(factors))[:, None], known.argmax(axis=0)))
+    return np.nan_to_num(np.take_along_axis(factors, latest, axis=0), nan=1.0)
+
+
+def _live(bounds: list[int], retired: list[tuple[int, ...]], shape: tuple[int, ...]) -> Bools:
+    live = np.zeros(shape, dtype=bool)
+    for start, end, gone in zip(bounds, bounds[1:], retired, strict=False):
+        live[start : end + 1] |= ~np.isin(np.arange(shape[1]), gone)
+    return live
+
+
+def _holes(lacking: Bools, times: Times, rules: Rules) -> str | None:
+    if not lacking.any():
+        return None
+    (row, asset), *_, (last, _) = np.argwhere(lacking)[[0, -1]]
+    what = "prices and opens" if rules.fill == "open" else "prices"
+    until = f", and the last at {show_time(int(times[last]))}" if last > row else ""
+    return (
+        f"Yours lack {counted(int(lacking.sum()), 'of the', 'of the')} {what} that {rules.name} was scored "
+        "on. "
+        f"The first is {rules.assets[asset]} at {show_time(int(times[row]))}{until}."
+    )
+
+
+def _is_coarse(close: Floats) -> bool:
+    prices = (column[~np.isnan(column)] for column in close.T)
+    return any(
+        half_step(each) / np.median(each) > _COARSE * np.diff(np.log(each)).std() > 0
+        for each in prices
+        if len(each) > 2
+    )
+
+
+def _after_retirement(
+    table: PriceTable,
+    times: Times,
+    season: Season,
+    rules: Rules,
+    bounds: Times,
+    retired: list[tuple[int, ...]],
+) -> Iterator[str]:
+    """A retired asset is sold at its last price. Her prices may show what it was worth by then."""
+    for place, _ in season.retired:
+        held = next((number for number, gone in enumerate(retired) if place in gone), len(retired))
+        priced, since = table.close[:, place] > 0, int(bounds[held])
+        last, later = np.flatnonzero(priced & (times <= since)), np.flatnonzero(priced & (times > since))
+        if len(last) and len(later) and times[last[-1]] < since:
+            move = table.close[later[0], place] / table.close[last[-1], place] - 1
+            yield (
+                f"{rules.assets[place]} was retired at its price of {show_time(int(times[last[-1]]))}. Your "
+                "next "
+                f"price for it, of {show_time(int(times[later[0]]))}, is {move:+.1%} from that, and no "
+                "board counts the move."
+            )
