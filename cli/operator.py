@@ -188,6 +188,9 @@ def key_show(
         str | None, Argument(metavar="LEAGUE", help="A league, for the key's history in it.")
     ] = None,
     own: OwnKey = None,
+    challenge: Annotated[
+        str | None, Option(metavar="TEXT", help="Sign these words, to prove that you hold the entrant's key.")
+    ] = None,
 ) -> "league.Outcome":
-    """Show what is public of a key, and its history."""
-    return league.key_show(place, key=own)
+    """Show what is public of a key, and its history. Or prove that you hold it."""
+    return league.key_show(place, key=own, challenge=challenge)

@@ -73,6 +73,12 @@ def verify(
     accept: Annotated[
         list[int] | None, Option(metavar="INDEX", help="A ruling that you have read, and find fair.")
     ] = None,
+    challenge: Annotated[
+        str | None, Option(metavar="TEXT", help="Words that you asked the owner of --entry to sign.")
+    ] = None,
+    signed: Annotated[
+        str | None, Option(metavar="PROOF", help="The proof that her `key show` printed, or a file of it.")
+    ] = None,
     *,
     reading: "league.Reading",
 ) -> "league.Verification":
@@ -96,6 +102,8 @@ def verify(
         preset=preset,
         tolerance=tolerance,
         accept=accept or (),
+        challenge=challenge,
+        signed=signed,
         reading=reading,
     )
 

@@ -11,6 +11,7 @@ from league.config.keys import Keys, is_locked, new_keys, next_key_path, read_ke
 from league.config.paths import File
 from league.config.times import When
 from league.entrant.dispatch import run_action
+from league.entrant.holding import prove_holding
 from league.entrant.identity import entrant_of
 from league.entrant.keygen import card
 from league.entrant.sealing import escrow_key
@@ -151,21 +152,31 @@ def key_finish(folder: Location) -> Outcome:
         return Outcome(f"The handover is over: the old key is gone from {path}.")
 
 
-def key_show(league: Location | None = None, *, key: File | None = None) -> Outcome:
-    """Show what is public of a key, and its history in a league. Give either argument, or both.
+def key_show(
+    league: Location | None = None, *, key: File | None = None, challenge: str | None = None
+) -> Outcome:
+    """Show what is public of a key, and its history in a league. Give a league, a key file, or both.
 
     Args:
         league: A league's folder or URL. Alone, it gives the operator's keys.
         key: An entrant's key file.
+        challenge: Words to sign with `key`, which proves to a verifier of `league` that you hold it.
 
     Returns:
         An outcome whose `details` hold the public `key`, a key file's `card`, and a league's list of `keys`.
+        With `challenge`, its message is the proof, and `details` hold that as `signed`.
 
     Raises:
-        BadInput: Neither argument is given, the key cannot be read, or there is no league at that path.
-        Refused: The league does not verify, has another id, or does not know this key.
+        BadInput: An argument is missing, the challenge is empty, the key cannot be read, or there is no
+            league at that path.
+        Refused: The league does not verify, has another id, or does not know this key. A key that is no
+            longer in force cannot answer a challenge.
         Unavailable: The league cannot be fetched.
     """
+    if challenge is not None:
+        if league is None or key is None:
+            raise BadInput("--challenge needs both a league and an entrant's key file, named with --key.")
+        return prove_holding(league, key, challenge)
     if league is None and key is None:
         raise BadInput("name a league, or a key file with --key.")
     lines: list[str] = []

@@ -22,6 +22,7 @@ from league.verifier.assurance.assess import Assessment, Scope, Signings, scope_
 from league.verifier.assurance.inputs import CloseSource, read_closes, read_yardstick
 from league.verifier.finding import Finding
 from league.verifier.history import Contradicted, check_history
+from league.verifier.holder import check_holder, read_claim
 from league.verifier.sightings import Sighting, first_seen, mirrors_among
 from league.verifier.timing.deadlines import Deadlines
 from league.verifier.timing.evidence import weigh
@@ -75,6 +76,8 @@ def verify(
     preset: str | None = None,
     tolerance: float | str | None = None,
     accept: int | Sequence[int] = (),
+    challenge: str | None = None,
+    signed: File | None = None,
     reading: Reading = Reading(),
 ) -> Verification:
     """Check a published league, recompute every board, and say whether the record can be believed.
@@ -103,6 +106,8 @@ def verify(
         preset: The gates, gap rule and benchmark that you judge by, if not those of "standard".
         tolerance: The share of equity a year by which two total returns may differ. By default, 0.25%.
         accept: The indexes of the rulings that you have read, and find fair.
+        challenge: Words that you asked the owner of `entry` to sign, to prove that she holds its key.
+        signed: Her proof, as `key_show` gave it, or a file that holds it.
         reading: Answers to what the `prices` files leave open, such as the order of their dates.
 
     Returns:
@@ -120,6 +125,7 @@ def verify(
         read_yardstick(preset, cash_rate, tolerance),
         mirrors_among(since),
     )
+    claim = read_claim(entry, challenge, signed)
     trusted = choose_policy(policy, require, has_mirror=bool(mirrors))
     asks_timing = bool(trusted or require or mirrors)
     deadlines = Deadlines() if asks_timing or prices is not None else None
@@ -140,6 +146,8 @@ def verify(
             )
         _tell_chains(report, log.state)
         scope = _scope(report, log.state, season, entry)
+        if claim:
+            report.ask("holder", partial(check_holder, log.state, season, claim))
         tables, differing = (
             ({}, ()) if prices is None else _ask_prices(report, log, scope, prices, reading, strict)
         )
