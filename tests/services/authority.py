@@ -1,30 +1,22 @@
-"""A timestamp authority that is `openssl ts`, under a root and an intermediate of its own."""
+"""An RFC 3161 timestamp authority with a clock that tests set, and a root and an intermediate of its own."""
 
-import os
-import subprocess
+import hashlib
+import secrets
 import tempfile
-import threading
+import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tests.outside import program
-from tests.services.certificates import STAMPING, certify
-from tests.services.loopback import serving, tool
+from asn1crypto import cms, tsp, x509
+from cryptography.hazmat.primitives.asymmetric.ec import ECDSA
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding
 
-SETTINGS = """\
-[tsa]
-default_tsa = ours
-[ours]
-serial = serial
-signer_cert = signer.pem
-signer_key = signer.key
-certs = chain.pem
-signer_digest = sha256
-default_policy = 1.2.3.4.1
-digests = sha1, sha256, sha384, sha512
-ess_cert_id_alg = sha256
-"""
+from tests.services.certificates import STAMPING, certify
+from tests.services.loopback import serving
+
+POLICY = "1.2.3.4.1"
 
 
 class Authority:
@@ -34,59 +26,77 @@ class Authority:
     """
 
     def __init__(self, folder, name, time, accuracy, years):
-        self.folder = folder
         self.url = None
         self.time = time
         self.status = None
-        self._openssl = program("openssl")
-        self._lock = threading.Lock()
-        if time is not None:
-            self._clock()  # If libfaketime is missing, say so in the test's own thread.
+        self._accuracy = accuracy
 
         top = certify(f"{name} Root", issues=True, years=years)
         middle = certify(f"{name} Issuer", top, issues=True, usage=STAMPING, years=years)
-        signer = certify(name, middle, usage=STAMPING, years=years)
+        self.chain = (certify(name, middle, usage=STAMPING, years=years), middle, top)
         self.root, self.root_file = top.certificate, folder / "root.pem"
         self.root_file.write_bytes(top.pem)
-        (folder / "chain.pem").write_bytes(middle.pem + top.pem)
-        (folder / "signer.pem").write_bytes(signer.pem)
-        (folder / "signer.key").write_bytes(signer.key_pem)
-        (folder / "serial").write_text("01\n")
-        (folder / "settings").write_text(SETTINGS + (f"accuracy = {accuracy}\n" if accuracy else ""))
 
-    def openssl(self, *arguments, stdin=b"", clock=None):
-        command, env = [self._openssl, *arguments], {**os.environ, **(clock or {})}
-        done = subprocess.run(command, input=stdin, cwd=self.folder, env=env, capture_output=True)
-        assert done.returncode == 0, done.stderr.decode()
-        return done.stdout
-
-    def reply(self, query):
-        with self._lock:
-            (self.folder / "query").write_bytes(query)
-            return self.openssl(
-                "ts", "-reply", "-config", "settings", "-queryfile", "query", clock=self._clock()
-            )
-
-    def stamp(self, data, hash_name="sha256"):
-        """A token made by OpenSSL alone, from query to reply."""
-        return self.reply(self.openssl("ts", "-query", "-cert", f"-{hash_name}", stdin=data))
+    def stamp(self, data, hash_name="sha256", chain=None):
+        """A token about `data`. The first of `chain` signs it, whether or not it is fit to."""
+        digest = hashlib.new(hash_name, data).digest()
+        imprint = {"hash_algorithm": {"algorithm": hash_name}, "hashed_message": digest}
+        return _signed(self._info(imprint, None), chain or self.chain)
 
     def answer(self, _, query):
-        return (self.status, b"") if self.status else (200, self.reply(query))
+        if self.status:
+            return self.status, b""
+        request = tsp.TimeStampReq.load(query, strict=True)
+        return 200, _signed(self._info(request["message_imprint"], request["nonce"].native), self.chain)
 
-    def _clock(self):
-        if self.time is None:
-            return None
-        return {
-            "LD_PRELOAD": str(tool("libfaketime/usr/lib/*/faketime/libfaketime.so.1")),
-            "FAKETIME": f"{datetime.fromtimestamp(self.time, UTC):%Y-%m-%d %H:%M:%S}",
-            "TZ": "UTC",
-        }
+    def _info(self, imprint, nonce):
+        now = int(time.time() if self.time is None else self.time)
+        return tsp.TSTInfo(
+            {
+                "version": "v1",
+                "policy": POLICY,
+                "message_imprint": imprint,
+                "serial_number": secrets.randbits(64),
+                "gen_time": datetime.fromtimestamp(now, UTC),
+                "accuracy": self._accuracy,
+                "nonce": nonce,
+            }
+        )
+
+
+def _signed(info, chain):
+    """The reply that grants `info`, as CMS signed data (RFC 5652) that names its signer (RFC 5816)."""
+    certificates = [x509.Certificate.load(each.certificate.public_bytes(Encoding.DER)) for each in chain]
+    own = certificates[0]
+    attributes = cms.CMSAttributes(
+        [
+            {"type": "content_type", "values": ["tst_info"]},
+            {"type": "message_digest", "values": [hashlib.sha256(info.dump()).digest()]},
+            {"type": "signing_certificate_v2", "values": [{"certs": [{"cert_hash": own.sha256}]}]},
+        ]
+    )
+    signer = {
+        "version": "v1",
+        "sid": {"issuer_and_serial_number": {"issuer": own.issuer, "serial_number": own.serial_number}},
+        "digest_algorithm": {"algorithm": "sha256"},
+        "signed_attrs": attributes,
+        "signature_algorithm": {"algorithm": "sha256_ecdsa"},
+        "signature": chain[0].key.sign(attributes.dump(), ECDSA(SHA256())),
+    }
+    signed = {
+        "version": "v3",
+        "digest_algorithms": [{"algorithm": "sha256"}],
+        "encap_content_info": {"content_type": "tst_info", "content": info},
+        "certificates": certificates,
+        "signer_infos": [signer],
+    }
+    token = {"content_type": "signed_data", "content": signed}
+    return tsp.TimeStampResp({"status": {"status": "granted"}, "time_stamp_token": token}).dump()
 
 
 @contextmanager
 def timestamp_authority(name="Test Authority", time=None, accuracy=None, years=(1990, 2090)):
-    """`accuracy` is in OpenSSL's words, such as `secs:1, millisecs:500`."""
+    """`accuracy` is in the RFC's words, such as `{"seconds": 1, "millis": 500}`."""
     with tempfile.TemporaryDirectory() as folder:
         authority = Authority(Path(folder), name, time, accuracy, years)
         with serving(authority.answer) as authority.url:

@@ -185,13 +185,13 @@ def test_a_cosignature_must_precede_the_start(world, when, level):
 
 @pytest.mark.parametrize(("early", "level"), [(3, "timestamped"), (2, "operator"), (-3_600, "operator")])
 def test_a_timestamp_must_precede_the_start_by_its_accuracy(world, early, level):
-    with timestamp_authority(accuracy="secs:2") as authority:
+    with timestamp_authority(accuracy={"seconds": 2}) as authority:
         use_services(world.folder, authorities=[authority])
         anchor_at(world.folder, start(1) - early * SECOND, authority)
         assert world.timing(policy=trust(world.policy, authorities=[authority]))["level"] == level
 
 
-def test_openssl_stamps_a_season(world, authority, cli):
+def test_an_authority_stamps_a_season(world, authority, cli):
     use_services(world.folder, authorities=[authority])
     for number in range(1, 5):
         world.commit("bob", number)

@@ -16,7 +16,6 @@ from tests.services.loopback import serving
 
 DATA = b"a checkpoint\n"
 WEB = ExtendedKeyUsageOID.SERVER_AUTH
-TST_INFO = "1.2.840.113549.1.9.16.1.4"
 
 
 def new_year(year):
@@ -27,18 +26,6 @@ def new_year(year):
 def authority():
     with timestamp_authority() as authority:
         yield authority
-
-
-def signed_by(authority, signer, *others):
-    """A token about DATA from any signer at all. `openssl ts` itself will sign only with a fit one."""
-    token = parse_token(authority.stamp(DATA)).response.time_stamp_token()
-    info = authority.openssl("cms", "-verify", "-noverify", "-binary", "-inform", "DER", stdin=token)
-    (authority.folder / "any.pem").write_bytes(signer.pem + signer.key_pem)
-    (authority.folder / "others.pem").write_bytes(b"".join(one.pem for one in others))
-    flags = f"-binary -nodetach -outform DER -econtent_type {TST_INFO} -signer any.pem -certfile others.pem"
-    token = authority.openssl("cms", "-sign", *flags.split(), stdin=info)
-    body = bytes.fromhex("3003020100") + token
-    return b"\x30\x82" + len(body).to_bytes(2) + body
 
 
 def test_identrusts_token_verifies_although_its_certificate_has_expired(shared):
@@ -57,14 +44,10 @@ def test_digicerts_unsorted_token_leads_to_the_public_roots_and_to_no_other(shar
         check_signer(token, read_roots(shared / "vectors/identrust-root.der"))
 
 
-def test_a_requested_token_verifies_here_and_in_openssl(authority):
+def test_a_requested_token_verifies(authority):
     before = int(time.time())
     raw = request_token(authority.url, DATA)
     assert before <= check_token(raw, DATA, [authority.root]).time <= time.time()
-    (authority.folder / "token").write_bytes(raw)
-    (authority.folder / "data").write_bytes(DATA)
-    said = authority.openssl("ts", "-verify", "-in", "token", "-data", "data", "-CAfile", "root.pem")
-    assert b"Verification: OK" in said
 
 
 def test_a_valid_token_about_something_else_is_refused(authority):
@@ -100,11 +83,11 @@ def test_a_backdated_token_is_refused():
     ("accuracy", "added"),
     [
         (None, 1),
-        ("secs:60", 61),
-        ("secs:86400", 86401),
-        ("microsecs:1", 2),
-        ("millisecs:500", 2),
-        ("secs:1, millisecs:999, microsecs:999", 3),
+        ({"seconds": 60}, 61),
+        ({"seconds": 86400}, 86401),
+        ({"micros": 1}, 2),
+        ({"millis": 500}, 2),
+        ({"seconds": 1, "millis": 999, "micros": 999}, 3),
     ],
 )
 def test_the_accuracy_and_a_second_are_added(accuracy, added):
@@ -124,9 +107,8 @@ def test_only_a_certificate_for_timestamping_may_sign(authority):
     root = certify("Root", issues=True)
 
     def check(**usage):
-        return check_token(
-            signed_by(authority, certify("One", root, **usage), root), DATA, [root.certificate]
-        )
+        raw = authority.stamp(DATA, chain=[certify("One", root, **usage), root])
+        return check_token(raw, DATA, [root.certificate])
 
     assert check(usage=STAMPING).authority == "One"
     for usage in (None, WEB):
@@ -139,7 +121,7 @@ def test_only_a_certificate_for_timestamping_may_sign(authority):
 def test_an_issuer_for_web_servers_cannot_appoint_an_authority(authority):
     root = certify("Root", issues=True)
     issuer = certify("Web Issuer", root, issues=True, usage=WEB)
-    raw = signed_by(authority, certify("One", issuer, usage=STAMPING), issuer)
+    raw = authority.stamp(DATA, chain=[certify("One", issuer, usage=STAMPING), issuer])
     with pytest.raises(Corrupt, match="Web Issuer may not vouch"):
         check_token(raw, DATA, [root.certificate])
 
@@ -148,7 +130,9 @@ def test_a_twin_certificate_cannot_lend_the_signer_its_usage(authority):
     root = certify("Root", issues=True)
     twin = certify("One", certify("Root", issues=True), usage=STAMPING, serial=7)
     with pytest.raises(Corrupt, match="exactly one certificate"):
-        check_token(signed_by(authority, certify("One", root, serial=7), twin), DATA, [root.certificate])
+        check_token(
+            authority.stamp(DATA, chain=[certify("One", root, serial=7), twin]), DATA, [root.certificate]
+        )
 
 
 def test_a_damaged_token_is_corrupt_or_says_the_same(authority, capfd, recwarn):
