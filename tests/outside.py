@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+ECB_PRICES = ROOT / "league/showcase/ecb-2015-2024.csv"
 
 
 def missing(what):

@@ -13,6 +13,7 @@ from cli.main import main
 from league.protocol.decisions import pack
 from tests.league.runner.kit import STRATEGIES, bubblewrap, naming, running, strategy
 from tests.league.runner.leagues import forge
+from tests.outside import ECB_PRICES
 
 KINDS = {"class": "momentum.py", "agent": "reversion.py", "backtrader": "crossover"}
 SEASON = """
@@ -30,9 +31,9 @@ BEFORE, AFTER = "2015-01-01T00:00:00Z", "2015-08-01T00:00:00Z"
 
 
 @pytest.fixture
-def prices(shared, tmp_path):
+def prices(tmp_path):
     """The first half of 2015."""
-    lines = (shared / "prices" / "ecb-2015-2024.csv").read_text().splitlines()[:135]
+    lines = ECB_PRICES.read_text().splitlines()[:135]
     (path := tmp_path / "prices.csv").write_text("\n".join(lines))
     return path
 

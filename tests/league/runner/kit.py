@@ -1,6 +1,8 @@
 """Small markets and programs for the runner's tests."""
 
+import subprocess
 import textwrap
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +15,24 @@ from league.runner.program import program_of
 from league.runner.sandbox.bubblewrap import Bubblewrap
 from league.tables.types import PriceTable
 from scoring.v1.inputs import WEIGHT_SCALE
-from tests.outside import ROOT, program
+from tests.outside import ROOT, missing, program
 
 STRATEGIES = ROOT / "fixtures" / "strategies"
 ASSETS = ("AAA", "BBB", "CCC")
 
 
 def bubblewrap():
-    program("bwrap")
+    if refusal := _refusal(program("bwrap")):
+        missing(f"bubblewrap 0.7 or newer, allowed to make namespaces ({refusal})")
     return Bubblewrap()
+
+
+@cache
+def _refusal(bwrap):
+    """Asked without our own code, so that a fault of ours cannot pass for a fault of the machine."""
+    flags = "--unshare-all --unshare-user --ro-bind / / --proc /proc --size 4096 --tmpfs /tmp"
+    done = subprocess.run([bwrap, *flags.split(), "/bin/sh", "-c", ":"], capture_output=True, text=True)
+    return done.returncode and f"status {done.returncode}: {done.stderr.strip()}"
 
 
 def table(close, assets=None, **columns):

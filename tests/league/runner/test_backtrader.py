@@ -11,6 +11,7 @@ from league.tables.prices import read_prices
 from league.tables.season_prices import rows_of
 from scoring.v1.season import histories
 from tests.league.runner.kit import STRATEGIES, backtester, bundle, run, table, walk, weights
+from tests.outside import ECB_PRICES
 
 BATCH = """
 import json, sys
@@ -97,8 +98,8 @@ def test_market_orders_track_backtrader_at_the_next_open(source):
     assert tracking_error(lockstep(source, on), batch(source, opens, close, 0.001)) < 0.0005
 
 
-def test_market_orders_track_backtrader_on_closes_alone(shared):
-    prices = rows_of(read_prices(shared / "prices" / "ecb-2015-2024.csv", assets=["USD", "CHF"]), 0, 500)
+def test_market_orders_track_backtrader_on_closes_alone():
+    prices = rows_of(read_prices(ECB_PRICES, assets=["USD", "CHF"]), 0, 500)
     ours = lockstep(CROSSOVER, backtester(prices, warmup=1))
     assert tracking_error(ours, batch(CROSSOVER, prices.close, prices.close)) < 0.0005
 

@@ -13,6 +13,7 @@ from league.errors import BadInput
 from league.tables.prices import read_prices
 from league.tables.types import Reading
 from tests.league.tables.samples import AAA, BBB, DATES, FILES, closes, refusal, saved, times
+from tests.outside import ECB_PRICES, reference_data
 
 FRAME = pd.DataFrame({"AAA": AAA, "BBB": BBB}, index=pd.to_datetime(DATES))
 BOTH = {"AAA": AAA, "BBB": BBB}
@@ -247,10 +248,11 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path):
     assert outcomes == {1, 2}
 
 
-@pytest.mark.parametrize("name", ["ecb-2015-2024.csv", "ecb-full-history.zip", "eia-wti.csv"])
-def test_real_histories_agree_with_pandas(shared, name):
-    frame = pd.read_csv(shared / "prices" / name, index_col=0).sort_index()
-    table = read_prices(shared / "prices" / name)
+@pytest.mark.parametrize("name", [ECB_PRICES.name, "ecb-full-history.zip", "eia-wti.csv"])
+def test_real_histories_agree_with_pandas(name):
+    path = ECB_PRICES if name == ECB_PRICES.name else reference_data() / "prices" / name
+    frame = pd.read_csv(path, index_col=0).sort_index()
+    table = read_prices(path)
     assert times(table) == list(frame.index)
     np.testing.assert_array_equal(table.close, frame.loc[:, ~frame.columns.str.startswith("Unnamed")])
 
