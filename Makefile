@@ -17,6 +17,7 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy .packaging/hook.py
 	$(BIN)/lint-imports
 
 # Every benchmark runs, and then it fails if any of them did.

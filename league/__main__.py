@@ -1,8 +1,8 @@
-"""`python -m league` is the `league` command."""
+"""The `league` command, which `python -m league` also runs."""
 
 import sys
-from importlib.metadata import distribution
+
+from cli.main import main
 
 if __name__ == "__main__":
-    (command,) = distribution("forward-league").entry_points.select(group="console_scripts")
-    sys.exit(command.load()())
+    sys.exit(main())

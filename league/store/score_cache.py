@@ -13,11 +13,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from league import protocol
 from ledger import merkle
 from ledger.disk import write_atomic
 from ledger.errors import Unavailable
 from ledger.hashing import digest
 from ledger.store import Store
+from scoring import v1
 
 if TYPE_CHECKING:
     from scoring.scorers import Memo
@@ -35,7 +37,7 @@ class _OnlyNumbers(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if module.partition(".")[0] == "numpy" and name in _ARRAY_PARTS:
             return super().find_class(module, name)
-        if module.startswith("scoring.v1.") and name.isidentifier():
+        if module.startswith(f"{v1.__name__}.") and name.isidentifier():
             found = super().find_class(module, name)
             if isinstance(found, type) and found.__module__ == module:
                 return found
@@ -73,6 +75,6 @@ def _seal(store: Store, size: int, season: str, body: bytes) -> bytes:
 def _code() -> bytes:
     import numpy as np
 
-    sources = [each for name in ("scoring.v1", "league.protocol") for each in files(name).iterdir()]
+    sources = [each for package in (v1, protocol) for each in files(package).iterdir()]
     texts = sorted(each.read_bytes() for each in sources if each.name.endswith(".py"))
     return digest("memo", np.__version__.encode() + b"".join(texts))

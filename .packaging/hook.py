@@ -1,0 +1,53 @@
+"""A build hook that makes `league` the wheel's only import name, so that users' own modules shadow nothing.
+
+`sources` in `pyproject.toml` moves the other packages inside `league`, and this rewrites their imports.
+An editable install runs the checkout as it is.
+"""
+
+import ast
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class RewriteImports(BuildHookInterface):  # type: ignore[type-arg]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._copies = TemporaryDirectory()
+        if version == "editable":
+            return
+        moved = {_module(old): _module(new) for old, new in self.build_config.sources.items()}
+        for file in self.build_config.builder.recurse_included_files():
+            if file.path.endswith((".py", ".pyi")):
+                copy = Path(self._copies.name, file.distribution_path)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(rewrite(Path(file.path).read_bytes(), moved, file.relative_path))
+                build_data["force_include"][str(copy)] = file.distribution_path
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._copies.cleanup()
+
+
+def rewrite(source: bytes, moved: Mapping[str, str], place: str) -> bytes:
+    """Only import statements change, and every line keeps its number."""
+    lines = source.splitlines(keepends=True)
+    for node in ast.walk(ast.parse(source, place)):
+        if isinstance(node, ast.ImportFrom) and not node.level and (old := _top(node.module or "")) in moved:
+            line, start = lines[node.lineno - 1], node.col_offset
+            lines[node.lineno - 1] = line[:start] + line[start:].replace(old.encode(), moved[old].encode(), 1)
+        elif isinstance(node, ast.Import) and any(_top(each.name) in moved for each in node.names):
+            raise ValueError(
+                f"{place}:{node.lineno}: `{ast.unparse(node)}` names a package that the wheel moves. "
+                "Write it as `from ... import ...`."
+            )
+    return b"".join(lines)
+
+
+def _module(folder: str) -> str:
+    return ".".join(Path(folder).parts)
+
+
+def _top(module: str) -> str:
+    return module.partition(".")[0]
