@@ -25,7 +25,7 @@ def guide(tmp_path):
         (tmp_path / name).symlink_to(ROOT / name)
     write_prices(tmp_path / "prices.csv", made_up_prices(days=130))
     yield lambda page: opened.append(Guide(page, tmp_path)) or opened[0]
-    assert not [block.text for block in opened[0].unused if not block.text.startswith("make ")]
+    assert not [block.text for page in opened for block in page.unused if not block.text.startswith("make ")]
 
 
 def league_fx(tmp_path, name, **season):

@@ -10,6 +10,7 @@ from league.protocol.events import EVENTS
 from ledger import merkle
 from ledger.hashing import blob_digest
 from ledger.tiles import Tile, blob_path, format_bundle
+from tests.league.runner.kit import bubblewrap
 from tests.outside import ROOT
 from tests.world import after, before
 
@@ -44,6 +45,7 @@ def test_it_verifies_with_its_receipts_anchors_and_site(golden):
 
 
 def test_its_code_still_repeats(golden):
+    bubblewrap()
     assert league.verify(golden[0] / "league/public", rerun=True).checks["rerun"] == "pass"
 
 
