@@ -28,7 +28,10 @@ GUARDED = (
     "ledger/timelock",
     "league/protocol",
     "league/reader/replay.py",
-    *(f"league/verifier/{name}" for name in ("history.py", "forks.py", "mirror.py", "timing")),
+    *(
+        f"league/verifier/{name}"
+        for name in ("history.py", "forks.py", "mirror.py", "sightings.py", "timing")
+    ),
     "league/entrant/remote/proofs.py",
     "league/runner/rerun.py",
     "league/verifier/site_check.py",

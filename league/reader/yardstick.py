@@ -96,14 +96,17 @@ def gain_over(row: Row, other: Row) -> float:
     return (one - two) / max(two, 1 / FIGURE_SCALE)
 
 
-def is_flattered(row: Row, fair: Row, margin: float) -> bool:
-    """Whether `row` looks better than `fair`, beyond tolerance."""
+def is_flattered(row: Row, fair: Row, margin: float, least_log_e: float = _STRONG_LOG_E) -> bool:
+    """Whether `row` looks better than `fair`, beyond tolerance.
+
+    Other rules give other e-values that are just as valid, so by default only a strong one counts.
+    """
     log_e = figure(row, "log_e_value")
     return (
         (row.verdict == "eligible" and fair.verdict != "eligible")
         or gain_over(row, fair) > margin
         or figure(row, "sharpe") > figure(fair, "sharpe") + FIGURE_TOLERANCE
-        or log_e > max(figure(fair, "log_e_value") + FIGURE_TOLERANCE, _STRONG_LOG_E)
+        or log_e > max(figure(fair, "log_e_value") + FIGURE_TOLERANCE, least_log_e)
     )
 
 

@@ -122,7 +122,11 @@ class OwnBoard:
     def _weigh_unchecked(self, with_columns: Sequence[Row], without: Sequence[Row], margin: float) -> None:
         """The operator's carry and spreads count only where they cost a row, and move nobody up."""
         what, season = " and ".join(self.prices.unchecked), self.signed.season
-        helped = [pair for pair in self._pairs(with_columns, without) if is_flattered(*pair, margin)]
+        helped = [
+            pair
+            for pair in self._pairs(with_columns, without)
+            if is_flattered(*pair, margin, least_log_e=-math.inf)
+        ]
         effect = next(self._other_standing(with_columns, without), None)
         if helped:
             effect = f"{helped[0][1].entry} is {describe(helped[0][1])}, not {describe(helped[0][0])}"
