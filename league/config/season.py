@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import date, timedelta
 from pathlib import Path
@@ -172,7 +172,7 @@ def read_season(source: SeasonSource) -> Rules:
     with file.blame("benchmark"):
         rules["benchmark"] = _benchmark(season.benchmark, season.assets)
     rules["reveal"]["chain"] = _chain(file, season.reveal)
-    rules["periods_per_year"] = season.periods_per_year or str(_usual_periods(rounds, close))
+    rules["periods_per_year"] = season.periods_per_year or str(usual_periods(rounds, close))
     return _checked(rules | {"version": RULES_VERSION, "scorer": SCORER_VERSION, "rounds": rounds}, file)
 
 
@@ -238,7 +238,7 @@ def _rounds(file: Document, calendar: _Calendar, close: Close, *, required: bool
         return regular_rounds(plan.start, plan.every, plan.rounds, plan.deadline, close)
 
 
-def _usual_periods(rounds: list[Round], close: Close) -> int:
+def usual_periods(rounds: Sequence[Round], close: Close) -> int:
     """Rounds shorter than a day are taken to be one bar each, and a close at midnight to never rest."""
     shortest = min((each.end - each.start for each in rounds), default=DAY)
     if 0 < shortest < DAY - 3_600:

@@ -98,7 +98,7 @@ def history_cautions(
         found.append(
             Caution("overdue", name, (), records, f"{late} A record that stops at its best looks like this.")
         )
-    found += _rulings(snapshot, season, rules, rulings)
+    found += ruling_cautions(snapshot, season, rules, rulings)
     found += [each for (of, _), each in broken_chains(snapshot).items() if of == name]
     return [*found, *_side_data(snapshot, season, rules)]
 
@@ -131,7 +131,7 @@ def _overdue(
     )
 
 
-def _rulings(
+def ruling_cautions(
     snapshot: Snapshot, season: Season, rules: Rules, known: Sequence[Record] | None
 ) -> Iterator[Caution]:
     """One that came before the first entry is a part of the rules that every entrant saw."""
@@ -151,6 +151,11 @@ def _rulings(
             yield Caution("ruling", season.name, (), (record.number,), says)
 
 
+def masks_could_hint(rules: Rules) -> bool:
+    """Held-out prices were committed to before anyone entered. Forward ones are chosen afterwards."""
+    return rules.code.mask and not rules.held_out
+
+
 def _side_data(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[Caution]:
     coded = tuple(entry.name for entry in snapshot.state.entries(season.name) if entry.runs)
     if told := {
@@ -161,7 +166,7 @@ def _side_data(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[Cau
             "then."
         )
         yield Caution("side-data", season.name, tuple(told), tuple(told.values()), says)
-    if coded and rules.code.mask and not rules.held_out:
+    if coded and masks_could_hint(rules):
         says = (
             f"The masked names that code sees in season {season.name} follow from the operator's prices, so "
             "they "
@@ -217,18 +222,24 @@ def compare_rules(
     return [*found, *(_other_trials(state, name, eligible, rescorer, fair[0].given) if eligible else ())]
 
 
-def _other_trials(
-    state: State, name: str, eligible: list[str], rescorer: Rescorer, given: SeasonInput
-) -> Iterator[Caution]:
+def overlapping(state: State, name: str) -> list[Season]:
+    """The other seasons whose rounds share some time with this one's."""
     rounds = state.season(name)[1].rounds
-    others = [
+    return [
         season
         for season, its in map(state.season, state.league.seasons)
         if season.name != name
+        and rounds
         and its.rounds
         and its.rounds[0].start < rounds[-1].end
         and rounds[0].start < its.rounds[-1].end
     ]
+
+
+def _other_trials(
+    state: State, name: str, eligible: list[str], rescorer: Rescorer, given: SeasonInput
+) -> Iterator[Caution]:
+    others = overlapping(state, name)
     if not (rivals := [entry for season in others for entry in state.entries(season.name)]):
         return
     # An entry's own trials hold its entrant's earlier entries already.

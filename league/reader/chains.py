@@ -6,6 +6,7 @@ from dataclasses import replace
 from league.protocol import calendar
 from league.protocol.boards import SignedBoard
 from league.protocol.projection import played, season_input, standing_log_e
+from league.protocol.season import Rules
 from league.protocol.state import Entry, Season, State
 from league.protocol.values import show_rounds
 from league.reader.replay import Snapshot
@@ -64,15 +65,21 @@ def broken_chains(snapshot: Snapshot) -> dict[tuple[str, str], Caution]:
     return broken
 
 
+def unscored_rounds(season: Season, rules: Rules, entry: Entry, scored: int) -> list[int]:
+    """The entry's decided rounds that a board through round `scored` leaves out."""
+    # A cancellation stops the rounds whose deadlines are still ahead. The others had been decided.
+    ended = season.released_at if season.no_awards == "cancelled" else rules.rounds[-1].end
+    return [
+        n for n in played(entry, len(rules.rounds)) if n > scored and calendar.deadline(rules, n) <= ended
+    ]
+
+
 def _flaw(snapshot: Snapshot, entry: Entry, earlier: Entry, outdated: dict[str, set[str]]) -> str | None:
     (later, _), (season, rules) = map(snapshot.state.season, (entry.season, earlier.season))
     signed, carrying = latest_board(snapshot, season), latest_board(snapshot, later)
     if carrying is None or not carrying.through_round:
         return None
-    # A cancellation stops the rounds whose deadlines are still ahead. The others had been decided.
-    ended = season.released_at if season.no_awards == "cancelled" else rules.rounds[-1].end
-    decided = (n for n in played(earlier, len(rules.rounds)) if calendar.deadline(rules, n) <= ended)
-    if unscored := [n for n in decided if signed is None or n > signed.through_round]:
+    if unscored := unscored_rounds(season, rules, earlier, signed.through_round if signed else 0):
         return f"where {show_rounds(unscored)} had been decided and no board scores it. A loss may be hidden"
     if signed and is_stale(season, signed):
         return "whose board was signed before a correction or ruling"

@@ -15,7 +15,7 @@ from league.config.times import DAY
 from league.protocol.bars import joined_times
 from league.tables.bar_rate import YEAR, bars_a_year
 from scoring.v1.board import FIGURE_SCALE, Row
-from scoring.v1.inputs import SeasonInput
+from scoring.v1.inputs import Judging, SeasonInput, Terms
 from scoring.v1.presets import PRESETS, resolve
 from scoring.words import departures
 
@@ -25,7 +25,7 @@ TOLERANCE = 0.0025
 FIGURE_TOLERANCE = 0.1
 """By which two Sharpe ratios, or two log e-values, may differ."""
 
-_SAME_RATE = 0.05
+SAME_RATE = 0.05
 """Bars a year that differ by this share are one convention or another, such as 252 and 260."""
 _STRONG_LOG_E = math.log(20)
 
@@ -53,13 +53,7 @@ class Variant(NamedTuple):
 def variants(given: SeasonInput, yardstick: Yardstick) -> list[Variant]:
     terms, judging = given.terms, resolve(yardstick.preset)
     usual: Any = PRESETS[yardstick.preset].season
-    shared = list(departures(given.judging, yardstick.preset))
-    if terms.benchmark != usual["benchmark"]:
-        shared.append("there is no benchmark" if terms.benchmark == "none" else "the benchmark is its own")
-    if terms.gaps != usual["gaps"]:
-        shared.append(
-            "an order fills at a stale price" if terms.gaps == "carry" else "orders wait for a price"
-        )
+    shared = rule_departures(terms, given.judging, yardstick.preset)
     year = shown_rate(joined_times(given.rounds), terms.periods_per_year)
     if year != terms.periods_per_year:
         shared.append(f"it counts {terms.periods_per_year:,g} bars a year, where the dates show {year:,g}")
@@ -75,13 +69,25 @@ def variants(given: SeasonInput, yardstick: Yardstick) -> list[Variant]:
     return found
 
 
+def rule_departures(terms: Terms, judging: Judging, preset: str) -> list[str]:
+    """How the gates, the benchmark and the gap rule differ from a preset's."""
+    usual, found = PRESETS[preset].season, list(departures(judging, preset))
+    if terms.benchmark != usual["benchmark"]:
+        found.append("there is no benchmark" if terms.benchmark == "none" else "the benchmark is its own")
+    if terms.gaps != usual["gaps"]:
+        found.append(
+            "an order fills at a stale price" if terms.gaps == "carry" else "orders wait for a price"
+        )
+    return found
+
+
 def shown_rate(times: Sequence[int], claimed: float) -> float:
     """The bars a year that these times show. It is `claimed` if that is a fair way to count them."""
     if len(times) < 2:
         return claimed
     usual = bars_a_year(np.array(times, "datetime64[s]"))[0]
     counted = (len(times) - 1) * YEAR / (times[-1] - times[0])
-    return claimed if any(abs(claimed / rate - 1) <= _SAME_RATE for rate in (usual, counted)) else usual
+    return claimed if any(abs(claimed / rate - 1) <= SAME_RATE for rate in (usual, counted)) else usual
 
 
 def figure(row: Row, name: str) -> float:

@@ -24,6 +24,8 @@ _NEAR_SPLIT = 0.05
 _LONG_BREAK = 5 * DAY
 _PERSISTENT, _ENOUGH_BARS = 0.8, 20
 _ROUNDED_SUM = 1e-4
+_COARSE = 0.1
+"""Rounding that is this share of a bar's usual move can shift a Sharpe ratio."""
 
 Finding = Callable[[], str]
 """A warning that is only worded if it is shown: finding a row's line takes a search."""
@@ -173,6 +175,16 @@ def half_step(prices: Floats) -> float:
     """Half of the last decimal place that any of the prices uses, taken as two places at least."""
     places = (each for each in range(2, 9) if np.allclose(prices, np.round(prices, each), rtol=1e-12, atol=0))
     return 0.5 * 10.0 ** -next(places, 12)
+
+
+def coarse_assets(close: Floats) -> list[int]:
+    """The columns whose prices are rounded enough to move a result."""
+    prices = (column[~np.isnan(column)] for column in close.T)
+    return [
+        place
+        for place, each in enumerate(prices)
+        if len(each) > 2 and half_step(each) / np.median(each) > _COARSE * np.diff(np.log(each)).std() > 0
+    ]
 
 
 def _odd_track(name: str, values: Floats) -> Iterator[str]:

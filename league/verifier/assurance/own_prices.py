@@ -5,37 +5,33 @@ she lacks a price that the operator released, the operator's return stands in, a
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from functools import cache
 from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from league.config.times import DAY, Close, parse_close
+from league.config.times import Close, parse_close
 from league.protocol.bars import joined, joined_times, part
 from league.protocol.prices import boundary_row
 from league.protocol.rules.data import not_held
 from league.protocol.season import Rules
 from league.protocol.state import Season
-from league.protocol.values import as_datetime, counted, show_time
+from league.protocol.values import counted, show_time
 from league.reader.yardstick import shown_rate
+from league.tables.daily_bars import by_date, is_daily, nearest_close
 from league.tables.season_prices import instants_of, on_clock
 from league.tables.types import PriceTable
-from league.tables.warnings import half_step
+from league.tables.warnings import coarse_assets
 from league.verifier.assurance.inputs import Closes
-from ledger.limits import MAX_TIME
 from scoring.v1.exact import Bools, Floats
 from scoring.v1.inputs import Bars, SeasonInput
 from scoring.v1.risk import WINDOW
 
 OTHER_FREQUENCY = 1.5
 """Tables whose counts of bars differ by this factor are not of the same bars."""
-_DAILY = 0.8 * DAY
-_COARSE = 0.1
-"""Rounding that is this share of a bar's usual move can shift a Sharpe ratio."""
 _RATES = ("carry", "spread")
 
 Times = NDArray[np.int64]
@@ -97,7 +93,7 @@ def own_prices(
     marks = [rules.rounds[0].start, *(each.end for each in rules.rounds[: len(given.rounds)])]
     table, own_times, real = _on_season_clock(raw, closes, close, rules, marks)
     spans = [given.history, *given.rounds]
-    theirs, their_times = joined(spans, assets), _by_date(joined_times(spans), close, marks)
+    theirs, their_times = joined(spans, assets), by_date(joined_times(spans), close, marks)
 
     kept = np.flatnonzero(own_times <= max(their_times[-1], _at_or_after(own_times, marks[-1])))
     if _has_a_bar_a_round(given, own_times[kept], marks):
@@ -142,7 +138,7 @@ def own_prices(
         np.where(np.isnan(filled), fixed + np.inf, fixed)[bounds[:-1]],
         unchecked,
         _holes(lacking, times, rules),
-        _is_coarse(own[bounds[0] :]),
+        bool(coarse_assets(own[bounds[0] :])),
         list(_after_retirement(table, own_times, season, rules, times[bounds], retired)),
     )
 
@@ -154,35 +150,18 @@ def _on_season_clock(
     # The zone of times that name none must be hers too, or the operator would choose it.
     table = on_clock(raw, closes.usual if raw.clock == "local" and closes.usual else close)
     instants = instants_of(table)
-    is_daily = raw.clock == "date" or _is_daily(instants)
-    days = [_nearest_close(time, close)[0] for time in instants] if is_daily else []
+    daily = raw.clock == "date" or is_daily(instants)
+    days = [nearest_close(time, close)[0] for time in instants] if daily else []
     has_instants = raw.clock == "utc" or (raw.clock == "local" and closes.usual is not None)
 
     @cache
     def fixed_at(own: Close | None) -> list[float]:
-        if own and is_daily:
+        if own and daily:
             return [own.on(day) for day in days]
         return [time if has_instants else np.nan for time in instants]
 
     real = np.array([fixed_at(own) for own in closes.of(rules)], dtype=np.float64).T
-    return table, _by_date(instants, close, marks), real
-
-
-def _is_daily(times: Sequence[int]) -> bool:
-    return len(times) > 1 and bool(np.median(np.diff(times)) >= _DAILY)
-
-
-def _nearest_close(time: int, close: Close) -> tuple[date, int]:
-    time = min(max(time, 3 * DAY), MAX_TIME - 3 * DAY)  # So that the days on either side exist.
-    local = (as_datetime(time) + timedelta(hours=12) - close.after_midnight).astimezone(close.zone)
-    return local.date(), close.on(local.date())
-
-
-def _by_date(times: Sequence[int], close: Close, marks: list[int]) -> Times:
-    """Daily bars move to the nearest of the season's closes, if its rounds run from close to close."""
-    if _is_daily(times) and all(_nearest_close(mark, close)[1] == mark for mark in marks):
-        times = [_nearest_close(time, close)[1] for time in times]
-    return np.array(times, dtype=np.int64)
+    return table, by_date(instants, close, marks), real
 
 
 def _at_or_after(times: Times, mark: int) -> int:
@@ -230,15 +209,6 @@ def _holes(lacking: Bools, times: Times, rules: Rules) -> str | None:
         f"Yours lack {counted(int(lacking.sum()), 'of the', 'of the')} {what} that {rules.name} was scored "
         "on. "
         f"The first is {rules.assets[asset]} at {show_time(int(times[row]))}{until}."
-    )
-
-
-def _is_coarse(close: Floats) -> bool:
-    prices = (column[~np.isnan(column)] for column in close.T)
-    return any(
-        half_step(each) / np.median(each) > _COARSE * np.diff(np.log(each)).std() > 0
-        for each in prices
-        if len(each) > 2
     )
 
 
