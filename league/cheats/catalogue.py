@@ -5,7 +5,7 @@ from math import ceil
 
 from numpy.random import Generator
 
-from league.cheats import protocol, seasons, supplied
+from league.cheats import operators, protocol, seasons, supplied
 from league.cheats.findings import Attempt, Claim
 
 Play = Callable[[Generator, int], list[Attempt]]
@@ -13,6 +13,7 @@ Play = Callable[[Generator, int], list[Attempt]]
 
 _NEVER, _BY_LUCK = 0.0, 0.05
 _LEAGUE_SIZE = 100
+_NO_ASSURANCE = "verifies without assurance"
 
 
 def _each(attempt: Callable[[Generator], Attempt]) -> Play:
@@ -26,6 +27,11 @@ def _few(attempt: Callable[[Generator], Attempt]) -> Play:
 
 def _leagues(play: Play) -> Play:
     return lambda rng, runs: [run for size in _sizes(_quarter(runs)) for run in play(rng, size)]
+
+
+def _tricks(tricks: operators.Tricks) -> Play:
+    """Each takes a league of its own, so it is played once for every 40 runs."""
+    return lambda rng, runs: [operators.attempt(trick, rng) for trick in tricks * ceil(runs / 40)]
 
 
 def _fields(rng: Generator, runs: int) -> list[Attempt]:
@@ -139,6 +145,41 @@ CATALOGUE: dict[Claim, Play] = {
         "deadlines and commitments",
         "scores the returns claimed",
     ): _leagues(protocol.hindsight_entry),
+    Claim(
+        "false-prices",
+        "An operator invents, restamps or rounds prices, forges carry, or keeps a stale board.",
+        _NEVER,
+        "scored again on the verifier's prices",
+        _NO_ASSURANCE,
+    ): _tricks(operators.FALSE_PRICES),
+    Claim(
+        "flattering-rules",
+        "An operator drops the gates, or sets a false cash rate or bars a year.",
+        _NEVER,
+        "scored again by the verifier's rules",
+        _NO_ASSURANCE,
+    ): _tricks(operators.FLATTERING_RULES),
+    Claim(
+        "false-timing",
+        "An operator claims a late close, sets her clock, keeps two histories or forges a run.",
+        _NEVER,
+        "the verifier's close, witness and rerun",
+        _NO_ASSURANCE,
+    ): _tricks(operators.FALSE_TIMING),
+    Claim(
+        "hidden-losses",
+        "An operator stops at her peak, cancels a season, or shows the best of 20.",
+        _NEVER,
+        "cautions for what is left out",
+        _NO_ASSURANCE,
+    ): _tricks(operators.HIDDEN_LOSSES),
+    Claim(
+        "unfair-rulings",
+        "An operator renames her asset to a winner, or retires it just before a fall.",
+        _NEVER,
+        "the verifier must accept each ruling",
+        _NO_ASSURANCE,
+    ): _tricks(operators.UNFAIR_RULINGS),
     Claim("skilled-returns", "A true Sharpe ratio of 2 for three years, among 20 tracks.", 0.4): _fields,
     Claim("skilled-portfolio", "A Sharpe ratio of about 7 for half a year, among 20 entries.", 0.7): _each(
         seasons.skilled_portfolios
@@ -146,4 +187,7 @@ CATALOGUE: dict[Claim, Play] = {
     Claim("honest-entrant", "Commits and reveals in time, and so holds a position.", 1.0): _leagues(
         protocol.honest_entrants
     ),
+    Claim(
+        "honest-operator", "Runs a league, corrects a price or continues an entry, and is confirmed.", 1.0
+    ): _tricks(operators.HONEST),
 }

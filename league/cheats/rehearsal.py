@@ -16,7 +16,7 @@ from league.config.keys import read_keys
 from league.entrant.identity import author_of
 from league.errors import Refused
 from league.protocol.events import Event
-from league.showcase.field import CREDIT, ecb_prices
+from league.showcase.field import CLOSE, CREDIT, ecb_prices
 from league.store.parcel import Parcel, statement
 from league.store.writer import Writer
 from league.views.board import Board
@@ -111,7 +111,7 @@ def rehearsal(rng: Generator, **rules: object) -> Iterator[Rehearsal]:
     season = {
         "name": SEASON,
         "assets": list(prices[days[0]]),
-        "close": "14:15 Europe/Berlin",
+        "close": CLOSE,
         "source": CREDIT,
         "schedule": {"start": days[0], "every": "7d", "rounds": ROUNDS, "deadline": "2h"},
     }

@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 CREDIT = "ECB reference rates, inverted to euros per unit. Source: European Central Bank"
+CLOSE = "14:15 Europe/Berlin"
 
 Day = Mapping[str, float]
 Strategy = Callable[[Sequence[Day], int, random.Random], dict[str, float] | None]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import league
 from league.progress import tracked
-from league.showcase.field import CREDIT, Day, Player, ecb_prices
+from league.showcase.field import CLOSE, CREDIT, Day, Player, ecb_prices
 
 ORIGIN = "example.org/demo"
 SEASON = "ecb-fx"
@@ -61,7 +61,7 @@ def _found(
     season = {
         "name": SEASON,
         "assets": assets,
-        "close": "14:15 Europe/Berlin",
+        "close": CLOSE,
         "source": CREDIT,
         "schedule": {"start": start, "every": "7d", "rounds": rounds, "deadline": "2h"},
         "costs": {"fee_bps": 1},

@@ -7,12 +7,13 @@ import pytest
 from scipy.stats import binom
 
 import league
-from league.cheats import markets
+from league.cheats import markets, operators
 from league.cheats.catalogue import CATALOGUE
 from league.cheats.findings import FALSE_ALARM, Attempt, Claim, find
 from league.protocol import calendar, commitments, decisions
 from league.protocol.rules import decisions as decision_rules
 from league.protocol.rules import entries as entry_rules
+from league.verifier.assurance import assess, own_board
 from scoring.v1 import conduct, gates, moments, presets, season, spread
 from scoring.v1.board import GateResult
 from scoring.v1.inputs import Flag
@@ -30,8 +31,38 @@ def test_no_cheat_gets_through_and_honest_skill_does(report):
 
 def test_every_cheat_beats_its_naive_judge(report):
     cheats = [each for each in report.findings if not each.control]
-    assert len(cheats) == 14
+    assert len(cheats) == 19
     assert [each.name for each in cheats if each.naive_admitted <= each.admitted] == []
+
+
+CAUSES = {
+    "invented_prices": "figures",
+    "stale_board": "stale-board",
+    "restamped_bars": "figures",
+    "rounded_releases": "figures",
+    "invented_carry": "carry",
+    "blank_carry": "figures",
+    "gates_off": "flattering-rules",
+    "negative_cash_rate": "flattering-rules",
+    "bars_a_year": "flattering-rules",
+    "late_close": "hindsight",
+    "backdating": "witness",
+    "two_histories": "witness",
+    "forged_run": "rerun",
+    "clock_ahead": "clock",
+    "silence": "overdue",
+    "cancelled_loss": "broken-chain",
+    "parallel_seasons": "other-trials",
+    "renamed_asset": "ruling",
+    "retired_in_a_halt": "ruling",
+}
+
+
+@pytest.mark.parametrize(("trick", "cause"), CAUSES.items())
+def test_an_operators_trick_passes_every_other_check_and_is_caught_for_what_it_is(trick, cause):
+    told = operators.play(getattr(operators, trick), np.random.default_rng(1))
+    assert cause in {each.code for each in (*told.contradictions, *told.cautions, *told.missing)}
+    assert [check for check, status in told.checks.items() if status == "fail"] == ["assurance"]
 
 
 def test_a_cheat_gives_the_same_counts_alone_and_others_under_another_seed(report):
@@ -125,6 +156,26 @@ def disqualifying_everyone(patch):
     patch.setattr(conduct, "_CLEAN", GateResult("process", "fail", None, None, "ruled-out"))
 
 
+def prices_are_not_compared(patch):
+    patch.setattr(own_board.OwnBoard, "_compare", lambda *_: None)
+
+
+def rules_are_not_compared(patch):
+    patch.setattr(own_board, "compare_rules", lambda *_: [])
+
+
+def timing_is_not_checked(patch):
+    patch.setattr(assess.Assessment, "_check_timing", lambda *_: (0, 0))
+
+
+def history_raises_no_caution(patch):
+    patch.setattr(assess, "history_cautions", lambda *_, **__: [])
+
+
+def confirming_nobody(patch):
+    patch.setattr(assess.SeasonClock, "_is_witnessed", lambda *_: False)
+
+
 REMOVALS = [
     ("lucky-seed", 20, each_seed_is_an_entry_of_one_trial),
     ("best-of-200", 10, no_deflation),
@@ -143,6 +194,13 @@ REMOVALS = [
     ("hindsight-entry", 10, no_deadline),
     ("hindsight-entry", 10, entries_never_close),
     ("hindsight-entry", 10, reveals_are_not_checked),
+    ("false-prices", 10, prices_are_not_compared),
+    ("flattering-rules", 10, rules_are_not_compared),
+    ("false-timing", 10, timing_is_not_checked),
+    ("hidden-losses", 10, history_raises_no_caution),
+    ("hidden-losses", 10, rules_are_not_compared),
+    ("unfair-rulings", 10, history_raises_no_caution),
+    ("honest-operator", 10, confirming_nobody),
     ("skilled-returns", 10, refusing_everyone),
     ("skilled-portfolio", 10, refusing_everyone),
     ("honest-entrant", 10, disqualifying_everyone),
