@@ -1,9 +1,9 @@
-"""The demo: plays a season on real prices, verifies it, and shows that an edited copy fails."""
+"""The demo: plays a season on real prices, verifies it, and catches an edited copy and a forged record."""
 
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from league.errors import BadInput, LeagueError, Refused
 from league.outcome import Fallible
 from league.protocol.state import Release
 from league.showcase.field import CREDIT, players
+from league.showcase.forgery import FORGED, TRUE_PRICES, forge
 from league.showcase.season import MAX_ROUNDS, ORIGIN, SEASON, play
 from league.store.access import read_league
 from league.store.folder import has_store
@@ -25,7 +26,7 @@ MAX_ENTRANTS = 5_000
 
 @dataclass(frozen=True)
 class Demo(Fallible):
-    """What `demo` made. It is true only if the league verified and its edited copy did not.
+    """What `demo` made. It is true only if the league verified, and both forgeries were caught.
 
     Attributes:
         folder: The operator's folder, which is left for you to explore.
@@ -34,6 +35,8 @@ class Demo(Fallible):
         edit: What was changed in a copy of the league.
         edited: The result of verifying that copy.
         credit: The source of the prices.
+        forged: The result of plainly verifying another league, whose operator released false prices.
+        caught: The result of verifying that league against the true prices.
     """
 
     folder: Path
@@ -42,11 +45,23 @@ class Demo(Fallible):
     edit: str
     edited: Verification
     credit: str = CREDIT
+    forged: Verification = field(kw_only=True)
+    caught: Verification = field(kw_only=True)
+
+    @property
+    def forged_public(self) -> Path:
+        """The published folder of the league with false prices."""
+        return self.folder / FORGED / "public"
+
+    @property
+    def true_prices(self) -> Path:
+        """The file of prices that contradicts that league."""
+        return self.folder / FORGED / TRUE_PRICES
 
     @property
     def ok(self) -> bool:
-        """Whether the league verified and its edited copy did not."""
-        return self.verification.ok and not self.edited.ok
+        """Whether the league verified, its edited copy did not, and the true prices contradict the false."""
+        return self.verification.ok and not self.edited.ok and self.caught.assurance == "contradicted"
 
     @property
     def lessons(self) -> list[str]:
@@ -82,14 +97,20 @@ class Demo(Fallible):
             "verify": self.verification.to_json(),
             "edit": self.edit,
             "edited": self.edited.to_json(),
+            "forged_public": str(self.forged_public),
+            "true_prices": str(self.true_prices),
+            "forged": self.forged.to_json(),
+            "caught": self.caught.to_json(),
         }
 
     def _fault(self) -> LeagueError | None:
-        return None if self.ok else self.verification._fault() or Refused("the edited copy verified.")
+        return None if self.ok else self.verification._fault() or Refused("a forgery was not caught.")
 
 
 def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) -> Demo:
-    """Play a season on ECB prices, publish it and verify it. Then change a price in a copy, and verify that.
+    """Play a season on ECB prices, publish it and verify it. Then catch two forgeries.
+
+    One is a copy with a price changed. The other is a league whose own operator released false prices.
 
     Args:
         folder: A new or empty folder, or one that holds this same demo. By default, a new temporary one.
@@ -97,7 +118,7 @@ def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) ->
         rounds: The number of rounds, from 1 to 500.
 
     Returns:
-        The league's folder, its board and both verifications.
+        The league's folder, its board and each verification.
 
     Raises:
         BadInput: A number is out of range, or the folder holds something else.
@@ -117,8 +138,18 @@ def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) ->
                 shutil.rmtree(made) if made.is_dir() else made.unlink()
             raise
     board = league.board(path)
-    edit, edited = _forge(path)
-    return Demo(path, board, league.verify(path / "public", league_id=board.league_id), edit, edited)
+    edit, edited = _edit(path)
+    if not (forgery := path / FORGED).exists():
+        forge(forgery)
+    return Demo(
+        path,
+        board,
+        league.verify(path / "public", league_id=board.league_id),
+        edit,
+        edited,
+        forged=league.verify(forgery / "public"),
+        caught=league.verify(forgery / "public", prices=forgery / TRUE_PRICES),
+    )
 
 
 def _holds_this_demo(path: Path, entrants: int, rounds: int) -> bool:
@@ -131,7 +162,7 @@ def _holds_this_demo(path: Path, entrants: int, rounds: int) -> bool:
         return (season.entries, season.released) == (entrants, rounds)
 
 
-def _forge(path: Path) -> tuple[str, Verification]:
+def _edit(path: Path) -> tuple[str, Verification]:
     """Change one digit of one price in a copy, and verify that."""
     with read_league(path) as snapshot:
         digest = snapshot.state.need(Release, SEASON, 1).digest

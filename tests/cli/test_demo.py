@@ -23,6 +23,16 @@ def test_the_best_return_is_not_thereby_skill_and_cheats_fail(demo):
     assert (demo.verification.ok, demo.edited.ok) == (True, False)
 
 
+def test_plain_verification_passes_the_forged_record_and_the_true_prices_catch_it(demo, cli):
+    assert (demo.forged.ok, demo.forged.rehearsal, demo.forged.assurance) == (True, False, "unconfirmed")
+    assert demo.caught.assurance == "contradicted"
+    assert cli("verify", demo.forged_public).status == 0
+    assert cli("verify", demo.forged_public, "--prices", demo.true_prices).status == 1
+    shown = cli("demo", demo.folder).out
+    assert re.search(r"as she signed it +eligible +\+\d.*\n *on the true prices +ineligible ", shown)
+    assert "because it is a rehearsal" in " ".join(shown.split())
+
+
 def test_buy_and_hold_earns_what_the_currencies_did(demo):
     prices = {day.isoformat(): row for day, row in ecb_prices().items()}
     first, last = prices["2023-12-29"], prices["2024-12-27"]
