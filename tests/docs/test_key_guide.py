@@ -10,5 +10,6 @@ def test_the_page_on_keys_works_as_written(tmp_path):
     guide.shell("mv league fx; mkdir usb; mv fx/private/operator.next.key ada.next.key usb")
     assert "in force from record 4" in guide.follow("Rotating")
     assert "Invited bo" in guide.follow("Invited leagues")
+    assert "league-holder:" in guide.follow("Proving that you hold a key")
     assert not guide.unused
     assert league.verify(tmp_path / "fx", league_id=world.id).ok
