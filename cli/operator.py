@@ -61,12 +61,13 @@ def commit_data(
     folder: options.Folder,
     files: options.PriceFiles,
     season: options.Season = None,
+    dry_run: options.DryRun = False,
     at: options.At = None,
     *,
     reading: "league.Reading",
 ) -> "league.Outcome":
     """Commit a held-out season to its prices, before anyone enters."""
-    return league.commit_data(folder, files, season=season, reading=reading, at=at)
+    return league.commit_data(folder, files, season=season, dry_run=dry_run, reading=reading, at=at)
 
 
 @command(reveal, "data", example="reveal data fx prices.csv")
@@ -126,6 +127,7 @@ def rule(
     ] = None,
     cancel: Annotated[bool, Option("--cancel", help="End the season now, with no awards.")] = False,
     season: options.Season = None,
+    dry_run: options.DryRun = False,
     at: options.At = None,
 ) -> "league.Outcome":
     """Record one ruling, with its reason: on an entry, an asset, the schedule or the season."""
@@ -139,6 +141,7 @@ def rule(
         retire_asset=retire_asset,
         amend_rounds=amend_rounds,
         cancel=cancel,
+        dry_run=dry_run,
         at=at,
     )
 

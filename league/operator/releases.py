@@ -9,6 +9,8 @@ from league.config.times import When
 from league.entrant.sealing import find_salt, new_nonce, secrets_for
 from league.errors import BadInput, Refused
 from league.operator.release_builder import release_of
+from league.operator.release_warnings import held_out_doubts, new_doubts
+from league.operator.season_warnings import stale_board_warning
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.commitments import commit, data_context
@@ -35,6 +37,7 @@ def commit_data(
     prices: Any,
     *,
     season: str | None = None,
+    dry_run: bool = False,
     reading: Reading = Reading(),
     at: When | None = None,
 ) -> Outcome:
@@ -44,6 +47,7 @@ def commit_data(
         folder: The operator's folder, or the value of a `batch`.
         prices: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
         season: The season's name. It may be left out if only one fits.
+        dry_run: Check everything and say what would happen, but write nothing.
         reading: Answers to what a file leaves open, such as the order of its dates.
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
@@ -55,7 +59,7 @@ def commit_data(
         Refused: The season is not held-out, is committed to other prices, or gets no round from these.
         Unavailable: The operator's folder is busy or cannot be written.
     """
-    with writing_to(folder, at) as (writer, now):
+    with writing_to(folder, at) as (writer, now), writer.undoing(dry_run):
         chosen, rules = choose_season(
             writer.state, season, lambda _, its: its.held_out, lambda each, _: not each.data
         )
@@ -69,11 +73,15 @@ def commit_data(
         context = data_context(writer.state.league.id, chosen.name, nonce)
         digest = commit(context, secrets_for(writer.keys, context)[0].salt, blob_digest(blob))
         index = writer.record(DataCommitted(season=chosen.name, commitment=digest, nonce=nonce), now)
-        rounds = with_rounds(rules, held).rounds
+        rules = with_rounds(rules, held)
+        warnings = (*held_out_doubts(rules, held), *price_warnings(table))
+        size = f"{counted(len(held.times), 'bar')}, which make {counted(len(rules.rounds), 'round')}"
+        if dry_run:
+            message = f"Would commit season {chosen.name} to {size}. Nothing was written."
+            return Outcome(message, changed=False, season=chosen.name, warnings=warnings)
         write_atomic(held_out_copy(writer, chosen), blob, secret=True)
-        size = f"{counted(len(held.times), 'bar')}, which make {counted(len(rounds), 'round')}"
         message = f"Committed season {chosen.name} to {size}. It takes entries now."
-        return Outcome(message, season=chosen.name, index=index, warnings=price_warnings(table))
+        return Outcome(message, season=chosen.name, index=index, warnings=warnings)
 
 
 def held_out_copy(writer: Writer, season: Season) -> Path:
@@ -151,7 +159,9 @@ def _reveal_forward(
     prices, warnings = release_of(table, season, rules, first, last, previous)
     blob = prices.encode()
     event = DataRevealed(season=season.name, first=first, last=last, prices=blob_digest(blob), salt=None)
-    return _released(event, writer.record(event, now, [blob]), prices, [*changes, *warnings], dry_run)
+    with new_doubts(writer, season.name, first, last) as doubts:
+        index = writer.record(event, now, [blob])
+    return _released(event, index, prices, [*doubts, *changes, *warnings], dry_run)
 
 
 def _nothing_to_release(
@@ -276,7 +286,10 @@ def correct(
         event = DataCorrected(
             season=chosen.name, first=first, last=last, prices=blob_digest(blob), reason=reason
         )
-        return _released(event, writer.record(event, now, [blob]), fixed, warnings, dry_run)
+        with new_doubts(writer, chosen.name, first, last) as doubts:
+            index = writer.record(event, now, [blob])
+        stale = stale_board_warning(writer.snapshot(), chosen.name)
+        return _released(event, index, fixed, [*doubts, *warnings, *stale], dry_run)
 
 
 def _rows(prices: Prices, first: int, last: int) -> tuple[object, ...]:
@@ -300,7 +313,8 @@ def _prices_at(prices: Prices, row: int) -> list[str | None]:
 def _is_released(writer: Writer, rules: Rules, prices: Prices, number: int) -> bool:
     old = writer.state.need(Release, rules.name, number)
     (rows,) = cut(prices.times, rules.rounds[number - 1 : number], number)
-    return _rows(writer.archive.prices(old.digest), *old.rows) == _rows(prices, *rows)
+    adds_history = number == 1 and rows[0] > old.rows[0]
+    return not adds_history and _rows(writer.archive.prices(old.digest), *old.rows) == _rows(prices, *rows)
 
 
 def _end_moved(writer: Writer, rules: Rules, prices: Prices, number: int) -> bool:

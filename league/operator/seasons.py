@@ -5,6 +5,7 @@ from typing import Any
 from league.config.season import SeasonSource, read_rounds, read_season
 from league.config.times import When, parse_close, show_duration
 from league.errors import BadInput, Corrupt
+from league.operator.season_warnings import opening_warnings, ruling_warnings
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.events import Ruling, SeasonOpened
@@ -13,12 +14,13 @@ from league.protocol.state import Entry, Season, State
 from league.protocol.values import counted, reason_text, show_time
 from league.reader.location import Location
 from league.reader.selection import choose_season
+from league.reader.terms import terms_in_words
 from league.store.access import writing_to
 from league.store.writer import Writer
+from league.tables.bar_rate import YEAR
 from ledger.hashing import blob_digest
 from ledger.records import check_record
 
-_YEAR = 365.25 * 86_400
 _FIELD_SIZES = (1, 20, 100)
 
 
@@ -34,7 +36,8 @@ def open_season(
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
     Returns:
-        An outcome whose `details` hold the `schedule`, and the Sharpe ratio that an entry will need.
+        An outcome whose `details` hold the `schedule`, and the Sharpe ratio that an entry will need. Its
+        `warnings` say what verifiers may hold against these rules.
 
     Raises:
         BadInput: The folder is not an operator's, or the season cannot be read.
@@ -52,15 +55,16 @@ def open_season(
             return Outcome(message, changed=False, season=rules.name, index=existing.record, details=details)
         with writer.undoing(dry_run):
             index = writer.record(event, now, [blob])
+            warnings = tuple(opening_warnings(writer.state, rules.name, now))
     if dry_run:
         lines = [
             f"Season {rules.name} can open. Nothing was written.",
             *_summary(rules, details),
             *_table(details),
         ]
-        return Outcome("\n".join(lines), changed=False, season=rules.name, details=details)
+        return Outcome("\n".join(lines), changed=False, season=rules.name, warnings=warnings, details=details)
     lines = [f"Opened season {rules.name}.", *_summary(rules, details)]
-    return Outcome("\n".join(lines), season=rules.name, index=index, details=details)
+    return Outcome("\n".join(lines), season=rules.name, index=index, warnings=warnings, details=details)
 
 
 def _body(writer: Writer, index: int) -> dict[str, Any]:
@@ -71,7 +75,7 @@ def _plan(rules: Rules) -> dict[str, Any]:
     from scoring.v1.deflation import sharpe_needed
 
     periods = float(rules.periods_per_year)
-    bars = round((rules.rounds[-1].end - rules.rounds[0].start) / _YEAR * periods) if rules.rounds else None
+    bars = round((rules.rounds[-1].end - rules.rounds[0].start) / YEAR * periods) if rules.rounds else None
     level = next((gate.settings["min_dsr"] for gate in rules.gates if gate.name == "deflation"), None)
     sizes = _FIELD_SIZES if bars and bars > 2 and level and 0 < float(level) < 1 else ()
     needed = {str(size): sharpe_needed(bars or 0, periods, size, float(level or 0)) for size in sizes}
@@ -98,6 +102,9 @@ def _summary(rules: Rules, plan: dict[str, Any]) -> list[str]:
         rounds = f"{counted(len(rules.rounds), 'round')} {span}"
     lines = [
         f"{counted(len(rules.assets), 'asset')}, {rounds}, at {rules.periods_per_year} bars a year.",
+        " ".join(
+            f"{name}: {words}." for name, words in terms_in_words(rules).items() if name != "Bars a year"
+        ),
         f"Entries close at {plan['entries_close']}. Reveals are owed {show_duration(rules.reveal.after)} "
         f"after each round, with a last grace of {show_duration(rules.reveal.grace)}.",
     ]
@@ -132,6 +139,7 @@ def rule(
     retire_asset: str | None = None,
     amend_rounds: SeasonSource | None = None,
     cancel: bool = False,
+    dry_run: bool = False,
     at: When | None = None,
 ) -> Outcome:
     """Record one of the operator's rulings, with its reason. Give exactly one act.
@@ -146,10 +154,12 @@ def rule(
         retire_asset: An asset to take out of later rounds.
         amend_rounds: A file or a mapping that holds the complete new schedule.
         cancel: Cancel the season, so that nobody can be eligible.
+        dry_run: Check the ruling and give its warnings, but write nothing.
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
     Returns:
-        An outcome with the record's `index`. `changed` is false if the ruling was in force already.
+        An outcome with the record's `index`, and `warnings` about what verifiers will see. `changed` is false
+        if the ruling was in force already.
 
     Raises:
         BadInput: Not exactly one act is given, a season must be named, or an argument cannot be read.
@@ -162,7 +172,7 @@ def rule(
             "give exactly one of --disqualify, --add-asset, --rename-asset, --retire-asset, --amend-rounds "
             "and --cancel."
         )
-    with writing_to(folder, at) as (writer, now):
+    with writing_to(folder, at) as (writer, now), writer.undoing(dry_run):
         state = writer.state
         chosen, rules = choose_season(
             state,
@@ -192,9 +202,15 @@ def rule(
             return Outcome("That is so already. Nothing changed.", changed=False, season=chosen.name)
         index = writer.record(event, now)
         ended = state.season(chosen.name)[0].no_awards != chosen.no_awards
-        warnings = (f"nobody can be eligible in season {chosen.name} any more",) if ended else ()
-        message = f"Recorded the ruling ({act['act']}) in season {chosen.name}."
-        return Outcome(message, season=chosen.name, index=index, warnings=warnings)
+        warnings: tuple[str, ...] = (
+            (f"nobody can be eligible in season {chosen.name} any more",) if ended else ()
+        )
+        warnings += tuple(ruling_warnings(writer.snapshot(), chosen.name, index, cancels=cancel))
+    what = f"the ruling ({act['act']}) in season {chosen.name}."
+    if dry_run:
+        message = f"Would record {what} Nothing was written."
+        return Outcome(message, changed=False, season=chosen.name, warnings=warnings)
+    return Outcome(f"Recorded {what}", season=chosen.name, index=index, warnings=warnings)
 
 
 def _amendment(rules: Rules, source: SeasonSource) -> dict[str, Any]:

@@ -177,14 +177,9 @@ def half_step(prices: Floats) -> float:
     return 0.5 * 10.0 ** -next(places, 12)
 
 
-def coarse_assets(close: Floats) -> list[int]:
-    """The columns whose prices are rounded enough to move a result."""
-    prices = (column[~np.isnan(column)] for column in close.T)
-    return [
-        place
-        for place, each in enumerate(prices)
-        if len(each) > 2 and half_step(each) / np.median(each) > _COARSE * np.diff(np.log(each)).std() > 0
-    ]
+def is_coarse(prices: Floats, moves: Floats) -> bool:
+    """Whether one asset's prices are rounded enough to move a result. `moves` are its log returns."""
+    return len(moves) > 1 and bool(half_step(prices) / np.median(prices) > _COARSE * moves.std() > 0)
 
 
 def _odd_track(name: str, values: Floats) -> Iterator[str]:

@@ -74,7 +74,12 @@ def _reading():
         follow golden/league/public mirror
         restore golden/league/public golden/league/private restored
         policy my.policy
+        key show golden/league --key golden/ada.key --challenge "Pay 1234, k3v9q"
     """)
+    signed = league.key_show("golden/league", key="golden/ada.key", challenge="k3v9q").details["signed"]
+    yield from _run(
+        f"verify golden/league/public --season spring --entry ada --challenge k3v9q --signed {signed}"
+    )
 
 
 def _research():
@@ -115,6 +120,7 @@ def _a_season(witness):
         publish fx
         correct fx corrected.csv --round 1 --reason "A close was wrong."
         withdraw fx --key ada.key
+        rule fx --retire-asset CCC --reason Delisted. --dry-run
         rule fx --retire-asset CCC --reason Delisted.
         key rotate fx --key ada.key
         key rotate fx
@@ -153,6 +159,7 @@ def _code(model, drand):
         model decide locked analyst --key bo.key --prices prices.csv --models lab/models.toml {_at(before(1))}
         reveal timelocked locked --relay {drand.url} {_at(after(1))}
         open held held.toml
+        commit data held prices.csv --dry-run
         commit data held prices.csv
         commit strategy held analyst --key bo.key
         enter held --key bo.key --entry evolved --journal journal

@@ -1,7 +1,10 @@
 """The pages on seasons, running a league and the site print what they show."""
 
+from datetime import date, timedelta
+
 import league
 from tests.docs.guides import Guide
+from tests.world import write_prices
 
 
 def test_the_season_of_one_page_is_run_by_the_other(tmp_path):
@@ -15,6 +18,10 @@ def test_the_season_of_one_page_is_run_by_the_other(tmp_path):
     for day, heading in enumerate(("tick", "Parcels", "status", "restore"), 4):
         running.follow(heading, at=f"2027-01-{day:02}T09:00Z")
     assert league.verify(tmp_path / "fx-restored/public", since=tmp_path / "fx/public/checkpoint").ok
+    fridays = [date(2027, 1, 15) - timedelta(weeks=back) for back in range(70)]
+    prices = {asset: {day: 100 + day.day + 1 / 3 for day in fridays} for asset in ("USD", "JPY", "GBP")}
+    write_prices(tmp_path / "weekly.csv", prices)
+    seasons.follow("Warnings about prices", at="2027-01-16T09:00Z")
     assert not seasons.unused | running.unused
 
 

@@ -24,7 +24,7 @@ from league.reader.yardstick import shown_rate
 from league.tables.daily_bars import by_date, is_daily, nearest_close
 from league.tables.season_prices import instants_of, on_clock
 from league.tables.types import PriceTable
-from league.tables.warnings import coarse_assets
+from league.tables.warnings import is_coarse
 from league.verifier.assurance.inputs import Closes
 from scoring.v1.exact import Bools, Floats
 from scoring.v1.inputs import Bars, SeasonInput
@@ -138,7 +138,7 @@ def own_prices(
         np.where(np.isnan(filled), fixed + np.inf, fixed)[bounds[:-1]],
         unchecked,
         _holes(lacking, times, rules),
-        bool(coarse_assets(own[bounds[0] :])),
+        _is_coarse(own[bounds[0] :]),
         list(_after_retirement(table, own_times, season, rules, times[bounds], retired)),
     )
 
@@ -210,6 +210,11 @@ def _holes(lacking: Bools, times: Times, rules: Rules) -> str | None:
         "on. "
         f"The first is {rules.assets[asset]} at {show_time(int(times[row]))}{until}."
     )
+
+
+def _is_coarse(close: Floats) -> bool:
+    prices = (column[~np.isnan(column)] for column in close.T)
+    return any(is_coarse(each, np.diff(np.log(each))) for each in prices)
 
 
 def _after_retirement(

@@ -1,0 +1,132 @@
+"""What verifiers will hold against a season's rules or a ruling, said when the operator records them."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from league.config.season import usual_periods
+from league.config.times import DAY, Close, parse_close
+from league.protocol import calendar
+from league.protocol.projection import terms
+from league.protocol.season import Rules
+from league.protocol.state import State
+from league.protocol.values import as_datetime, listed, show_rounds
+from league.reader.cautions import masks_could_hint, overlapping, ruling_cautions
+from league.reader.chains import is_stale, latest_board, unscored_rounds
+from league.reader.replay import Snapshot
+from league.reader.yardstick import DEFAULT_PRESET, SAME_RATE, rule_departures
+from league.tables.bar_rate import YEAR
+from scoring.v1.inputs import GateRule, Judging
+from scoring.v1.presets import PRESETS
+
+_ROUNDS_A_BAR = 1.5
+"""A round every day, on a market that rests at weekends, is just within this."""
+_SATURDAY = 5
+
+
+def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
+    """Of a season that `state` holds already."""
+    rules = state.season(name)[1]
+    if loose := rule_departures(terms(rules), _without_stricter(rules.judging), DEFAULT_PRESET):
+        yield (
+            f"Verifiers judge by the {DEFAULT_PRESET} preset, and in this season {'; '.join(loose)}. A row "
+            "that looks better for that gets a `flattering-rules` caution."
+        )
+    if rate := float(rules.cash_rate):
+        yield (
+            f"The cash rate is {rate:.2%}. Unless verifiers give their own, they also score the season at 0, "
+            f"and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."
+        )
+    yield from _bars_a_year(rules)
+    if rules.held_out:
+        yield "You know a held-out season's prices, so it gets a `held-out` caution and is never confirmed."
+    if masks_could_hint(rules):
+        yield (
+            "In a forward season, masked names follow from your prices and could carry a hint. So entries "
+            "that are code get a `side-data` caution. Remove `mask` under [code] to avoid it."
+        )
+    rivals = [
+        other.name
+        for other in overlapping(state, name)
+        if other.entries
+        or (not other.no_awards and now < calendar.entries_close(state.season(other.name)[1]))
+    ]
+    if rivals:
+        yield (
+            f"This season overlaps {listed(rivals)}. Verifiers count the entries of overlapping seasons as "
+            "tries, and a row that is then not eligible gets an `other-trials` caution."
+        )
+
+
+def _without_stricter(judging: Judging) -> Judging:
+    """The default preset, with only those of these changes that might let a row through."""
+    usual, gates = PRESETS[DEFAULT_PRESET], {rule.name: rule for rule in judging.gates}
+    kept = [_looser_part(gates[rule.name], rule) for rule in usual.gates if rule.name in gates]
+    return replace(judging, gates=tuple(kept), rank=usual.rank)
+
+
+def _looser_part(rule: GateRule, usual: GateRule) -> GateRule:
+    stricter = {key: was for key, was in usual.settings.items() if _is_stricter(key, rule.settings[key], was)}
+    return replace(rule, settings={**rule.settings, **stricter})
+
+
+def _is_stricter(key: str, value: str, usual: str) -> bool:
+    """False where that depends on the returns, as with a count of windows."""
+    if key == "min_psr":
+        return float(value) >= 0.5  # Its usual 0 asks for a gain, which is a PSR above one half.
+    if key.startswith("min_"):
+        return float(value) > float(usual)
+    return (key.startswith("max_") or key == "alpha") and float(value) < float(usual)
+
+
+def _bars_a_year(rules: Rules) -> Iterator[str]:
+    if not rules.rounds:
+        return
+    claimed, close = float(rules.periods_per_year), parse_close(rules.close)
+    likely = max(usual_periods(rules.rounds, close), 365 if _may_never_rest(rules, close) else 0)
+    # Less than a week does not show how long the market is shut.
+    rounds = len(rules.rounds) * YEAR / max(rules.rounds[-1].end - rules.rounds[0].start, 7 * DAY)
+    if claimed > likely * (1 + SAME_RATE):
+        yield (
+            f"The season counts {claimed:,.10g} bars a year, where its schedule and close suggest "
+            f"{likely:,}. If so, each Sharpe ratio will be signed {math.sqrt(claimed / likely):.2f} times "
+            "too large. Check `periods_per_year` against your prices."
+        )
+    elif rounds > claimed * _ROUNDS_A_BAR:
+        yield (
+            f"The season counts {claimed:,.10g} bars a year, but has {rounds:,.0f} rounds a year, so many "
+            "would have no bar. Check `periods_per_year` against your prices."
+        )
+
+
+def _may_never_rest(rules: Rules, close: Close) -> bool:
+    days = (as_datetime(each.start).astimezone(close.zone).weekday() for each in rules.rounds)
+    return close.after_midnight == timedelta(0) or any(day >= _SATURDAY for day in days)
+
+
+def ruling_warnings(snapshot: Snapshot, name: str, index: int, *, cancels: bool) -> Iterator[str]:
+    """Of the ruling that record `index` holds."""
+    season, rules = snapshot.state.season(name)
+    if any(ruling_cautions(snapshot, season, rules, [snapshot.record(index)])):
+        yield (
+            f"Verifiers will see a `ruling` caution, with your reason. To confirm season {name}, each must "
+            f"accept this ruling with `league verify --accept {index}`."
+        )
+    entries = snapshot.state.entries(name) if cancels else ()
+    if lost := {n for entry in entries for n in unscored_rounds(season, rules, entry, season.released)}:
+        yield (
+            f"Cancelling leaves {show_rounds(sorted(lost))} decided and never scored, which could hide a "
+            "loss. An entry that continues one of this season's gets a `broken-chain` caution, and can be no "
+            "discovery."
+        )
+    yield from stale_board_warning(snapshot, name)
+
+
+def stale_board_warning(snapshot: Snapshot, name: str) -> Iterator[str]:
+    season = snapshot.state.season(name)[0]
+    if (signed := latest_board(snapshot, season)) and is_stale(season, signed):
+        yield (
+            f"This puts the signed board of season {name} out of date. Verifiers will see a `stale-board` "
+            "caution until you run `league publish`."
+        )
