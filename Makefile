@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-BENCHMARKS ?= judge lockstep rush reading site timing auditor scale
+BENCHMARKS ?= judge lockstep rush reading site timing auditor assurance scale
 
 # Tests and benchmarks start `league` hundreds of times, and without a cache each start compiles it anew.
 unexport PYTHONDONTWRITEBYTECODE

@@ -3,19 +3,16 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from league.config.paths import File, Files
 from league.errors import Corrupt, Refused
-from league.protocol.rules.boards import WrongBoard
 from league.protocol.state import Entry, State
 from league.protocol.values import counted
-from league.reader.location import Address, Location, OtherLeague, address
-from league.reader.replay import Broken, Observer, Replayed, Snapshot, is_flagged, replay, with_record
+from league.reader.location import Location, address
+from league.reader.replay import Replayed, Snapshot, with_record
 from league.tables.types import PriceTable, Reading
 from league.verifier.assurance.answer import Findings, Missing
 from league.verifier.assurance.assess import Assessment, Scope, Signings, scope_of
@@ -23,15 +20,13 @@ from league.verifier.assurance.inputs import CloseSource, read_closes, read_yard
 from league.verifier.finding import Finding
 from league.verifier.history import Contradicted, check_history
 from league.verifier.holder import check_holder, read_claim
+from league.verifier.log_check import Seen, check_log, check_timelocks
 from league.verifier.sightings import Sighting, first_seen, mirrors_among
 from league.verifier.timing.deadlines import Deadlines
 from league.verifier.timing.evidence import weigh
 from league.verifier.timing.report import TooWeak, check_timing
 from league.verifier.timing.trust import NOBODY, choose_policy
 from league.verifier.verification import Verification
-from ledger.records import Record
-from ledger.sources import Source
-from ledger.timelock.chain import QUICKNET
 from scoring.v1.inputs import Bars, EntryInput
 
 _UNASKED = {
@@ -117,40 +112,30 @@ def verify(
         BadInput: There is no league at that path, or an argument or one of your files cannot be read.
         Unavailable: The league cannot be fetched, or `rerun` has no working sandbox.
     """
-    asked, report, seen, signings = address(league, league_id), Verification(), _Seen(), Signings()
+    asked, report, seen, signings = address(league, league_id), Verification(), Seen(), Signings()
     for check, finding in _UNASKED.items():
         report.find(check, finding)
-    closes, yardstick, mirrors = (
-        read_closes(close),
-        read_yardstick(preset, cash_rate, tolerance),
-        mirrors_among(since),
-    )
-    claim = read_claim(entry, challenge, signed)
-    trusted = choose_policy(policy, require, has_mirror=bool(mirrors))
-    asks_timing = bool(trusted or require or mirrors)
+    closes, yardstick = read_closes(close), read_yardstick(preset, cash_rate, tolerance)
+    mirrors, claim = mirrors_among(since), read_claim(entry, challenge, signed)
+    trusted = choose_policy(policy, require, has_mirror=bool(mirrors)) or NOBODY
+    asks_timing = policy is not None or bool(require or mirrors)
     deadlines = Deadlines() if asks_timing or prices is not None else None
     seen.observers += [signings.observe, *([deadlines.observe] if deadlines else [])]
     with closing(asked.source()) as source:
-        log = _replay(source, asked, report, seen)
+        log = check_log(source, asked, report, seen)
         if log is None:
             return report
         sighted = _ask_history(report, log, since, receipt, proof, mirrors) if since or receipt else {}
         if report.checks["rules"] == "fail":
             return report
-        evidence = weigh(
-            log, deadlines.anchors if deadlines and asks_timing else (), trusted or NOBODY, sighted
-        )
+        evidence = weigh(log, deadlines.anchors if deadlines and asks_timing else (), trusted, sighted)
         if deadlines and asks_timing:
-            _ask_timing(
-                report, partial(check_timing, log, trusted or NOBODY, deadlines, evidence, require, season)
-            )
-        _tell_chains(report, log.state)
+            _ask_timing(report, partial(check_timing, log, trusted, deadlines, evidence, require, season))
+        check_timelocks(report, log.state)
         scope = _scope(report, log.state, season, entry)
         if claim:
             report.ask("holder", partial(check_holder, log.state, season, claim))
-        tables, differing = (
-            ({}, ()) if prices is None else _ask_prices(report, log, scope, prices, reading, strict)
-        )
+        tables, differing = _ask_prices(report, log, scope, prices, reading, strict)
         report.ask("site", lambda: _check_site(log, whole_site))
         if rerun:
             report.ask("rerun", lambda: _rerun(log))
@@ -201,28 +186,6 @@ def _answer(report: Verification, found: Findings, strict: bool) -> None:
         report.fail("assurance", Refused(f"it is not confirmed. {obstacle.says}"))
 
 
-def _replay(source: Source, asked: Address, report: Verification, seen: "_Seen") -> Replayed | None:
-    """Answers for the log, its identity, the rules and the boards. None if the log cannot be read through."""
-
-    def on_broken(broken: Broken) -> None:
-        # Once a record has been left out, later boards cannot be expected to match.
-        if not isinstance(broken.cause, WrongBoard):
-            report.fail("rules", broken)
-            seen.observers.clear()
-        elif report.checks["rules"] != "fail":
-            report.fail("boards", broken)
-
-    try:
-        replayed = replay(source, asked, observe=seen.observe, on_broken=on_broken)
-    except (OtherLeague, Broken, Corrupt) as error:
-        report.fail({OtherLeague: "identity", Broken: "rules"}.get(type(error), "log"), error)
-        return None
-    finally:
-        seen.describe(report, pinned=asked.pinned is not None)
-    _conclude(report, replayed, seen)
-    return replayed
-
-
 def _ask_history(
     report: Verification,
     log: Replayed,
@@ -251,18 +214,6 @@ def _ask_timing(report: Verification, question: Callable[[], Finding]) -> None:
             report.find("timing", error.finding)
 
 
-def _tell_chains(report: Verification, state: State) -> None:
-    chains = {name: drand for name in state.league.seasons if (drand := state.season(name)[1].reveal.drand)}
-    if others := [name for name, drand in chains.items() if drand != QUICKNET]:
-        says = (
-            f"the drand chain of {', '.join(others)} is not quicknet: whoever holds its secret could read "
-            "decisions early, or keep them shut"
-        )
-        report.find("timelock", Finding("unchecked", says))
-    elif chains:
-        report.find("timelock", Finding("pass", "every timelock names the right round of drand's quicknet"))
-
-
 # These are slow to load, so each is imported only once it is reached.
 
 
@@ -270,6 +221,8 @@ def _ask_prices(
     report: Verification, log: Replayed, scope: Scope, prices: Any, reading: Reading, strict: bool
 ) -> tuple[dict[str, PriceTable], list[str]]:
     """Gives her prices for each season, and the seasons in which a released price is not hers."""
+    if prices is None:
+        return {}, []
     from league.verifier.price_check import compare_prices, read_own_prices
 
     tables, differing = read_own_prices(log.state, scope, prices, reading), []
@@ -320,49 +273,3 @@ def _rerun(replayed: Replayed) -> Finding:
         return Finding("unchecked", " ".join(["the log holds no run to repeat.", *done.notes]))
     says = f"the code repeats every decision of {counted(done.runs, 'recorded run')}."
     return Finding("pass", " ".join([says, *done.notes]), {"reruns": done.runs})
-
-
-@dataclass
-class _Seen:
-    """What is noted on the way through the log."""
-
-    state: State | None = None
-    thefts: list[Record] = field(default_factory=list)
-    observers: list[Observer] = field(default_factory=list)
-    """Shown each record for as long as the rules have been kept."""
-
-    def observe(self, record: Record, state: State) -> None:
-        for observe in self.observers:
-            observe(record, state)
-        self.state = state
-        if record.statement.kind == "key-rotated" and record.statement.body["compromised_after"] is not None:
-            self.thefts.append(record)
-
-    def describe(self, report: Verification, *, pinned: bool) -> None:
-        if self.state is not None:
-            league = self.state.league
-            report.league_id, report.origin, report.rehearsal = (
-                league.id.hex(),
-                league.origin,
-                league.rehearsal,
-            )
-            if pinned:
-                report.find("identity", Finding("pinned", "its first record has the id that you gave"))
-
-
-def _conclude(report: Verification, replayed: Replayed, seen: _Seen) -> None:
-    report.size, report.signatures = replayed.head.size, replayed.signatures
-    sizes = f"{counted(report.size, 'record')} and {counted(report.signatures, 'signature')}"
-    report.find("log", Finding("pass", f"{sizes}; the chain, the checkpoint and every tile and blob agree"))
-    if report.checks["rules"] == "fail":
-        return
-    report.find("rules", Finding("pass", "every record was allowed where it stands"))
-    if report.checks["boards"] != "fail":
-        report.find(
-            "boards",
-            Finding("pass", f"{counted(len(replayed.boards), 'signed board')} recomputed, byte for byte"),
-        )
-    suspects = (
-        replayed.records(each.statement.body["compromised_after"] + 1, each.number) for each in seen.thefts
-    )
-    report.flagged = sorted({each.number for each in chain(*suspects) if is_flagged(replayed.state, each)})

@@ -24,7 +24,7 @@ FIRST_FRIDAY = date(2015, 4, 10)
 
 
 class Crowd:
-    def __init__(self, folder, entrants, rounds):
+    def __init__(self, folder, entrants, rounds, **rules):
         self.folder, self.prices, self.dice = folder, ecb_prices(), random.Random(1)
         self.dates, self.assets = list(self.prices), list(next(iter(self.prices.values())))
         self.keys = [new_keys(f"entrant-{number:04}").working for number in range(entrants)]
@@ -34,7 +34,7 @@ class Crowd:
         schedule = {"start": FIRST_FRIDAY, "every": "7d", "rounds": rounds, "deadline": "2h"}
         season = {"name": SEASON, "assets": self.assets, "close": "14:15 Europe/Berlin", "schedule": schedule}
         with league.batch(folder) as writer:
-            league.open_season(writer, season | {"costs": {"fee_bps": 2}})
+            league.open_season(writer, season | {"costs": {"fee_bps": 2}} | rules)
             for keys in (*self.keys, self.spare):
                 league.commit_strategy(writer, Bundle(files={"strategy.md": b"Dice."}), key=keys)
             self._commit(writer, 1)
