@@ -5,7 +5,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from league.config.times import DAY
 from league.protocol import calendar, events
@@ -43,8 +43,19 @@ class Rescorer:
     scorer: int
     memo: Callable[[str], Memo]
     """By a suffix that tells sets of terms apart, which is empty for the season's own."""
+    _scored: list[tuple[SeasonInput, Board]] = field(default_factory=list)
 
     def score(self, variant: SeasonInput) -> Board:
+        for other, rows in self._scored:
+            same = (variant.terms, variant.judging) == (other.terms, other.judging)
+            if same and variant.history is other.history and variant.entries is other.entries:
+                return rows
+        self._scored.append(
+            (variant, rows := SCORERS[self.scorer](variant, self.memo(self._suffix(variant))))
+        )
+        return rows
+
+    def _suffix(self, variant: SeasonInput) -> str:
         own, suffix = self.given, ""
         if variant.terms.cash_rate != own.terms.cash_rate:
             suffix = "~cash"
@@ -52,7 +63,7 @@ class Rescorer:
             suffix = "~fair"
         elif "m6_rank" in {variant.judging.rank} ^ {own.judging.rank}:
             suffix = "~rank"  # That rank needs sums of its own.
-        return SCORERS[self.scorer](variant, self.memo(suffix))
+        return suffix
 
 
 def cautions_of(snapshot: Snapshot, name: str, now: int, shown: SignedBoard | None = None) -> list[Caution]:
