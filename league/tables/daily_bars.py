@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ def is_daily(times: Sequence[int]) -> bool:
     return len(times) > 1 and bool(np.median(np.diff(times)) >= _DAILY)
 
 
+@lru_cache(2**14)
 def nearest_close(time: int, close: Close) -> tuple[date, int]:
     time = min(max(time, 3 * DAY), MAX_TIME - 3 * DAY)  # So that the days on either side exist.
     local = (as_datetime(time) + timedelta(hours=12) - close.after_midnight).astimezone(close.zone)

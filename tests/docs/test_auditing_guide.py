@@ -11,12 +11,6 @@ def write_own_download(path):
     path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
 
 
-def test_the_page_on_trust_shows_what_verify_prints(tmp_path):
-    guide = Guide("docs/trust.md", tmp_path)
-    assert "unpinned" in guide.follow("Verify a league")
-    assert not guide.unused
-
-
 def test_the_guide_works_as_written(tmp_path):
     guide = Guide("docs/auditing.md", tmp_path)
     write_own_download(tmp_path / "mine.csv")

@@ -39,6 +39,7 @@ def test_the_solo_guide_keeps_positions_secret_for_thirty_days(tmp_path):
 
         filled["LEAGUE_ID"] = re.search("League id: (.*)", follow("Set up", "2027-02-26T12:00Z"))[1]
         follow("Each day", "2027-03-01T20:30Z")
+        follow("Let someone follow you", "2027-03-01T20:50Z")
         shell("league tick record", "2027-03-31T23:00Z")
         assert league.board(host).through_round == 0
         assert not any(b"decision-revealed" in path.read_bytes() for path in host.glob("tile/entries/*/*"))
@@ -52,6 +53,7 @@ def test_the_solo_guide_keeps_positions_secret_for_thirty_days(tmp_path):
         )
         assert board.through_round == 1
         assert abs(board.rows[0].figures["total_return"] - (gross - 0.0002)) < 1e-5
+        write_prices(tmp_path / "hers.csv", prices)
         assert "me" in follow("Show it", "2027-04-02T09:00Z")
         (tmp_path / "policy").write_text(f"#@ timestamp-roots file {authority.root_file}\nquorum none\n")
         assert league.verify(host, policy=tmp_path / "policy").checks["timing"] == "timestamped"
