@@ -77,7 +77,7 @@ def _root(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
-    """A trading league that needs no trust. Start with `league demo`."""
+    """A trading league whose results anyone can check. Start with `league demo`."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -19,7 +19,7 @@ _ROWS = 10
 _VERDICTS = {
     "eligible": "passed the tests of skill",
     "ineligible": "failed a test of skill, so its result could be luck",
-    "inconclusive": "cannot be judged",
+    "inconclusive": "there is too little evidence to tell skill from luck",
     "provisional": "not judged for skill yet",
     "disqualified": "broke a rule",
 }
@@ -89,8 +89,8 @@ def _last_words(report: "league.Verification", word: str) -> str:
             " Some prices differ from yours, which exits 1 unless you give --strict." if not report.ok else ""
         )
         return (
-            "the signed result is what these decisions earn on your prices, and they came before their "
-            f"prices.{vendors}"
+            "the signed result is what these decisions earn on your prices, and each came before its "
+            f"price.{vendors}"
         )
     if word != "Unconfirmed":
         failed = f" The {' and '.join(_failed(report))} check failed." if word == "NOT VERIFIED" else ""

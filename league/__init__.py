@@ -1,4 +1,4 @@
-"""A trading league that needs no trust.
+"""A trading league whose results anyone can check.
 
 The public API is the names in `__init__.pyi`. Each loads on first use, so that committing a decision
 does not wait for NumPy.

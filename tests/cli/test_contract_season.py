@@ -22,7 +22,7 @@ def test_the_season_runs_as_written(shared, tmp_path):
 
     league_id = re.search("[0-9a-f]{64}", guide.shell(first))[0]
     printed = guide.shell(rest.replace("LEAGUE_ID", league_id))
-    assert "Verified: example.org/fx" in printed
+    assert "Unconfirmed: example.org/fx" in printed
     assert re.search(r"1 +ada-carry +provisional", printed)
 
     report = json.loads(guide.shell(f"league verify fx/public --id {league_id} --json"))

@@ -76,6 +76,7 @@ def _reading():
         policy my.policy
         key show golden/league --key golden/ada.key --challenge "Pay 1234, k3v9q"
     """)
+    yield from _run('verify golden/league/public --prices golden/prices.csv --close "00:00 UTC"', status=1)
     signed = league.key_show("golden/league", key="golden/ada.key", challenge="k3v9q").details["signed"]
     yield from _run(
         f"verify golden/league/public --season spring --entry ada --challenge k3v9q --signed {signed}"

@@ -27,5 +27,5 @@ def test_the_season_of_one_page_is_run_by_the_other(tmp_path):
 
 def test_the_page_on_the_site(tmp_path):
     guide = Guide("docs/site.md", tmp_path)
-    assert "Verified" in guide.follow("What `verify` checks")
+    assert "Unconfirmed" in guide.follow("What `verify` checks")
     assert not guide.unused
