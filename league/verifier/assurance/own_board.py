@@ -52,13 +52,17 @@ class OwnBoard:
     def score(self, given: SeasonInput) -> Board:
         """`given` is what the board was signed from, with any code's decisions made again."""
         rescorer = self._rescorer(self.prices.lay_out(given))
+        before = len(self.found.missing), len(self.found.contradictions)
         self._compare(rescorer, given)
         fair = self._fair(rescorer.given)
         cautions = compare_rules(self.log.state, self.signed.season, rescorer, fair, self.yardstick)
         self.found.cautions += cautions
+        boards = [(rescorer.score(each.given), each.given.judging) for each in fair]
+        is_flagged = any(caution.concerns(name) for caution in cautions for name in self.judged)
+        if not is_flagged and before == (len(self.found.missing), len(self.found.contradictions)):
+            self._check_together([rows for rows, _ in boards], self.yardstick.margin(rescorer.given))
         # Of two cash rates, she is shown the one that is worse for the leading row.
         leader = next(row.entry for row in self.signed.rows if row.entry in self.judged)
-        boards = [(rescorer.score(each.given), each.given.judging) for each in fair]
         rows, judging = min(boards, key=lambda each: merit(next(r for r in each[0] if r.entry == leader)))
         return standings(self.log, self.signed._replace(rows=rows), judging=judging)
 
@@ -88,6 +92,18 @@ class OwnBoard:
             self._report(apart, margin)
         elif shift := next(self._shifts(rows), None):
             says = f"On your prices the returns of season {self.signed.season} agree, but {shift}."
+            self.found.need("agreement", "--prices", says)
+
+    def _check_together(self, boards: Sequence[Sequence[Row]], margin: float) -> None:
+        """Prices, unchecked columns and rules may each stay within the tolerance, and exceed it together."""
+        pairs = (pair for rows in boards for pair in self._pairs(self.signed.rows, rows))
+        if flattered := next((pair for pair in pairs if is_flattered(*pair, margin)), None):
+            signed, own = flattered
+            says = (
+                f"In season {self.signed.season}, small differences in prices and rules add up to more than "
+                f"the tolerance. {signed.entry} is signed as {describe(signed)}. On your prices and by your "
+                f"rules it is {describe(own)}."
+            )
             self.found.need("agreement", "--prices", says)
 
     def _pairs(self, rows: Sequence[Row], others: Sequence[Row]) -> list[tuple[Row, Row]]:
