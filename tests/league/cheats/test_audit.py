@@ -158,10 +158,12 @@ def disqualifying_everyone(patch):
 
 def prices_are_not_compared(patch):
     patch.setattr(own_board.OwnBoard, "_compare", lambda *_: None)
+    patch.setattr(own_board.OwnBoard, "_check_together", lambda *_: None)
 
 
 def rules_are_not_compared(patch):
     patch.setattr(own_board, "compare_rules", lambda *_: [])
+    patch.setattr(own_board.OwnBoard, "_check_together", lambda *_: None)
 
 
 def timing_is_not_checked(patch):
