@@ -195,6 +195,9 @@ def rule_cautions(snapshot: Snapshot, shown: SignedBoard, yardstick: Yardstick) 
         given, shown.scorer, lambda suffix: snapshot.archive.score_cache(shown.season + suffix)
     )
     fair = variants(given, yardstick)
+    has_rivals = any(other.entries for other in overlapping(snapshot.state, shown.season))
+    if not (has_rivals or any(each.differences for each in fair)):
+        return []
     # Other gates can flatter only a row that is eligible, and most boards have none.
     if all(each.given.terms == given.terms for each in fair) and all(
         row.verdict != "eligible" for row in shown.rows

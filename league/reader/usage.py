@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from league.errors import Corrupt
 from league.protocol.events import RunRecorded, read_event
 from league.protocol.values import counted
-from league.reader.replay import Snapshot
+from league.reader.replay import Snapshot, mentioning
 from league.reader.trace import Call, Trace
 
 _Tokens = Annotated[int, Field(ge=0, le=10**12)]
@@ -65,7 +65,7 @@ def season_traces(snapshot: Snapshot, season: str) -> Iterator[tuple[int, RunRec
     """Each with its record. One that cannot be read is skipped here, and fails `verify --rerun`."""
     revealed = [each.bundle.record for each in snapshot.state.entries(season) if each.runs and each.bundle]
     last = None
-    for record in snapshot.records(min(revealed)) if revealed else ():
+    for record in mentioning(snapshot, RunRecorded.kind, season, start=min(revealed)) if revealed else ():
         if record.statement.kind == RunRecorded.kind:
             run = read_event(record.statement)
             if not (isinstance(run, RunRecorded) and run.season == season and run.trace):
