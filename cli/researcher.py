@@ -78,7 +78,9 @@ def _show_check(board: "Checked") -> None:
             ("DSR", _fill(f"{{dsr:.3f}}, as the best of {row.trials:,}", figures)),
         ]
     )
-    table = new_table("Gate", "Status", f"Under the {board.preset} preset")
+    table = new_table(
+        "Gate", "Status", f"Under the {'modified ' if board.departures else ''}{board.preset} preset"
+    )
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
     for gate in row.gates:
         name = f"{gate.name} (soft)" if gate.name in board.soft_gates else gate.name

@@ -162,8 +162,8 @@ def _is_modified(judging: Judging) -> bool:
     return usual is None or any(rule not in judging.gates for rule in usual.gates)
 
 
-def _every_gate(judging: Judging, kind: str) -> str:
-    """It says how many are left of the preset's, if some were taken out or now only warn."""
+def every_gate(judging: Judging, kind: str = "hard gate") -> str:
+    """What an eligible row has passed. It says how many gates are left, if some are gone or only warn."""
     usual = {rule.name for rule in PRESETS.get(judging.preset, judging).gates if rule.hard}
     if (left := len(usual & {rule.name for rule in judging.gates if rule.hard})) < len(usual):
         return f"the {left} gates that are left of the preset's {len(usual)}"
@@ -180,10 +180,10 @@ def row_sentence(row: Row, judging: Judging) -> str:
     if row.verdict == "provisional":
         return _sentence(_ranks(row) + _so_far(row))
     if unmet:
-        return _sentence(f"{_ranks(row)}passed {_every_gate(judging, 'hard gate')}, but {_clause(unmet[0])}")
+        return _sentence(f"{_ranks(row)}passed {every_gate(judging)}, but {_clause(unmet[0])}")
     skipped = " and ".join(left_out(row, judging))
     dsr = f"DSR {_Number(row.figures.get('dsr'))} among {row.trials:,} tried"
-    passed = _every_gate(judging, "gate")
+    passed = every_gate(judging, "gate")
     return _sentence(f"{_ranks(row)}passed {passed} ({dsr}){f'; {skipped} left out' if skipped else ''}")
 
 

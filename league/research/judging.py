@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from league.errors import BadInput, suggest
 from league.research.arguments import as_bad_input, integer, real
@@ -19,7 +19,7 @@ from scoring.v1.field import Field
 from scoring.v1.inputs import Judging
 from scoring.v1.judge import falsify_verdict, judge
 from scoring.v1.presets import resolve
-from scoring.words import left_out
+from scoring.words import departures, left_out
 
 Units = Literal["fraction", "percent", "prices"]
 
@@ -104,10 +104,10 @@ def score(
     Raises:
         BadInput: The returns cannot be read or could be read in two ways, or an argument is not valid.
     """
-    judging = _judging(preset, gates)
+    chosen = _judging(preset, gates)
     supplied = read(field, reading, integer("seeds", seeds, 1))
     supplied, rivals = with_rivals(supplied, {"benchmark": (benchmark, _in_units(reading, benchmark_units))})
-    return _board(supplied, rivals, None, judging, trials, periods_per_year, diagnostics)
+    return _board(supplied, rivals, None, chosen, trials, periods_per_year, diagnostics)
 
 
 @as_bad_input()
@@ -158,7 +158,7 @@ def check(
             " you tried, the discarded ones too."
         )
     wanted = [name for name, given in (("pbo", tried), ("incumbent", incumbent)) if given is not None]
-    judging = _judging(preset, gates, wanted)
+    chosen = _judging(preset, gates, wanted)
     sources = {
         "benchmark": (benchmark, _in_units(reading, benchmark_units)),
         "incumbent": (incumbent, reading),
@@ -170,15 +170,21 @@ def check(
             f" {suggest('', names)}"
         )
     matrix = None if tried is None else shared_bars(tried, reading, "tried").values
-    return Checked(**vars(_board(supplied, rivals, matrix, judging, trials, periods_per_year, diagnostics)))
+    return Checked(**vars(_board(supplied, rivals, matrix, chosen, trials, periods_per_year, diagnostics)))
 
 
-def _judging(preset: str, gates: Mapping[str, object] | None, wanted: list[str] | None = None) -> Judging:
+class _Chosen(NamedTuple):
+    judging: Judging
+    departures: tuple[str, ...]
+    """Only those that were asked for. A soft gate that an input brings with it changes no verdict."""
+
+
+def _judging(preset: str, gates: Mapping[str, object] | None, wanted: list[str] | None = None) -> _Chosen:
     if not isinstance(gates, Mapping | None):
         raise BadInput('gates is not a mapping. Give one like {"deflation": 0.99}.')
     overrides = dict(gates or {})
     added = {name: {"hard": False} for name in wanted or () if name not in overrides}
-    return resolve(str(preset), added | overrides)
+    return _Chosen(resolve(str(preset), added | overrides), departures(resolve(str(preset), overrides)))
 
 
 def _in_units(reading: Reading, units: Units | None) -> Reading:
@@ -191,11 +197,12 @@ def _board(
     supplied: Supplied,
     rivals: Mapping[str, Floats],
     tried: Floats | None,
-    judging: Judging,
+    chosen: _Chosen,
     trials: int | None,
     year: float | None,
     diagnostics: bool,
 ) -> Scored:
+    judging, changed = chosen
     notes, benchmark, trades = list(supplied.notes()), rivals.get("benchmark"), supplied.trades
     if year is None:
         year, basis = supplied.year()
@@ -214,7 +221,9 @@ def _board(
         report = diagnose(table.names, table.values, year, benchmark=benchmark)
     notes += [*_trial_notes(rows, trials), *left_out(rows[0], judging).values()]
     tracks = Tracks.of_table(table, year)
-    board = board_view(rows, judging, notes=tuple(notes), diagnostics=report, tracks=tracks)
+    board = board_view(
+        rows, judging, notes=tuple(notes), diagnostics=report, tracks=tracks, departures=changed
+    )
     extras = [
         {"falsify_verdict": falsify_verdict(row)} if judging.preset == "falsify" else {} for row in rows
     ]

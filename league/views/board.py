@@ -14,7 +14,7 @@ from league.views.caution import Caution
 from league.views.rows import Row, Tracks, row_view
 from scoring.v1 import board as signed
 from scoring.v1.inputs import Judging
-from scoring.words import departures
+from scoring.words import departures, every_gate
 
 _NAMED = 10
 _RANKS = {
@@ -67,6 +67,7 @@ class Board:
     tracks: Tracks | None = field(default=None, repr=False, compare=False)
     cautions: tuple[Caution, ...] = ()
     departures: tuple[str, ...] = ()
+    _passed: str = field(default="every hard gate", repr=False, compare=False)
 
     @property
     def title(self) -> str:
@@ -104,8 +105,7 @@ class Board:
             return "Only the final board can show skill."
         if not (eligible := [row.entry for row in self.rows if row.eligible]):
             return "Nobody has shown skill: a position is a place in the contest, and no more."
-        rules = f" of the {self._preset_name}" if self.departures else ""
-        return f"Eligible, having passed every hard gate{rules}: {listed(eligible, _NAMED)}."
+        return f"Eligible, having passed {self._passed}: {listed(eligible, _NAMED)}."
 
     @property
     def marks(self) -> str:
@@ -133,7 +133,7 @@ class Board:
     def to_json(self) -> dict[str, Any]:
         """The board as a JSON document, without its tracks."""
         document = asdict(replace(self, tracks=None))
-        del document["tracks"]
+        del document["tracks"], document["_passed"]
         return document
 
     def to_pandas(self) -> Any:
@@ -167,8 +167,12 @@ class Board:
 def board_view(rows: Sequence[signed.Row], judging: Judging, **about: Any) -> Board:
     """Scored rows as a `Board`. `about` gives its other fields, which default to no season."""
     viewed = tuple(row_view(row, judging) for row in rows)
-    board = replace(Board(None, True, None, viewed, judging.preset, judging.rank), **about)
-    changed = departures(judging)
-    said = [f"The {judging.preset} preset was modified: {'; '.join(changed)}."] if changed else []
+    plain = Board(None, True, None, viewed, judging.preset, judging.rank, departures=departures(judging))
+    board = replace(plain, **about)
+    said = (
+        [f"The {board.preset} preset was modified: {'; '.join(board.departures)}."]
+        if board.departures
+        else []
+    )
     notes = (*(caution.says for caution in board.cautions), *said, *board.notes)
-    return replace(board, departures=changed, notes=notes)
+    return replace(board, notes=notes, _passed=every_gate(judging))

@@ -1,4 +1,5 @@
 import json
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -111,3 +112,22 @@ def test_html_writes_a_report_with_curves_beside_the_usual_output(run, tmp_path,
     assert "eligible" in page
     assert "<path" in page
     assert run(f"{line} --html .")[0] == 2
+
+
+@pytest.mark.parametrize("line", ["check carry.csv --trials 5", "score field.csv"])
+def test_changed_gates_are_said_in_the_terminal_and_in_the_report(run, tmp_path, line):
+    printed = " ".join(run(f"{line} --gate deflation=false --html report.html")[1].split())
+    for text in (printed, unescape((tmp_path / "report.html").read_text("utf-8"))):
+        assert "modified standard preset" in text
+        assert "Passed the 7 gates that are left of the preset's 8" in text
+        assert text.count("The standard preset was modified: the deflation gate is left out.") == 1
+        assert "assed every" not in text
+
+
+@pytest.mark.parametrize("flag", ["--tried field.csv", "--incumbent noise"])
+def test_a_soft_gate_that_an_input_adds_is_no_departure(run, flag):
+    line = f"check field.csv --entry carry --trials 5 {flag}"
+    printed = run(line)[1]
+    assert "(soft)" in printed
+    assert "modified" not in printed
+    assert run(f"{line} --gate sizing=false --json")[1]["departures"] == ["the sizing gate is left out"]

@@ -205,3 +205,12 @@ def test_validate_gives_findings_and_an_exit_status(cli, tmp_path):
     assert "warning: mine.py line 8: time.time: it reads the clock" in cli("validate mine.py", text=True)
     (tmp_path / "mine.py").write_text(strategy("return ("))
     assert cli("validate mine.py", status=1)["findings"][0]["rule"] == "syntax"
+
+
+def test_a_backtest_says_that_its_season_changed_the_gates(cli, tmp_path, prices):
+    (tmp_path / "season.toml").write_text(SEASON + FORWARD + "\ngates = { deflation = false }")
+    flags = ("--prices", prices, "--season", "season.toml", "--html", "report.html")
+    printed = cli("backtest", STRATEGIES / "momentum.py", *flags, text=True)
+    for text in (printed, (tmp_path / "report.html").read_text("utf-8")):
+        assert "Backtest, judged by the modified standard preset" in text
+        assert "The standard preset was modified: the deflation gate is left out." in text

@@ -26,6 +26,6 @@ def test_each_command_prints_what_the_page_shows(tmp_path):
     trades = {"entry_time": days[:-1], "exit_time": days[1:], "return": field.carry.to_numpy()[1:]}
     pd.DataFrame(trades).to_csv(tmp_path / "trades.csv", index=False)
     guide = Guide(PAGE, tmp_path)
-    for heading in ("Rank several tracks", "Judge one backtest", "Trades", "Diagnostics"):
+    for heading in ("Rank several tracks", "Judge one backtest", "Changed gates", "Trades", "Diagnostics"):
         guide.follow(heading)
     assert not guide.unused

@@ -14,7 +14,7 @@ from league.protocol.events import TrialsRecorded, read_event
 from league.runner.backtest import Backtester
 from league.store.access import read_league
 from tests.league.lab.kit import SEED, completion, market
-from tests.world import write_prices
+from tests.world import season_file, write_prices
 
 pytestmark = pytest.mark.usefixtures("sandboxed")
 
@@ -90,6 +90,12 @@ def test_counts_add_up_with_no_flag_and_a_second_read_of_the_holdout_is_counted(
     assert other.lineage[1].source != first.lineage[1].source
     # This holdout reaches back into bars on which five trials were fitted.
     assert search(1, holdout=0.5).holdout.trials == 3 + 5
+
+
+def test_a_search_says_that_its_season_changed_the_gates():
+    found = search(2, season=season_file(assets=list(SMALL.assets), gates={"deflation": False}))
+    assert found.board.title == "Backtest, judged by the modified standard preset"
+    assert found.to_json()["departures"] == ("the deflation gate is left out",)
 
 
 def test_the_holdout_has_no_say_in_the_search(tmp_path):

@@ -89,3 +89,9 @@ def test_without_pandas_the_error_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     with pytest.raises(league.Unavailable, match="pip install pandas"):
         board.to_pandas()
+
+
+def test_a_notebook_says_that_gates_were_changed():
+    view = scored("ab", gates={"deflation": 0.5})._repr_html_()
+    assert "judged by the modified standard preset" in view
+    assert "deflation has min_dsr 0.5, not 0.95" in view
