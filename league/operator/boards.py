@@ -38,8 +38,8 @@ def publish(folder: Location, *, season: str | None = None, at: When | None = No
             signed = [made for name in names if (made := sign_board(writer, name, now))]
         size = writer.log.head().size
         if not writer.is_writing:  # Inside a batch, nothing is published yet, and all may still be undone.
-            writer.save_score_cache()
-            _write_site(writer)
+            _write_site(writer, now)
+            writer.save_score_cache()  # The site's cautions may have scored a season under other rules too.
     lines = [
         f"Signed the {'final' if each['final'] else 'provisional'} board of {each['season']}: "
         f"{counted(each['entries'], 'entry', 'entries')} through round {each['through_round']}."
@@ -54,11 +54,11 @@ def publish(folder: Location, *, season: str | None = None, at: When | None = No
     )
 
 
-def _write_site(writer: Writer) -> None:
+def _write_site(writer: Writer, now: int) -> None:
     from league.site.build import write_site
 
     with writer.reading():
-        write_site(writer.snapshot(), writer.public)
+        write_site(writer.snapshot(), writer.public, now)
 
 
 def sign_board(writer: Writer, name: str, now: int) -> dict[str, Any] | None:

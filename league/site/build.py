@@ -7,11 +7,14 @@ from league.protocol.season import Rules
 from league.protocol.state import Season
 from league.reader.replay import Snapshot
 from league.site import paths
+from league.site.cautions import update_cautions
 from league.site.log_pages import write_log
 from league.site.pages import Pages, Signing
 from league.site.season import SeasonPages
 from league.views.board import Board, board_view
+from league.views.caution_list import labels
 from league.views.render import script, style
+from scoring.words import departures, every_gate
 
 _LEADERS = 3
 
@@ -19,13 +22,17 @@ _LEADERS = 3
 class _Card(NamedTuple):
     season: Season
     rules: Rules
-    signing: Signing | None
-    leaders: Board | None
+    labels: list[str]
+    expires: int | None
+    signing: Signing | None = None
+    leaders: Board | None = None
     eligible: int = 0
+    passed: str = ""
+    """What an eligible row has passed."""
 
 
-def write_site(snapshot: Snapshot, folder: Path) -> None:
-    """Make the pages that the records since the last call have changed, and any that were lost or edited.
+def write_site(snapshot: Snapshot, folder: Path, now: int) -> None:
+    """Make the pages that new records or the passing of time have changed, and any that were lost or edited.
 
     The caller holds the lock that makes it the only publisher.
     """
@@ -33,10 +40,11 @@ def write_site(snapshot: Snapshot, folder: Path) -> None:
     for path, text in (("site.css", style()), ("site.js", script())):
         pages.write(path, text)
     touched = write_log(snapshot, pages)
+    touched |= {name for name in seasons if update_cautions(snapshot, pages.memory, name, now)}
     for name in seasons:
         if name in touched or any(path.startswith(paths.season_folder(name)) for path in pages.spoilt):
             SeasonPages(snapshot, pages, name).write()
-    if pages.is_due(paths.HOME, snapshot.head.size):
+    if pages.is_due(paths.HOME, snapshot.head.size, [pages.memory.doubts[name].cautions for name in seasons]):
         cards = [_card(snapshot, pages, name) for name in reversed(seasons)]
         pages.make(paths.HOME, "home.html", cards=cards, head=snapshot.head, notable=pages.memory.notable)
     pages.remember()
@@ -44,9 +52,14 @@ def write_site(snapshot: Snapshot, folder: Path) -> None:
 
 def _card(snapshot: Snapshot, pages: Pages, name: str) -> _Card:
     season, rules = snapshot.state.season(name)
+    _, cautions, expires = pages.memory.doubts[name]
+    card = _Card(season, rules, labels(cautions, departures(rules.judging)), expires)
     if season.board is None:
-        return _Card(season, rules, None, None)
+        return card
     rows = snapshot.archive.board(season.board.digest).rows
     leaders = board_view([row for row in rows[:_LEADERS] if row.position], rules.judging)
     eligible = sum(row.verdict == "eligible" for row in rows)
-    return _Card(season, rules, pages.memory.boards[name][-1], leaders, eligible)
+    signing = pages.memory.boards[name][-1]
+    return card._replace(
+        signing=signing, leaders=leaders, eligible=eligible, passed=every_gate(rules.judging)
+    )

@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from league.config.times import DAY
+from league.reader.chains import predecessors
 from league.reader.replay import Snapshot
 from league.reader.sentences import describe
 from league.site import paths
@@ -12,6 +13,8 @@ from league.site.paths import RECORDS_PER_PAGE
 from ledger.records import Record
 
 _LATEST = 12
+_MOVE_DISCOVERIES = ("strategy-committed", "board-published", "ruling", "data-corrected")
+"""These add a chain of entries, change its e-value, or break it."""
 
 
 class Day(NamedTuple):
@@ -63,6 +66,16 @@ def _note(snapshot: Snapshot, pages: Pages, record: Record, line: Line) -> None:
         pages.memory.days.append(record.time)
     if line.notable:
         pages.memory.notable.append(line)
+    if line.season and line.kind != "decision-committed":
+        pages.memory.changed_at[line.season] = record.number
+    if line.kind == "key-rotated":  # A theft voids decisions, in any season.
+        pages.memory.changed_at |= dict.fromkeys(_seasons_of(snapshot, pages, record), record.number)
+    if line.kind == "strategy-committed":
+        entry = snapshot.state.entry(record.statement.body["season"], record.statement.body["entry"])
+        earlier = {each.season for each in predecessors(snapshot.state, entry)}
+        pages.memory.carried_from[entry.season] = sorted(
+            earlier.union(pages.memory.carried_from.get(entry.season, ()))
+        )
     if line.kind == "board-published":
         digest = record.statement.body["board"]
         board = snapshot.archive.board(digest)
@@ -76,7 +89,7 @@ def _note(snapshot: Snapshot, pages: Pages, record: Record, line: Line) -> None:
 def _seasons_of(snapshot: Snapshot, pages: Pages, record: Record) -> set[str]:
     kind, body, state = record.statement.kind, record.statement.body, snapshot.state
     seasons = {body["season"]} if "season" in body else set()
-    if kind in ("strategy-committed", "board-published"):
+    if kind in _MOVE_DISCOVERIES:
         seasons |= {name for name, contested in pages.memory.contested.items() if contested}
     entrant = body["entrant"] if kind == "key-rotated" else None
     if kind == "strategy-committed":

@@ -13,17 +13,18 @@ from jinja2 import Environment
 from pydantic import BaseModel, ValidationError
 
 from league.errors import Unavailable
-from league.reader import sentences, standings
+from league.reader import cautions, chains, sentences, standings, terms, yardstick
 from league.reader.replay import Snapshot
 from league.site import paths
 from league.views import render
+from league.views.caution import Caution
 from ledger.hashing import blob_digest
 from scoring import words
 
 MEMORY = "site.json"
 _DRAFT = ".site.part"
 _HERE = Path(__file__).parent
-_WORDING = (sentences, standings, words)
+_WORDING = (cautions, chains, sentences, standings, terms, words, yardstick)
 
 
 class Signing(NamedTuple):
@@ -49,6 +50,16 @@ class Line(NamedTuple):
     notable: bool
 
 
+class Doubts(NamedTuple):
+    """A season's cautions, as they were last found."""
+
+    basis: str
+    """A digest of all that they can change with."""
+    cautions: tuple[Caution, ...]
+    expires: int | None
+    """When its pages go out of date, unless they are replaced. None if they never do, or have already."""
+
+
 class Memory(BaseModel):
     maker: str
     size: int = 0
@@ -60,6 +71,11 @@ class Memory(BaseModel):
     """The time of each log page's first record."""
     contested: dict[str, bool] = {}
     """By season, whether an e-value is large enough that other seasons decide if it is a discovery."""
+    changed_at: dict[str, int] = {}
+    """By season, the last of its records that may have changed a caution or a curve."""
+    carried_from: dict[str, list[str]] = {}
+    """By season, those from which its entries carry evidence."""
+    doubts: dict[str, Doubts] = {}
     pages: dict[str, str] = {}
     """By path, a digest of all that the page was made from."""
 
@@ -77,7 +93,7 @@ class Pages:
 
     def is_due(self, path: str, *basis: object) -> bool:
         """Whether a page must be made, given all that it can change with. The caller must then make it."""
-        key = blob_digest(repr(basis).encode()).hex()[:16]
+        key = digest_of(*basis)
         due, self.memory.pages[path] = self.memory.pages.get(path) != key, key
         return due
 
@@ -102,6 +118,10 @@ class Pages:
         if self.spoilt:
             with _plain_errors(self.folder / MEMORY):
                 (self.folder / MEMORY).touch()
+
+
+def digest_of(*basis: object) -> str:
+    return blob_digest(repr(basis).encode()).hex()[:16]
 
 
 def _recall(file: Path, snapshot: Snapshot) -> tuple[Memory, int]:

@@ -6,17 +6,21 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from league.protocol.projection import season_input
 from league.protocol.state import Entry
+from league.reader.chains import input_of
 from league.reader.replay import Snapshot
 from league.reader.standings import standings
+from league.reader.terms import terms_in_words
 from league.site import paths
 from league.site.pages import Pages, Signing
 from league.site.rounds import Rounds, weights_table
 from league.views import luck
 from league.views.board import Board
+from league.views.caution import Caution
+from league.views.caution_list import labels
 from league.views.charts import DETAILED_ROWS, STRONG_EVIDENCE, Charts, drawn_rows
 from league.views.rows import Row, Tracks
+from scoring.words import departures
 
 _SIBLINGS = 40
 
@@ -30,8 +34,8 @@ class SeasonPages:
         self.board = self._standings(self.signing) if self.signing else None
         self.rows = {row.entry: row for row in self.board.rows} if self.board else {}
         self.notable = [line for line in pages.memory.notable if line.season == name]
-        self.overtaken = bool(self.season.board and self.season.restates == self.season.board.digest)
-        """Whether a correction or a ruling has come since the latest board."""
+        _, self.cautions, self.expires = pages.memory.doubts[name]
+        self.departures = departures(self.rules.judging)
 
     def write(self) -> None:
         pages, entries = self.pages, list(self.snapshot.state.entries(self.name))
@@ -40,30 +44,44 @@ class SeasonPages:
             (row.figures["e_value"] or 0) >= STRONG_EVIDENCE for row in rows
         )
         due = {entry.name: values for entry in entries if (values := self._entry_if_due(entry))}
-        board_is_due = pages.is_due(paths.season_page(self.name), self.season, self.notable, marked)
+        basis = (self.season, pages.memory.changed_at[self.name], marked, self.cautions, self.expires)
+        board_is_due = pages.is_due(paths.season_page(self.name), *basis)
         drawn = (rows if len(rows) <= DETAILED_ROWS else drawn_rows(rows)) if board_is_due else []
         charts = Charts(self._tracks({*due, *(row.entry for row in drawn)}))
         for name, values in due.items():
             self._make(paths.entry_page(self.name, name), "entry.html", charts=charts, **values)
         for entry in entries:
-            if pages.is_due(path := paths.badge(self.name, entry.name), self.signing):
-                self._make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name))
+            self._write_badge(entry)
         self._write_boards()
         if board_is_due:
             waiting = [entry for entry in entries if entry.name not in self.rows]
+            quoted = {each.records[0] for each in self.cautions if each.code == "ruling"}
             values = {
                 "charts": charts,
-                "notable": self.notable,
+                "cautions": self.cautions,
+                "notable": [line for line in self.notable if line.record not in quoted],
+                "quoted": len(quoted),
+                "terms": terms_in_words(self.rules),
                 "waiting": waiting,
                 "signings": self.signings,
             }
             self._make(paths.season_page(self.name), "season.html", **values)
 
     def _make(self, path: str, template: str, **values: Any) -> None:
-        about = {"season": self.season, "rules": self.rules, "overtaken": self.overtaken}
+        about = {"season": self.season, "rules": self.rules, "expires": self.expires}
         self.pages.make(path, template, **about | {"board": self.board, "signing": self.signing} | values)
 
+    def _cautions_about(self, entry: Entry) -> list[Caution]:
+        return [each for each in self.cautions if each.concerns(entry.name)]
+
+    def _write_badge(self, entry: Entry) -> None:
+        cautions, path = self._cautions_about(entry), paths.badge(self.name, entry.name)
+        about = {"labels": labels(cautions, self.departures), "is_doubted": bool(cautions)}
+        if self.pages.is_due(path, self.signing, about):
+            self._make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name), **about)
+
     def _standings(self, signing: Signing) -> Board:
+        """With only the cautions that never change, since a board's own page is made once."""
         signed = self.snapshot.archive.board(bytes.fromhex(signing.digest))
         return standings(self.snapshot, signed, record=signing.record)
 
@@ -93,18 +111,34 @@ class SeasonPages:
                 self._make(path, "rounds.html", entry=entry, table=table, numbers=block)
         row, entrant = self.rows.get(entry.name), self.snapshot.state.entrant(entry.entrant)
         others = [each for each in entrant.entries if each != (self.name, entry.name)]
-        turns, rulings = rounds.turns(latest), [line for line in self.notable if line.entry == entry.name]
-        basis = (self.signing, self.overtaken, entry, entrant.keys, len(others), assets, blocks, turns)
+        turns, cautions = rounds.turns(latest), self._cautions_about(entry)
+        basis = (
+            self.signing,
+            cautions,
+            self.expires,
+            entry,
+            entrant.keys,
+            len(others),
+            assets,
+            blocks,
+            turns,
+        )
         progress = (len(self.rules.rounds), self.season.no_awards, bool(row and row.discovery))
-        if not self.pages.is_due(paths.entry_page(self.name, entry.name), basis, progress):
+        # Its curves are drawn from the log as it stands, which a correction or an earlier season can change.
+        carried = entry.continues and self.snapshot.state.season(entry.continues[0])[0].board
+        if not self.pages.is_due(
+            paths.entry_page(self.name, entry.name), basis, progress, len(self.notable), carried
+        ):
             return None
+        named = {line.record for line in self.notable if line.entry == entry.name}
         return {
             "entry": entry,
             "row": row,
             "entrant": entrant,
             "others": self._with_rows(others[-_SIBLINGS:]),
             "unlisted": max(len(others) - _SIBLINGS, 0),
-            "rulings": rulings,
+            # A long list is folded, so the rulings that name this entry come first.
+            "cautions": sorted(cautions, key=lambda each: named.isdisjoint(each.records)),
             "blocks": blocks,
             "table": weights_table(turns, assets),
         }
@@ -118,15 +152,9 @@ class SeasonPages:
         """These entries' curves. One that the log has changed since the board was signed is left out."""
         if not (self.board and self.signing and self.signing.through_round and names):
             return None
-        through = self.signing.through_round
-        given = season_input(self.snapshot.state, self.name, self.signing.time, self.snapshot.archive)
-        entries = [
-            entry._replace(unknown=tuple(number for number in entry.unknown if number <= through))
-            for entry in given.entries
-        ]
-        signed = replace(given, rounds=given.rounds[:through], entries=entries)
+        given = input_of(self.snapshot, self.snapshot.archive.board(bytes.fromhex(self.signing.digest)))
         tracks = Tracks.of_season(
-            signed, self.rows.keys() & names, self.snapshot.archive.score_cache(self.name)
+            given, self.rows.keys() & names, self.snapshot.archive.score_cache(self.name)
         )
         faithful = {
             name: own for name, own in tracks.returns.items() if _ends_as_signed(tracks, self.rows[name])

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from league.protocol.values import as_datetime, counted
-from league.views import charts, figures, luck
+from league.views import caution_list, charts, figures, luck
 
 HERE = Path(__file__).parent
 
@@ -55,6 +55,7 @@ def environment(*folders: Path) -> Environment:
         "grouped": "{:,}".format,
     }
     made.globals |= {
+        "by_label": caution_list.by_label,
         "columns_of": figures.columns_of,
         "NOTHING": figures.NOTHING,
         "DETAILED_ROWS": charts.DETAILED_ROWS,

@@ -1,4 +1,4 @@
-// Conveniences only: every page can be read without this script.
+// Every page can be read without this script.
 "use strict";
 
 const FILTER_FROM = 16;
@@ -80,6 +80,12 @@ function copyable(snippet) {
   snippet.append(button);
 }
 
+// A page cannot know that its operator has fallen silent, but the reader's clock can.
+function showIfExpired(notice) {
+  notice.hidden = Date.now() < 1000 * Number(notice.dataset.expires);
+}
+
+document.querySelectorAll("[data-expires]").forEach(showIfExpired);
 document.querySelectorAll("[data-sortable]").forEach(sortable);
 document.querySelectorAll("[data-site]").forEach(fillAddress);
 document.querySelectorAll(".snippet").forEach(copyable);

@@ -11,9 +11,10 @@ from playwright.sync_api import sync_playwright
 import league
 from league.site import paths
 from league.views.rows import Tracks
+from tests.league.site.doubtful import LiveWorld
 from tests.league.site.hosting import hosted
 from tests.outside import program
-from tests.world import World, season_file
+from tests.world import World, season_file, start
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LONG = "w" * 64
@@ -121,6 +122,19 @@ def test_a_report_runs_its_own_script_and_finds_an_entry(browser, site):
         page.goto((site.public / "field.html").as_uri())
         page.get_by_role("searchbox").fill(">12")
         assert names(page) == [f"{MARKUP}12"]
+
+
+def test_a_page_says_that_it_is_out_of_date_once_the_readers_clock_has_passed(browser, tmp_path):
+    with pytest.MonkeyPatch.context() as patch:
+        world = LiveWorld(tmp_path, patch)
+        world.enter("ada")
+        league.publish(world.folder)
+    with visiting(browser, "file:") as page:
+        for seconds, is_shown in ((-1, False), (0, True)):
+            page.clock.set_fixed_time(start(3).timestamp() + seconds)
+            for path in (paths.HOME, BOARD, paths.entry_page("spring", "ada")):
+                page.goto((world.public / path).as_uri())
+                assert page.get_by_text("out of date").is_visible() == is_shown, path
 
 
 def test_a_board_reads_without_scripts(browser, site):

@@ -1,7 +1,6 @@
 import os
 import re
 import shutil
-from html import unescape
 from urllib.parse import urldefrag
 
 import pytest
@@ -13,28 +12,14 @@ from league.protocol.decisions import RunDecisions, pack
 from league.protocol.events import RunRecorded
 from league.protocol.values import NAME
 from league.site import pages, paths
-from league.site.build import write_site
-from league.store.access import read_league, writing_to
+from league.store.access import writing_to
 from league.verifier.page_marks import read_marks
 from league.views.rows import Tracks
 from ledger.hashing import blob_digest
-from tests.world import World, after, before, files_of, made_up_prices, season_file, start
+from tests.league.site.doubtful import afresh, autumn, correct, foresee, site_of, text_of
+from tests.world import World, after, before, made_up_prices, season_file
 
 MARKUP = '<img src=x onerror="alert(1)"> =1+1 {{ 7*7 }}'
-
-
-def text_of(world, path):
-    return " ".join(unescape(re.sub("<[^>]*>", " ", (world.public / path).read_text("utf-8"))).split())
-
-
-def site_of(folder):
-    return {path: data for path, data in files_of(folder).items() if path.suffix in (".html", ".svg")}
-
-
-def afresh(world, folder):
-    with read_league(world.folder) as snapshot:
-        write_site(snapshot, folder)
-    return site_of(folder)
 
 
 def stamps(world):
@@ -62,13 +47,7 @@ def made(monkeypatch):
     return seen
 
 
-def autumn(week=8):
-    file = season_file(name="autumn")
-    return file | {"schedule": file["schedule"] | {"start": start(week).date()}}
-
-
 def test_a_site_kept_up_step_by_step_is_the_one_made_afresh(world, tmp_path):
-    corrected = world.prices | {"AAA": world.prices["AAA"] | {start(2).date().replace(day=10): 90.0}}
     steps = [
         lambda: None,
         lambda: world.enter("ada", "bob", "cy"),
@@ -79,7 +58,7 @@ def test_a_site_kept_up_step_by_step_is_the_one_made_afresh(world, tmp_path):
         lambda: league.withdraw(world.folder, key=world.key("cy")),
         lambda: league.rule(world.folder, rename_asset=("CCC", "DDD"), reason="Renamed."),
         lambda: league.rule(world.folder, rename_asset=("DDD", "CCC"), reason="And back."),
-        lambda: league.correct(world.folder, corrected, round=1, reason="A bad tick."),
+        lambda: correct(world),
         lambda: [world.release(4), world.reveal("ada")],
         lambda: league.open_season(world.folder, autumn()),
         lambda: world.enter("ada", season="autumn", entry="again", continues="ada"),
@@ -130,13 +109,7 @@ def test_a_settled_season_is_not_scored_again_for_another(world, made, monkeypat
 def test_entries_of_a_later_season_can_take_a_discovery_away(tmp_path):
     world = World(tmp_path, season=season_file(rounds=9))
     world.enter("ada")
-    for number in range(1, 10):
-        first, last = start(number).date(), start(number + 1).date()
-        world.commit(
-            "ada",
-            number,
-            {name: 0.3 if own[last] > own[first] else -0.3 for name, own in world.prices.items()},
-        )
+    foresee(world, "ada", 9)
     world.release(9), world.reveal("ada")
     league.publish(world.folder)
     assert "is a discovery" in text_of(world, paths.entry_page("spring", "ada"))
@@ -234,6 +207,15 @@ def test_curves_are_those_of_the_signed_board_or_absent(world, tmp_path):
     assert b"Equity over 5 bars" in site["seasons/spring/entries/ada.html"]
     assert b"Equity over" not in site["seasons/spring/entries/bob.html"]
     assert b"come back with the next board" in site["seasons/spring/entries/bob.html"]
+
+
+def test_a_reveal_that_no_board_has_yet_remakes_the_seasons_chart(world, tmp_path):
+    world.enter("ada"), world.commit("ada", 1), world.release(1)
+    league.open_season(world.folder, autumn())
+    league.publish(world.folder)
+    world.reveal("ada")
+    league.publish(world.folder, season="autumn")
+    assert site_of(world.public) == afresh(world, tmp_path / "fresh")
 
 
 def test_awkward_names_get_pages_of_their_own(tmp_path):
