@@ -37,6 +37,8 @@ def show_explanation(told: Explanation) -> None:
     wrapped(f"{told.entry}, entered by {told.entrant}, as of record {told.as_of}")
     wrapped(told.board)
     wrapped(f"Rules: record {told.rules_record}. Strategy: record {told.strategy_record}, {revealed}.")
+    for heading, words in told.terms.items():
+        wrapped(words, f"  {heading:<13}")
     for story in told.rounds:
         _round(story, in_full=told.round is not None)
     if told.round is None:
@@ -47,8 +49,9 @@ def show_explanation(told: Explanation) -> None:
         _trials(told)
         _gates(told)
     say()
+    cautions = {caution.says for caution in told.cautions}
     for note in told.notes:
-        wrapped(note)
+        wrapped(f"Caution: {note}" if note in cautions else note)
     if told.round is None and told.total:
         wrapped("A contribution is a share of the equity at the start. --round R goes bar by bar.")
 

@@ -53,15 +53,15 @@ def board(
         raise BadInput("diagnostics are of a whole season. Leave out --round or --diagnostics.")
     with read_league(league, as_of) as snapshot:
         chosen, rules = choose_season(snapshot.state, season)
+        now = snapshot.head.time if as_of is not None else int(time.time())
         if round is not None:
-            return _round_board(snapshot, rules, round)
+            return _round_board(snapshot, rules, round, now)
         if chosen.board is None or live or as_of is not None:
             shown = project(snapshot.state, chosen.name, snapshot.head.time, snapshot.archive)
-            now = snapshot.head.time if as_of is not None else int(time.time())
             projected = standings(snapshot, shown, cautions=cautions_of(snapshot, chosen.name, now, shown))
             return _diagnosed(projected, snapshot, chosen) if diagnostics else projected
         signed = snapshot.archive.board(chosen.board.digest)
-        cautions = cautions_of(snapshot, chosen.name, int(time.time()))
+        cautions = cautions_of(snapshot, chosen.name, now)
         latest = standings(snapshot, signed, notes=_outdated(snapshot, chosen, signed), cautions=cautions)
     if not diagnostics:
         return latest
@@ -93,7 +93,7 @@ def _diagnosed(shown: Board, snapshot: Snapshot, season: Season) -> Board:
     return replace(shown, diagnostics=found)
 
 
-def _round_board(snapshot: Snapshot, rules: Rules, number: int) -> Board:
+def _round_board(snapshot: Snapshot, rules: Rules, number: int, now: int) -> Board:
     from scoring.v1.season import score_round
 
     try:
@@ -106,7 +106,9 @@ def _round_board(snapshot: Snapshot, rules: Rules, number: int) -> Board:
     shown = SignedBoard(
         league.id, rules.name, league.rehearsal, rules.scorer, number, False, None, None, rows
     )
-    return standings(snapshot, shown, round=number)
+    # These figures are of the log as it stands, so no correction or ruling is missing from them.
+    cautions = [each for each in cautions_of(snapshot, rules.name, now) if each.code != "stale-board"]
+    return standings(snapshot, shown, round=number, cautions=cautions)
 
 
 def _outdated(snapshot: Snapshot, season: Season, signed: SignedBoard) -> list[str]:

@@ -31,6 +31,7 @@ from league.auditor.turns import (
 )
 from league.errors import BadInput
 from league.protocol import calendar
+from league.protocol.boards import SignedBoard, format_board
 from league.protocol.projection import project, season_input
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Release
@@ -40,9 +41,11 @@ from league.reader.location import Location
 from league.reader.replay import Snapshot
 from league.reader.selection import find_entry
 from league.reader.standings import standings
+from league.reader.terms import terms_in_words
 from league.store.access import read_league
-from league.views.board import Board
+from league.views.caution import Caution
 from league.views.rows import Row
+from ledger.hashing import blob_digest
 from scoring.v1.exact import Floats
 from scoring.v1.inputs import SeasonInput
 from scoring.v1.prices import marks
@@ -90,19 +93,23 @@ def explain(
     """
     with read_league(league, as_of) as snapshot:
         found = find_entry(snapshot.state, season, entry)
-        board, signed = _board(snapshot, found), _signed_for(snapshot, found, round)
-        if live or as_of is not None or signed in (None, board.record):
-            return _explain(snapshot, found, board, round)
+        now = snapshot.head.time if as_of is not None else int(time.time())
+        shown, signed = _projected(snapshot, found), _signed_for(snapshot, found, round)
+        latest = snapshot.state.season(found.season)[0].board
+        is_signed = latest is not None and latest.digest == blob_digest(format_board(shown))
+        if live or as_of is not None or signed is None or is_signed:
+            return _explain(snapshot, found, shown, cautions_of(snapshot, found.season, now, shown), round)
+        # The board is explained as it was signed, but what came after it still casts doubt on it.
+        cautions = cautions_of(snapshot, found.season, now)
     with read_league(league, signed) as then:
         found = then.state.entry(found.season, found.name)
-        told = _explain(then, found, _board(then, found), round)
+        told = _explain(then, found, _projected(then, found), cautions, round)
     note = "Later records change this board, and no signed one has them yet. --live explains it with them."
     return replace(told, notes=(*told.notes, note))
 
 
-def _board(snapshot: Snapshot, entry: Entry) -> Board:
-    shown = project(snapshot.state, entry.season, snapshot.head.time, snapshot.archive)
-    return standings(snapshot, shown, cautions=cautions_of(snapshot, entry.season, int(time.time()), shown))
+def _projected(snapshot: Snapshot, entry: Entry) -> SignedBoard:
+    return project(snapshot.state, entry.season, snapshot.head.time, snapshot.archive)
 
 
 def _signed_for(snapshot: Snapshot, entry: Entry, number: int | None) -> int | None:
@@ -113,12 +120,15 @@ def _signed_for(snapshot: Snapshot, entry: Entry, number: int | None) -> int | N
     return signed.record if (number or 0) <= snapshot.archive.board(signed.digest).through_round else None
 
 
-def _explain(snapshot: Snapshot, entry: Entry, board: Board, number: int | None) -> Explanation:
+def _explain(
+    snapshot: Snapshot, entry: Entry, shown: SignedBoard, cautions: Sequence[Caution], number: int | None
+) -> Explanation:
     season, rules = snapshot.state.season(entry.season)
     if number is not None and not 1 <= number <= len(rules.rounds):
         raise BadInput(
             f"season {season.name} has {counted(len(rules.rounds), 'round')}, and no round {number}."
         )
+    board = standings(snapshot, shown, cautions=[each for each in cautions if each.concerns(entry.name)])
     given = season_input(snapshot.state, season.name, snapshot.head.time, snapshot.archive)
     (played, ends), row = play(given, entry.name), board.row(entry.name)
     times = [each for place, bars in enumerate(given.rounds) for each in bars.times[bool(place) :]]
@@ -146,6 +156,8 @@ def _explain(snapshot: Snapshot, entry: Entry, board: Board, number: int | None)
         deflation=deflation(given, played.returns, row.trials, row.figures["dsr_z"]),
         row=row,
         notes=(*board.notes, *_notes(entry, rules, row)),
+        cautions=board.cautions,
+        terms=terms_in_words(rules),
     )
 
 

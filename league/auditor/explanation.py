@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from league.auditor.attribution import Deflation
     from league.auditor.turns import Fate, Trials
+    from league.views.caution import Caution
     from league.views.rows import Row
 
 
@@ -119,7 +120,9 @@ class Explanation:
         trials: What the row's count of trials is made of.
         deflation: The steps from its Sharpe ratio to the deflated one, where those are defined.
         row: The row itself.
-        notes: What to keep in mind when reading this.
+        notes: What to keep in mind when reading this. It includes what each caution says.
+        cautions: Reasons not to take the row at its word.
+        terms: By heading, the season's close, bars a year, cash rate, costs, benchmark and gates, in words.
     """
 
     season: str
@@ -140,6 +143,8 @@ class Explanation:
     deflation: Deflation | None
     row: Row
     notes: tuple[str, ...]
+    cautions: tuple[Caution, ...]
+    terms: Mapping[str, str]
 
     def to_json(self) -> dict[str, Any]:
         """The document that `league explain --json` prints."""
