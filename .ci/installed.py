@@ -26,4 +26,4 @@ parallel_checks.PARALLEL_FROM = score_cache._WORTH_KEEPING = 0
 assert league.verify("demo/public").ok
 league.follow("demo/public", "mirror")
 with closing(Writer(Path("demo"))) as writer:
-    assert score_cache.recall_memo(Path("mirror"), writer.log, league.board("demo").season)
+    assert score_cache.load_sums(Path("mirror"), writer.log, league.board("demo").season)

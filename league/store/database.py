@@ -19,7 +19,7 @@ from league.reader.location import PUBLIC
 from league.reader.replay import Snapshot
 from league.store.folder import LOCK, LOCK_SECONDS, STORE
 from league.store.parcel import Parcel
-from league.store.score_cache import keep_memo, recall_memo
+from league.store.score_cache import load_sums, save_sums
 from league.store.state_codec import format_changes, format_key, parse_value
 from ledger.hashing import blob_digest
 from ledger.records import Head, Record, check_record
@@ -145,10 +145,10 @@ class Database:
     def save_score_cache(self) -> None:
         """After the records that they have summed are durable."""
         for season, cache in self.archive.score_caches.items():
-            keep_memo(self.folder, self.log, season, cache)
+            save_sums(self.folder, self.log, season, cache)
 
     def _new_archive(self) -> Archive:
-        return Archive(self._blob, partial(recall_memo, self.folder, self.log))
+        return Archive(self._blob, partial(load_sums, self.folder, self.log))
 
     def _lookup(self, key: Key) -> Any:
         if key not in self._cache:

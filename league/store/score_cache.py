@@ -41,10 +41,10 @@ class _OnlyNumbers(pickle.Unpickler):
             found = super().find_class(module, name)
             if isinstance(found, type) and found.__module__ == module:
                 return found
-        raise pickle.UnpicklingError(f"{module}.{name} has no place in a memo")
+        raise pickle.UnpicklingError(f"{module}.{name} has no place in a score cache")
 
 
-def keep_memo(folder: Path, store: Store, season: str, memo: Memo) -> None:
+def save_sums(folder: Path, store: Store, season: str, memo: Memo) -> None:
     body, size = pickle.dumps(memo, pickle.HIGHEST_PROTOCOL), store.head().size
     if len(body) >= _WORTH_KEEPING:
         with suppress(Unavailable):
@@ -53,7 +53,7 @@ def keep_memo(folder: Path, store: Store, season: str, memo: Memo) -> None:
             )
 
 
-def recall_memo(folder: Path, store: Store, season: str) -> Memo | None:
+def load_sums(folder: Path, store: Store, season: str) -> Memo | None:
     with suppress(OSError, pickle.UnpicklingError), _path(folder, season).open("rb") as file:
         size, seal, body = int.from_bytes(file.read(8), "big"), file.read(32), file.read()
         if size <= store.head().size and seal == _seal(store, size, season, body):
@@ -67,7 +67,7 @@ def _path(folder: Path, season: str) -> Path:
 
 
 def _seal(store: Store, size: int, season: str, body: bytes) -> bytes:
-    """Binds a memo to the records that it has summed, and to the code that summed them."""
+    """Binds a cache to the records that it has summed, and to the code that summed them."""
     return digest("memo", merkle.root(store.hashes, size) + _code() + digest("memo", body) + season.encode())
 
 

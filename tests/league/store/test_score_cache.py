@@ -21,7 +21,7 @@ def kept(world, monkeypatch):
 
 def recalled(world):
     with closing(Writer(world.folder)) as writer:
-        return score_cache.recall_memo(world.folder, writer.log, "spring")
+        return score_cache.load_sums(world.folder, writer.log, "spring")
 
 
 def test_a_later_command_plays_only_the_new_rounds_and_signs_the_right_board(kept, monkeypatch):
@@ -61,7 +61,7 @@ def test_a_cache_runs_no_code(kept):
             return os.mkdir, (str(kept.root / "sprung"),)
 
     with closing(Writer(kept.folder)) as writer:
-        score_cache.keep_memo(kept.folder, writer.log, "spring", Trap())
+        score_cache.save_sums(kept.folder, writer.log, "spring", Trap())
     assert (
         pickle.dumps(Trap(), pickle.HIGHEST_PROTOCOL) in next((kept.folder / "cache").iterdir()).read_bytes()
     )

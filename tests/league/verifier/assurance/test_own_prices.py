@@ -186,3 +186,30 @@ def test_a_hint_to_code_in_the_last_digits_of_a_price_is_contradicted(real, tmp_
         "pass",
         "contradicted",
     )
+
+
+def test_a_season_that_trades_at_the_open_needs_her_opens(real):
+    made = real(fill="open").decide({"ada": {"AAA": 1}})
+
+    def with_opens(factor):
+        return [row | {"open": row["close"] * factor} for row in with_column(made.prices, "open", 0)]
+
+    made.finish(with_opens(0.98))
+    answers = [made.verify(prices=prices) for prices in (with_opens(0.98), made.prices, with_opens(1))]
+    assert [each.assurance for each in answers] == ["confirmed", "unconfirmed", "contradicted"]
+
+
+def test_an_accepted_retirement_does_not_excuse_prices_that_stop_before_it(real):
+    made = real().decide({"ada": {"AAA": 1}})
+    made.prices, made.now = drifting(made.prices, -0.01), before(4)
+    ruled = league.rule(made.folder, retire_asset="AAA", reason="Delisted.").index
+    made.follow()
+    made.finish(made.prices | {"AAA": only(made.prices, lambda day: day < start(2).date())["AAA"]})
+    assert made.verify(accept=ruled).assurance == "contradicted"
+
+
+def test_an_added_asset_earns_nothing_on_her_prices_before_it_was_added(real):
+    made = real(assets=["AAA", "BBB"]).decide().finish(through=1)
+    ruled = league.rule(made.folder, add_asset="CCC", reason="Listed.").index
+    made.follow()
+    assert made.finish().verify(accept=ruled).assurance == "confirmed"
