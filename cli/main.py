@@ -113,7 +113,8 @@ def _explain(error: BaseException) -> tuple[int, str]:
         return status, with_flags(error)
     if isinstance(error, typer.TyperException):
         path = getattr(getattr(error, "ctx", None), "command_path", "league")
-        return BAD_INPUT, f"{error.format_message().rstrip('.')}. See `{path} --help`."
+        said = error.format_message().rstrip(".")
+        return BAD_INPUT, f"{said}{'' if said.endswith('?') else '.'} See `{path} --help`."
     if isinstance(error, KeyboardInterrupt | typer.Abort):
         return INTERRUPTED, "interrupted. Nothing is half-written, and the command is safe to repeat."
     if isinstance(error, OSError):

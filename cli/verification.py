@@ -59,7 +59,7 @@ def show_verification(report: "league.Verification", *, brief: bool = False) -> 
     _section("Cautions", [(each.code, each.says) for each in report.cautions], "yellow")
     if report.assurance == "confirmed":
         _section("Even so, nothing proves", [("-", f"{each}.") for each in report.not_proved], "")
-    elif report.assurance == "unconfirmed" and word != "NOT VERIFIED":
+    elif word == "Unconfirmed" and not report.rehearsal:
         for title, hers in (("What the league lacks", False), ("What you must still supply", True)):
             wanted = [
                 (each.flag or each.code, each.says) for each in report.missing if bool(each.flag) == hers
@@ -95,6 +95,8 @@ def _last_words(report: "league.Verification", word: str) -> str:
     if word != "Unconfirmed":
         failed = f" The {' and '.join(_failed(report))} check failed." if word == "NOT VERIFIED" else ""
         return f"do not rely on this record.{failed}"
+    if report.rehearsal:
+        return "this league can never be confirmed, because it is a rehearsal."
     flags = list(dict.fromkeys(each.flag for each in report.missing if each.flag))
     codes = list(dict.fromkeys(each.code for each in report.cautions))
     heed = f" Cautions: {', '.join(codes)}." if codes else ""

@@ -82,7 +82,7 @@ def _keyword(parameters: Parameters, found: re.Match[str]) -> str:
     if name == "models" and "ask" in parameters:
         return "`ask`, from `with model_host(FILE) as ask`"
     if name in _READING and "reading" in parameters:
-        form = f"`reading=Reading({name}={{}})`"
+        form = f"`reading=league.Reading({name}={{}})`"
     elif name in parameters or (name and any(each.kind is each.VAR_KEYWORD for each in parameters.values())):
         form = f"`{name}={{}}`"
     else:

@@ -109,7 +109,10 @@ def _summary(rules: Rules, plan: dict[str, Any]) -> list[str]:
         f"after each round, with a last grace of {show_duration(rules.reveal.grace)}.",
     ]
     if plan["sharpe_needed"]:
-        needs = ", ".join(f"{value:.2f} among {size}" for size, value in plan["sharpe_needed"].items())
+        needs = ", ".join(
+            f"{value:.2f} " + ("if alone" if size == "1" else f"among {size} entries")
+            for size, value in plan["sharpe_needed"].items()
+        )
         lines.append(
             f"On about {plan['bars']:,} bars, an entry needs an annual Sharpe ratio of at least {needs}."
         )

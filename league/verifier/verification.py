@@ -76,6 +76,11 @@ class Verification(Fallible):
         """What even "confirmed" leaves open."""
         return _NEVER_PROVED
 
+    def __str__(self) -> str:
+        failed = [f"{check}: {self.says[check]}" for check, status in self.checks.items() if status == "fail"]
+        obstacles = (each.says for kind in (self.cautions, self.missing) for each in kind)
+        return "\n".join([f"{self.origin or 'The league'} is {self.assurance}.", *failed, *obstacles])
+
     def to_json(self) -> dict[str, Any]:
         """The document that `league verify --json` prints."""
         known = asdict(replace(self, comparisons=[]))

@@ -8,7 +8,7 @@ from importlib import import_module
 from os import PathLike
 from typing import Any
 
-from league.errors import Unavailable
+from league.errors import Unavailable, suggest
 from league.protocol.values import listed
 from league.views.caution import Caution
 from league.views.rows import Row, Tracks, row_view
@@ -113,6 +113,9 @@ class Board:
         is_marked = any(row.discovery for row in self.rows)
         return "A * marks an e-value that is a discovery at 5%." if is_marked else ""
 
+    def __str__(self) -> str:
+        return "\n".join([self.title, self.summary, *self.notes])
+
     def __len__(self) -> int:
         return len(self.rows)
 
@@ -128,7 +131,10 @@ class Board:
 
     def row(self, entry: str) -> Row:
         """The row of the entry with this name. It raises `KeyError` if there is none."""
-        return {row.entry: row for row in self.rows}[entry]
+        rows = {row.entry: row for row in self.rows}
+        if entry not in rows:
+            raise KeyError(f'the board has no entry "{entry}". {suggest(str(entry), rows)}')
+        return rows[entry]
 
     def to_json(self) -> dict[str, Any]:
         """The board as a JSON document, without its tracks."""

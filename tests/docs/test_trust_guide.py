@@ -21,7 +21,7 @@ def test_the_page_confirms_a_record_as_written(tmp_path, monkeypatch):
     write_prices(tmp_path / "mine.csv", made.prices)
     guide = Guide("docs/trust.md", tmp_path)
     assert "Unconfirmed" in guide.follow("Start with the log alone")
-    assert "Confirmed" in guide.follow("Confirm a record", replace={"LEAGUE_ID": made.id})
+    assert "Confirmed" in guide.follow("Confirm a track record", replace={"LEAGUE_ID": made.id})
     assert not guide.unused
 
 

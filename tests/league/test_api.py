@@ -22,6 +22,7 @@ def test_a_failed_verification_is_false_and_can_raise(world):
     assert passed
     assert passed.raise_if_failed() is passed
     assert not failed
+    assert str(failed).splitlines()[1].startswith("identity: this is league")
     with pytest.raises(league.Refused, match="not the one that was asked for"):
         failed.raise_if_failed()
 
@@ -51,6 +52,9 @@ def test_a_board_has_a_length_and_iterates(world):
     board = world.play("ada", "bo").board()
     assert (len(board), tuple(board)) == (2, board.rows)
     assert ("ada" in board, board.rows[0] in board, "cy" in board) == (True, True, False)
+    assert str(board).splitlines()[0] == board.title
+    with pytest.raises(KeyError, match='Did you mean "ada"'):
+        board.row("adda")
     empty = replace(board, rows=())
     assert (len(empty), bool(empty)) == (0, True)
 
@@ -73,7 +77,7 @@ def test_an_error_names_the_keyword_in_python_and_the_flag_in_a_command(world, c
 
 def test_keywords_are_named_with_their_values_and_under_their_own_names(world, tmp_path):
     (file := tmp_path / "prices.csv").write_text("date,A\n01/02/2024,1\n01/03/2024,2\n")
-    choices = '`reading=Reading(dates="dmy")` or `reading=Reading(dates="mdy")`'
+    choices = '`reading=league.Reading(dates="dmy")` or `reading=league.Reading(dates="mdy")`'
     with pytest.raises(league.BadInput, match=re.escape(choices)):
         league.inspect_prices(file)
     with pytest.raises(league.BadInput, match=r"^`from_index` and `to_index` leave nothing"):

@@ -49,6 +49,9 @@ def test_in_a_held_out_season_calls_go_through_the_host_and_rerun_with_no_networ
     expected = [[125 * 10**9 * (column == each) for column in range(3)] for each in best]
     assert [list(unpack(each)) for each in recorded(place, "analyst")] == expected
     assert failure(place) is None
+    assert [each.entries for each in league.verify(place).cautions if each.code == "side-data"] == [
+        ("analyst",)
+    ]
     assert len(model.requests) == 3 * 3
     shown = json.dumps([request["messages"] for request in model.requests])
     assert not re.search(r"AAA|BBB|CCC|20\d\d|\d\d\.\d\d", shown)
