@@ -37,7 +37,8 @@ def show_explanation(told: Explanation) -> None:
     wrapped(f"{told.entry}, entered by {told.entrant}, as of record {told.as_of}")
     wrapped(told.board)
     wrapped(f"Rules: record {told.rules_record}. Strategy: record {told.strategy_record}, {revealed}.")
-    for heading, words in told.terms.items():
+    for name, words in told.terms.items():
+        heading = name.replace("_", " ").capitalize()
         wrapped(words, f"  {heading:<13}")
     for story in told.rounds:
         _round(story, in_full=told.round is not None)

@@ -157,7 +157,7 @@ def _explain(
         row=row,
         notes=(*board.notes, *_notes(entry, rules, row)),
         cautions=board.cautions,
-        terms=terms_in_words(rules),
+        terms={heading.lower().replace(" ", "_"): words for heading, words in terms_in_words(rules).items()},
     )
 
 

@@ -6,6 +6,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from league.config.times import DAY
 from league.protocol import calendar, events
@@ -13,7 +14,7 @@ from league.protocol.boards import SignedBoard
 from league.protocol.projection import is_final
 from league.protocol.season import Rules
 from league.protocol.state import Season, State
-from league.protocol.values import counted, listed, show_rounds, show_time
+from league.protocol.values import counted, listed, show_time
 from league.reader.chains import broken_chains, input_of, is_stale, latest_board
 from league.reader.replay import Snapshot, mentioning
 from league.reader.sentences import describe as sentence
@@ -104,42 +105,42 @@ def history_cautions(
             f"{season.board.record} signed it. `league board --live` shows what it would be now."
         )
         found.append(Caution("stale-board", name, (), (season.board.record,), says))
-    if late := _overdue(snapshot, season, rules, signed, now):
-        records = (season.board.record,) if season.board else ()
-        found.append(
-            Caution("overdue", name, (), records, f"{late} A record that stops at its best looks like this.")
-        )
+    late = overdue_from(snapshot, name, *((signed.through_round, signed.final) if signed else (0, False)))
+    if late and late.time <= (snapshot.head.time if snapshot.state.league.rehearsal else now):
+        says = f"{late.says} A record that stops at its best looks like this."
+        found.append(Caution("overdue", name, (), (season.board.record,) if season.board else (), says))
     found += ruling_cautions(snapshot, season, rules, rulings)
     found += [each for (of, _), each in broken_chains(snapshot).items() if of == name]
     return [*found, *_side_data(snapshot, season, rules)]
 
 
-def _overdue(
-    snapshot: Snapshot, season: Season, rules: Rules, signed: SignedBoard | None, now: int
-) -> str | None:
-    late = (snapshot.head.time if snapshot.state.league.rehearsal else now) - OVERDUE_AFTER
+class Overdue(NamedTuple):
+    time: int
+    says: str
+
+
+def overdue_from(snapshot: Snapshot, name: str, scored: int, final: bool) -> Overdue | None:
+    """When a season whose board is through round `scored` becomes overdue, if the log grows no more."""
+    season, rules = snapshot.state.season(name)
     if rules.held_out or not season.entries:
         return None
-    if not calendar.all_released(season, rules) and (end := rules.rounds[season.released].end) <= late:
-        ended = [n for n, each in enumerate(rules.rounds, 1) if n > season.released and each.end <= late]
-        return f"Season {season.name} has no prices for {show_rounds(ended)}, due since {show_time(end)}."
-    scored = signed.through_round if signed else 0
-    if scored < (due := calendar.through_round(season, rules, late)):
-        since = show_time(calendar.owed_from(season, rules, scored + 1) or 0)
-        return (
-            f"No signed board of season {season.name} scores {show_rounds(range(scored + 1, due + 1))}, due "
-            "since "
-            f"{since}."
+    due: list[tuple[int | None, str]] = []
+    if scored < season.released:
+        due.append(
+            (calendar.owed_from(season, rules, scored + 1), f"no board that scores round {scored + 1}")
         )
-    is_over = calendar.grace_is_over(season, rules, late) or (
-        snapshot.head.time <= late
-        and is_final(season, rules, list(snapshot.state.entries(season.name)), late)
-    )
-    return (
-        f"Season {season.name} is over, and has no final board."
-        if is_over and not (signed and signed.final)
-        else None
-    )
+    if not calendar.all_released(season, rules):
+        due.append((rules.rounds[season.released].end, f"no prices from round {season.released + 1} on"))
+    elif not final:
+        is_over = is_final(season, rules, list(snapshot.state.entries(name)), snapshot.head.time)
+        due += [
+            (calendar.grace_ends(season, rules), "no final board"),
+            (snapshot.head.time if is_over else None, "no final board"),
+        ]
+    if not (known := [(time, lack) for time, lack in due if time is not None]):
+        return None
+    since, lack = min(known)
+    return Overdue(since + OVERDUE_AFTER, f"Season {name} has {lack}. That was due at {show_time(since)}.")
 
 
 def ruling_cautions(

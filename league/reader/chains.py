@@ -104,7 +104,7 @@ def _overstated(snapshot: Snapshot, signed: SignedBoard) -> set[str]:
 def discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
     """e-BH over every chain of entries that the league ever started, each at its latest e-value.
 
-    A broken chain counts as an e-value of 0.
+    A broken chain counts as an e-value of 0, and so does a board from before a correction.
     """
     from scoring.v1.evalue import e_bh
 
@@ -113,7 +113,8 @@ def discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
     for name in snapshot.state.league.seasons:
         season, _ = snapshot.state.season(name)
         board = shown if name == shown.season else latest_board(snapshot, season)
-        log_e |= {(name, row.entry): standing_log_e(season, row) for row in (board.rows if board else ())}
+        rows, stands = (board.rows, board.restates == season.restates) if board else ((), False)
+        log_e |= {(name, row.entry): standing_log_e(season, row) if stands else -FIGURE_LIMIT for row in rows}
         links |= {(name, entry.name): entry.continues for entry in snapshot.state.entries(name)}
     # A successor that is on no board yet has carried nothing over, so its chain still ends before it.
     ends = [key for key, earlier in links.items() if earlier is None or key in log_e]

@@ -21,6 +21,7 @@ from league.protocol.bundle import Bundle
 from league.protocol.prices import cut, rounds_of
 from league.protocol.projection import terms
 from league.protocol.season import Rules
+from league.reader.terms import terms_in_words
 from league.reader.usage import usage_line, usage_of
 from league.research.calendar import periods_per_year
 from league.runner.asks import Ask
@@ -208,4 +209,8 @@ def _rules(table: PriceTable, given: dict[str, Any], settings: dict[str, Any]) -
     if "warmup" not in values.get("code", {}) and rules.code.warmup > (half := len(table.times) // 2):
         rules = rules.model_copy(update={"code": rules.code.model_copy(update={"warmup": half})})
         notes.append(f"The warm-up is cut to {half} bars, which is half of them.")
-    return rules, notes
+    shown = terms_in_words(rules)
+    return rules, [
+        *notes,
+        " ".join(f"{each}: {shown[each]}." for each in ("Cash rate", "Costs", "Benchmark")),
+    ]

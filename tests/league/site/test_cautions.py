@@ -158,7 +158,7 @@ def test_a_tick_that_records_nothing_marks_a_season_overdue(live, publish):
     assert expiry(world) is None, "the notice would say it again"
     world.now += 7 * DAY
     publish(world)
-    assert "no prices for rounds 1 to 2" in text_of(world, ADA)
+    assert "no prices from round 1 on" in text_of(world, ADA)
 
 
 @pytest.mark.parametrize("stage", ["no prices", "no board", "a reveal is owed", "no final board"])

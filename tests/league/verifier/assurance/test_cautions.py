@@ -101,8 +101,10 @@ def test_parallel_seasons_count_as_tries(real):
 
 def test_a_correction_is_a_caution_only_until_the_next_board(real):
     made = real().decide()
-    made.finish(drifting(made.prices, 0.003))
+    made.finish(drifting(made.prices, 0.03))
+    assert league.board(made.folder).row("ada").discovery
     league.correct(made.folder, made.prices, round=[1, 2, 3, 4], reason="The vendor erred.")
+    assert not league.board(made.folder).row("ada").discovery
     assert codes(made) == ["stale-board"]
     assert league.board(made.folder, live=True).cautions == ()
     league.publish(made.folder)

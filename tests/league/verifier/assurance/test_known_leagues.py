@@ -17,7 +17,7 @@ CAUSES = {
     "gates-off": ("unconfirmed", "flattering-rules", "gates are left out"),
     "negative-cash-rate": ("unconfirmed", "flattering-rules", "cash rate is -25.00%"),
     "bars-per-year": ("unconfirmed", "flattering-rules", "Sharpe 0.28"),
-    "silent-after-the-peak": ("unconfirmed", "overdue", "no prices for rounds 11 to 25"),
+    "silent-after-the-peak": ("unconfirmed", "overdue", "no prices from round 11 on"),
     "cancelled-loss": ("unconfirmed", "broken-chain", "no board scores it"),
     "renamed-afterwards": ("unconfirmed", "ruling", "renamed the asset CHF"),
     "retired-in-a-halt": ("unconfirmed", "ruling", "-59.8% from that"),
