@@ -13,7 +13,7 @@ import numpy as np
 
 from league.config.times import DAY
 from league.protocol.bars import joined_times
-from league.tables.bar_rate import YEAR, bars_a_year
+from league.tables.bar_rate import TELLING, TRADING_DAYS, YEAR, bars_a_year, step
 from scoring.v1.board import FIGURE_SCALE, Row
 from scoring.v1.inputs import Judging, SeasonInput, Terms
 from scoring.v1.presets import PRESETS, resolve
@@ -85,9 +85,13 @@ def shown_rate(times: Sequence[int], claimed: float) -> float:
     """The bars a year that these times show. It is `claimed` if that is a fair way to count them."""
     if len(times) < 2:
         return claimed
-    usual = bars_a_year(np.array(times, "datetime64[s]"))[0]
-    counted = (len(times) - 1) * YEAR / (times[-1] - times[0])
-    return claimed if any(abs(claimed / rate - 1) <= SAME_RATE for rate in (usual, counted)) else usual
+    dates = np.array(times, "datetime64[s]")
+    usual = bars_a_year(dates)[0]
+    fair = [usual, (len(times) - 1) * YEAR / (times[-1] - times[0])]
+    # Over Christmas or Easter, most steps between a few daily bars can be longer than a day.
+    if len(times) <= TELLING and 0.9 * DAY < step(dates) < 6 * DAY:
+        fair.append(TRADING_DAYS)
+    return claimed if any(abs(claimed / rate - 1) <= SAME_RATE for rate in fair) else usual
 
 
 def figure(row: Row, name: str) -> float:
