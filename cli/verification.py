@@ -1,6 +1,6 @@
 """A verifier's report in a terminal. Its first and last lines say whether the record can be believed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from cli.output import console, say
@@ -15,14 +15,18 @@ _CHECK_STYLES = {"fail": "bold red", "unchecked": "dim"} | dict.fromkeys(
 )
 _STYLES = {"confirmed": "bold green", "unconfirmed": "bold yellow", "contradicted": "bold red"}
 _SHOWN = ("total_return", "sharpe", "e_value")
-_ROWS = 10
+_ROWS, _SEASONS = 10, 3
 _VERDICTS = {
-    "eligible": "passed the tests of skill",
-    "ineligible": "failed a test of skill, so its result could be luck",
+    "eligible": "it passed the tests of skill",
+    "ineligible": "it failed a test of skill, so its result could be luck",
     "inconclusive": "there is too little evidence to tell skill from luck",
-    "provisional": "not judged for skill yet",
-    "disqualified": "broke a rule",
+    "provisional": "skill is judged only when the season ends",
+    "disqualified": "it broke a rule",
 }
+_FIGURES = (
+    "Sharpe is the return for each unit of risk. An e-value of 20 or more is strong evidence that a gain is "
+    "no accident, although a rising market can give one."
+)
 
 
 def show_verification(report: "league.Verification", *, brief: bool = False) -> None:
@@ -49,8 +53,8 @@ def show_verification(report: "league.Verification", *, brief: bool = False) -> 
         say(f"\nSigned by a key after it was reported stolen: records {', '.join(map(str, report.flagged))}.")
     if brief:
         return
-    for comparison in report.comparisons:
-        _show_comparison(comparison)
+    if report.comparisons:
+        _show_comparisons(report.comparisons)
     _section(
         "Your evidence disagrees with the log",
         [(each.code, each.says) for each in report.contradictions],
@@ -60,13 +64,15 @@ def show_verification(report: "league.Verification", *, brief: bool = False) -> 
     if report.assurance == "confirmed":
         _section("Even so, nothing proves", [("-", f"{each}.") for each in report.not_proved], "")
     elif word == "Unconfirmed" and not report.rehearsal:
-        for title, hers in (("What the league lacks", False), ("What you must still supply", True)):
+        for title, hers in (("What else stands in the way", False), ("What you must still supply", True)):
             wanted = [
                 (each.flag or each.code, each.says) for each in report.missing if bool(each.flag) == hers
             ]
             _section(title, wanted, "cyan")
     say()
-    console().print(escaped(f"{word}: {_last_words(report, word)}"), style=style)
+    # In a file or a pipe the answer stays one line, so that `tail -1` gives all of it.
+    last = escaped(f"{word}: {_last_words(report, word)}")
+    console().print(last, style=style, soft_wrap=not console().is_terminal)
 
 
 def _failed(report: "league.Verification") -> list[str]:
@@ -83,15 +89,34 @@ def _answer(report: "league.Verification") -> tuple[str, str]:
     return "Unconfirmed", "Its signatures and arithmetic are right, but that does not make it true."
 
 
+def _confirmed(report: "league.Verification") -> Iterator[str]:
+    """What a payer needs: how far it holds, and what it says of the leader."""
+    last = report.comparisons[-1]
+    yield (
+        f"up to {last.until[:10]}, the signed figures are what these decisions earn on your prices, and each "
+        "came before its price."
+    )
+    if last.unscored:
+        yield f"Later rounds have ended ({last.unscored:,}), and may have gone differently."
+    row = next(row for row in last.signed if row.entry in last.entries and row.entry not in last.unproved)
+    is_whole = len(last.entries) == len(last.signed)
+    place = " is first, and" if is_whole and row.position == 1 and len(last.signed) > 1 else ""
+    yield f"In season {last.signed.season}, {row.entry}{place} is {row.verdict}: {_VERDICTS[row.verdict]}."
+    if not is_whole:
+        yield "Its rivals were not judged, so this does not show who won. For that, leave out --entry."
+    if last.unproved:
+        yield f"Unranked entries whose figures are not confirmed: {len(last.unproved):,}."
+    if report.checks.get("holder") == "pass":
+        yield "Whoever signed your challenge holds its key."
+    if not report.ok:
+        yield "Some prices differ from yours, which exits 1 unless you give --strict."
+
+
 def _last_words(report: "league.Verification", word: str) -> str:
     if report.assurance == "confirmed":
-        vendors = (
-            " Some prices differ from yours, which exits 1 unless you give --strict." if not report.ok else ""
-        )
-        return (
-            "the signed result is what these decisions earn on your prices, and each came before its "
-            f"price.{vendors}"
-        )
+        return " ".join(_confirmed(report))
+    if word == "NOT VERIFIED" and _failed(report) == ["holder"]:
+        return "do not pay this claimant, who has not proved that she holds the entry's key."
     if word != "Unconfirmed":
         failed = f" The {' and '.join(_failed(report))} check failed." if word == "NOT VERIFIED" else ""
         return f"do not rely on this record.{failed}"
@@ -118,6 +143,15 @@ def _section(title: str, lines: Sequence[tuple[str, str]], style: str) -> None:
         print_table(table)
 
 
+def _show_comparisons(comparisons: "Sequence[league.Comparison]") -> None:
+    if earlier := [each.signed.season or "" for each in comparisons[:-_SEASONS]]:
+        say(f"\nAlso judged, and listed by --json: {', '.join(earlier)}.")
+    for comparison in comparisons[-_SEASONS:]:
+        _show_comparison(comparison)
+    say()
+    console().print(_key(comparisons[-_SEASONS:]))
+
+
 def _show_comparison(comparison: "league.Comparison") -> None:
     from rich.text import Text
 
@@ -129,8 +163,7 @@ def _show_comparison(comparison: "league.Comparison") -> None:
     rows = [row for row in signed if row.entry in judged]
     for shown in rows[:_ROWS]:
         for whose, row in (("signed", shown), *([("yours", own.row(shown.entry))] if own else [])):
-            # The figures of a row that hides some rounds prove nothing, so they are not shown.
-            hidden = any(gate.code in ("reveal-owed", "reveal-withheld") for gate in row.gates)
+            hidden = row.entry in comparison.unproved
             cells = [
                 "-" if hidden or (value := row.figures.get(name)) is None else FIGURES[name][1](value)
                 for name in _SHOWN
@@ -142,21 +175,41 @@ def _show_comparison(comparison: "league.Comparison") -> None:
             table.add_row(name, whose, str(row.position or "-"), verdict, *cells)
     say()
     print_table(table)
-    verdicts = {row.verdict for board in (signed, own or ()) for row in board if row.entry in judged}
     lines = [
         f"And {len(rows) - _ROWS:,} more, which --json lists." if len(rows) > _ROWS else "",
-        " ".join(
-            f"{word.capitalize()}: {meaning}." for word, meaning in _VERDICTS.items() if word in verdicts
-        ),
-        signed.marks,
-        f"Yours is on your prices, by the plain {own.preset} preset. Returns agree if they are within "
+        f"Yours is on your prices, by the plain {own.preset} preset. The tolerance for a return is "
         f"{comparison.tolerance:.2%}."
         if own
         else "",
         f"The season's own rules. {comparison.rules}",
         f"Rounds that were witnessed before their prices: {comparison.witnessed:,} of {comparison.rounds:,}.",
+        f"Later rounds that have ended, and are on no board yet: {comparison.unscored:,}."
+        if comparison.unscored
+        else "",
         *comparison.notes,
     ]
     say()
     for line in filter(None, lines):
         console().print(escaped(line))
+
+
+def _key(comparisons: "Sequence[league.Comparison]") -> str:
+    """What the tables' words mean."""
+    boards = [board for each in comparisons for board in (each.signed, each.own) if board]
+    verdicts = {
+        row.verdict
+        for each in comparisons
+        for board in (each.signed, each.own or ())
+        for row in board
+        if row.entry in each.entries
+    }
+    meanings = [
+        f'"{word.capitalize()}" means that {meaning}.'
+        for word, meaning in _VERDICTS.items()
+        if word in verdicts
+    ]
+    is_marked = any(row.discovery for board in boards for row in board)
+    marks = (
+        ["A * marks one that is still strong when all the league's entries are counted."] if is_marked else []
+    )
+    return " ".join([*meanings, _FIGURES, *marks])

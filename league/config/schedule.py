@@ -5,10 +5,13 @@ from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from itertools import count, islice, pairwise
+from typing import TypeVar
 
 from league.config.times import DAY, Close, parse_duration, parse_moment
 from league.errors import BadInput
 from league.protocol.season import Round
+
+Moment = TypeVar("Moment", bound=date)
 
 
 def regular_rounds(start: date | datetime, every: str, rounds: int, notice: int, close: Close) -> list[Round]:
@@ -33,7 +36,7 @@ def _boundaries(start: date | datetime, every: str, close: Close) -> Iterator[in
     """Whole days and months go by the local calendar, so that a round keeps its hour when clocks change."""
     calendar_step = re.fullmatch(r"([1-9]\d{0,5})\s*(mo|bd)", every)
     if calendar_step and calendar_step[2] == "mo":
-        moments = (_months_later(start, int(calendar_step[1]) * step) for step in count())
+        moments = (months_later(start, int(calendar_step[1]) * step) for step in count())
     elif calendar_step:
         moments = (_weekdays_later(start, int(calendar_step[1]) * step) for step in count())
     elif not (span := parse_duration(every)):
@@ -51,6 +54,6 @@ def _weekdays_later(start: date | datetime, weekdays: int) -> date | datetime:
     return start + timedelta(weeks=weeks, days=weekday - start.weekday())
 
 
-def _months_later(start: date | datetime, months: int) -> date | datetime:
+def months_later(start: Moment, months: int) -> Moment:
     year, month = divmod(start.year * 12 + start.month - 1 + months, 12)
     return start.replace(year=year, month=month + 1, day=min(start.day, monthrange(year, month + 1)[1]))

@@ -12,7 +12,7 @@ from league.protocol.projection import terms
 from league.protocol.season import Rules
 from league.protocol.state import State
 from league.protocol.values import as_datetime, listed, show_rounds
-from league.reader.cautions import masks_could_hint, overlapping, ruling_cautions
+from league.reader.cautions import has_short_grace, masks_could_hint, overlapping, ruling_cautions
 from league.reader.chains import is_stale, latest_board, unscored_rounds
 from league.reader.replay import Snapshot
 from league.reader.yardstick import DEFAULT_PRESET, SAME_RATE, rule_departures
@@ -39,6 +39,11 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
             f"and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."
         )
     yield from _bars_a_year(rules)
+    if has_short_grace(rules):
+        yield (
+            "The grace for reveals is under a day. If that disqualifies anyone, the season gets a "
+            "`flattering-rules` caution."
+        )
     if rules.held_out:
         yield "You know a held-out season's prices, so it gets a `held-out` caution and is never confirmed."
     if masks_could_hint(rules):
@@ -91,7 +96,7 @@ def _bars_a_year(rules: Rules) -> Iterator[str]:
         yield (
             f"The season counts {claimed:,.10g} bars a year, where its schedule and close suggest "
             f"{likely:,}. If so, each Sharpe ratio will be signed {math.sqrt(claimed / likely):.2f} times "
-            "too large. Check `periods_per_year` against your prices."
+            "too large. It is right only if your prices have that many bars, as hourly ones may."
         )
     elif rounds > claimed * _ROUNDS_A_BAR:
         yield (

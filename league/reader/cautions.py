@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from league.config.times import DAY
+from league.config.times import DAY, show_duration
 from league.protocol import calendar, events
 from league.protocol.boards import SignedBoard
 from league.protocol.projection import is_final
@@ -25,7 +25,7 @@ from ledger.hashing import blob_digest
 from ledger.records import Record
 from scoring.scorers import SCORERS, Memo
 from scoring.v1.board import Board, Row
-from scoring.v1.inputs import SeasonInput
+from scoring.v1.inputs import Flag, SeasonInput
 
 OVERDUE_AFTER = 7 * DAY
 """Longer than any run of market holidays."""
@@ -109,6 +109,7 @@ def history_cautions(
     if late and late.time <= (snapshot.head.time if snapshot.state.league.rehearsal else now):
         says = f"{late.says} A record that stops at its best looks like this."
         found.append(Caution("overdue", name, (), (season.board.record,) if season.board else (), says))
+    found += _short_grace(season, rules, signed)
     found += ruling_cautions(snapshot, season, rules, rulings)
     found += [each for (of, _), each in broken_chains(snapshot).items() if of == name]
     return [*found, *_side_data(snapshot, season, rules)]
@@ -141,6 +142,21 @@ def overdue_from(snapshot: Snapshot, name: str, scored: int, final: bool) -> Ove
         return None
     since, lack = min(known)
     return Overdue(since + OVERDUE_AFTER, f"Season {name} has {lack}. That was due at {show_time(since)}.")
+
+
+def has_short_grace(rules: Rules) -> bool:
+    """The operator chooses when grace begins, by releasing prices. So it can catch a rival asleep."""
+    return rules.reveal.grace < DAY
+
+
+def _short_grace(season: Season, rules: Rules, signed: SignedBoard | None) -> Iterator[Caution]:
+    rows = signed.rows if signed and has_short_grace(rules) else ()
+    if late := [row.entry for row in rows if any(gate.reason == Flag.REVEAL_WITHHELD for gate in row.gates)]:
+        says = (
+            f"The rules of season {season.name} flatter the rivals of {listed(late)}, who had a grace of "
+            f"only {show_duration(rules.reveal.grace)} for reveals, and was disqualified for missing it."
+        )
+        yield Caution("flattering-rules", season.name, (), (season.record,), says)
 
 
 def ruling_cautions(
@@ -181,8 +197,7 @@ def _side_data(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[Cau
     if coded and masks_could_hint(rules):
         says = (
             f"The masked names that code sees in season {season.name} follow from the operator's prices, so "
-            "they "
-            "could carry a hint."
+            "they could carry a hint."
         )
         yield Caution("side-data", season.name, coded, (season.record,), says)
 
@@ -227,11 +242,11 @@ def compare_rules(
     found, record = [], state.season(name)[0].record
     for place, group in flattered.items():
         names, first = tuple(row.entry for row in group), group[0]
+        plain = boards[place][first.entry]
         says = (
-            f"The rules of season {name} flatter {listed(names)}: {'; '.join(fair[place].differences)}. "
-            f"By those rules, {first.entry} is {describe(first)}. By the plain {yardstick.preset} preset, "
-            "it is "
-            f"{describe(boards[place][first.entry])}."
+            f"The rules of season {name} flatter {listed(names)}: {'; '.join(fair[place].differences)}. By "
+            f"those rules, {first.entry} is {describe(first, plain)}. By the plain {yardstick.preset} "
+            f"preset, it is {describe(plain, first)}."
         )
         found.append(Caution("flattering-rules", name, names, (record,), says))
     return [*found, *(_other_trials(state, name, eligible, rescorer, fair[0].given) if eligible else ())]

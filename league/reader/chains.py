@@ -1,6 +1,6 @@
 """Entries that continue one another, and whether the evidence that they carry on can be relied upon."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 
 from league.protocol import calendar
@@ -101,10 +101,13 @@ def _overstated(snapshot: Snapshot, signed: SignedBoard) -> set[str]:
     return {row.entry for row in signed.rows if (row.figures["log_e_value"] or 0) > now[row.entry]}
 
 
-def discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
+def discoveries(
+    snapshot: Snapshot, shown: SignedBoard, believed: Container[tuple[str, str]] | None = None
+) -> set[str]:
     """e-BH over every chain of entries that the league ever started, each at its latest e-value.
 
-    A broken chain counts as an e-value of 0, and so does a board from before a correction.
+    A broken chain counts as an e-value of 0, and so does a board from before a correction. If `believed`
+    holds the seasons and names of some entries, so does every other entry.
     """
     from scoring.v1.evalue import e_bh
 
@@ -120,6 +123,7 @@ def discoveries(snapshot: Snapshot, shown: SignedBoard) -> set[str]:
     ends = [key for key, earlier in links.items() if earlier is None or key in log_e]
     continued, broken = {links[key] for key in ends}, broken_chains(snapshot)
     ends = [key for key in ends if key not in continued]
-    values = [-FIGURE_LIMIT if key in broken else log_e.get(key, -FIGURE_LIMIT) for key in ends]
+    counts = (key in log_e and key not in broken and (believed is None or key in believed) for key in ends)
+    values = [log_e[key] if does else -FIGURE_LIMIT for key, does in zip(ends, counts, strict=True)]
     marked = zip(ends, e_bh(values) if ends else (), strict=True)
     return {entry for (season, entry), mark in marked if mark and season == shown.season}

@@ -27,7 +27,12 @@ FIGURE_TOLERANCE = 0.1
 
 SAME_RATE = 0.05
 """Bars a year that differ by this share are one convention or another, such as 252 and 260."""
-_STRONG_LOG_E = math.log(20)
+_SLIGHT_LOG_E = math.log(3)
+"""A lower e-value is barely worth a mention, on Jeffreys' scale."""
+_HOLIDAYS = 10 * DAY
+"""By which a run of bars may take longer than its calendar says."""
+_SETTLED = 60 * DAY
+"""Over less time, one holiday distorts a count of bars."""
 
 
 @dataclass(frozen=True)
@@ -54,17 +59,26 @@ def variants(given: SeasonInput, yardstick: Yardstick) -> list[Variant]:
     terms, judging = given.terms, resolve(yardstick.preset)
     usual: Any = PRESETS[yardstick.preset].season
     shared = rule_departures(terms, given.judging, yardstick.preset)
-    year = shown_rate(joined_times(given.rounds), terms.periods_per_year)
+    times = joined_times(given.rounds)
+    year, span = shown_rate(times, terms.periods_per_year), times[-1] - times[0]
     if year != terms.periods_per_year:
         shared.append(f"it counts {terms.periods_per_year:,g} bars a year, where the dates show {year:,g}")
+    # The scorer pays cash by the bar, and a bank by the day. Any shortfall would pass for riskless skill.
+    accrual = max(year * span / YEAR / (len(times) - 1), 1) if span >= _SETTLED else 1
     found = []
     for rate in dict.fromkeys(
         (terms.cash_rate, 0.0) if yardstick.cash_rate is None else (yardstick.cash_rate,)
     ):
         own = replace(
-            terms, benchmark=usual["benchmark"], gaps=usual["gaps"], periods_per_year=year, cash_rate=rate
+            terms,
+            benchmark=usual["benchmark"],
+            gaps=usual["gaps"],
+            periods_per_year=year,
+            cash_rate=rate * accrual,
         )
         cash = [] if rate == terms.cash_rate else [f"its cash rate is {terms.cash_rate:.2%}, not {rate:.2%}"]
+        if own.cash_rate != rate:
+            cash.append(f"its bars earn interest for only {1 / accrual:.1%} of the time that they span")
         found.append(Variant(replace(given, terms=own, judging=judging), (*shared, *cash)))
     return found
 
@@ -85,9 +99,12 @@ def shown_rate(times: Sequence[int], claimed: float) -> float:
     """The bars a year that these times show. It is `claimed` if that is a fair way to count them."""
     if len(times) < 2:
         return claimed
-    dates = np.array(times, "datetime64[s]")
+    dates, span = np.array(times, "datetime64[s]"), times[-1] - times[0]
     usual = bars_a_year(dates)[0]
-    fair = [usual, (len(times) - 1) * YEAR / (times[-1] - times[0])]
+    counted, expected = (len(times) - 1) * YEAR / span, (len(times) - 1) * YEAR / usual
+    if abs(span - expected) > SAME_RATE * expected + _HOLIDAYS:  # Its bars are uneven, or of no usual length.
+        usual = float(f"{counted:.3g}")
+    fair = [usual, counted]
     # Over Christmas or Easter, most steps between a few daily bars can be longer than a day.
     if len(times) <= TELLING and 0.9 * DAY < step(dates) < 6 * DAY:
         fair.append(TRADING_DAYS)
@@ -106,23 +123,26 @@ def gain_over(row: Row, other: Row) -> float:
     return (one - two) / max(two, 1 / FIGURE_SCALE)
 
 
-def is_flattered(row: Row, fair: Row, margin: float, least_log_e: float = _STRONG_LOG_E) -> bool:
+def is_flattered(row: Row, fair: Row, margin: float, least_log_e: float = _SLIGHT_LOG_E) -> bool:
     """Whether `row` looks better than `fair`, beyond tolerance.
 
-    Other rules give other e-values that are just as valid, so by default only a strong one counts.
+    Other rules give other e-values that are just as valid, so by default a slight one does not count.
     """
-    log_e = figure(row, "log_e_value")
     return (
         (row.verdict == "eligible" and fair.verdict != "eligible")
         or gain_over(row, fair) > margin
         or figure(row, "sharpe") > figure(fair, "sharpe") + FIGURE_TOLERANCE
-        or log_e > max(figure(fair, "log_e_value") + FIGURE_TOLERANCE, least_log_e)
+        or figure(row, "log_e_value") > max(figure(fair, "log_e_value") + FIGURE_TOLERANCE, least_log_e)
     )
 
 
-def describe(row: Row) -> str:
+def describe(row: Row, other: Row | None = None) -> str:
+    """The e-value is given where it differs from the `other` row's."""
     sharpe = "no Sharpe ratio" if math.isnan(value := figure(row, "sharpe")) else f"Sharpe {value:.2f}"
-    return f"{row.verdict} ({figure(row, 'total_return'):+.1%}, {sharpe})"
+    log_e = figure(row, "log_e_value")
+    is_apart = other is not None and abs(log_e - figure(other, "log_e_value")) > FIGURE_TOLERANCE
+    evidence = f", e-value {math.exp(min(log_e, 700)):.3g}" if is_apart else ""
+    return f"{row.verdict} ({figure(row, 'total_return'):+.1%}, {sharpe}{evidence})"
 
 
 def merit(row: Row) -> tuple[bool, float]:

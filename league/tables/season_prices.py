@@ -39,7 +39,7 @@ def for_season(table: PriceTable, rules: Rules) -> PriceTable:
     if len(steps) and np.median(steps) < DAY / 2 and float(rules.periods_per_year) <= 366:
         raise BadInput(
             f"these are intraday bars, and season {rules.name} counts {rules.periods_per_year} bars a year. "
-            "Give daily closes."
+            "Give daily closes. If markets close at different times, give the prices by date."
         )
     return table
 

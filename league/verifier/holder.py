@@ -64,7 +64,9 @@ def check_holder(state: State, season: str | None, claim: Claim) -> Finding:
 def _check_in_force(entrant: Entrant, entry: str, key: bytes) -> None:
     keys = [era.key for era in entrant.keys]
     if key not in keys:
-        raise Refused(f"the proof's key has never been that of {entrant.name}, whose entry {entry} is.")
+        raise Refused(
+            f"entry {entry} belongs to {entrant.name}, and this proof is signed with someone else's key."
+        )
     if key != keys[-1]:
         old, new = entrant.keys[keys.index(key) :][:2]
         fate = "retired it" if old.compromised_after is None else "reported it stolen"

@@ -46,8 +46,7 @@ def read_sightings(mirror: Path) -> list[Sighting]:
     if os.name == "posix" and mode & 0o077:
         raise BadInput(
             f"{path} is not private, so it may have come from someone else. If your own `league follow` "
-            "wrote it, "
-            "run `chmod 600` on it. If not, delete it."
+            "wrote it, run `chmod 600` on it. If not, delete it."
         )
     found = []
     for number, line in enumerate(lines, 1):

@@ -15,8 +15,9 @@ from league.reader.location import Location, address
 from league.reader.replay import Replayed, Snapshot, with_record
 from league.tables.types import PriceTable, Reading
 from league.verifier.assurance.answer import Findings, Missing
-from league.verifier.assurance.assess import Assessment, Scope, Signings, scope_of
+from league.verifier.assurance.assess import Assessment
 from league.verifier.assurance.inputs import CloseSource, read_closes, read_yardstick
+from league.verifier.assurance.scope import Scope, Signings, scope_of
 from league.verifier.finding import Finding
 from league.verifier.history import Contradicted, check_history
 from league.verifier.holder import check_holder, read_claim
@@ -233,7 +234,10 @@ def _ask_prices(
         except Corrupt as error:
             differing.append(season)
             if strict:
-                says = f"{with_record(error.index, str(error))}. What counts is whether the boards agree"
+                says = (
+                    f"{with_record(error.index, str(error))}. Two sources can differ honestly, so what "
+                    "counts is whether the boards agree"
+                )
                 findings.append(Finding("differs", says))
             else:
                 report.fail("prices", error)

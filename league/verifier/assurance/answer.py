@@ -52,8 +52,11 @@ class Comparison:
         signed: The latest signed board.
         own: The same rounds on her prices and by her preset. It is never signed. None without her prices.
         entries: The entries that were judged.
+        unproved: The unranked entries that hid some decisions, or whose code a ruling disqualified. Their
+            figures are never confirmed.
         rules: The season's close, cash rate, bars a year, costs, benchmark and gates, in words.
         until: When the last scored round ended.
+        unscored: How many later rounds have ended, and are on no board yet.
         rounds: How many rounds were judged.
         witnessed: How many of those were witnessed in time.
         tolerance: The share of equity by which two total returns could differ and still agree.
@@ -63,8 +66,10 @@ class Comparison:
     signed: Board
     own: Board | None
     entries: tuple[str, ...]
+    unproved: tuple[str, ...]
     rules: str
     until: str
+    unscored: int
     rounds: int
     witnessed: int
     tolerance: float

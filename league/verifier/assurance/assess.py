@@ -1,4 +1,4 @@
-"""Decides which seasons and rows are judged, and puts each to the verifier's own evidence."""
+"""Puts each season that is judged to the verifier's own evidence."""
 
 from __future__ import annotations
 
@@ -7,15 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from league.errors import BadInput
-from league.protocol import events
 from league.protocol.boards import SignedBoard
-from league.protocol.projection import season_input
-from league.protocol.state import Changes, Entry, Season, State, put
-from league.protocol.values import counted, listed, show_time
+from league.protocol.state import Entry, Season
+from league.protocol.values import listed, show_time
 from league.reader.cautions import history_cautions, rule_cautions
-from league.reader.chains import latest_board, predecessors
+from league.reader.chains import discoveries, latest_board
 from league.reader.replay import Snapshot
-from league.reader.selection import find_entry
 from league.reader.standings import standings
 from league.reader.terms import rules_sentence
 from league.reader.yardstick import Yardstick
@@ -23,66 +20,24 @@ from league.tables.types import PriceTable
 from league.verifier.assurance.answer import Comparison, Findings
 from league.verifier.assurance.clock import CLOCK_SLACK, NO_CLOSE, NO_WITNESS, SeasonClock, clock_ahead
 from league.verifier.assurance.inputs import Closes
+from league.verifier.assurance.scope import Scope, Signings
 from league.verifier.timing.deadlines import Deadlines
 from league.verifier.timing.evidence import AnchorTimes
 from league.views.board import Board
 from league.views.caution import Caution
-from ledger.records import Record
 from scoring.v1.inputs import Bars, EntryInput, Flag, SeasonInput
 
 if TYPE_CHECKING:
     from league.verifier.assurance.own_prices import OwnPrices
 
-Scope = dict[str, set[str]]
-"""By season, the entries that are judged."""
 
 Rerun = Callable[[Snapshot, Sequence[Entry], Sequence[Bars], Sequence[int]], Mapping[str, EntryInput]]
 
+_UNREVEALED = {Flag.REVEAL_OWED, Flag.REVEAL_WITHHELD}
 _NO_PRICES = (
     "The prices are the operator's word. Give your own, adjusted for dividends and splits, from 60 bars "
-    "before "
-    "round 1 to today."
+    "before round 1 to today."
 )
-
-
-@dataclass
-class Signings:
-    """Notes each season's entries as they stood when its latest board was signed, and every ruling."""
-
-    values: dict[str, Changes] = field(default_factory=dict)
-    times: dict[str, int] = field(default_factory=dict)
-    rulings: list[Record] = field(default_factory=list)
-
-    def observe(self, record: Record, state: State) -> None:
-        if record.statement.kind == events.BoardPublished.kind:
-            name = record.statement.body["season"]
-            seasons = (state.season(each)[0] for each in state.league.seasons)
-            self.values[name], self.times[name] = put(*seasons, *state.entries(name)), record.time
-        elif record.statement.kind == events.Ruling.kind:
-            self.rulings.append(record)
-
-    def input_of(self, log: Snapshot, signed: SignedBoard) -> SeasonInput:
-        """A reveal or a run that came later is on no board yet, and must not count against this one."""
-        then = self.values[signed.season]
-        state = State(lambda key: then[key] if key in then else log.state.get(*key))
-        return replace(
-            season_input(state, signed.season, self.times[signed.season], log.archive), final=signed.final
-        )
-
-
-def scope_of(state: State, season: str | None, entry: str | None) -> Scope:
-    """What was asked for comes last. Before it are the entries whose e-values it carries on."""
-    if entry is not None:
-        asked = [find_entry(state, season, entry)]
-        names = [asked[0].season]
-    else:
-        names = list(state.league.seasons) if season is None else [state.season(season)[0].name]
-        asked = [each for name in names for each in state.entries(name)]
-    scope: Scope = {}
-    for each in (earlier for one in asked for earlier in predecessors(state, one)):
-        scope.setdefault(each.season, set()).add(each.name)
-    scope = {name: scope[name] for name in state.league.seasons if name in scope and name not in names}
-    return scope | {name: {each.name for each in asked if each.season == name} for name in names}
 
 
 @dataclass
@@ -105,6 +60,7 @@ class Assessment:
     rerun: Rerun | None
     now: int
     found: Findings = field(default_factory=Findings)
+    _excess: dict[tuple[str, str], tuple[int, int]] = field(default_factory=dict)
 
     def assess(self) -> Findings:
         found, state = self.found, self.log.state
@@ -157,37 +113,45 @@ class Assessment:
     def _compare(self, season: Season, signed: SignedBoard) -> Comparison:
         rules, given = self.log.state.season(season.name)[1], self.signings.input_of(self.log, signed)
         judged = [entry for entry in given.entries if entry.name in self.scope[season.name]]
-        shown, notes = standings(self.log, signed), self._check_rows(season.name, judged)
-        self._check_cash(shown, judged)
+        shown, (unproved, notes) = standings(self.log, signed), self._check_rows(season.name, given.entries)
+        self._check_winners(signed, shown)
         own, prices = None, None
         if season.name in self.tables:
-            from league.verifier.assurance.own_prices import own_prices  # The table readers are slow to load.
-
-            prices = own_prices(self.tables[season.name], self.closes, season, rules, given)
+            prices = self._own_prices(season, given)
+        else:
+            self._need_prices(season.name)
+        if prices:
             notes += prices.notes
-            own = self._own_board(signed, given, judged, prices, notes)
+            own = self._own_board(signed, given, prices, notes)
         else:
             self.found.cautions += rule_cautions(self.log, signed, self.yardstick)
-            self._need_prices(season.name)
         witnessed, rounds = self._check_timing(signed, judged, prices)
         until = rules.rounds[signed.through_round - 1].end
-        later = sum(until < each.end <= self.now for each in rules.rounds)
-        if later and not (rules.held_out or signed.rehearsal or signed.no_awards == "cancelled"):
-            notes.append(
-                f"No board scores {counted(later, 'later round')} yet, although the prices are known."
-            )
-        names, margin = tuple(entry.name for entry in judged), self.yardstick.margin(given)
+        is_live = not (rules.held_out or signed.rehearsal or signed.no_awards == "cancelled")
         return Comparison(
-            shown,
-            own,
-            names,
-            rules_sentence(rules),
-            show_time(until),
-            rounds,
-            witnessed,
-            margin,
-            tuple(notes),
+            signed=shown,
+            own=own,
+            entries=tuple(entry.name for entry in judged),
+            unproved=unproved,
+            rules=rules_sentence(rules),
+            until=show_time(until),
+            unscored=sum(until < each.end <= self.now for each in rules.rounds) if is_live else 0,
+            rounds=rounds,
+            witnessed=witnessed,
+            tolerance=self.yardstick.margin(given),
+            notes=tuple(notes),
         )
+
+    def _own_prices(self, season: Season, given: SeasonInput) -> OwnPrices | None:
+        # The table readers are slow to load.
+        from league.verifier.assurance.own_bars import other_bars
+        from league.verifier.assurance.own_prices import own_prices
+
+        table, rules = self.tables[season.name], self.log.state.season(season.name)[1]
+        if why := other_bars(table, given):
+            self.found.need("prices", "--prices", f"Your prices for season {season.name} {why}.")
+            return None
+        return own_prices(table, self.closes, season, rules, given)
 
     def _need_prices(self, name: str) -> None:
         self.found.need(
@@ -196,67 +160,83 @@ class Assessment:
         if not self.tables and not (self.closes.usual or self.closes.named):
             self.found.need("close", "--close", NO_CLOSE.format(whose="your daily prices"))
 
-    def _check_rows(self, name: str, judged: Sequence[EntryInput]) -> list[str]:
-        """Gives notes on the rows whose figures are not of all their rounds."""
-        if unrun := [each.name for each in judged if Flag.RUN_PENDING in each.flags]:
-            self.found.need(
-                "runs",
-                None,
-                f"The operator has not run the code of {listed(unrun)} for every round of {name}.",
-            )
-        hidden = [
-            each.name for each in judged if each.flags.keys() & {Flag.REVEAL_OWED, Flag.REVEAL_WITHHELD}
+    def _check_rows(self, name: str, entries: Sequence[EntryInput]) -> tuple[tuple[str, ...], list[str]]:
+        """Gives the unranked entries whose figures cannot be checked, and notes on why."""
+        judged = {each.name for each in entries} & self.scope[name]
+        if unrun := [each.name for each in entries if each.name in judged and Flag.RUN_PENDING in each.flags]:
+            says = f"The operator has not run the code of {listed(unrun)} for every round of season {name}."
+            self.found.need("runs", None, says)
+        hidden = [each.name for each in entries if each.flags.keys() & _UNREVEALED]
+        ruled_out = [
+            each.name for each in entries if each.provenance == "executed" and Flag.RULED_OUT in each.flags
         ]
-        if not hidden:
-            return []
-        says = (
-            f"The board of season {name} lacks some decisions of {listed(hidden)}, so those figures are of "
-            "chosen "
-            "rounds "
-            "and prove nothing. Either the entrant did not reveal them, or the operator did not take them."
-        )
-        if len(hidden) == len(judged):
-            self.found.need("reveals", None, says)
-            return []
-        return [says]
+        notes = []
+        if hidden:
+            notes.append(
+                f"The board of season {name} lacks some decisions of {listed(hidden)}, so those figures are "
+                "of chosen rounds and prove nothing. The entrant did not reveal them in time, or the "
+                "operator did not take them."
+            )
+        if ruled_out:
+            notes.append(
+                f"A ruling disqualified {listed(ruled_out)} from season {name}, so that code is not run "
+                "again, and its figures prove nothing."
+            )
+        unproved = tuple(dict.fromkeys((*hidden, *ruled_out)))
+        if judged <= set(unproved):
+            self.found.need("reveals", None, " ".join(notes))
+            return unproved, []
+        return unproved, notes
 
-    def _check_cash(self, shown: Board, judged: Sequence[EntryInput]) -> None:
-        names = {entry.name for entry in judged}
-        winners = [row.entry for row in shown.rows if row.entry in names and (row.eligible or row.discovery)]
+    def _check_winners(self, signed: SignedBoard, shown: Board) -> None:
+        rows = [row for row in shown.rows if row.entry in self.scope[signed.season]]
+        winners = [row.entry for row in rows if row.eligible or row.discovery]
         if winners and self.yardstick.cash_rate is None:
             says = (
-                f"Say what cash earned during season {shown.season}, as in 4%. Interest can pass for skill, "
-                "so "
-                f"{listed(winners)} must beat it."
+                f"Say what cash earned during season {signed.season}, as in 4%. Interest can pass for skill, "
+                f"so {listed(winners)} must beat it."
             )
             self.found.need("cash-rate", "--cash-rate", says)
+        # Other discoveries lower the threshold for one more, and those that nobody checks may be forged.
+        if self.is_named and (marked := {row.entry for row in rows if row.discovery}):
+            judged = {(season, name) for season, names in self.scope.items() for name in names}
+            if helped := sorted(marked - discoveries(self.log, signed, judged)):
+                says = (
+                    f"The e-value of {listed(helped)} is a discovery only together with those of entries "
+                    "that you did not judge. Verify the whole league, with no --season or --entry."
+                )
+                self.found.need("league", None, says)
 
     def _own_board(
-        self,
-        signed: SignedBoard,
-        given: SeasonInput,
-        judged: Sequence[EntryInput],
-        prices: OwnPrices,
-        notes: list[str],
+        self, signed: SignedBoard, given: SeasonInput, prices: OwnPrices, notes: list[str]
     ) -> Board:
         from league.verifier.assurance.own_board import OwnBoard
 
-        names = {entry.name for entry in judged}
-        coded = self._code(signed, judged)
-        rules = self.log.state.season(signed.season)[1]
+        # A position depends on every row, so rivals' code is run again too.
+        name, coded = signed.season, self._code(signed, given.entries)
+        rules = self.log.state.season(name)[1]
         if coded and self.rerun and not rules.held_out:
             again = self.rerun(self.log, coded, *prices.for_code(rules.code.warmup))
             given = replace(
                 given, entries=[_decided_again(each, again.get(each.name)) for each in given.entries]
             )
-        differ = signed.season in self.differing
-        return OwnBoard(self.log, signed, names, prices, self.yardstick, differ, self.found, notes).score(
-            given
+            notes.append("Code can read the clock. To rule out that it used it, run it again on another day.")
+        own = OwnBoard(
+            self.log,
+            signed,
+            self.scope[name],
+            prices,
+            self.yardstick,
+            name in self.differing,
+            self.found,
+            notes,
+            self._excess,
         )
+        return own.score(given)
 
     def _code(self, signed: SignedBoard, judged: Sequence[EntryInput]) -> list[Entry]:
         """The judged entries whose decisions are the operator's word."""
-        spared = {Flag.REVEAL_OWED, Flag.REVEAL_WITHHELD, Flag.RUN_PENDING, Flag.RULED_OUT}
+        spared = {*_UNREVEALED, Flag.RUN_PENDING, Flag.RULED_OUT}
         names = (
             each.name for each in judged if each.provenance == "executed" and not each.flags.keys() & spared
         )
@@ -268,8 +248,7 @@ class Assessment:
         if (coded := self._code(signed, judged)) and not self.rerun:
             says = (
                 f"The operator recorded what the code of {listed([each.name for each in coded])} decided, "
-                "and knew the "
-                "prices by then. Run it again on yours."
+                "and knew the prices by then. Run it again on yours."
             )
             self.found.need("rerun", "--rerun", says)
         if self.deadlines is None:

@@ -29,8 +29,7 @@ NO_CLOSE = (
 )
 _TWO_HISTORIES = (
     "A timestamp is not enough: an operator can stamp opposite bets in two copies of a league, and publish "
-    "the "
-    "copy that won. It takes a witness, or a mirror of your own given as --since."
+    "the copy that won. It takes a witness, or a mirror of your own given as --since."
 )
 
 
@@ -41,9 +40,8 @@ def clock_ahead(deadlines: Deadlines, evidence: AnchorTimes) -> Iterator[Contrad
     if ahead > CLOCK_SLACK:
         says = (
             f"The operator's clock ran ahead: record {index} is dated {show_time(deadlines.times[index])}, "
-            "but "
-            f"someone whom you trust had seen it by {show_time(by)}. That shuts out decisions and reveals "
-            "that are in time."
+            f"but someone whom you trust had seen it by {show_time(by)}. That shuts out decisions and "
+            "reveals that are in time."
         )
         yield Contradiction("clock", None, (), (index,), says)
 
@@ -118,11 +116,9 @@ class SeasonClock:
             records = tuple(sorted({mark.record for _, _, mark, _ in late}))
             says = (
                 f"{counted(len(records), 'decision')} in season {self.rules.name} came after the price was "
-                "known. "
-                "Record "
-                f"{mark.record}, for round {number} of {name}, is dated {show_time(mark.time)}, and it "
-                "traded "
-                f"{self.rules.assets[place]} at the close of {show_time(int(fixed[number - 1, place]))}."
+                f"known. Record {mark.record}, for round {number} of {name}, is dated "
+                f"{show_time(mark.time)}, and it traded {self.rules.assets[place]} at the close of "
+                f"{show_time(int(fixed[number - 1, place]))}."
             )
             names = tuple(dict.fromkeys(name for name, *_ in late))
             self.found.contradictions.append(

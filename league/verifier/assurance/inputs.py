@@ -12,7 +12,7 @@ from league.protocol.season import Rules
 from league.reader.yardstick import DEFAULT_PRESET, TOLERANCE, Yardstick
 from scoring.v1.presets import PRESETS
 
-CloseSource = str | Sequence[str] | Mapping[str, str]
+CloseSource = str | Sequence[str] | Mapping[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Closes:
 
 
 def read_closes(given: CloseSource) -> Closes:
-    texts: Iterable[str] = [given] if isinstance(given, str) else given
+    texts: Iterable[str] = [given] if isinstance(given, str) else given or ()
     if isinstance(given, Mapping):
         texts = (f"{asset}={close}" for asset, close in given.items())
     found: dict[str, Close] = {}

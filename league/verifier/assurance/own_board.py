@@ -27,14 +27,18 @@ from league.reader.yardstick import (
     variants,
 )
 from league.verifier.assurance.answer import Contradiction, Findings
-from league.verifier.assurance.own_prices import OTHER_FREQUENCY, OwnPrices
+from league.verifier.assurance.own_bars import OTHER_FREQUENCY
+from league.verifier.assurance.own_prices import OwnPrices
 from league.views.board import Board
 from scoring.scorers import Memo
-from scoring.v1.board import Row
+from scoring.v1.board import FIGURE_LIMIT, Row
 from scoring.v1.inputs import SeasonInput
 
 _FEW_BARS = 40
 """On fewer, two vendors' last digits can move a Sharpe ratio by more than its tolerance."""
+
+Excess = dict[tuple[str, str], tuple[int, int]]
+"""By season and entry: how far its signed log e-value is above hers, by the season's rules and by her own."""
 
 
 @dataclass
@@ -48,16 +52,20 @@ class OwnBoard:
     """Whether the price-by-price check has found a price that is not hers."""
     found: Findings
     notes: list[str]
+    excess: Excess
+    """Of the earlier seasons. This one's is added."""
 
     def score(self, given: SeasonInput) -> Board:
         """`given` is what the board was signed from, with any code's decisions made again."""
+        signed_from, given = given, self._carrying(given, 0)
         rescorer = self._rescorer(self.prices.lay_out(given))
         before = len(self.found.missing), len(self.found.contradictions)
         self._compare(rescorer, given)
-        fair = self._fair(rescorer.given)
+        fair = self._fair(rescorer.given, signed_from)
         cautions = compare_rules(self.log.state, self.signed.season, rescorer, fair, self.yardstick)
         self.found.cautions += cautions
         boards = [(rescorer.score(each.given), each.given.judging) for each in fair]
+        self._note_excess(rescorer.score(rescorer.given), [rows for rows, _ in boards])
         is_flagged = any(caution.concerns(name) for caution in cautions for name in self.judged)
         if not is_flagged and before == (len(self.found.missing), len(self.found.contradictions)):
             self._check_together([rows for rows, _ in boards], self.yardstick.margin(rescorer.given))
@@ -69,14 +77,36 @@ class OwnBoard:
     def _rescorer(self, given: SeasonInput) -> Rescorer:
         return Rescorer(given, self.signed.scorer, cache(lambda _: Memo()))
 
-    def _fair(self, given: SeasonInput) -> list[Variant]:
-        if (history := self.prices.longer_history) is None:
-            return variants(given, self.yardstick)
-        short = "it gave the scorer fewer bars from before round 1 than you have"
-        return [
-            Variant(replace(each.given, history=history), (*each.differences, short))
-            for each in variants(given, self.yardstick)
-        ]
+    def _fair(self, given: SeasonInput, signed_from: SeasonInput) -> list[Variant]:
+        changed, more = given, []
+        if (history := self.prices.longer_history) is not None:
+            changed = replace(changed, history=history)
+            more.append("it has fewer bars from before round 1 than you do, which `league correct` can add")
+        entries = self._carrying(signed_from, 1).entries
+        if [each.carried_log_e for each in entries] != [each.carried_log_e for each in given.entries]:
+            changed = replace(changed, entries=entries)
+            more.append("it carries on an e-value that is lower by your rules")
+        return [Variant(each.given, (*each.differences, *more)) for each in variants(changed, self.yardstick)]
+
+    def _carrying(self, given: SeasonInput, by: int) -> SeasonInput:
+        """With her e-values carried on in place of the signed ones, so that tolerances cannot add up."""
+        entries = []
+        for each in given.entries:
+            earlier = self.log.state.entry(self.signed.season, each.name).continues
+            less = self.excess[earlier][by] if earlier in self.excess else 0
+            entries.append(
+                each._replace(carried_log_e=max(each.carried_log_e - less, -FIGURE_LIMIT)) if less else each
+            )
+        return replace(given, entries=entries)
+
+    def _note_excess(self, own: Sequence[Row], fair: Sequence[Sequence[Row]]) -> None:
+        signed, same, *others = (
+            {row.entry: row.figures["log_e_value"] or 0 for row in rows}
+            for rows in (self.signed.rows, own, *fair)
+        )
+        for name, log_e in signed.items():
+            worst = min(each[name] for each in others)
+            self.excess[self.signed.season, name] = max(log_e - same[name], 0), max(log_e - worst, 0)
 
     def _compare(self, rescorer: Rescorer, given: SeasonInput) -> None:
         rows, margin = rescorer.score(rescorer.given), self.yardstick.margin(rescorer.given)
@@ -139,9 +169,7 @@ class OwnBoard:
         """The operator's carry and spreads count only where they cost a row, and move nobody up."""
         what, season = " and ".join(self.prices.unchecked), self.signed.season
         helped = [
-            pair
-            for pair in self._pairs(with_columns, without)
-            if is_flattered(*pair, margin, least_log_e=-math.inf)
+            pair for pair in self._pairs(with_columns, without) if is_flattered(*pair, margin, -math.inf)
         ]
         effect = next(self._other_standing(with_columns, without), None)
         if helped:
@@ -149,8 +177,7 @@ class OwnBoard:
         if effect:
             says = (
                 f"The board of season {season} rests on the operator's {what}, which your prices lack. "
-                "Without it, "
-                f"{effect}. Give total-return prices, or prices with that column."
+                f"Without it, {effect}. Give total-return prices, or prices with that column."
             )
             self.found.need(next(iter(self.prices.unchecked)), "--prices", says)
         else:
@@ -171,6 +198,8 @@ class OwnBoard:
             self.found.need("agreement", "--prices", f"{says} {doubt}")
         else:
             assert season.board
+            if self.prices_differ:
+                says += " Check first that yours are of the same assets, quoted and adjusted in the same way."
             self.found.contradictions.append(
                 Contradiction("figures", season.name, names, (season.board.record,), says)
             )

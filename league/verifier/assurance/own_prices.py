@@ -7,34 +7,28 @@ she lacks a price that the operator released, the operator's return stands in, a
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from league.config.times import Close, parse_close
+from league.config.times import parse_close
 from league.protocol.bars import joined, joined_times, part
 from league.protocol.prices import boundary_row
 from league.protocol.rules.data import not_held
 from league.protocol.season import Rules
 from league.protocol.state import Season
 from league.protocol.values import counted, show_time
-from league.reader.yardstick import shown_rate
-from league.tables.daily_bars import by_date, is_daily, nearest_close
-from league.tables.season_prices import instants_of, on_clock
+from league.tables.daily_bars import by_date
 from league.tables.types import PriceTable
 from league.tables.warnings import is_coarse
 from league.verifier.assurance.inputs import Closes
+from league.verifier.assurance.own_bars import Times, own_bars, repeats
 from scoring.v1.exact import Bools, Floats
 from scoring.v1.inputs import Bars, SeasonInput
 from scoring.v1.risk import WINDOW
 
-OTHER_FREQUENCY = 1.5
-"""Tables whose counts of bars differ by this factor are not of the same bars."""
 _RATES = ("carry", "spread")
-
-Times = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -53,14 +47,17 @@ class OwnPrices:
     """
     unchecked: dict[str, Floats]
     """The operator's carry and spreads, where she has none."""
+    has_spreads: bool
+    """Whether the operator released any. If not, the season's flat spread applies in place of hers."""
     holes: str | None
     is_coarse: bool
     notes: list[str]
 
     def lay_out(self, given: SeasonInput, *, with_unchecked: bool = False) -> SeasonInput:
-        table = self.table
-        if with_unchecked:
-            table = replace(table, id=b"unchecked", columns={**table.columns, **self.unchecked})
+        columns = {
+            name: each for name, each in self.table.columns.items() if name != "spread" or self.has_spreads
+        }
+        table = replace(self.table, columns=columns | (self.unchecked if with_unchecked else {}))
         spans = zip(self.bounds, self.bounds[1:], self.retired, strict=False)
         rounds = [part(table, start, end, retired) for start, end, retired in spans]
         return replace(given, history=part(table, self.history, self.bounds[0]), rounds=rounds)
@@ -91,16 +88,13 @@ def own_prices(
     assert given.history is not None
     close, assets = parse_close(rules.close), len(rules.assets)
     marks = [rules.rounds[0].start, *(each.end for each in rules.rounds[: len(given.rounds)])]
-    table, own_times, real = _on_season_clock(raw, closes, close, rules, marks)
     spans = [given.history, *given.rounds]
     theirs, their_times = joined(spans, assets), by_date(joined_times(spans), close, marks)
-
-    kept = np.flatnonzero(own_times <= max(their_times[-1], _at_or_after(own_times, marks[-1])))
-    if _has_a_bar_a_round(given, own_times[kept], marks):
-        boundaries = [_at_or_after(own_times, mark) for mark in marks]
-        kept = kept[np.isin(own_times[kept], [*their_times, *boundaries])]
+    table, own_times, real, kept = own_bars(raw, closes, rules, given, their_times, marks)
     # Bars before round 1 only size the risk. The operator's cannot be checked, so hers alone are used.
     scored = their_times >= min(their_times[len(given.history.times) - 1], marks[0])
+    is_filler = repeats(theirs["close"]) & ~np.isin(their_times, own_times[kept])
+    scored &= ~(is_filler & (their_times < own_times[-1]))
     times = np.union1d(own_times[kept], their_times[scored])
     bounds = [min(boundary_row(times.tolist(), mark), len(times) - 1) for mark in marks]
 
@@ -117,9 +111,7 @@ def own_prices(
         for number, (start, end) in enumerate(pairwise(bounds), 1)
     ]
     lacking = np.isnan(own) & ~np.isnan(other) & _live(bounds, retired, own.shape)
-    columns = {
-        name: hers(values) for name, values in table.columns.items() if name != "spread" or name in theirs
-    }
+    columns = {name: hers(values) for name, values in table.columns.items()}
     if rules.fill == "open":
         opens = hers(table.columns.get("open"))
         lacking |= np.isnan(opens) & ~np.isnan(operators("open")) & _live(bounds, retired, own.shape)
@@ -137,44 +129,11 @@ def own_prices(
         min(bisect_left(times.tolist(), their_times[0]), bounds[0]),
         np.where(np.isnan(filled), fixed + np.inf, fixed)[bounds[:-1]],
         unchecked,
+        "spread" in theirs,
         _holes(lacking, times, rules),
         _is_coarse(own[bounds[0] :]),
         list(_after_retirement(table, own_times, season, rules, times[bounds], retired)),
     )
-
-
-def _on_season_clock(
-    raw: PriceTable, closes: Closes, close: Close, rules: Rules, marks: list[int]
-) -> tuple[PriceTable, Times, Floats]:
-    """Her table, the season's time for each of its bars, and when each price was really fixed."""
-    # The zone of times that name none must be hers too, or the operator would choose it.
-    table = on_clock(raw, closes.usual if raw.clock == "local" and closes.usual else close)
-    instants = instants_of(table)
-    daily = raw.clock == "date" or is_daily(instants)
-    days = [nearest_close(time, close)[0] for time in instants] if daily else []
-    has_instants = raw.clock == "utc" or (raw.clock == "local" and closes.usual is not None)
-
-    @cache
-    def fixed_at(own: Close | None) -> list[float]:
-        if own and daily:
-            return [own.on(day) for day in days]
-        return [time if has_instants else np.nan for time in instants]
-
-    real = np.array([fixed_at(own) for own in closes.of(rules)], dtype=np.float64).T
-    return table, by_date(instants, close, marks), real
-
-
-def _at_or_after(times: Times, mark: int) -> int:
-    """The bar on which a boundary falls, or the boundary itself past the last."""
-    row = int(np.searchsorted(times, mark))
-    return int(times[row]) if row < len(times) else mark
-
-
-def _has_a_bar_a_round(given: SeasonInput, own_times: Times, marks: list[int]) -> bool:
-    """Whether the season was opened for one bar a round, such as a weekly one, and her bars are shorter."""
-    claimed = given.terms.periods_per_year
-    own_rate = shown_rate(np.unique(own_times[own_times >= marks[0]]).tolist(), claimed)
-    return all(len(bars.times) <= 2 for bars in given.rounds) and own_rate > OTHER_FREQUENCY * claimed
 
 
 def _placed(values: Floats | None, rows: NDArray[np.intp], at: Times, times: Times, assets: int) -> Floats:
@@ -207,8 +166,8 @@ def _holes(lacking: Bools, times: Times, rules: Rules) -> str | None:
     until = f", and the last at {show_time(int(times[last]))}" if last > row else ""
     return (
         f"Yours lack {counted(int(lacking.sum()), 'of the', 'of the')} {what} that {rules.name} was scored "
-        "on. "
-        f"The first is {rules.assets[asset]} at {show_time(int(times[row]))}{until}."
+        f"on. The first is {rules.assets[asset]} at {show_time(int(times[row]))}{until}. If no price was "
+        "fixed then, only the operator can mend that."
     )
 
 
@@ -234,7 +193,6 @@ def _after_retirement(
             move = table.close[later[0], place] / table.close[last[-1], place] - 1
             yield (
                 f"{rules.assets[place]} was retired at its price of {show_time(int(times[last[-1]]))}. Your "
-                "next "
-                f"price for it, of {show_time(int(times[later[0]]))}, is {move:+.1%} from that, and no "
+                f"next price for it, of {show_time(int(times[later[0]]))}, is {move:+.1%} from that, and no "
                 "board counts the move."
             )

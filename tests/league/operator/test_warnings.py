@@ -98,6 +98,7 @@ def test_usual_or_stricter_rules_open_without_a_warning(tmp_path, settings):
         ({"periods_per_year": 8760}, "5.90 times too large"),
         ({"periods_per_year": 365}, "1.20 times too large"),
         ({"periods_per_year": 12}, "has 52 rounds a year"),
+        ({"reveal": {"grace": "1h"}}, "grace for reveals is under a day"),
         (HELD_OUT | {"code": {"mask": True}}, "`held-out` caution"),
         ({"code": {"mask": True}}, "`side-data` caution"),
     ],

@@ -138,7 +138,7 @@ class Season:
     def faults(self, name, carried):
         script, row = self.script, self.board.row(name)
         if row.position is None and row.provenance == "executed":
-            return  # Code that a ruling has disqualified is never run again.
+            return  # The report says that it confirms no figure of disqualified code.
         for number in self.rounds:
             if self.decided.get((script.name, name, number), 0) >= real_close(
                 script.truth, self.edges[number - 1]

@@ -100,7 +100,7 @@ def test_no_challenge_makes_a_checkpoint(played):
 
 
 def test_another_entrants_key_fails(played):
-    assert "never been that of ada" in check(played, prove(played, "bo")).says["holder"]
+    assert "signed with someone else's key" in check(played, prove(played, "bo")).says["holder"]
 
 
 @pytest.mark.parametrize(("stolen_after", "said"), [(None, "retired it"), (3, "reported it stolen")])

@@ -64,6 +64,13 @@ def obstacles(report):
     return sorted({each.code for each in (*report.contradictions, *report.cautions, *report.missing)})
 
 
+def only(prices, keep):
+    """`keep` takes a date."""
+    return {
+        name: {day: price for day, price in series.items() if keep(day)} for name, series in prices.items()
+    }
+
+
 def changed(prices, change, assets=ASSETS):
     """`change` takes a date and a price."""
     return prices | {

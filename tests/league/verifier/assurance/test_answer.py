@@ -67,7 +67,7 @@ def test_a_live_season_is_confirmed_through_its_signed_board_until_it_falls_sile
     made.now = after(3) + 6 * DAY
     report = made.verify()
     assert (report.assurance, report.own_board.through_round) == ("confirmed", 2)
-    assert "No board scores 1 later round yet" in report.comparisons[0].notes[0]
+    assert report.comparisons[0].unscored == 1
     made.now += DAY
     assert obstacles(made.verify()) == ["overdue"]
 
@@ -112,6 +112,18 @@ def test_the_report_opens_and_closes_with_the_answer_and_shows_both_boards(real,
     assert f"{signed:+.1%}" in lines[place]
     assert lines[place + 1].split()[0] == "yours"
     assert f"{signed:+.1%}" not in lines[place + 1]
+
+
+def test_the_last_line_tells_a_payer_how_far_it_holds_and_what_it_says_of_the_leader(real, cli, tmp_path):
+    made = real().decide({"ada": {"AAA": 0.5}, "bo": {"BBB": 1}}).finish(through=2)
+    made.now = after(3)
+    evidence = ("--id", made.id, "--since", made.mirror, "--close", CLOSE)
+    command = ("verify", made.folder, *evidence, "--prices", write_prices(tmp_path / "mine.csv", made.prices))
+    whole, one = (cli(*command, *more).out.splitlines()[-1] for more in ((), ("--entry", "bo")))
+    assert whole.startswith("Confirmed: up to 2024-01-19,")
+    assert "Later rounds have ended (1)" in whole
+    assert f"{league.board(made.folder).rows[0].entry} is first, and is provisional" in whole
+    assert ("does not show who won" in one, "does not show who won" in whole) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import pytest
 
 import league
-from tests.league.verifier.assurance.real import CLOSE, DAY, changed, drifting, obstacles
+from league.reader.yardstick import shown_rate
+from tests.league.verifier.assurance.real import CLOSE, DAY, changed, drifting, obstacles, only
 from tests.world import after, before, season_file, start
 
 WEEKS = 12
@@ -66,11 +67,37 @@ def test_a_rising_market_is_no_skill_whatever_the_season_says(real, season):
 
 def test_weekly_bars_counted_as_daily_ones_flatter(real):
     made = skilled(real(rounds=WEEKS), 0.004)
-    made.finish(
-        {name: {day: each[day] for day in each if day.weekday() == 4} for name, each in made.prices.items()}
-    )
+    made.finish(only(made.prices, lambda day: day.weekday() == 4))
     (caution,) = league.verify(made.folder).cautions
     assert "252 bars a year, where the dates show 52" in caution.says
+
+
+def test_uneven_bars_count_by_the_time_that_they_span():
+    weeks = [*range(20), *range(20, 260, 13)]
+    assert shown_rate([week * 7 * 86_400 for week in weeks], 52) == pytest.approx(
+        38 / (254 / 52.18), abs=0.01
+    )
+
+
+def test_cash_earns_for_all_the_time_that_the_bars_span(real):
+    made = real(rounds=52, cash_rate=0.05, periods_per_year=271)
+    bill = changed(
+        made.prices,
+        lambda day, price: 100 * 1.05127 ** (day.toordinal() / 365.25 - 2023) + price / 1e4,
+        ["AAA"],
+    )
+    made.prices = bill
+    made.decide({"ada": {"AAA": 1}}).finish()
+    (caution,) = made.verify(cash_rate="5%").cautions
+    assert "its bars earn interest for only 96" in caution.says
+
+
+def test_a_short_grace_that_disqualifies_a_rival_flatters(real):
+    made = real(reveal={"grace": "1s"}).decide({"ada": NEUTRAL, "bo": NEUTRAL}).finish(names=["ada"])
+    assert codes(made) == []
+    made.now += DAY
+    league.publish(made.folder)
+    assert codes(made) == obstacles(made.verify(entry="ada")) == ["flattering-rules"]
 
 
 def test_another_way_to_count_daily_bars_does_not(real):
@@ -178,6 +205,32 @@ def test_evidence_from_a_board_that_was_then_corrected_breaks_the_chain_until_it
     assert obstacles(made.verify(season="summer", cash_rate=0)) == ["broken-chain"]
     league.publish(made.folder)
     assert made.verify(season="summer", cash_rate=0).assurance == "confirmed"
+
+
+def test_a_loss_that_a_short_history_hid_from_the_e_value_counts_in_the_next_season(real):
+    made = real()
+    turn = start(5).date()
+    made.prices = changed(
+        made.prices,
+        lambda day, price: price * 1.012 ** abs((max(day, start(1).date()) - turn).days),
+        ["AAA"],
+    )
+    made.decide({"ada": NEUTRAL}).finish(only(made.prices, lambda day: day >= start(1).date()))
+    assert made.verify().assurance == "confirmed"
+    (caution,) = continued(made).verify(season="summer", cash_rate=0).cautions
+    assert (caution.season, "carries on an e-value that is lower" in caution.says) == ("summer", True)
+
+
+def test_a_discovery_that_needs_other_entries_needs_them_judged(real):
+    made = real(rounds=WEEKS)
+    made.prices = drifting(made.prices, 0.0063)
+    made.decide(dict.fromkeys(("ada", "bo", "cy", "di"), NEUTRAL)).finish()
+    row = league.board(made.folder).row("ada")
+    assert (row.discovery, 20 < row.figures["e_value"] < 4 * 20) == (True, True)
+    assert (obstacles(made.verify(cash_rate=0)), obstacles(made.verify(entry="ada", cash_rate=0))) == (
+        [],
+        ["league"],
+    )
 
 
 def test_a_held_out_season_is_a_caution(real):

@@ -6,17 +6,11 @@ import pytest
 
 import league
 from tests.league.runner.kit import bubblewrap
-from tests.league.verifier.assurance.real import changed, drifting, obstacles, with_column
+from tests.league.verifier.assurance.real import changed, drifting, obstacles, only, with_column
 from tests.world import after, before, start
 
 WEEKS = 10
 """Enough bars for a Sharpe ratio to count."""
-
-
-def only(prices, keep):
-    return {
-        name: {day: price for day, price in series.items() if keep(day)} for name, series in prices.items()
-    }
 
 
 def test_a_return_beyond_tolerance_is_contradicted_and_she_may_widen_it(real):
@@ -186,6 +180,35 @@ def test_a_hint_to_code_in_the_last_digits_of_a_price_is_contradicted(real, tmp_
         "pass",
         "contradicted",
     )
+
+
+def test_code_that_a_ruling_disqualified_is_left_out_of_what_is_confirmed(real, tmp_path):
+    made = run_code(real, tmp_path)
+    league.run(made.folder)
+    ruled = league.rule(made.folder, disqualify="ada", reason="Two keys.").index
+    league.publish(made.folder)
+    report = made.verify(accept=ruled)
+    assert (report.assurance, report.comparisons[0].unproved) == ("unconfirmed", ("ada",))
+
+
+RESCALED = SIGNALLED.replace('round(bar["close"][2] * 1e6) % 100 == 7', 'bar["close"][0] > 1_000')
+
+
+def test_a_rivals_code_is_run_again_although_she_asks_about_one_entry(real, tmp_path):
+    bubblewrap()
+    made = real()
+    (code := tmp_path / "rescaled.py").write_text(RESCALED)
+    made.prices = drifting(made.prices, 0.01)
+    made.enter("bo", code, code=True)
+    made.decide({"ada": {"BBB": 1}})
+    made.now = after(4)
+    league.reveal_strategy(made.folder, code, key=made.key("bo"))
+    made.finish(changed(made.prices, lambda _, price: 100 * price))
+    league.run(made.folder)
+    league.publish(made.folder)
+    report = made.verify(entry="ada", rerun=True, cash_rate=0)
+    assert (league.board(made.folder).row("ada").position, report.assurance) == (1, "unconfirmed")
+    assert "ada is in position 2, not 1" in report.missing[0].says
 
 
 def test_a_season_that_trades_at_the_open_needs_her_opens(real):
