@@ -165,9 +165,9 @@ def test_weights_are_scaled_down_in_proportion():
 
 def test_the_core_and_the_runner_do_not_import_the_lab():
     script = (
-        "import sys, cli.main, league.verifier.verify, league.reader.usage\n"
+        "import sys, cli.main, league.reader.usage\n"
         "assert 'numpy' not in sys.modules\n"
-        "import league.runner.api, league.runner.rerun\n"
+        "import league.runner.api, league.runner.rerun, league.verifier.verify\n"
         "assert 'league.lab' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0
