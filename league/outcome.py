@@ -1,5 +1,6 @@
 """What calls give back: the outcome of one that writes, and the base of every result that can fail."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
@@ -48,7 +49,7 @@ class Outcome:
         return {name: value for name, value in known.items() if value is not None} | details
 
 
-class Fallible:
+class Fallible(ABC):
     """A result with `ok`. It is true only if it is `ok`, so a failure cannot be mistaken for a pass."""
 
     def __bool__(self) -> bool:
@@ -60,6 +61,6 @@ class Fallible:
             raise fault
         return self
 
+    @abstractmethod
     def _fault(self) -> LeagueError | None:
         """None exactly when `ok` is true."""
-        raise NotImplementedError

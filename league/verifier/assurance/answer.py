@@ -90,9 +90,3 @@ class Findings:
     def need(self, code: str, flag: str | None, says: str) -> None:
         if (missing := Missing(code, flag, says)) not in self.missing:
             self.missing.append(missing)
-
-    @property
-    def assurance(self) -> Assurance:
-        if self.contradictions:
-            return "contradicted"
-        return "unconfirmed" if self.cautions or self.missing else "confirmed"

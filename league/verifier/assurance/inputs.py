@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Any
 
 from league.config.names import match_asset
@@ -64,7 +64,7 @@ def _share(flag: str, value: Any, least: float, example: str) -> float:
     text = str(value).strip()
     try:
         share = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
-    except (InvalidOperation, ArithmeticError, ValueError):
+    except (ArithmeticError, ValueError):
         share = float("nan")
     if not least <= share < 1:
         raise BadInput(
