@@ -58,7 +58,7 @@ class Rescorer:
 
     def _suffix(self, variant: SeasonInput) -> str:
         own, suffix = self.given, ""
-        if variant.terms.cash_rate != own.terms.cash_rate:
+        if own.terms.cash_rate and not variant.terms.cash_rate:
             suffix = "~cash"
         elif variant.terms != own.terms or variant.history is not own.history:
             suffix = "~fair"

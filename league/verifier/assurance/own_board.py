@@ -113,7 +113,7 @@ class OwnBoard:
         if self.prices.holes:
             self.found.need("prices", "--prices", self.prices.holes)
         apart = self._apart(rows, margin)
-        if (apart or any(self._shifts(rows))) and self.prices.unchecked:
+        if self.prices.unchecked and (apart or any(self._shifts(rows))):
             charged = self._rescorer(self.prices.lay_out(given, with_unchecked=True))
             if not self._apart(with_columns := charged.score(charged.given), margin):
                 self._weigh_unchecked(with_columns, rows, margin)

@@ -96,7 +96,8 @@ def own_prices(
     is_filler = repeats(theirs["close"]) & ~np.isin(their_times, own_times[kept])
     scored &= ~(is_filler & (their_times < own_times[-1]))
     times = np.union1d(own_times[kept], their_times[scored])
-    bounds = [min(boundary_row(times.tolist(), mark), len(times) - 1) for mark in marks]
+    instants = times.tolist()
+    bounds = [min(boundary_row(instants, mark), len(times) - 1) for mark in marks]
 
     def hers(values: Floats | None) -> Floats:
         return _placed(values, kept, own_times, times, assets)
@@ -123,10 +124,10 @@ def own_prices(
     }
     fixed = hers(real)
     return OwnPrices(
-        Bars(b"own", times.tolist(), filled, np.full(assets, np.nan), columns),
+        Bars(b"own", instants, filled, np.full(assets, np.nan), columns),
         bounds,
         retired,
-        min(bisect_left(times.tolist(), their_times[0]), bounds[0]),
+        min(bisect_left(instants, their_times[0]), bounds[0]),
         np.where(np.isnan(filled), fixed + np.inf, fixed)[bounds[:-1]],
         unchecked,
         "spread" in theirs,
