@@ -103,9 +103,12 @@ def explain(
     round: Annotated[int | None, Option(metavar="R", help="Go through this round bar by bar.")] = None,
     as_of: AsOf = None,
     live: Annotated[bool, Option("--live", help="What the log projects to now, signed or not.")] = False,
+    view_key: options.ViewKeys = None,
 ) -> "Explanation":
     """Follow one row from each weight and price to each figure and gate, with the records behind them."""
-    return league.explain(place, entry, season=season, round=round, as_of=as_of, live=live)
+    return league.explain(
+        place, entry, season=season, round=round, as_of=as_of, live=live, view_key=view_key or ()
+    )
 
 
 @command(app, "export", example="export fx/public --sqlite fx.sqlite")
@@ -114,6 +117,7 @@ def export(
     sqlite: Annotated[Path | None, Option(metavar="FILE", help="Write one indexed database.")] = None,
     csv: Annotated[Path | None, Option(metavar="DIR", help="Write a CSV file for each table.")] = None,
     as_of: AsOf = None,
+    view_key: options.ViewKeys = None,
 ) -> "league.Outcome":
     """Write a league's records, weights, prices, returns and boards as tables."""
-    return league.export(place, sqlite=sqlite, csv=csv, as_of=as_of)
+    return league.export(place, sqlite=sqlite, csv=csv, as_of=as_of, view_key=view_key or ())

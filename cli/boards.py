@@ -28,6 +28,15 @@ def board(
     ] = None,
     live: Annotated[bool, Option("--live", help="What the log projects to now, signed or not.")] = False,
     diagnostics: Annotated[bool, Option("--diagnostics", help="Add statistics that decide nothing.")] = False,
+    view_key: options.ViewKeys = None,
 ) -> "league.Board":
     """Show a season's latest signed board, and why each row stands where it does."""
-    return league.board(place, season=season, round=round, as_of=as_of, live=live, diagnostics=diagnostics)
+    return league.board(
+        place,
+        season=season,
+        round=round,
+        as_of=as_of,
+        live=live,
+        diagnostics=diagnostics,
+        view_key=view_key or (),
+    )

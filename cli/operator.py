@@ -151,6 +151,10 @@ def rule(
         tuple[str, str] | None,
         Option(metavar="ENTRY ENTRANT", help="Give an entry whose keys are lost to a new entrant."),
     ] = None,
+    publish_key: Annotated[
+        str | None,
+        Option(metavar="ROUND", help="Make a private season public for good, up to this round or date."),
+    ] = None,
     season: options.Season = None,
     dry_run: options.DryRun = False,
     at: options.At = None,
@@ -171,6 +175,7 @@ def rule(
         reinstate=reinstate,
         extend_grace=extend_grace,
         hand_over=hand_over,
+        publish_key=publish_key,
         dry_run=dry_run,
         at=at,
     )
@@ -213,6 +218,19 @@ def key_rotate(
 def key_finish(folder: options.Folder) -> "league.Outcome":
     """End a planned handover: the operator's old key stops signing checkpoints."""
     return league.key_finish(folder)
+
+
+@command(key, "view", example="key view fund --through 21 --out allocator.key")
+def key_view(
+    folder: options.Folder,
+    through: Annotated[
+        str, Option(metavar="ROUND", help="The last round to open, or a date such as 2027-03-31.")
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write the key.")],
+    season: options.Season = None,
+) -> "league.Outcome":
+    """Write a viewing key, which opens a private season up to one round and no further."""
+    return league.key_view(folder, through=through, out=out, season=season)
 
 
 @command(key, "show", example="key show --key ada.key")

@@ -21,6 +21,10 @@ Entry = Annotated[str | None, Option(metavar="NAME", help="The entry, if there i
 Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is published with the record.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a report, as one page with charts.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Check and show it, and write nothing.")]
+ViewKeys = Annotated[
+    list[Path] | None,
+    Option("--view-key", metavar="FILE", help="A viewing key, which opens a private season. One for each."),
+]
 Passphrase = Annotated[
     bool,
     Option(

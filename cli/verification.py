@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import league
 
 _CHECK_STYLES = {"fail": "bold red", "unchecked": "dim"} | dict.fromkeys(
-    ("unpinned", "operator", "timestamped", "partial", "differs"), "yellow"
+    ("unpinned", "operator", "timestamped", "partial", "claimed", "differs"), "yellow"
 )
 _STYLES = {"confirmed": "bold green", "unconfirmed": "bold yellow", "contradicted": "bold red"}
 _SHOWN = ("total_return", "sharpe", "e_value")
@@ -91,9 +91,17 @@ def _answer(report: "league.Verification") -> tuple[str, str]:
     if report.assurance == "contradicted":
         return "CONTRADICTED", "Your own evidence shows that this record is not true."
     if report.assurance == "confirmed":
-        return "Confirmed", "Your own prices and witnesses give the same result as the signed board."
+        reach = "".join(
+            f" In {each.signed.season}, that holds through round {each.signed.through_round}, and no further."
+            for each in report.comparisons
+            if each.later
+        )
+        return "Confirmed", f"Your own prices and witnesses give the same result as the signed board.{reach}"
     if _failed(report):
         return "NOT VERIFIED", "A check failed."
+    if report.checks["boards"] in ("claimed", "partial"):
+        whose = "figures" if report.checks["boards"] == "claimed" else "later figures"
+        return "Unconfirmed", f"Its signatures are right, but a private season's {whose} are only claimed."
     return "Unconfirmed", "Its signatures and arithmetic are right, but that does not make it true."
 
 
@@ -103,6 +111,12 @@ def _confirmed(report: "league.Verification") -> Iterator[str]:
     yield (
         f"up to {last.until[:10]}, the signed figures are what these decisions earn on your prices, and each "
         "came before its price."
+    )
+    yield from (
+        f"The latest board of {each.signed.season}, through round {each.later.through_round}, is past your "
+        "key, and only claimed."
+        for each in report.comparisons
+        if each.later
     )
     if last.unscored:
         yield f"Later rounds have ended ({last.unscored:,}), and may have gone differently."
@@ -115,7 +129,10 @@ def _confirmed(report: "league.Verification") -> Iterator[str]:
         yield "Its rivals were not judged, so this does not show who won. For that, leave out --entry."
     if last.unproved:
         yield f"Unranked entries whose figures are not confirmed: {len(last.unproved):,}."
-    yield from (_SETTLING[each.status] for each in report.settlements if each.season == last.signed.season)
+    if not last.later:
+        yield from (
+            _SETTLING[each.status] for each in report.settlements if each.season == last.signed.season
+        )
     if report.checks.get("holder") == "pass":
         yield "Whoever signed your challenge holds its key."
     if not report.ok:
@@ -170,22 +187,25 @@ def _show_comparison(comparison: "league.Comparison") -> None:
     console().print(escaped(f"{signed.title}. It runs to {comparison.until[:10]}."), style="bold")
     headings = [FIGURES[name][0] for name in _SHOWN]
     table = new_table("Entry", "Board", "#", "Verdict", *headings, right=("#", *headings))
-    rows = [row for row in signed if row.entry in judged]
+    rows, later = [row for row in signed if row.entry in judged], comparison.later
+    others = (("yours", own), (f"claimed to round {later and later.through_round}", later))
     for shown in rows[:_ROWS]:
-        for whose, row in (("signed", shown), *([("yours", own.row(shown.entry))] if own else [])):
+        lines = [("claimed" if signed.claimed else "signed", shown)]
+        lines += [(whose, board.row(shown.entry)) for whose, board in others if board]
+        for whose, row in lines:
             hidden = row.entry in comparison.unproved
             cells = [
                 "-" if hidden or (value := row.figures.get(name)) is None else FIGURES[name][1](value)
                 for name in _SHOWN
             ]
-            name = escaped(row.entry) if whose == "signed" else ""
+            name = escaped(row.entry) if row is shown else ""
             verdict = Text(
                 row.verdict_words + (" *" if row.discovery else ""), style=VERDICT_STYLES.get(row.verdict, "")
             )
             table.add_row(name, whose, str(row.position or "-"), verdict, *cells)
     say()
     print_table(table)
-    lines = [
+    notes = [
         f"And {len(rows) - _ROWS:,} more, which --json lists." if len(rows) > _ROWS else "",
         f"Yours is on your prices, by the plain {own.preset} preset. The tolerance for a return is "
         f"{comparison.tolerance:.2%}."
@@ -199,7 +219,7 @@ def _show_comparison(comparison: "league.Comparison") -> None:
         *comparison.notes,
     ]
     say()
-    for line in filter(None, lines):
+    for line in filter(None, notes):
         console().print(escaped(line))
 
 

@@ -83,6 +83,7 @@ def verify(
     signed: Annotated[
         str | None, Option(metavar="PROOF", help="The proof that her `key show` printed, or a file of it.")
     ] = None,
+    view_key: options.ViewKeys = None,
     *,
     reading: "league.Reading",
 ) -> "league.Verification":
@@ -108,6 +109,7 @@ def verify(
         accept=accept or (),
         challenge=challenge,
         signed=signed,
+        view_key=view_key or (),
         reading=reading,
     )
 

@@ -51,6 +51,7 @@ from .operator.seasons import open_season as open_season
 from .operator.tick import tick as tick
 from .operator.tick_report import Tick as Tick
 from .operator.unsealing import reveal_timelocked as reveal_timelocked
+from .operator.view_keys import key_view as key_view
 from .outcome import Outcome as Outcome
 from .progress import report_progress as report_progress
 from .research import Checked as Checked

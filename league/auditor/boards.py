@@ -3,9 +3,12 @@
 import time
 from dataclasses import replace
 
+from league.config.paths import Files
+from league.config.view_keys import read_view_keys
 from league.errors import BadInput
 from league.protocol import calendar
 from league.protocol.boards import SignedBoard
+from league.protocol.opened import opened_rounds
 from league.protocol.projection import project, season_input
 from league.protocol.season import Rules
 from league.protocol.state import Season
@@ -13,11 +16,12 @@ from league.reader.carried import zero_notes
 from league.reader.cautions import cautions_of
 from league.reader.location import Location
 from league.reader.owners import owners_in_words
+from league.reader.private import check_opened, checked_board, reach_notes
 from league.reader.replay import Snapshot
 from league.reader.selection import choose_season
 from league.reader.settling import settlement_notes
 from league.reader.standings import standings
-from league.store.access import read_league
+from league.store.access import view_league
 from league.views.board import Board
 from scoring.errors import ScoringError
 
@@ -30,6 +34,7 @@ def board(
     as_of: int | None = None,
     live: bool = False,
     diagnostics: bool = False,
+    view_key: Files = (),
 ) -> Board:
     """A season's latest signed board or, if none is signed yet, the board that the log gives now.
 
@@ -42,6 +47,7 @@ def board(
         as_of: Give the board of the records up to this index.
         live: Give the board of the log as it stands, even if an earlier one is signed.
         diagnostics: Add statistics that decide nothing, for the ranked rows. Not with `round`.
+        view_key: Viewing key files, for a private season. Without one, its signed board is only a claim.
 
     Returns:
         The board. Its `record` is None if it is not a signed one.
@@ -49,17 +55,23 @@ def board(
     Raises:
         BadInput: There is no league at that path, a season must be named, or there is no such round or
             record.
-        Refused: The league does not verify, has another id, or has no such season.
+        Refused: The league does not verify, has another id, or has no such season, or no key opens
+            the rounds that are asked for.
         Unavailable: The league cannot be fetched.
     """
     if round is not None and diagnostics:
         raise BadInput("diagnostics are of a whole season. Leave out --round or --diagnostics.")
-    with read_league(league, as_of) as snapshot:
+    held = read_view_keys(view_key)
+    with view_league(league, as_of, held, season) as snapshot:
         chosen, rules = choose_season(snapshot.state, season)
+        if round is not None or live or diagnostics:
+            check_opened(snapshot, chosen.name, round)
         now = snapshot.head.time if as_of is not None else int(time.time())
         if round is not None:
             return _round_board(snapshot, rules, round, now)
-        if chosen.board is None or live or as_of is not None:
+        # With no key, the records up to an index give no more than the last board that they hold.
+        is_shut = bool(chosen.released) and not opened_rounds(snapshot.archive, chosen, rules)
+        if chosen.board is None or live or (as_of is not None and not is_shut):
             shown = project(snapshot.state, chosen.name, snapshot.head.time, snapshot.archive)
             projected = standings(snapshot, shown, cautions=cautions_of(snapshot, chosen.name, now, shown))
             projected = _annotated(projected, snapshot, chosen, rules)
@@ -70,7 +82,7 @@ def board(
         latest = _annotated(latest, snapshot, chosen, rules)
     if not diagnostics:
         return latest
-    with read_league(league, chosen.board.record) as then:
+    with view_league(league, chosen.board.record, held, season) as then:
         return _diagnosed(latest, then, chosen)
 
 
@@ -84,6 +96,12 @@ def _annotated(shown: Board, snapshot: Snapshot, season: Season, rules: Rules) -
         notes += zero_notes(snapshot, entry, row.figures.get("log_e_value"))
     if shown.final:
         notes += settlement_notes(season, rules)
+    notes += reach_notes(snapshot, season.name)
+    checked = checked_board(snapshot, season.name) if shown.claimed else None
+    if checked and (through := snapshot.archive.board(checked.digest).through_round):
+        notes.append(
+            f"--as-of {checked.record} shows the board through round {through}, which they recompute."
+        )
     return replace(shown, notes=tuple(notes))
 
 
@@ -94,6 +112,7 @@ def _diagnosed(shown: Board, snapshot: Snapshot, season: Season) -> Board:
     from scoring.diagnostics.report import Trading, diagnose
     from scoring.v1.season import histories
 
+    check_opened(snapshot, season.name, shown.through_round)
     given = season_input(snapshot.state, season.name, snapshot.head.time, snapshot.archive)
     ranked = [row.entry for row in shown.rows if row.position is not None]
     if not given.rounds or not ranked:
@@ -134,6 +153,7 @@ def _outdated(snapshot: Snapshot, season: Season, signed: SignedBoard) -> list[s
     through = calendar.through_round(season, rules, snapshot.head.time)
     if through > signed.through_round:
         return [
-            f"Prices are out through round {through}, which no signed board covers yet. --live shows that."
+            f"Prices are out through round {through}, which no signed board covers yet."
+            + (" --live shows that." if through <= opened_rounds(snapshot.archive, season, rules) else "")
         ]
     return []

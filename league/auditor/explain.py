@@ -30,6 +30,8 @@ from league.auditor.turns import (
     trials_of,
     weights_of,
 )
+from league.config.paths import Files
+from league.config.view_keys import read_view_keys
 from league.errors import BadInput
 from league.protocol import calendar
 from league.protocol.boards import SignedBoard, format_board
@@ -45,12 +47,13 @@ from league.reader.carried import zero_notes
 from league.reader.cautions import cautions_of
 from league.reader.location import Location
 from league.reader.owners import entered_by, owners_in_words
+from league.reader.private import check_opened, checked_board, reach_notes
 from league.reader.replay import Snapshot
 from league.reader.selection import find_entry
 from league.reader.settling import settlement_notes
 from league.reader.standings import standings
 from league.reader.terms import asset_changes, procedure_in_words, terms_in_words, unheld_notes
-from league.store.access import read_league
+from league.store.access import view_league
 from league.views.caution import Caution
 from league.views.rows import Row
 from ledger.hashing import blob_digest
@@ -82,6 +85,7 @@ def explain(
     round: int | None = None,
     as_of: int | None = None,
     live: bool = False,
+    view_key: Files = (),
 ) -> Explanation:
     """Follow one row of a board from each weight and price to each figure and gate.
 
@@ -95,6 +99,7 @@ def explain(
         round: Go through this round bar by bar.
         as_of: Use only the records up to this index.
         live: Explain the board of the log as it stands, even if an earlier one is signed.
+        view_key: Viewing key files. A private season needs one, and is explained as far as it goes.
 
     Returns:
         Every step, with the index of the record behind it.
@@ -102,27 +107,31 @@ def explain(
     Raises:
         BadInput: There is no league at that path, a season must be named, or there is no such round or
             record.
-        Refused: The league does not verify, has another id, or has no such season or entry.
+        Refused: The league does not verify, has another id, or has no such season or entry, or no
+            key opens the rounds that are asked for.
         Unavailable: The league cannot be fetched.
     """
-    with read_league(league, as_of) as snapshot:
+    held = read_view_keys(view_key)
+    with view_league(league, as_of, held, season) as snapshot:
         found = find_entry(snapshot.state, season, entry)
+        check_opened(snapshot, found.season, round)
         now = snapshot.head.time if as_of is not None else int(time.time())
         shown, signed = _projected(snapshot, found), _signed_for(snapshot, found, round)
         its, rules = snapshot.state.season(found.season)
-        latest, settling = its.board, settlement_notes(its, rules)
+        latest, settling = checked_board(snapshot, its.name), settlement_notes(its, rules)
+        reach = reach_notes(snapshot, its.name)
         is_signed = latest is not None and latest.digest == blob_digest(format_board(shown))
         # Records can still come that would have changed a settled board, so it is explained without them.
-        if latest and calendar.is_settled(its, rules, snapshot.head.time):
+        if latest and latest == its.board and calendar.is_settled(its, rules, snapshot.head.time):
             signed, later = latest.record, []
-        elif live or as_of is not None or signed is None or is_signed:
+        elif live or as_of is not None or signed is None or (is_signed and latest == its.board):
             told = _explain(snapshot, found, shown, cautions_of(snapshot, found.season, now, shown), round)
-            return replace(told, notes=(*told.notes, *(settling if shown.final else ())))
+            return replace(told, notes=(*told.notes, *(settling if shown.final else ()), *reach))
         else:
-            later = [_LATER]
+            later = reach or [_LATER]
         # The board is explained as it was signed, but what came after it still casts doubt on it.
-        cautions = cautions_of(snapshot, found.season, now)
-    with read_league(league, signed) as then:
+        cautions = [each for each in cautions_of(snapshot, found.season, now) if each.code != "claimed"]
+    with view_league(league, signed, held, season) as then:
         found = then.state.entry(found.season, found.name)
         shown = _projected(then, found)
         told = _explain(then, found, shown, cautions, round)
@@ -135,10 +144,12 @@ def _projected(snapshot: Snapshot, entry: Entry) -> SignedBoard:
 
 def _signed_for(snapshot: Snapshot, entry: Entry, number: int | None) -> int | None:
     """The record of the latest signed board, if that covers what is asked."""
-    signed = snapshot.state.season(entry.season)[0].board
+    signed = checked_board(snapshot, entry.season)
     if signed is None or signed.record < entry.strategy.record:
         return None
-    return signed.record if (number or 0) <= snapshot.archive.board(signed.digest).through_round else None
+    is_private = snapshot.state.season(entry.season)[1].private
+    covers = (number or int(is_private)) <= snapshot.archive.board(signed.digest).through_round
+    return signed.record if covers else None
 
 
 def _explain(
@@ -240,6 +251,8 @@ def _decided(
     run = None if seed is None else entry.runs[seed]
     status, weights = status_of(snapshot, entry, number, run), weights_of(snapshot, entry, number, run)
     says = MEANINGS[status]
+    if status == "revealed" and snapshot.state.season(entry.season)[1].private:
+        says = "the viewing key opens its decision"
     if status == "missed":
         says += f", so {_WHEN_MISSED[snapshot.state.season(entry.season)[1].missed]}"
     if status == "not-run" and is_given_up(entry):
@@ -357,6 +370,8 @@ def _carried(entry: Entry, rules: Rules, log_e: int) -> Iterator[str]:
 def _notes(entry: Entry, rules: Rules, row: Row) -> Iterator[str]:
     if len(entry.runs) > 1:
         yield f"Weights, costs and returns are the mean of {len(entry.runs)} seeds, bar by bar."
+    if rules.private:
+        yield "The row's figures are rounded to four decimals, as a private board signs them."
     if float(rules.cash_rate):
         yield f"Contributions and returns are in excess of cash, which earns {rules.cash_rate} a year."
     if rules.fill == "open":

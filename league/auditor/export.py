@@ -15,13 +15,15 @@ from sqlite_utils import Database
 
 from league.auditor.rows import rows_of
 from league.auditor.schema import INDEXES, TABLES, VIEWS
-from league.config.paths import File
+from league.config.paths import File, Files, check_unpublished
+from league.config.view_keys import read_view_keys
 from league.errors import BadInput, Unavailable
 from league.outcome import Outcome
 from league.protocol.values import counted
 from league.reader.location import Location
+from league.reader.private import reach_notes
 from league.reader.replay import Snapshot
-from league.store.access import read_league
+from league.store.access import view_league
 from ledger.disk import make_folder, sync_folder
 
 APPLICATION_ID = int.from_bytes(b"FLea")
@@ -36,7 +38,12 @@ _FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
 
 
 def export(
-    league: Location, *, sqlite: File | None = None, csv: File | None = None, as_of: int | None = None
+    league: Location,
+    *,
+    sqlite: File | None = None,
+    csv: File | None = None,
+    as_of: int | None = None,
+    view_key: Files = (),
 ) -> Outcome:
     """Write a league's records, weights, prices, returns and boards as tables.
 
@@ -47,6 +54,7 @@ def export(
         sqlite: The file for one indexed database.
         csv: The folder for a CSV file of each table.
         as_of: Use only the records up to this index.
+        view_key: Viewing key files. A private season's weights, prices and returns go only as far as they do.
 
     Returns:
         An outcome whose `details["tables"]` gives each table's number of rows.
@@ -62,8 +70,12 @@ def export(
     if (home := file or folder) is None:
         raise BadInput("say where to write: --sqlite FILE, --csv DIR, or both.")
     _check_targets(file, folder)
+    held = read_view_keys(view_key)
+    for place in filter(None, (file, folder) if held else ()):
+        check_unpublished(place)
     with _reporting(home), ExitStack() as stack:
-        with read_league(league, as_of) as snapshot:
+        with view_league(league, as_of, held) as snapshot:
+            notes = [each for name in snapshot.state.league.seasons for each in reach_notes(snapshot, name)]
             draft = _scratch_folder(stack, home) / "league.sqlite"
             counts, league_id = _write_database(draft, snapshot), snapshot.state.league.id.hex()
         _sync(draft)
@@ -77,7 +89,7 @@ def export(
     places = " and ".join(os.fspath(each) for each in (sqlite, csv) if each is not None)
     message = f"Exported {counted(counts['records'], 'record')} as {len(counts)} tables to {places}."
     details = {"sqlite": file and str(file), "csv": folder and str(folder), "tables": counts}
-    return Outcome(message, league_id=league_id, details=details)
+    return Outcome(message, league_id=league_id, warnings=tuple(notes), details=details)
 
 
 @contextmanager

@@ -10,12 +10,14 @@ from league.auditor.lines import Lines, LogLine, with_hex
 from league.auditor.turns import counting, fate_of, rounds_so_far, status_of, weights_of
 from league.progress import tracked
 from league.protocol import calendar
+from league.protocol.opened import opened_rounds
 from league.protocol.projection import season_input
 from league.protocol.rules.data import assets_in
 from league.protocol.season import Rules
 from league.protocol.state import Entry, KeyEra, Release, Season, Slot
 from league.protocol.values import show_time
 from league.reader.owners import tenures
+from league.reader.private import is_claimed
 from league.reader.replay import Snapshot
 from league.views.board import board_view
 from ledger.limits import MAX_TIME
@@ -67,7 +69,8 @@ def _details(snapshot: Snapshot, line: LogLine) -> Rows:
             yield "commitments", (line.index, line.season, line.entry, body["round"], body["revision"], fate)
         case "data-revealed" | "data-corrected":
             yield "releases", (line.index, line.season, body["first"], body["last"], body.get("reason"))
-            yield from _prices(snapshot, line)
+            if body["last"] <= opened_rounds(snapshot.archive, *snapshot.state.season(body["season"])):
+                yield from _prices(snapshot, line)
         case "ruling":
             act = body["ruling"]
             what = (act["act"], line.entry, act.get("asset"), body["reason"])
@@ -105,10 +108,8 @@ def _prices(snapshot: Snapshot, line: LogLine) -> Rows:
 def _board(snapshot: Snapshot, line: LogLine) -> Rows:
     digest = line.body["board"]
     board = snapshot.archive.board(bytes.fromhex(digest))
-    yield (
-        "boards",
-        (line.index, board.season, board.through_round, board.final, digest, with_hex(board.restates)),
-    )
+    about = (board.season, board.through_round, board.final, digest, with_hex(board.restates))
+    yield "boards", (line.index, *about, is_claimed(snapshot, board))
     for row in board_view(board.rows, snapshot.state.season(board.season)[1].judging).rows:
         standing = (row.position, row.verdict, row.provenance, row.trials, row.bars)
         yield (
@@ -124,10 +125,11 @@ def _board(snapshot: Snapshot, line: LogLine) -> Rows:
 def _season(snapshot: Snapshot, season: Season, rules: Rules) -> Rows:
     terms = (rules.kind, rules.preset, rules.source, float(rules.periods_per_year), len(rules.rounds))
     progress = (season.released, season.no_awards, season.board.record if season.board else None)
-    written = json.dumps(with_hex(rules.model_dump(exclude={"rounds"}, exclude_unset=True)))
+    written = json.dumps(with_hex(rules.model_dump(exclude={"rounds", "round_keys"}, exclude_unset=True)))
     ends = map(_time, (calendar.grace_ends(season, rules), calendar.settles_at(season, rules)))
     ending = (rules.version, *ends, season.settled)
-    yield "seasons", (season.name, season.record, *terms, *progress, written, *ending)
+    opened = opened_rounds(snapshot.archive, season, rules)
+    yield "seasons", (season.name, season.record, *terms, *progress, written, *ending, rules.private, opened)
     retired, stated = dict(season.retired), dict(season.last_prices)
     renamed = sorted({place for place, _, _ in season.renamed})
     for place, asset in enumerate(rules.assets):
@@ -136,6 +138,8 @@ def _season(snapshot: Snapshot, season: Season, rules: Rules) -> Rows:
         times = map(show_time, (calendar.deadline(rules, number), each.start, each.end))
         priced: tuple[Any, ...] = (None, None, None)
         if release := snapshot.state.get(Release, season.name, number):
+            priced = (release.record, None, None)
+        if release and number <= opened:
             first_bar = snapshot.archive.prices(release.digest).times[release.rows[0]]
             priced = (release.record, show_time(first_bar), show_time(release.end))
         yield "rounds", (season.name, number, *times, *priced)

@@ -25,9 +25,11 @@ CREATE TABLE seasons (
     season TEXT PRIMARY KEY, record INTEGER REFERENCES records, kind TEXT, preset TEXT, source TEXT,
     periods_per_year REAL, rounds INTEGER, released INTEGER, no_awards TEXT,
     board INTEGER REFERENCES boards, -- The latest.
-    rules TEXT, -- As amended, in JSON, without the rounds.
+    rules TEXT, -- As amended, in JSON, without the rounds and their keys.
     version INTEGER, grace_ends TEXT,
-    settles_at TEXT, settled INTEGER REFERENCES records -- By the operator's clock, which proves nothing.
+    settles_at TEXT, settled INTEGER REFERENCES records, -- By the operator's clock, which proves nothing.
+    private INTEGER,
+    opened INTEGER -- The last round with prices and weights here. In a private season, keys decide that.
 );
 CREATE TABLE assets (
     season TEXT REFERENCES seasons,
@@ -105,7 +107,8 @@ CREATE TABLE returns ( -- As the exported records project, signed or not. Seeds 
 ) WITHOUT ROWID;
 CREATE TABLE boards (
     record INTEGER PRIMARY KEY REFERENCES records, season TEXT REFERENCES seasons,
-    through_round INTEGER, final INTEGER, digest TEXT, restates TEXT
+    through_round INTEGER, final INTEGER, digest TEXT, restates TEXT,
+    claimed INTEGER -- Of a private season, and past the keys that were given. Its rows are not checked.
 );
 CREATE TABLE rows (
     board INTEGER REFERENCES boards, season TEXT, entry TEXT, position INTEGER, verdict TEXT,
@@ -147,7 +150,8 @@ INDEXES = {
 
 VIEWS = {
     "standings": """
-        SELECT entries.entrant, rows.* FROM seasons
+        SELECT entries.entrant, rows.*, boards.claimed FROM seasons
+        JOIN boards ON boards.record = seasons.board
         JOIN rows ON rows.board = seasons.board
         JOIN entries ON (entries.season, entries.entry) = (rows.season, rows.entry)
         ORDER BY seasons.record, position IS NULL, position, rows.entry""",

@@ -21,6 +21,7 @@ MEANINGS: Mapping[str, str] = {
     "run": "its code was run",
     "open": "no decision has been made yet",
     "sealed": "its decision is sealed, and no reveal is due yet",
+    "private": "its decision is encrypted, and no viewing key at hand opens it",
     "missed": "no decision was made",
     "owed": "a reveal is owed, and until then it counts as flat",
     "withheld": "nothing was revealed in time, so it counts as flat",
@@ -57,6 +58,8 @@ def _undecided(snapshot: Snapshot, entry: Entry, number: int, made: NoDecision) 
         if any(run.failed for run in entry.runs):
             return "run-failed"
         return "set-aside" if entry.set_aside else "not-run"
+    if rules.private:
+        return "private"
     if not calendar.is_owed(season, rules, number, now):
         return "sealed"
     if calendar.is_too_late(season, rules, entry, now):

@@ -15,10 +15,11 @@ from league.cheats.markets import season_keys
 from league.cheats.rehearsal import NUMBERS, SEASON, Rehearsal, Weights, accepted, instant, rehearsal
 from league.config.keys import read_keys
 from league.entrant.decisions import as_decision
-from league.entrant.sealing import context_of, new_nonce, open_sealed, secrets_for
+from league.entrant.sealing import new_nonce, secrets_for
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import format_decision
 from league.protocol.events import DecisionCommitted, DecisionRevealed
+from league.protocol.sealed import context_of, open_sealed
 from league.protocol.state import Sealed, Slot
 from league.research import check
 from league.tables.weights import read_weights

@@ -19,6 +19,7 @@ def read_amendment(source: SeasonSource, opened: Rules, current: Rules) -> tuple
     """A setting may be as the season was `opened`, or as rulings have left it."""
     file = open_season_file(source)
     known = {"rules": opened.version} | {key: getattr(opened, key) for key in ("name", "assets", "close")}
+    known |= {"private": True} if opened.private else {}
     # A key that the file gives is resolved with those that it rests on.
     known |= {"preset": opened.preset} if "gates" in file.values and "rules" not in file.values else {}
     given = resolve_season(replace(file, values=known | dict(file.values)))

@@ -20,7 +20,7 @@ from nacl.secret import Aead
 from pydantic import Field, PlainValidator, ValidationError
 
 from league.config import toml
-from league.config.paths import KEY_FILE_OPENING
+from league.config.paths import KEY_FILE_OPENING, check_unpublished
 from league.errors import BadInput, Corrupt
 from league.protocol.values import Name
 from ledger.codec import Bytes32, Items, Wire
@@ -75,6 +75,8 @@ class _KeyFile(toml.Table, extra="ignore"):
     version: toml.Integer
     argon2id_salt: _Base64 | None = None
     secret: _Base64
+    season: object = None
+    """Only a viewing key has one."""
 
 
 KeySource = str | os.PathLike[str] | Keys
@@ -127,12 +129,7 @@ def passphrase_for(path: Path) -> str:
 
 
 def write_keys(path: Path, keys: Keys, *, locked: bool) -> None:
-    if any(
-        (folder / "checkpoint").is_file() and (folder / "tile").is_dir() for folder in path.resolve().parents
-    ):
-        raise BadInput(
-            f"{path} lies in a published folder, where anyone could read it. Choose another place."
-        )
+    check_unpublished(path)
     role = "next key. Keep it offline" if keys.next_seed else "working key. Keep it secret"
     lines = [
         f"{KEY_FILE_OPENING} {role}.",
@@ -190,6 +187,8 @@ def _parse(path: Path) -> tuple[bytes | None, bytes]:
         file = _KeyFile.model_validate(toml.read_toml(path).values)
     except (BadInput, Corrupt, ValidationError):
         raise BadInput(f"{path} is not a key file, or is damaged. {_remedy(path)}") from None
+    if file.season is not None:
+        raise BadInput(f"{path} is a viewing key, which cannot sign. Give your own key file.")
     if file.version != VERSION:
         raise BadInput(f"{path} is a key file of version {file.version}; {UPGRADE}.")
     return file.argon2id_salt, file.secret

@@ -22,6 +22,14 @@ def names_folder(place: File) -> bool:
     return Path(place).is_dir() or os.fspath(place).endswith(("/", os.sep))
 
 
+def check_unpublished(path: Path) -> None:
+    """For a file of secrets that is about to be written."""
+    if any((each / "checkpoint").is_file() and (each / "tile").is_dir() for each in path.resolve().parents):
+        raise BadInput(
+            f"{path} lies in a published folder, where anyone could read it. Choose another place."
+        )
+
+
 def spare_keys(path: Path) -> None:
     """For a file that is about to be written over. A slip of the hand must not cost a key."""
     with suppress(OSError):

@@ -28,7 +28,10 @@ Duration = Annotated[int, PlainValidator(parse_duration)]
 Moment = Annotated[date, PlainValidator(parse_moment)]
 
 TABLES = ("entries", "reveal", "costs", "mandate", "code")
-_ADDED = (("disputes",), ("recovery",), ("board_every",), ("entries", "kinds"), ("code", "history"))
+_ADDED = (
+    *(("disputes",), ("recovery",), ("board_every",), ("private",)),
+    *(("entries", "kinds"), ("code", "history")),
+)
 """The keys that need rules 2."""
 _INSTANT = "2025-01-31T15:00:00Z"
 
@@ -156,6 +159,7 @@ class SeasonFile(Table):
     disputes: Duration = 14 * DAY
     recovery: Annotated[str, one_of("none", "operator")] = "none"
     board_every: Integer = 1
+    private: StrictBool = False
     gates: dict[Any, object] = Field(default_factory=dict)
     entries: _Entries
     reveal: _Reveal
@@ -190,6 +194,11 @@ def resolve_season(file: Document) -> Rules:
         rules |= asdict(rulebook.resolve(preset, season.gates))
     with file.blame("benchmark"):
         rules["benchmark"] = _benchmark(season.benchmark, season.assets)
+    if rules.pop("private", False):
+        # The keys are the operator's to make, when the season opens.
+        rules["round_keys"] = [bytes(32)] * max(len(rounds), 1)
+        if "seal" not in season.reveal.model_fields_set:
+            rules["reveal"]["seal"] = "operator"
     rules["reveal"]["chain"] = _chain(file, season.reveal)
     rules["periods_per_year"] = season.periods_per_year or str(usual_periods(rounds, close))
     return _checked(rules | {"version": version, "scorer": version, "rounds": rounds}, file)

@@ -13,7 +13,7 @@ from league.config.times import When
 from league.entrant.dispatch import run_action
 from league.entrant.escrow import escrow
 from league.entrant.identity import Author, author_of, entrant_of
-from league.entrant.sealing import context_of, new_nonce, open_sealed, secrets_for
+from league.entrant.sealing import new_nonce, secrets_for
 from league.entrant.transport import Transport
 from league.errors import BadInput, Refused, suggest
 from league.outcome import Outcome
@@ -23,7 +23,8 @@ from league.protocol.decisions import CLASSES, find_breach, format_decision, pac
 from league.protocol.events import DecisionCommitted, DecisionRevealed
 from league.protocol.limits import MAX_SEALED_BYTES
 from league.protocol.rounds import played
-from league.protocol.rules.decisions import check_open, check_room, check_round
+from league.protocol.rules.decisions import check_open, check_revealable, check_room, check_round
+from league.protocol.sealed import context_of, open_sealed
 from league.protocol.season import Rules, scale
 from league.protocol.state import Entry, Slot, State
 from league.protocol.values import counted, show_rounds, show_time
@@ -63,7 +64,7 @@ def commit_decision(
         entry: The entry's name. It may be left out if only one of yours fits.
         season: The season's name. It may be left out if only one fits.
         round: The round. By default, the next open one.
-        force: Commit even weights that break the mandate, which disqualify the entry once revealed.
+        force: Commit even weights that break the mandate, which disqualify the entry once opened.
         reading: Answers to what the weights leave open, such as their units.
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
         receipt: A file or folder in which to save the receipt. Without it, none is saved.
@@ -232,6 +233,14 @@ def reveal_decision(
     def action(transport: Transport) -> Outcome:
         state = transport.state
         entries = own_entries(state, entrant_of(state, keys), season, entry)
+        # The rules would refuse a private decision, but by then a server or a parcel would hold it.
+        private = [rules for each in entries if (rules := state.season(each.season)[1]).private]
+        if len(private) == len(entries):
+            if round is not None:
+                check_revealable(private[-1])
+            said = f"Season {private[-1].name} is private, so no reveal is ever due. Nothing changed."
+            return Outcome(said, changed=False, rounds=())
+        entries = [each for each in entries if not state.season(each.season)[1].private]
         wanted = (
             list(owed(state, entries, transport.time)) if round is None else _named(state, entries, round)
         )
@@ -270,7 +279,9 @@ def reveal_decision(
 
 
 def still_sealed(state: State, entry: Entry) -> list[int]:
-    """The rounds of an entry that count and have not been opened, in time or late."""
+    """The rounds of an entry that count and still wait for a reveal, in time or late."""
+    if state.season(entry.season)[1].private:
+        return []
     numbers = (number for number in entry.pending if number in played(entry, number))
     return [number for number in numbers if state.need(Slot, entry.season, entry.name, number).sealed]
 

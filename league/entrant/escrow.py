@@ -1,14 +1,11 @@
 """Wraps a decision's secret for the operator or a timelock, so that it opens without its entrant."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-
 from nacl.exceptions import CryptoError
 from nacl.public import PublicKey, SealedBox
 
-from league.config.keys import Keys
-from league.entrant.sealing import Secret, escrow_key
+from league.errors import Refused
 from league.protocol.rules.decisions import timelock_round
+from league.protocol.sealed import Secret
 from league.protocol.season import Rules
 from league.protocol.state import State
 
@@ -21,11 +18,11 @@ def escrow(state: State, rules: Rules, number: int, secret: Secret) -> bytes | N
         from ledger.timelock.tlock import lock
 
         return lock(chain, timelock_round(rules, chain, number), secret.key)
-    return SealedBox(PublicKey(state.league.seal_key)).encrypt(secret.key)
-
-
-def operators_secrets(keys: Keys, escrowed: bytes) -> Iterator[Secret]:
-    for seal in reversed(keys.seals):
-        with suppress(CryptoError):
-            if len(key := SealedBox(escrow_key(seal)).decrypt(escrowed)) == 32:
-                yield Secret(key)
+    key = rules.round_keys[number - 1] if rules.private else state.league.seal_key
+    try:
+        return SealedBox(PublicKey(key)).encrypt(secret.key)
+    except CryptoError:
+        raise Refused(
+            f"the operator's key for round {number} of {rules.name} is of low order, so anyone could open "
+            "what is sealed to it. Nothing was sent. Tell the operator."
+        ) from None

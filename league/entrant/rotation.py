@@ -4,6 +4,7 @@ The files move on first and the log second. Each new file still holds the key be
 is interrupted or refused loses nothing, and running it again finishes it.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,9 @@ from league.entrant.sealing import escrow_key
 from league.entrant.transport import Transport
 from league.errors import BadInput, Refused, Unavailable
 from league.outcome import Outcome
+from league.protocol.calendar import all_released
 from league.protocol.events import KeyRotated
+from league.protocol.opened import private_seasons
 from league.protocol.rules.keys import check_last_good
 from league.protocol.state import Entrant, KeyEra, League, State
 from league.reader.anchors import last_cosigned
@@ -75,7 +78,8 @@ def key_rotate(
             check_last_good(writer.state.league.keys[-1], compromised_after, writer.log.head().size)
             keys = _advance(writer.state.league, working, offline, passphrase)
             event = _event(None, keys, compromised_after)
-            return _rotated(working, offline, keys, writer.record(event, now, signer=keys.signer))
+            done = _rotated(working, offline, keys, writer.record(event, now, signer=keys.signer))
+            return done if compromised_after is None else replace(done, warnings=_exposed(writer.state))
     working = Path(key)
     offline = _next_key_file(working, next_key)
 
@@ -89,6 +93,15 @@ def key_rotate(
         return _rotated(working, offline, keys, transport.submit(Parcel(statements=(signed,), blobs=())))
 
     return run_action(league, action, at, out, receipt)
+
+
+def _exposed(state: State) -> tuple[str, ...]:
+    return tuple(
+        f"Whoever has the old key can read every round of the private season {name}, later ones too. To stop "
+        "that, cut its rounds with `league rule --amend-rounds`, and continue its entries in a new season."
+        for name in private_seasons(state)
+        if not all_released(*state.season(name))
+    )
 
 
 def _next_key_file(working: Path, given: File | None) -> Path:

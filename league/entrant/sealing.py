@@ -5,38 +5,13 @@ random bytes. The salt, and the key of the sealed copy in the log, derive from t
 """
 
 import secrets
-from collections.abc import Iterable
-from typing import NamedTuple
 
-from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_decrypt as decrypt
-from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_encrypt as encrypt
-from nacl.exceptions import CryptoError
 from nacl.public import PrivateKey
 
 from league.config.keys import Keys
-from league.protocol.commitments import commit, decision_context
-from league.protocol.events import DecisionRevealed
-from league.protocol.state import Entry, Sealed
+from league.protocol.commitments import commit
+from league.protocol.sealed import Secret
 from ledger.hashing import derive
-
-
-class Secret(NamedTuple):
-    """Opens one commitment, and tells nothing of any other."""
-
-    key: bytes
-
-    @property
-    def salt(self) -> bytes:
-        return derive("salt", self.key)
-
-    def seal(self, content: bytes, nonce: bytes) -> bytes:
-        return encrypt(content, None, nonce, derive("box", self.key))
-
-    def unseal(self, box: bytes, nonce: bytes) -> bytes | None:
-        try:
-            return decrypt(box, None, nonce, derive("box", self.key))
-        except (CryptoError, ValueError):
-            return None
 
 
 def new_nonce() -> bytes:
@@ -52,26 +27,6 @@ def find_salt(keys: Keys, context: bytes, content: bytes, commitment: bytes) -> 
     """The salt with which these keys committed to this content, if they did."""
     salts = (secret.salt for secret in secrets_for(keys, context))
     return next((salt for salt in salts if commit(context, salt, content) == commitment), None)
-
-
-def context_of(league: bytes, entry: Entry, number: int, sealed: Sealed) -> bytes:
-    return decision_context(
-        league, entry.season, entry.name, number, sealed.revision, sealed.commitment.nonce
-    )
-
-
-def open_sealed(
-    league: bytes, entry: Entry, number: int, sealed: Sealed, tried: Iterable[Secret]
-) -> DecisionRevealed | None:
-    """The reveal of a sealed decision, if one of these secrets opens it to what was committed."""
-    context = context_of(league, entry, number, sealed)
-    for secret in tried:
-        content = secret.unseal(sealed.box, sealed.commitment.nonce)
-        if content is not None and commit(context, secret.salt, content) == sealed.commitment.digest:
-            return DecisionRevealed(
-                season=entry.season, entry=entry.name, round=number, salt=secret.salt, decision=content
-            )
-    return None
 
 
 def escrow_key(seal: bytes) -> PrivateKey:

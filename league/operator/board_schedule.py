@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from league.auditor.duties import board_is_behind
 from league.protocol import calendar, events
 from league.protocol.boards import SignedBoard
 from league.protocol.projection import is_final
@@ -19,6 +20,9 @@ def is_board_due(snapshot: Snapshot, name: str, now: int, wait: int) -> bool:
     """A round's board waits at most `wait` for its reveals and runs. With 0, every change is due."""
     (season, rules), entries = snapshot.state.season(name), list(snapshot.state.entries(name))
     signed = latest_board(snapshot, season)
+    if rules.private:  # It waits for no reveal, and each board tells something of the weights.
+        is_overtaken = season.board is not None and _has_new_evidence(snapshot, entries, season.board.record)
+        return is_overtaken or board_is_behind(snapshot, name, now)
     if not (wait and season.board and signed) or is_final(season, rules, entries, now):
         return True
     if is_stale(season, signed) or _is_overtaken(snapshot, name, entries, season.board.record):
@@ -39,12 +43,16 @@ def is_board_due(snapshot: Snapshot, name: str, now: int, wait: int) -> bool:
 
 def _is_overtaken(snapshot: Snapshot, name: str, entries: list[Entry], record: int) -> bool:
     """Whether a ruling has come since this record, or a board from which an entry carries evidence."""
-    earlier = {entry.continues[0] for entry in entries if entry.continues}
-    boards = (snapshot.state.season(each)[0].board for each in earlier)
     statements = (each.statement for each in mentioning(snapshot, events.Ruling.kind, name, start=record))
-    return any(board and board.record > record for board in boards) or any(
+    return _has_new_evidence(snapshot, entries, record) or any(
         each.kind == events.Ruling.kind and each.body["season"] == name for each in statements
     )
+
+
+def _has_new_evidence(snapshot: Snapshot, entries: list[Entry], record: int) -> bool:
+    earlier = {entry.continues[0] for entry in entries if entry.continues}
+    boards = (snapshot.state.season(each)[0].board for each in earlier)
+    return any(board and board.record > record for board in boards)
 
 
 def _awaited(entry: Entry, through: int) -> tuple[int, ...]:

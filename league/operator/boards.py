@@ -1,10 +1,13 @@
 """Signs boards, and writes the site."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from league.config.times import When
+from league.errors import Refused
+from league.operator.board_schedule import is_board_due
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.boards import SignedBoard, format_board
@@ -12,7 +15,9 @@ from league.protocol.events import BoardPublished, SeasonSettled
 from league.protocol.projection import project
 from league.protocol.state import Season
 from league.protocol.values import counted, show_time
+from league.reader.chains import latest_board
 from league.reader.location import Location
+from league.reader.private import open_private
 from league.reader.unrun import unrun_warnings
 from league.reader.wanted_rulings import wanted_rulings
 from league.store.access import open_writer
@@ -27,7 +32,8 @@ def publish(folder: Location, *, season: str | None = None, at: When | None = No
 
     Args:
         folder: The operator's folder, or the value of a `batch`.
-        season: Sign the board of this season only.
+        season: Sign the board of this season only. A private season's board tells something of its weights,
+            so it is signed only when it is due, or when the season is named here.
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
     Returns:
@@ -43,7 +49,22 @@ def publish(folder: Location, *, season: str | None = None, at: When | None = No
         if season is not None:
             with writer.reading():
                 writer.state.season(season)
-        return publish_chosen(writer, lambda name, _: season in (None, name), at)
+        early = []
+
+        def is_chosen(name: str, now: int) -> bool:
+            chosen, rules = writer.state.season(name)
+            if season is not None or not rules.private or is_board_due(writer.snapshot(), name, now, 0):
+                return season in (None, name)
+            signed = latest_board(writer.snapshot(), chosen)
+            if calendar.through_round(chosen, rules, now) > (scored := signed.through_round if signed else 0):
+                due = calendar.next_board(chosen, rules, scored)
+                early.append(
+                    f"The next board of {name} is due with round {due}. To sign one now, add --season {name}."
+                )
+            return False
+
+        outcome = publish_chosen(writer, is_chosen, at)
+        return replace(outcome, message="\n".join([*early, outcome.message]))
 
 
 def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: When | None) -> Outcome:
@@ -52,10 +73,10 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
         with writer.writing():
             now, league = writer.now(at), writer.state.league
             names = (name for name in league.seasons if is_chosen(name, now))
-            signed = [made for name in names if (made := sign_board(writer, name, now))]
+            signed, shut = _sign_boards(writer, names, now)
             unrun = [warning for name in league.seasons for warning in unrun_warnings(writer.state, name)]
             finals = (each["season"] for each in signed if each["final"])
-            wanted = [warning for name in finals for warning in wanted_rulings(writer.state, name)]
+            wanted = [each for name in finals for each in wanted_rulings(writer.opened(name).state, name)]
             settled = {name: index for name in league.seasons if (index := _settle(writer, name, now))}
             disputes = {each["season"]: _disputes(writer, each["season"]) for each in signed}
         size = writer.log.head().size
@@ -78,9 +99,22 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
         changed=index is not None,
         league_id=league.id.hex(),
         index=index,
-        warnings=(*writer.repairs(), *unrun, *wanted),
+        warnings=(*writer.repairs(), *shut, *unrun, *wanted),
         details=details,
     )
+
+
+def _sign_boards(writer: Writer, names: Iterable[str], now: int) -> tuple[list[dict[str, Any]], list[str]]:
+    """A thief may have left a private season that cannot be opened. That is a warning, and stops no other."""
+    signed, warnings = [], []
+    for name in names:
+        try:
+            signed.append(sign_board(writer, name, now))
+        except Refused as error:
+            if not writer.state.season(name)[1].private:
+                raise
+            warnings.append(f"Season {name} gets no board: {error}")
+    return [each for each in signed if each], warnings
 
 
 def _disputes(writer: Writer, name: str) -> str:
@@ -92,7 +126,7 @@ def _write_site(writer: Writer, now: int, changed_since: float) -> list[str]:
     from league.site.build import write_site
 
     with writer.reading():
-        return write_site(writer.snapshot(), writer.public, now, changed_since)
+        return write_site(open_private(writer.snapshot())[0], writer.public, now, changed_since)
 
 
 def _settle(writer: Writer, name: str, now: int) -> int | None:
@@ -103,10 +137,13 @@ def _settle(writer: Writer, name: str, now: int) -> int | None:
 
 
 def sign_board(writer: Writer, name: str, now: int) -> dict[str, Any] | None:
-    season, _ = writer.state.season(name)
+    season, rules = writer.state.season(name)
     if _cannot_change(writer, season):
         return None
-    board = project(writer.state, name, now, writer.archive)
+    if rules.private and season.released:
+        writer.season_key(name)
+    log = writer.opened(name)
+    board = project(log.state, name, now, log.archive)
     blob = format_board(board)
     digest = blob_digest(blob)
     if season.board and (season.board.digest == digest or _differs_only_in_set_aside(writer, season, board)):

@@ -11,14 +11,14 @@ from league.operator.releases import record_prices, release_outcome
 from league.operator.season_warnings import stale_board_warning
 from league.outcome import Outcome
 from league.protocol.prices import Prices, cut
-from league.protocol.rules.data import check_correctable
+from league.protocol.rules.data import check_correctable, check_joins
 from league.protocol.season import Rules
 from league.protocol.state import Release
 from league.protocol.values import reason_text, show_rounds
 from league.reader.location import Location
+from league.reader.replay import Snapshot
 from league.reader.selection import choose_season
 from league.store.access import writing_to
-from league.store.writer import Writer
 from league.tables.renames import read_renamed
 from league.tables.season_prices import (
     for_season,
@@ -72,18 +72,21 @@ def correct(
         if not len(table.times):
             raise Refused("these prices all lie ahead.")
         cut(instants_of(table), rules.rounds[first - 1 : last], first)
+        log = writer.opened(chosen.name)
         fixed, _ = release_of(
-            table, chosen, rules, first, last, writer.state.get(Release, chosen.name, first - 1)
+            table, chosen, rules, first, last, log.state.get(Release, chosen.name, first - 1)
         )
-        if all(_is_released(writer, rules, fixed, number) for number in numbers):
+        if all(_is_released(log, rules, fixed, number) for number in numbers):
             message = f"These are the prices of {show_rounds(numbers)} already. Nothing changed."
             return Outcome(message, changed=False, season=chosen.name, rounds=())
         is_moved, rounds = (
-            last < chosen.released and _end_moved(writer, rules, fixed, last),
+            last < chosen.released and _end_moved(log, rules, fixed, last),
             range(first, last + 1),
         )
         with new_doubts(writer, chosen.name, first, last) as doubts:
             index, times, warnings = record_prices(writer, now, chosen.name, table, rounds, reason)
+        if rules.private:
+            check_joins(log.state, log.archive, chosen, chosen.released)
         if is_moved:
             warnings.append(
                 f"The last bar changed, and round {last + 1} starts on it. If it was wrong there too, "
@@ -113,14 +116,14 @@ def _prices_at(prices: Prices, row: int) -> list[str | None]:
     ]
 
 
-def _is_released(writer: Writer, rules: Rules, prices: Prices, number: int) -> bool:
-    old = writer.state.need(Release, rules.name, number)
+def _is_released(log: Snapshot, rules: Rules, prices: Prices, number: int) -> bool:
+    old = log.state.need(Release, rules.name, number)
     (rows,) = cut(prices.times, rules.rounds[number - 1 : number], number)
     adds_history = number == 1 and rows[0] > old.rows[0]
-    return not adds_history and _rows(writer.archive.prices(old.digest), *old.rows) == _rows(prices, *rows)
+    return not adds_history and _rows(log.archive.prices(old.digest), *old.rows) == _rows(prices, *rows)
 
 
-def _end_moved(writer: Writer, rules: Rules, prices: Prices, number: int) -> bool:
-    old = writer.state.need(Release, rules.name, number)
-    released = writer.archive.prices(old.digest)
+def _end_moved(log: Snapshot, rules: Rules, prices: Prices, number: int) -> bool:
+    old = log.state.need(Release, rules.name, number)
+    released = log.archive.prices(old.digest)
     return _prices_at(released, old.rows[1]) != _prices_at(prices, len(prices.times) - 1)

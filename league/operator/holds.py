@@ -7,12 +7,13 @@ from the round's end, so a league that catches up after an absence still gives i
 
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from league.config.times import When, show_duration
-from league.errors import Unavailable
+from league.errors import Corrupt, Unavailable
 from league.operator.releases import release_table
 from league.outcome import Outcome
 from league.protocol.prices import boundary_row
@@ -26,6 +27,8 @@ from league.tables.types import PriceTable
 from ledger.sources import Folder
 
 _SHOWN = 8
+_SEALED_BYTES = 2**14
+_PRIVATE = "The season is private, so only `league tick` says why, to its operator."
 
 
 class Doubt(NamedTuple):
@@ -33,7 +36,7 @@ class Doubt(NamedTuple):
     key: str
     """The same on each try, for as long as it is the same doubt."""
     says: str
-    """A sentence. It is published, so it names no file."""
+    """A sentence. Unless the season is private it is published, so it names no file."""
     expires: bool = True
     """False where no market could have made it, so that waiting is no reason to believe it."""
 
@@ -85,7 +88,8 @@ def release_undoubted(
             if not hold or hold.round > season.released + 1:
                 released = release_table(writer, now, current, rules, table, side)
                 released = replace(released, warnings=(*overruled, *released.warnings))
-        _remember(writer, season.name, hold)
+        with writer.reading():
+            _remember(writer, season.name, hold)
     if hold:
         raise ReleaseHeld(season.name, hold, shlex.quote(str(writer.folder)), released)
     assert released is not None
@@ -95,7 +99,7 @@ def release_undoubted(
 def _review(
     writer: Writer, season: Season, doubts: Sequence[Doubt], now: int, span: int, waived: int
 ) -> _Review:
-    before = _read(writer).of(season)
+    before = _unsealed(writer, season.name, _read(writer).of(season))
     reported = before.first_seen if before else {}
     # A doubt that comes and goes keeps its first time, or a flickering source could hold a round for ever.
     first_seen = {each.key: now for each in doubts} | reported
@@ -133,9 +137,28 @@ def _review(
 
 def _remember(writer: Writer, season: str, hold: Hold | None) -> None:
     held = _read(writer)
+    if hold and writer.state.season(season)[1].private:
+        known = held.seasons.get(season)
+        hold = known if _unsealed(writer, season, known) == hold else _sealed(writer, season, hold)
     seasons = {name: each for name, each in (held.seasons | {season: hold}).items() if each}
     if seasons != held.seasons:
         write_note(writer.public, HELD, Held(seasons=seasons))
+
+
+def _sealed(writer: Writer, season: str, hold: Hold) -> Hold:
+    """A doubt quotes prices. The last round's key is used, which opens every price anyway."""
+    key = writer.season_key(season)
+    box = key.encrypt(key.through, hold.model_dump_json().encode(), _SEALED_BYTES).hex()
+    return Hold(round=hold.round, says=_PRIVATE, until=None, last_round=hold.round, first_seen={}, sealed=box)
+
+
+def _unsealed(writer: Writer, season: str, hold: Hold | None) -> Hold | None:
+    if hold is None or hold.sealed is None:
+        return hold
+    key = writer.season_key(season)
+    with suppress(Corrupt, ValueError):
+        return Hold.model_validate_json(key.decrypt(key.through, bytes.fromhex(hold.sealed)))
+    return None
 
 
 def _read(writer: Writer) -> Held:

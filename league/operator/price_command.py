@@ -59,7 +59,8 @@ def release_from(
         return Outcome(f"Waiting until {show_time(end + wait)}, for the closes to settle.", changed=False)
     with TemporaryDirectory(prefix="league-") as scratch:
         out, printed, side = (Path(scratch) / name for name in ("out", "output", "side.jsonl"))
-        places = {"LEAGUE_OUT": str(out)} | ({"LEAGUE_SIDE": str(side)} if rules.version > 1 else {})
+        takes_side = rules.version > 1 and not rules.private
+        places = {"LEAGUE_OUT": str(out)} | ({"LEAGUE_SIDE": str(side)} if takes_side else {})
         out.mkdir()
         output = run_hook(source.command, writer.folder, _wanted(season, rules, now) | places)
         files = sorted(out.iterdir())
@@ -76,7 +77,7 @@ def release_from(
                 return _not_yet(season, rules, now)
             cut_at = instants_of(whole)[-1] if is_cut_off(files) else None
             with writer.reading():
-                previous = writer.state.get(Release, season.name, season.released)
+                previous = writer.opened(season.name).state.get(Release, season.name, season.released)
             doubts = doubts_about(table, season, rules, previous, cut_at)
             outcome = release_undoubted(
                 writer, season, table, doubts, source.hold, waived, at, side if side.exists() else None

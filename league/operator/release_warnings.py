@@ -51,12 +51,13 @@ def held_out_doubts(rules: Rules, prices: Prices) -> list[str]:
 def _released_doubts(writer: Writer, name: str, first: int, last: int) -> Doubts:
     if not last:
         return {}
-    rules = writer.state.season(name)[1]
+    log = writer.opened(name)
+    rules = log.state.season(name)[1]
     start = 1 if last == len(rules.rounds) else max(min(first, last - _ROUNDS_READ + 1), 1)
-    opening, *releases = (writer.state.need(Release, name, n) for n in (1, *range(start, last + 1)))
+    opening, *releases = (log.state.need(Release, name, n) for n in (1, *range(start, last + 1)))
     assets, earlier = len(rules.assets), opening.rows[0]
-    history = [writer.archive.bars(opening.digest, assets, (0, earlier), ())] if start == 1 else []
-    scored = [writer.archive.bars(each.digest, assets, each.rows, each.retired) for each in releases]
+    history = [log.archive.bars(opening.digest, assets, (0, earlier), ())] if start == 1 else []
+    scored = [log.archive.bars(each.digest, assets, each.rows, each.retired) for each in releases]
     doubts = _doubts(rules, rules.rounds[start - 1 : last], history, scored)
     if earlier < WINDOW:
         doubts["history"] = (

@@ -15,11 +15,12 @@ from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.events import DataCorrected, DataRevealed
 from league.protocol.prices import Prices
-from league.protocol.rules.data import same_names, with_rounds
+from league.protocol.rules.data import releases_of, same_names, with_rounds
 from league.protocol.season import Rules
 from league.protocol.side import Item
 from league.protocol.state import Release, Season
 from league.protocol.values import counted, show_rounds, show_time
+from league.protocol.view_keys import EncryptedPrices, RoundPrices
 from league.reader.location import Location
 from league.reader.selection import choose_season
 from league.store.access import writing_to
@@ -105,7 +106,8 @@ def release_table(
     """Inside `writing`: release every round of a forward season that the table reaches."""
     times, first, items = instants_of(table), season.released + 1, read_items(side, rules)
     last = bisect_right(rules.rounds, times[-1], key=lambda each: each.end) if times else 0
-    changes = changed_history(writer.state, writer.archive, rules, table, season.released)
+    log = writer.opened(season.name)
+    changes = changed_history(log.state, log.archive, rules, table, season.released)
     if last < first or calendar.all_released(season, rules):
         return _nothing_to_release(season, rules, times, now, tuple(changes))
     rounds = range(first, last + 1)
@@ -127,22 +129,45 @@ def record_prices(
     items: Sequence[Item] = (),
 ) -> tuple[int, list[int], list[str]]:
     """A release, or with a reason a correction. Gives the last record, the bars' times and the warnings."""
-    index, times, warnings = 0, set[int](), []
-    for first, last in same_names(writer.state.season(name)[0], rounds[0], rounds[-1]):
-        previous, (season, rules) = writer.state.get(Release, name, first - 1), writer.state.season(name)
+    index, times, warnings, state = 0, set[int](), [], writer.opened(name).state
+    for first, last in same_names(state.season(name)[0], rounds[0], rounds[-1]):
+        previous, (season, rules) = state.get(Release, name, first - 1), state.season(name)
         prices, found = release_of(table, season, rules, first, last, previous)
-        own = side_between(items, previous.end if previous else None, prices.times[-1])
-        blob, side = prices.encode(), own.encode() if own else None
-        about: dict[str, Any] = {"season": name, "first": first, "last": last, "prices": blob_digest(blob)}
-        event = (
-            DataRevealed(**about, **_side_key(rules, side), salt=None)
-            if reason is None
-            else DataCorrected(**about, reason=reason)
-        )
-        index = writer.record(event, now, [blob, side] if side else [blob])
+        if rules.private:
+            for number in range(first, last + 1):
+                blob = _encrypted(writer, name, table, number, now)
+                index = writer.record(_event(rules, number, number, blob, None, reason), now, [blob])
+        else:
+            own = side_between(items, previous.end if previous else None, prices.times[-1])
+            blob, side = prices.encode(), own.encode() if own else None
+            event = _event(rules, first, last, blob, side, reason)
+            index = writer.record(event, now, [blob, side] if side else [blob])
         times.update(prices.times)
         warnings += found
     return index, sorted(times), warnings
+
+
+def _event(
+    rules: Rules, first: int, last: int, prices: bytes, side: bytes | None, reason: str | None
+) -> DataRevealed | DataCorrected:
+    about: dict[str, Any] = {
+        "season": rules.name,
+        "first": first,
+        "last": last,
+        "prices": blob_digest(prices),
+    }
+    if reason is None:
+        return DataRevealed(**about, **_side_key(rules, side), salt=None)
+    return DataCorrected(**about, reason=reason)
+
+
+def _encrypted(writer: Writer, name: str, table: PriceTable, number: int, now: int) -> bytes:
+    key, state = writer.season_key(name), writer.opened(name).state
+    prices, _ = release_of(table, *state.season(name), number, number, state.get(Release, name, number - 1))
+    (release,) = releases_of(state, name, prices, number, number, now)
+    hidden = RoundPrices(prices=prices, start=release.rows[0], stale=release.stale, retired=release.retired)
+    box = key.encrypt(number, hidden.encode(), hidden.room)
+    return EncryptedPrices(season=name, round=number, box=box).encode()
 
 
 def _nothing_to_release(

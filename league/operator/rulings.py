@@ -1,6 +1,7 @@
 """An operator makes a ruling."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 from league.config.amendment import read_amendment
@@ -9,12 +10,13 @@ from league.config.times import When, parse_instant
 from league.config.toml import number
 from league.errors import BadInput, Corrupt
 from league.operator.season_warnings import ruling_warnings
+from league.operator.view_keys import key_through
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.events import Ruling
 from league.protocol.projection import released_rounds
 from league.protocol.season import Rules
-from league.protocol.state import Entry, Season, State
+from league.protocol.state import Entry, PublishedKey, Season, State
 from league.protocol.values import NAME_RULE, is_name, reason_text
 from league.reader.location import Location
 from league.reader.selection import choose_season
@@ -41,6 +43,7 @@ def rule(
     reinstate: str | None = None,
     extend_grace: When | None = None,
     hand_over: tuple[str, str] | None = None,
+    publish_key: int | date | str | None = None,
     dry_run: bool = False,
     at: When | None = None,
 ) -> Outcome:
@@ -62,6 +65,7 @@ def rule(
         reinstate: An entry whose disqualification by a ruling is undone.
         extend_grace: The time until which everyone may still reveal.
         hand_over: An entry whose keys are lost, and the entrant who decides for it from the next open round.
+        publish_key: In a private season, a round or a date. All prices and decisions up to it become public.
         dry_run: Check the ruling and give its warnings, but write nothing.
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
@@ -86,6 +90,7 @@ def rule(
             "reinstate": {"entry": reinstate},
             "extend-grace": {"until": None if extend_grace is None else parse_instant(extend_grace)},
             "hand-over": dict(zip(("entry", "to"), hand_over or (None,), strict=False)),
+            "publish-key": {"through": publish_key},
         }
     )
     if last_price is not None:
@@ -141,6 +146,8 @@ def _fits(state: State, season: Season, rules: Rules, act: Act, now: int) -> obj
         return state.get(Entry, season.name, act["entry"].lower()) and not calendar.is_settled(
             season, rules, now
         )
+    if "through" in act:
+        return rules.private and season.released
     if "until" in act:
         return not calendar.grace_is_over(season, rules, now)
     return not calendar.all_released(season, rules)
@@ -151,6 +158,9 @@ def _completed(writer: Writer, season: Season, rules: Rules, act: Act) -> Act:
         writer.state.entry(season.name, act["entry"])
     if act["act"] == "retire-asset" and rules.version > 1:
         return {"price": None} | act
+    if act["act"] == "publish-key":
+        key = key_through(writer, season, rules, act["through"])
+        return act | {"through": key.through, "secret": key.secret}
     if act["act"] != "amend-rounds":
         return act
     opened = writer.archive.read(Rules, writer.snapshot().record(season.record).statement.body["rules"])
@@ -182,6 +192,8 @@ def _is_in_force(state: State, season: Season, rules: Rules, act: Act) -> bool:
             return name.lower() in season.admitted
         case {"act": "extend-grace", "until": until}, _:
             return bool(season.grace_until == until)
+        case {"act": "publish-key", "through": through}, _:
+            return (known := state.get(PublishedKey, season.name)) is not None and through <= known.through
     return act["act"] == "cancel" and season.no_awards == "cancelled"
 
 
@@ -197,10 +209,13 @@ def _effect(writer: Writer, name: str, act: Act, now: int) -> str:
             )
         case {"act": "hand-over", "entry": entry, "to": to}:
             return f" {to} decides for {entry} from round {number} on."
+        case {"act": "publish-key", "through": through}:
+            return f" With it, anyone can read every price and decision through round {through}, for good."
         case {"act": "rename-asset", "to": to} if rules.version > 1 and number:
             return f" It is {to} from round {number} on."
         case {"act": "retire-asset", "asset": asset, "price": str(price)}:
-            rounds = released_rounds(writer.state, writer.archive, rules, season.released)
+            log = writer.opened(name)
+            rounds = released_rounds(log.state, log.archive, rules, season.released)
             return _payment(season, rounds, rules.assets.index(asset), price)
     return ""
 

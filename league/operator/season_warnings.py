@@ -9,7 +9,7 @@ from league.config.season import usual_periods
 from league.config.times import DAY, Close, parse_close
 from league.errors import Refused
 from league.protocol import calendar
-from league.protocol.events import Act, Admit, Cancel, HandOver, Reinstate
+from league.protocol.events import Act, Admit, Cancel, HandOver, Reinstate, RetireAsset
 from league.protocol.projection import terms
 from league.protocol.rounds import unrevealed, unscored_rounds
 from league.protocol.rules.entries import check_allowance, check_slot
@@ -28,6 +28,7 @@ from scoring.v2.presets import PRESETS
 _ROUNDS_A_BAR = 1.5
 """A round every day, on a market that rests at weekends, is just within this."""
 _SATURDAY = 5
+_MONTH, _NEARLY = YEAR / 12, 0.8
 
 
 def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
@@ -54,7 +55,9 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
             f"and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."
         )
     yield from _bars_a_year(rules)
-    if has_short_grace(rules):
+    if rules.private:
+        yield from _telling_boards(rules)
+    elif has_short_grace(rules):
         yield (
             "The grace for reveals is under a day. If that disqualifies anyone, the season gets a "
             "`flattering-rules` caution."
@@ -76,6 +79,16 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
         yield (
             f"This season overlaps {listed(rivals)}. Verifiers count the entries of overlapping seasons as "
             "tries, and a row that is then not eligible gets an `other-trials` caution."
+        )
+
+
+def _telling_boards(rules: Rules) -> Iterator[str]:
+    each = (rules.rounds[-1].end - rules.rounds[0].start) / len(rules.rounds)
+    monthly = min(max(round(_MONTH / each), 1), len(rules.rounds))
+    if rules.board_every < monthly * _NEARLY:
+        yield (
+            "Boards are public, and the change from one to the next tells something of the weights in "
+            f"between. For about one board a month, set `board_every = {monthly}`."
         )
 
 
@@ -128,6 +141,8 @@ def _may_never_rest(rules: Rules, close: Close) -> bool:
 def ruling_warnings(snapshot: Snapshot, before: Season, act: Act, index: int) -> Iterator[str]:
     """Of the ruling that record `index` holds."""
     name, (season, rules) = before.name, snapshot.state.season(before.name)
+    if rules.private and isinstance(act, RetireAsset) and act.price:
+        yield "A ruling is public, even in a private season, and so is this last price."
     if season.no_awards != before.no_awards:
         yield f"nobody can be eligible in season {name} any more"
     yield from _falls_short(snapshot, season, rules, act)

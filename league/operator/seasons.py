@@ -15,12 +15,17 @@ from league.protocol.values import counted, show_time
 from league.reader.location import Location
 from league.reader.terms import terms_in_words
 from league.store.access import writing_to
+from league.store.season_keys import new_key
 from league.store.writer import Writer
 from league.tables.bar_rate import YEAR
 from ledger.hashing import blob_digest
 from ledger.records import check_record
 
 _FIELD_SIZES = (1, 20, 100)
+_PRIVATE = (
+    "It is private: prices and decisions stay encrypted, and its boards are only claims to anyone without a "
+    "viewing key."
+)
 _RULES_1 = (
     "The file names no version, so this season has rules 1. With rules = 2, a season settles, can forgive "
     "mistakes, and finds skill sooner."
@@ -48,11 +53,11 @@ def open_season(
         Unavailable: The operator's folder is busy or cannot be written.
     """
     rules = resolve_season(file := open_season_file(season))
-    blob = rules.encode()
-    event = SeasonOpened(season=rules.name, rules=blob_digest(blob))
     details = _plan(rules)
     with writing_to(folder, at) as (writer, now):
         existing = writer.state.get(Season, rules.name.lower())
+        blob = (_with_round_keys(writer, rules) if rules.private else rules).encode()
+        event = SeasonOpened(season=rules.name, rules=blob_digest(blob))
         if existing and not dry_run and _body(writer, existing.record) == event.to_map():
             message = f"Season {rules.name} is open already, with these rules. Nothing changed."
             return Outcome(message, changed=False, season=rules.name, index=existing.record, details=details)
@@ -69,6 +74,15 @@ def open_season(
         return Outcome("\n".join(lines), changed=False, season=rules.name, warnings=warnings, details=details)
     lines = [f"Opened season {rules.name}.", *summary]
     return Outcome("\n".join(lines), season=rules.name, index=index, warnings=warnings, details=details)
+
+
+def _with_round_keys(writer: Writer, rules: Rules) -> Rules:
+    """A season that is open already keeps its own, which may come from a seal before the newest."""
+    known = writer.state.get(Rules, rules.name.lower())
+    if known and known.private:
+        return rules.model_copy(update={"round_keys": known.round_keys})
+    key = new_key(writer.keys, writer.state.league.id, rules)
+    return rules.model_copy(update={"round_keys": tuple(map(key.public_key, range(1, key.through + 1)))})
 
 
 def _body(writer: Writer, index: int) -> dict[str, Any]:
@@ -105,13 +119,16 @@ def _summary(rules: Rules, plan: dict[str, Any]) -> list[str]:
     if rules.rounds:
         span = f"from {plan['schedule'][0]['start']} to {plan['schedule'][-1]['end']}"
         rounds = f"{counted(len(rules.rounds), 'round')} {span}"
+    reveals = (
+        f"Reveals are owed {show_duration(rules.reveal.after)} after each round, with a last grace of "
+        f"{show_duration(rules.reveal.grace)}."
+    )
     lines = [
         f"{counted(len(rules.assets), 'asset')}, {rounds}, at {rules.periods_per_year} bars a year.",
         " ".join(
             f"{name}: {words}." for name, words in terms_in_words(rules).items() if name != "Bars a year"
         ),
-        f"Entries close at {plan['entries_close']}. Reveals are owed {show_duration(rules.reveal.after)} "
-        f"after each round, with a last grace of {show_duration(rules.reveal.grace)}.",
+        f"Entries close at {plan['entries_close']}. {_PRIVATE if rules.private else reveals}",
     ]
     if rules.disputes:
         lines.append(f"It is settled once its final board has stood for {show_duration(rules.disputes)}.")

@@ -19,8 +19,9 @@ def read_items(path: File | None, rules: Rules) -> list[Item]:
     """In order of time. A season says when its bars close, so a line with a time of day needs no margin."""
     if path is None:
         return []
-    if rules.version == 1:
-        raise Refused(f"season {rules.name} has rules 1, which take no side data. Leave out --side.")
+    if rules.version == 1 or rules.private:
+        why = "is private, and takes" if rules.private else "has rules 1, which take"
+        raise Refused(f"season {rules.name} {why} no side data. Leave out --side.")
     places = {asset: place for place, asset in enumerate(rules.assets)}
     found = read_side(Path(path), rules.assets, rules.aliases, daily=False)
     return [_item(each, places, path) for each in found]

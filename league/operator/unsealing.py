@@ -15,12 +15,12 @@ from league.config.settings import SETTINGS, DrandSettings, read_settings, web_a
 from league.config.times import When
 from league.entrant.decisions import owed
 from league.entrant.dispatch import run_action
-from league.entrant.escrow import operators_secrets
-from league.entrant.sealing import Secret, open_sealed
+from league.entrant.sealing import escrow_key
 from league.entrant.transport import LocalTransport, Transport
 from league.errors import Corrupt, Unavailable
 from league.outcome import Outcome
 from league.protocol.events import DecisionRevealed
+from league.protocol.sealed import Secret, escrowed_secrets, open_sealed
 from league.protocol.state import Entry, Sealed, Slot, State
 from league.protocol.values import counted, show_time
 from league.reader.location import Location, address
@@ -174,4 +174,4 @@ def _secrets(due: Owed, relay: Relay, keys: Keys | None) -> Iterator[Secret]:
             if len(key := unlock(due.chain, beacon, escrowed)) == 32:
                 yield Secret(key)
     elif keys:
-        yield from operators_secrets(keys, escrowed)
+        yield from escrowed_secrets(map(escrow_key, reversed(keys.seals)), escrowed)

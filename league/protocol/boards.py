@@ -7,7 +7,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from ledger import codec
 from ledger.errors import Corrupt
-from scoring.v1.board import Board
+from scoring.v1.board import FIGURE_LIMIT, FIGURE_SCALE, Board
+
+PRIVATE_STEP = FIGURE_SCALE // 10**4
+"""A private board has four decimals. With nine, one return can give away the weights behind it."""
 
 
 class SignedBoard(NamedTuple):
@@ -29,6 +32,28 @@ def format_board(board: SignedBoard) -> bytes:
     # Plain tuples, and maps that are in order already, encode in half the time.
     rows = [(*row[:-2], codec.in_order(row.figures), [*map(tuple, row.gates)]) for row in board.rows]
     return codec.encode_checked(codec.in_order(board._asdict() | {"rows": rows}))
+
+
+def rounded(rows: Board) -> Board:
+    """As a private season signs them."""
+    return tuple(
+        row._replace(
+            figures={name: _rounded(value) for name, value in row.figures.items()},
+            gates=tuple(
+                gate._replace(value=_rounded(gate.value), threshold=_rounded(gate.threshold))
+                for gate in row.gates
+            ),
+        )
+        for row in rows
+    )
+
+
+def _rounded(value: int | None) -> int | None:
+    """Halves go away from zero. A figure at its limit stays there, since that stands for infinity."""
+    if value is None:
+        return None
+    size = min((abs(value) + PRIVATE_STEP // 2) // PRIVATE_STEP * PRIVATE_STEP, FIGURE_LIMIT)
+    return size if value > 0 else -size
 
 
 def parse_board(raw: bytes) -> SignedBoard:

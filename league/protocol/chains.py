@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from league.protocol import calendar
 from league.protocol.archive import Archive
+from league.protocol.opened import opened_rounds
 from league.protocol.rounds import unscored_rounds
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Release, Season, State
@@ -16,6 +17,14 @@ def predecessors(state: State, entry: Entry) -> Iterator[Entry]:
     """The entries whose evidence this one carries, latest first."""
     while entry.continues:
         yield (entry := state.entry(*entry.continues))
+
+
+def shut_seasons(state: State, archive: Archive, entry: Entry) -> dict[str, int]:
+    """The private seasons behind this entry that this reader cannot wholly open, with their last releases."""
+    seasons = (state.season(each.season) for each in predecessors(state, entry))
+    return {
+        its.name: its.released for its, rules in seasons if opened_rounds(archive, its, rules) < its.released
+    }
 
 
 def shares_bars(earlier: Rules, later: Rules) -> bool:
@@ -52,6 +61,8 @@ class Carried:
             return 0
         if self.state.season(entry.season)[1].version == 1:
             return self._as_signed(self.state.entry(*entry.continues), entry)
+        if shut_seasons(self.state, self.archive, entry):
+            return -FIGURE_LIMIT
         chain, carried = [entry, *predecessors(self.state, entry)], 0
         while len(chain) > 1:
             carried = self._at_head(chain.pop(), chain[-1], carried)

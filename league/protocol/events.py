@@ -251,10 +251,19 @@ class HandOver(Wire):
     to: Name
 
 
+class PublishKey(Wire):
+    act: Literal["publish-key"]
+    through: RoundNumber
+    secret: Bytes32
+
+
 Remedy = Admit | Reinstate | ExtendGrace | HandOver
 """The acts that mend a mistake. Rules 1 have none of them."""
 
-Act = Disqualify | AddAsset | RenameAsset | RetireAsset | AmendRounds | Cancel | Remedy
+ResultAct = Disqualify | AddAsset | RenameAsset | RetireAsset | AmendRounds | Cancel | Remedy
+"""The acts that may change a result."""
+
+Act = ResultAct | PublishKey
 
 
 class Ruling(Event):

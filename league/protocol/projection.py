@@ -1,4 +1,7 @@
-"""Computes a season's board from the state. It depends only on the records so far and on one instant."""
+"""Computes a season's board from the state. It depends only on the records so far and on one instant.
+
+A private season is projected through the last round that the reader can open.
+"""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -6,9 +9,10 @@ from functools import partial
 
 from league.protocol import calendar
 from league.protocol.archive import Archive
-from league.protocol.boards import SignedBoard
+from league.protocol.boards import SignedBoard, rounded
 from league.protocol.chains import Carried
 from league.protocol.decisions import within_limits
+from league.protocol.opened import opened_rounds
 from league.protocol.rounds import is_due, played, unrevealed
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Release, Run, Season, Slot, State
@@ -19,9 +23,11 @@ def project(state: State, name: str, time: int, archive: Archive) -> SignedBoard
     from scoring.scorers import SCORERS
 
     league, (season, rules) = state.league, state.season(name)
-    if season.board and calendar.is_settled(season, rules, time):
+    is_open = opened_rounds(archive, season, rules) == season.released
+    if season.board and is_open and calendar.is_settled(season, rules, time):
         return archive.board(season.board.digest)
     given = season_input(state, name, time, archive)
+    rows = SCORERS[rules.scorer](given, archive.score_cache(name))
     return SignedBoard(
         league=league.id,
         season=name,
@@ -31,7 +37,7 @@ def project(state: State, name: str, time: int, archive: Archive) -> SignedBoard
         final=given.final,
         no_awards=season.no_awards,
         restates=season.restates,
-        rows=SCORERS[rules.scorer](given, archive.score_cache(name)),
+        rows=rounded(rows) if rules.private else rows,
     )
 
 
@@ -44,7 +50,8 @@ def _input(
     state: State, archive: Archive, time: int, carried: Callable[[Entry], int], name: str
 ) -> SeasonInput:
     season, rules = state.season(name)
-    through = calendar.through_round(season, rules, time)
+    due = calendar.through_round(season, rules, time)
+    through = min(due, opened_rounds(archive, season, rules))
     rounds = released_rounds(state, archive, rules, through)
     first = state.need(Release, name, 1) if through else None
     if season.last_prices:
@@ -64,7 +71,7 @@ def _input(
             )
             for entry in entries
         ],
-        final=is_final(season, rules, entries, time),
+        final=through == due and is_final(season, rules, entries, time),
         no_awards=season.no_awards,
     )
 
@@ -151,6 +158,8 @@ def decision_of(
         if number in entry.pending:
             return NoDecision.UNKNOWN
         slot = state.get(Slot, entry.season, entry.name, number)
+        if slot and slot.sealed:
+            return NoDecision.UNKNOWN
         return (
             NoDecision.MISSED if slot is None or slot.revealed is None else slot.decision or NoDecision.FLAT
         )

@@ -159,6 +159,12 @@ class Rules(Wire):
     """Whether the operator may hand an entry to another entrant."""
     board_every: RoundNumber = 1
     """A board is due once this many rounds can be scored and are on none."""
+    round_keys: Annotated[Items[Bytes32], Field(min_length=1, max_length=MAX_ROUNDS)] = ()
+    """Only a private season has this key: the X25519 key to which each round's decisions are sealed."""
+
+    @property
+    def private(self) -> bool:
+        return bool(self.round_keys)
 
     @property
     def held_out(self) -> bool:
@@ -186,6 +192,18 @@ class Rules(Wire):
         return self
 
     @model_validator(mode="after")
+    def _can_be_private(self) -> Self:
+        needs = {
+            "rules = 2": self.version > 1,
+            'kind = "forward"': not self.held_out,
+            'kinds = "sealed" under [entries], since code is run in public': self.entries.kinds == "sealed",
+            'seal = "operator" under [reveal], since it has no reveals': self.reveal.seal == "operator",
+        }
+        if self.private and (unmet := [need for need, is_met in needs.items() if not is_met]):
+            raise ValueError(f"a private season needs {unmet[0]}")
+        return self
+
+    @model_validator(mode="after")
     def _fit_together(self) -> Self:
         names = [*self.assets, *self.aliases]
         if len(set(names)) < len(names):
@@ -208,9 +226,10 @@ class Rules(Wire):
 
 
 def version_fault(part: Wire, version: int) -> str | None:
-    """Rules 2 need each key that they added, and rules 1 take none of them."""
+    """Rules 2 need each key that they added for every season, and rules 1 take none of them."""
     for name, field in type(part).model_fields.items():
-        if not field.is_required() and (name in part.model_fields_set) != (version > 1):
+        is_added = not field.is_required() and name != "round_keys"
+        if is_added and (name in part.model_fields_set) != (version > 1):
             return f"rules {version} {'need the' if version > 1 else 'have no'} key {name}"
     return None
 

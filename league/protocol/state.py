@@ -163,7 +163,7 @@ class Entry(NamedTuple):
     """The first flat round, and the record."""
     ruled_out: int | None = None
     pending: tuple[int, ...] = ()
-    """The rounds that were committed and have not been revealed in time."""
+    """The rounds that were committed and have not been revealed in time, or, if private, released."""
     set_aside: bool = False
     """Whether it is ruled out so that it has no slot, publishes no blob and holds up no board."""
     reveal_until: int = 0
@@ -196,7 +196,10 @@ class Slot(NamedTuple):
 
 
 class Release(NamedTuple):
-    """One round's prices. Key: the season, and the round."""
+    """One round's prices. Key: the season, and the round.
+
+    In a private season the rows, gaps and retirements are blank, and `end` is the round's. See `opened`.
+    """
 
     record: int
     digest: bytes
@@ -211,7 +214,15 @@ class Release(NamedTuple):
     """The side data of the release that started with this round. A correction keeps it."""
 
 
-VALUES = (League, Owner, Entrant, Season, Rules, Seat, Entry, Slot, Release)
+class PublishedKey(NamedTuple):
+    """The latest viewing key that a ruling has published. Key: the season."""
+
+    record: int
+    through: int
+    secret: bytes
+
+
+VALUES = (League, Owner, Entrant, Season, Rules, Seat, Entry, Slot, Release, PublishedKey)
 
 _PENDING = Entry._fields.index("pending")
 _UNUSED: dict[type, tuple[Any, ...]] = {

@@ -6,7 +6,9 @@ from typing import Any
 from league.errors import Refused
 from league.protocol import events
 from league.protocol.archive import Archive
+from league.protocol.opened import opened_state
 from league.protocol.rules import boards, data, decisions, entries, keys, rulings, runs, seasons
+from league.protocol.season import Rules
 from league.protocol.state import Changes, Entrant, League, Owner, State
 from league.protocol.turn import Turn
 from ledger.hashing import ZERO
@@ -35,6 +37,10 @@ RULES: dict[type[events.Event], Callable[[Turn, Any], Changes]] = {
     events.BoardPublished: boards.publish_board,
 }
 
+_REST_ON_SECRETS = frozenset(
+    each.kind for each in (events.DataRevealed, events.DataCorrected, events.Ruling, events.BoardPublished)
+)
+
 
 def step(state: State, record: Record, archive: Archive) -> Changes:
     """What a record changes. It raises `Refused` if the record breaks a rule, and changes nothing itself."""
@@ -52,6 +58,22 @@ def step(state: State, record: Record, archive: Archive) -> Changes:
             raise Refused(f"a blob holds at most {MAX_BLOB_BYTES:,} bytes. Record less at a time.")
     entrant = _check_author(state, event, statement.key)
     return RULES[kind](Turn(state, record, archive, entrant), event)
+
+
+def private_season_of(state: State, record: Record) -> str | None:
+    """For a valid record: its season, if that is private and a key holder can check more of it."""
+    if record.statement.kind not in _REST_ON_SECRETS:
+        return None
+    rules = state.need(Rules, record.statement.body["season"].lower())
+    return rules.name if rules.private else None
+
+
+def check_contents(state: State, record: Record, archive: Archive) -> None:
+    """The same step for a valid record, with the keys in `archive`. `state` is the one before the record.
+
+    A record that fails here stays valid, so that every reader folds the same state, whatever keys she has.
+    """
+    step(opened_state(state, archive), record, archive)
 
 
 def _check_author(state: State, event: events.Event, key: bytes | None) -> Entrant | None:

@@ -1,10 +1,10 @@
 """Says why the e-value of an entry that continues another is 0."""
 
 from league.protocol import calendar
-from league.protocol.chains import predecessors
+from league.protocol.chains import predecessors, shut_seasons
 from league.protocol.rounds import unrevealed, unscored_rounds
 from league.protocol.state import Entry, State
-from league.protocol.values import show_rounds
+from league.protocol.values import listed, show_rounds
 from league.reader.replay import Snapshot
 from scoring.v1.board import FIGURE_LIMIT, FIGURE_SCALE
 
@@ -16,6 +16,10 @@ def zero_notes(snapshot: Snapshot, entry: Entry, log_e: float | None) -> list[st
     if not (is_zero and entry.continues) or state.season(entry.season)[1].version == 1:
         return []
     zero = f"The e-value of {entry.name} is 0"
+    if shut := shut_seasons(state, snapshot.archive, entry):
+        return [
+            f"{zero} here. It carries on from {listed(shut)}, which no viewing key at hand opens in full."
+        ]
     if why := why_zero(state, state.entry(*entry.continues), snapshot.head.time):
         return [f"{zero}, because {why}"]
     return [

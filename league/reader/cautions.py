@@ -17,6 +17,7 @@ from league.protocol.season import Rules
 from league.protocol.state import Season, State
 from league.protocol.values import counted, listed, show_time
 from league.reader.chains import broken_chains, input_of, is_stale, latest_board
+from league.reader.private import claim_cautions, is_claimed
 from league.reader.replay import Snapshot, mentioning
 from league.reader.sentences import describe as sentence
 from league.reader.side import side_blobs
@@ -75,7 +76,7 @@ class Rescorer:
 def cautions_of(snapshot: Snapshot, name: str, now: int, shown: SignedBoard | None = None) -> list[Caution]:
     """Of the season's latest signed board, or else of the projection `shown`."""
     board = shown or latest_board(snapshot, snapshot.state.season(name)[0])
-    found = history_cautions(snapshot, name, now, shown)
+    found = claim_cautions(snapshot, board) + history_cautions(snapshot, name, now, shown)
     return found + (rule_cautions(snapshot, board, Yardstick()) if board else [])
 
 
@@ -175,7 +176,7 @@ def ruling_cautions(
 ) -> Iterator[Caution]:
     """One that came before the first entry is a part of the rules that every entrant saw.
 
-    An admission never is, because it lets one entrant wait and see.
+    An admission never is, because it lets one entrant wait and see. To publish a key changes no result.
     """
     entries = list(snapshot.state.entries(season.name))
     first = entries[0].strategy.record if entries else math.inf
@@ -189,7 +190,8 @@ def ruling_cautions(
         kind, body = record.statement.kind, record.statement.body
         if kind != events.Ruling.kind or body["season"] != season.name:
             continue
-        if record.number > first or body["ruling"]["act"] == "admit":
+        act = body["ruling"]["act"]
+        if act == "admit" or (record.number > first and act != "publish-key"):
             says = f"A ruling may have changed the result. Record {record.number}: {sentence(record)}"
             yield Caution("ruling", season.name, (), (record.number,), says)
 
@@ -226,7 +228,7 @@ def _side_data(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[Cau
 
 def rule_cautions(snapshot: Snapshot, shown: SignedBoard, yardstick: Yardstick) -> list[Caution]:
     """Those that it takes a second scoring to find, on the operator's own prices."""
-    if not (shown.through_round and shown.rows):
+    if not (shown.through_round and shown.rows) or is_claimed(snapshot, shown):
         return []
     given = input_of(snapshot, shown)
     rescorer = Rescorer(

@@ -1,18 +1,19 @@
 """Entries that continue one another, and whether the evidence that they carry on can be relied upon."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import cache
 
-from league.protocol.boards import SignedBoard
+from league.protocol.boards import SignedBoard, rounded
 from league.protocol.chains import predecessors, standing_log_e
 from league.protocol.projection import season_input
 from league.protocol.rounds import unscored_rounds
 from league.protocol.state import Entry, Season
 from league.protocol.values import show_rounds
+from league.reader.private import is_claimed
 from league.reader.replay import Snapshot
 from league.views.caution import Caution
-from scoring.v1.board import FIGURE_LIMIT
+from scoring.v1.board import FIGURE_LIMIT, Board, Row
 from scoring.v1.inputs import SeasonInput
 
 
@@ -36,6 +37,11 @@ def input_of(snapshot: Snapshot, shown: SignedBoard) -> SeasonInput:
         if entry.name in names
     ]
     return replace(given, rounds=given.rounds[:through], entries=entries, final=shown.final)
+
+
+def as_signed(snapshot: Snapshot, season: str, rows: Sequence[Row]) -> Board:
+    """Scored rows, with no more digits than this season's boards have."""
+    return rounded(tuple(rows)) if snapshot.state.season(season)[1].private else tuple(rows)
 
 
 def broken_chains(snapshot: Snapshot) -> dict[tuple[str, str], Caution]:
@@ -105,10 +111,10 @@ class _Links:
 def _overstated(snapshot: Snapshot, signed: SignedBoard) -> set[str]:
     from scoring.scorers import SCORERS
 
-    now = {
-        row.entry: row.figures["log_e_value"] or 0
-        for row in SCORERS[signed.scorer](input_of(snapshot, signed))
-    }
+    if is_claimed(snapshot, signed):
+        return set()
+    rows = as_signed(snapshot, signed.season, SCORERS[signed.scorer](input_of(snapshot, signed)))
+    now = {row.entry: row.figures["log_e_value"] or 0 for row in rows}
     return {row.entry for row in signed.rows if (row.figures["log_e_value"] or 0) > now[row.entry]}
 
 
@@ -117,8 +123,8 @@ def discoveries(
 ) -> set[str]:
     """e-BH over every chain of entries that the league ever started, each at its latest e-value.
 
-    A broken chain counts as an e-value of 0, and so does a board from before a correction. If `believed`
-    holds the seasons and names of some entries, so does every other entry.
+    A broken chain counts as an e-value of 0, and so does a board that is only claimed or is from before a
+    correction. If `believed` holds the seasons and names of some entries, so does every other entry.
     """
     from scoring.v1.evalue import e_bh
 
@@ -127,7 +133,8 @@ def discoveries(
     for name in snapshot.state.league.seasons:
         season, _ = snapshot.state.season(name)
         board = shown if name == shown.season else latest_board(snapshot, season)
-        rows, stands = (board.rows, board.restates == season.restates) if board else ((), False)
+        rows = board.rows if board else ()
+        stands = board and board.restates == season.restates and not is_claimed(snapshot, board)
         entries = {entry.name: entry for entry in snapshot.state.entries(name)}
         for row in rows:
             log_e[name, row.entry] = (

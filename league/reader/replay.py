@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from league.errors import BadInput, Corrupt, Refused
@@ -10,7 +10,7 @@ from league.progress import tracked
 from league.protocol.archive import Archive
 from league.protocol.events import BoardPublished
 from league.protocol.state import Changes, KeyEra, League, Owner, State
-from league.protocol.step import step
+from league.protocol.step import private_season_of, step
 from league.reader.location import Address
 from ledger import merkle
 from ledger.checkpoint import Checkpoint
@@ -41,6 +41,27 @@ class Snapshot:
         return next(self.records(index, index + 1))
 
 
+@dataclass
+class Journal:
+    """The records of private seasons that a key holder checks again, each with the changes that led to it.
+
+    A ruling may publish a key long after them, so they cannot be checked on the way.
+    """
+
+    values: Changes
+    """The replay's own."""
+    steps: list[tuple[Changes, Record, str]] = field(default_factory=list)
+    _since: Changes = field(default_factory=dict)
+
+    def apply(self, record: Record, changes: Changes) -> None:
+        if season := private_season_of(State(self.values.get), record):
+            self.steps.append((self._since if self.steps else dict(self.values), record, season))
+            self._since = {}
+        if self.steps:
+            self._since |= changes
+        self.values |= changes
+
+
 @dataclass(frozen=True)
 class Replayed(Snapshot):
     source: Source
@@ -49,7 +70,10 @@ class Replayed(Snapshot):
     boards: list[Record]
     """The records that sign a board, in the whole log."""
     values: Changes
-    """All that `state` holds, for a store to keep."""
+    """All that `state` holds, for a store to keep. No key has opened any of it."""
+    latest: State
+    """At the end of the log, whatever record this is as of."""
+    journal: Journal
 
 
 class Broken(Refused):
@@ -79,13 +103,13 @@ def replay(
         raise BadInput(f"the log has records 0 to {checkpoint.size - 1}, and no record {as_of}.")
     values: Changes = {}
     state, archive = State(values.get), Archive(partial(read_blob, source))
-    boards, last = [], checkpoint.size - 1 if as_of is None else as_of
+    boards, journal, last = [], Journal(values), checkpoint.size - 1 if as_of is None else as_of
     for record in tracked(read_records(source, checkpoint.size, tree), checkpoint.size, "Replaying the log"):
         number, statement = record.number, record.statement
         if number == 0:
             asked.check_id(record.hash)
         try:
-            values |= step(state, record, archive)
+            journal.apply(record, step(state, record, archive))
         except Refused as error:
             _blame(number, error, on_broken)
         signatures += statement.key is not None
@@ -101,9 +125,8 @@ def replay(
     if as_of is not None:
         archive = Archive(partial(read_blob, source))
     again = partial(_read_again, source, tree)
-    return Replayed(
-        State(shown.get), archive, head, tree.hashes, again, source, checkpoint, signatures, boards, shown
-    )
+    snapshot = (State(shown.get), archive, head, tree.hashes, again)
+    return Replayed(*snapshot, source, checkpoint, signatures, boards, shown, state, journal)
 
 
 def _blame(number: int, error: Refused, on_broken: Callable[[Broken], None] | None) -> None:

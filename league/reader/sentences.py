@@ -78,6 +78,8 @@ def _act(act: events.Act, season: str) -> str:
             return f"replaced the calendar of {season} from round {act.first} on with {rounds}"
         case events.Cancel():
             return f"cancelled season {season}"
+        case events.PublishKey():
+            return f"published the viewing key of {season} through round {act.through}"
     return _remedy(act, season)
 
 

@@ -11,6 +11,7 @@ from league.protocol.state import Entry
 from league.reader.cautions import setting_cautions
 from league.reader.chains import discoveries
 from league.reader.owners import owner_at
+from league.reader.private import claim_cautions, is_claimed
 from league.reader.replay import Snapshot
 from league.reader.usage import usage_by_entry, usage_line
 from league.views.board import Board, board_view
@@ -50,10 +51,13 @@ def standings(
         *notes,
         *(f"{entry}: {line}" for entry, (_, line) in usage.items()),
     ]
+    if cautions is None:
+        cautions = [*claim_cautions(snapshot, shown), *setting_cautions(snapshot.state, season.name)]
     board = board_view(
         shown.rows,
         judging or rules.judging,
-        cautions=tuple(setting_cautions(snapshot.state, season.name) if cautions is None else cautions),
+        cautions=tuple(cautions),
+        claimed=is_claimed(snapshot, shown),
         season=season.name,
         final=shown.final,
         through_round=shown.through_round,

@@ -13,6 +13,7 @@ _RECOVERY = {
     "none": "none: an entry never changes hands",
     "operator": "the operator may hand an entry to another entrant, and it then cannot be eligible",
 }
+_PRIVATE = "private: prices and decisions are encrypted, and boards are rounded to four decimals"
 
 
 def terms_in_words(rules: Rules) -> dict[str, str]:
@@ -41,7 +42,7 @@ def procedure_in_words(rules: Rules) -> dict[str, str]:
         "Boards": f"one is due every {every}",
         "Disputes": f"a final board must stand for {show_duration(rules.disputes)} to settle the season",
         "Recovery": _RECOVERY[rules.recovery],
-    }
+    } | ({"Privacy": _PRIVATE} if rules.private else {})
 
 
 def asset_changes(season: Season, rules: Rules) -> list[str]:

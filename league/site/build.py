@@ -11,6 +11,7 @@ from league.site import paths
 from league.site.cautions import update_cautions
 from league.site.log_pages import write_log
 from league.site.pages import Pages, Signing
+from league.site.privacy import Privacy, privacy_of
 from league.site.season import SeasonPages
 from league.views.board import Board, board_view
 from league.views.caution_list import labels
@@ -31,6 +32,7 @@ class _Card(NamedTuple):
     passed: str = ""
     """What an eligible row has passed."""
     settlement: str | None = None
+    privacy: Privacy = Privacy()
 
 
 def write_site(snapshot: Snapshot, folder: Path, now: int, changed_since: float = 0) -> list[str]:
@@ -71,4 +73,5 @@ def _card(snapshot: Snapshot, pages: Pages, name: str) -> _Card:
         eligible=eligible,
         passed=every_gate(rules.judging),
         settlement=settlement and settlement[0],
+        privacy=privacy_of(snapshot, name, signing),
     )

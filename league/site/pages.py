@@ -14,7 +14,18 @@ from jinja2 import Environment
 from pydantic import BaseModel, ValidationError
 
 from league.errors import Unavailable
-from league.reader import carried, cautions, chains, owners, sentences, settling, standings, terms, yardstick
+from league.reader import (
+    carried,
+    cautions,
+    chains,
+    owners,
+    private,
+    sentences,
+    settling,
+    standings,
+    terms,
+    yardstick,
+)
 from league.reader.replay import Snapshot
 from league.site import paths
 from league.views import render
@@ -26,7 +37,19 @@ from scoring import words
 MEMORY = "site.json"
 _DRAFT = ".site.part"
 _HERE = Path(__file__).parent
-_WORDING = (carried, cautions, chains, owners, sentences, settling, standings, terms, words, yardstick)
+_WORDING = (
+    carried,
+    cautions,
+    chains,
+    owners,
+    private,
+    sentences,
+    settling,
+    standings,
+    terms,
+    words,
+    yardstick,
+)
 
 
 class Signing(NamedTuple):

@@ -52,6 +52,11 @@ class Rounds:
     rules: Rules
     entry: Entry
 
+    @property
+    def opened(self) -> int:
+        """In a private season, the last round that a published key opens."""
+        return self.snapshot.archive.opens(self.season.name)
+
     def split(self) -> tuple[list[range], range]:
         """The full blocks, which get pages of their own, and the latest rounds, for the entry's page."""
         last = self._last()
@@ -95,9 +100,8 @@ class Rounds:
         if slot is None or not (slot.sealed or slot.revealed):
             return Turn(number, start, None, "No decision") if number <= self.season.released else None
         if slot.revealed is None:
-            return Turn(
-                number, start, None, "Sealed", slot.sealed[-1].commitment.record, None, slot.revisions
-            )
+            absence = "Encrypted" if self.rules.private else "Sealed"
+            return Turn(number, start, None, absence, slot.sealed[-1].commitment.record, None, slot.revisions)
         late = number in self.entry.pending
         weights = _mean([slot.decision]) if slot.decision and not late else None
         absence = "Revealed too late to count" if late else "Unreadable, or outside the mandate"

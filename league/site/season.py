@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from league.protocol.boards import PRIVATE_STEP
 from league.protocol.state import Entry
 from league.reader.carried import zero_notes
 from league.reader.chains import input_of
@@ -16,6 +17,7 @@ from league.reader.standings import standings
 from league.reader.terms import asset_changes, procedure_in_words, terms_in_words
 from league.site import paths
 from league.site.pages import Pages, Signing
+from league.site.privacy import privacy_of
 from league.site.rounds import Rounds
 from league.views import luck
 from league.views.board import Board
@@ -23,6 +25,7 @@ from league.views.caution import Caution
 from league.views.caution_list import labels
 from league.views.charts import DETAILED_ROWS, STRONG_EVIDENCE, Charts, drawn_rows
 from league.views.rows import Row, Tracks
+from scoring.v1.board import FIGURE_SCALE
 from scoring.words import departures
 
 _SIBLINGS = 40
@@ -38,6 +41,7 @@ class SeasonPages:
         self.rows = {row.entry: row for row in self.board.rows} if self.board else {}
         self.notable = [line for line in pages.memory.notable if line.season == name]
         _, self.cautions, self.expires = pages.memory.doubts[name]
+        self.privacy = privacy_of(snapshot, name, self.signing)
         self.departures = departures(self.rules.judging)
         self.settlement = settlement_words(self.season, self.rules)
 
@@ -74,7 +78,7 @@ class SeasonPages:
             self._make(paths.season_page(self.name), "season.html", **values)
 
     def _make(self, path: str, template: str, **values: Any) -> None:
-        about = {"season": self.season, "rules": self.rules, "expires": self.expires}
+        about = {"season": self.season, "rules": self.rules, "expires": self.expires, "privacy": self.privacy}
         self.pages.make(path, template, **about | {"board": self.board, "signing": self.signing} | values)
 
     def _cautions_about(self, entry: Entry) -> list[Caution]:
@@ -92,17 +96,17 @@ class SeasonPages:
         return standings(self.snapshot, signed, record=signing.record)
 
     def _write_boards(self) -> None:
-        """A board's own page stays as it is, unless the board is restated."""
+        """A board's own page stays as it is, unless the board is restated or its key is published."""
         restated = {old.record: new for old, new in pairwise(self.signings) if new.restates == old.digest}
         for signing in self.signings:
             path, by = paths.board_page(self.name, signing.record), restated.get(signing.record)
-            if self.pages.is_due(path, by):
+            privacy = privacy_of(self.snapshot, self.name, signing)
+            if self.pages.is_due(path, by, privacy.claimed):
                 board = self.board if self.board and signing == self.signing else self._standings(signing)
                 # Discoveries are not signed, and change with later boards.
                 board = replace(board, rows=tuple(replace(row, discovery=False) for row in board.rows))
-                self._make(
-                    path, "board.html", board=board, signing=signing, restated_by=by, charts=Charts(None)
-                )
+                shown = {"board": board, "signing": signing, "privacy": privacy}
+                self._make(path, "board.html", restated_by=by, charts=Charts(None), **shown)
         if self.pages.is_due(path := paths.boards_page(self.name), self.signing):
             self._make(path, "boards.html", signings=self.signings, restated=restated)
 
@@ -112,7 +116,8 @@ class SeasonPages:
         blocks, latest = rounds.split()
         for block in blocks:
             path = paths.rounds_page(self.name, entry.name, block.start)
-            if self.pages.is_due(path, rounds.names(block), rounds.is_closed(block) or rounds.turns(block)):
+            turned = rounds.is_closed(block) or rounds.turns(block)
+            if self.pages.is_due(path, rounds.names(block), turned, min(rounds.opened, block[-1])):
                 self._make(path, "rounds.html", entry=entry, weights=rounds.tables(block), numbers=block)
         row, entrant = self.rows.get(entry.name), self.snapshot.state.entrant(entry.entrant)
         others = [each for each in entrant.ever_owned if each != (self.name, entry.name)]
@@ -164,23 +169,26 @@ class SeasonPages:
 
     def _tracks(self, names: Collection[str]) -> Tracks | None:
         """These entries' curves. One that the log has changed since the board was signed is left out."""
-        if not (self.board and self.signing and self.signing.through_round and names):
+        if not (self.board and self.signing and self.signing.through_round and names) or self.board.claimed:
             return None
         given = input_of(self.snapshot, self.snapshot.archive.board(bytes.fromhex(self.signing.digest)))
         tracks = Tracks.of_season(
             given, self.rows.keys() & names, self.snapshot.archive.score_cache(self.name)
         )
+        step = PRIVATE_STEP / FIGURE_SCALE if self.rules.private else 1e-8
         faithful = {
-            name: own for name, own in tracks.returns.items() if _ends_as_signed(tracks, self.rows[name])
+            name: own
+            for name, own in tracks.returns.items()
+            if _ends_as_signed(tracks, self.rows[name], step)
         }
         return replace(tracks, returns=faithful)
 
 
-def _ends_as_signed(tracks: Tracks, row: Row) -> bool:
+def _ends_as_signed(tracks: Tracks, row: Row, step: float) -> bool:
     # A signed figure saturates, so beyond this any two gains are taken to agree.
     largest, level = 1e9, float(luck.log_equity(tracks.returns[row.entry])[-1])
     drawn, signed = (
         math.expm1(min(level, math.log1p(largest))),
         min(row.figures["total_return"] or 0.0, largest),
     )
-    return math.isclose(drawn, signed, rel_tol=1e-8, abs_tol=1e-8)
+    return math.isclose(drawn, signed, rel_tol=1e-8, abs_tol=step)

@@ -146,9 +146,13 @@ class Database:
     def admit(self, record: Record) -> Admission:
         blobs = {digest: self._blob(digest) for digest in needs(record.statement)}
         changes = step(self.state, record, self.archive)
+        self.check_more(record)
         self._cache |= changes
         self._cached_at = Head(record.number + 1, record.hash, record.time)
         return Admission(_rows(changes), blobs)
+
+    def check_more(self, record: Record) -> None:
+        """Whoever has keys may refuse a valid record for what it hides."""
 
     def take_state(self, values: Changes) -> None:
         """Store what a replay of these same records has folded."""

@@ -47,6 +47,8 @@ class Hold(Table):
     """The last that `says` speaks of."""
     first_seen: dict[str, Time]
     """Of each doubt that has come up during this hold."""
+    sealed: str | None = None
+    """In a private season: the true hold, encrypted, in hex. The other fields then say only its round."""
 
 
 class Held(Table):
@@ -66,4 +68,4 @@ def read_note(source: Source, name: str, kind: type[N]) -> N:
 
 def write_note(folder: Path, name: str, note: Table) -> None:
     sweep_drafts((folder / name).parent, time.time())
-    write_atomic(folder / name, note.model_dump_json(indent=1).encode() + b"\n")
+    write_atomic(folder / name, note.model_dump_json(indent=1, exclude_unset=True).encode() + b"\n")

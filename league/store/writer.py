@@ -3,13 +3,19 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from league.config.keys import Keys, read_keys
 from league.config.times import When
 from league.errors import Refused
+from league.protocol.archive import Archive
 from league.protocol.events import Event
+from league.protocol.opened import opened_state, private_seasons
+from league.protocol.step import check_contents, private_season_of
 from league.protocol.values import counted
+from league.protocol.view_keys import ViewKey
+from league.reader.replay import Snapshot
 from league.store.clock import clock
 from league.store.clock_check import check_clock
 from league.store.database import Database
@@ -18,10 +24,12 @@ from league.store.parcel import Parcel, statement
 from league.store.pending_times import held_back
 from league.store.publisher import Publisher
 from league.store.score_cache import CACHE
+from league.store.season_keys import find_key
 from ledger.checkpoint import Checkpoint
 from ledger.disk import sweep_drafts
 from ledger.keys import Signer
 from ledger.receipt import make_receipt
+from ledger.records import Record
 
 
 class Writer(Database):
@@ -32,6 +40,7 @@ class Writer(Database):
         self.private = folder / PRIVATE
         self.publisher = Publisher(folder, self.log)
         self.is_writing = self._swept = False
+        self._keyed: tuple[list[str], Archive] | None = None
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -57,6 +66,33 @@ class Writer(Database):
             held[old.key] for old in earlier[-1:] if old.key in held and old.compromised_after is None
         ]
         return [held[era.key], *handover]
+
+    def opened(self, season: str) -> Snapshot:
+        """For work on this season. If it is private, what this holds must never reach `public/`."""
+        if not self.state.season(season)[1].private:
+            return self.snapshot()
+        archive = self._archive_with_keys()
+        return replace(self.snapshot(), state=opened_state(self.state, archive), archive=archive)
+
+    def season_key(self, season: str) -> ViewKey:
+        """Opens every round of a private season."""
+        if (key := self._archive_with_keys().keys.get(season)) is None:
+            raise Refused(
+                f"{self.folder / OPERATOR_KEY} does not hold the secrets of season {season}, so another key "
+                f"opened it. Use that key, or end it with `league rule DIR --season {season} --cancel`."
+            )
+        return key
+
+    def _archive_with_keys(self) -> Archive:
+        names, league = list(private_seasons(self.state)), self.state.league.id
+        if self._keyed is None or (self._keyed[0], self._keyed[1].keyless) != (names, self.archive):
+            found = {name: find_key(self.keys, league, self.state.season(name)[1]) for name in names}
+            self._keyed = names, self.archive.with_keys({name: key for name, key in found.items() if key})
+        return self._keyed[1]
+
+    def check_more(self, record: Record) -> None:
+        if private_season_of(self.state, record):
+            check_contents(self.state, record, self._archive_with_keys())
 
     def record(self, event: Event, at: int, blobs: Sequence[bytes] = (), signer: Signer | None = None) -> int:
         """Append an event of the operator's own."""

@@ -10,6 +10,7 @@ import numpy as np
 from league.config.times import DAY, Close, parse_close
 from league.errors import BadInput
 from league.protocol.archive import Archive
+from league.protocol.opened import opened_rounds
 from league.protocol.prices import Prices
 from league.protocol.season import Rules
 from league.protocol.state import Release, State
@@ -133,7 +134,7 @@ def changed_history(
     """Where a download's returns differ from those of the latest releases up to round `through`."""
     spans: dict[bytes, tuple[int, int]] = {}
     earliest = min(instants_of(rows_of(table, 0, 2))[1:], default=MAX_TIME)
-    for number in range(through, 0, -1):
+    for number in range(min(through, opened_rounds(archive, *state.season(rules.name))), 0, -1):
         release = state.need(Release, rules.name, number)
         if release.end < earliest or (release.digest not in spans and len(spans) == _RELEASES_COMPARED):
             break

@@ -11,6 +11,7 @@ from league.protocol.state import Entry, Release
 from league.protocol.values import counted, listed, show_rounds, show_time
 from league.reader.carried import zero_notes
 from league.reader.owners import owners_in_words, tenures
+from league.reader.private import is_claimed
 from league.reader.replay import Snapshot
 from league.reader.selection import find_entry
 from league.verifier.finding import Finding
@@ -21,6 +22,7 @@ from scoring.words import row_sentence, verdict_in_a_sentence, verdict_words
 Facts = dict[str, Any]
 
 _LISTED = 10
+_CLAIMED = "the figures and the verdict of that board, which no viewing key at hand recomputes"
 _TIMING = {
     "operator": "only the operator's word says that it decided before the prices were known",
     "timestamped": "an authority that you trust stamped its records before each round began",
@@ -59,6 +61,7 @@ def describe_entry(
     }
     facts["not_proved"] = [
         *(() if confirmed else _unconfirmed(replayed, entry, facts, details)),
+        *([_CLAIMED] if facts["row"] and facts["row"]["claimed"] else []),
         *_never_proved(entry),
     ]
     first, *standing = _standing(facts)
@@ -87,6 +90,7 @@ def _signed_row(snapshot: Snapshot, entry: Entry) -> Facts | None:
     return {
         "record": season.board.record,
         "final": board.final,
+        "claimed": is_claimed(snapshot, board),
         "outdated": season.restates == season.board.digest,
         "through_round": board.through_round,
         "start": show_time(rules.rounds[0].start) if last else None,
@@ -134,7 +138,8 @@ def _siblings(snapshot: Snapshot, entry: Entry) -> list[Facts]:
             "season": other.season,
             "entry": other.name,
             "record": other.strategy.record,
-            "verdict": (_signed_row(snapshot, other) or {}).get("verdict"),
+            "verdict": (row := _signed_row(snapshot, other) or {}).get("verdict"),
+            "claimed": row.get("claimed", False),
             "withdrawn": other.withdrawn is not None,
         }
         for other in others
@@ -201,7 +206,8 @@ def _standing(facts: Facts) -> Iterator[str]:
         )
         kind = "final" if row["final"] else "provisional"
         verdict = verdict_in_a_sentence(row["verdict"])
-        yield f"On the {kind} board of record {row['record']} it is {verdict}, {place}{span}."
+        claims = " the operator claims that" if row["claimed"] else ""
+        yield f"On the {kind} board of record {row['record']}{claims} it is {verdict}, {place}{span}."
         since = " A correction or ruling has come since that board." if row["outdated"] else ""
         yield row["reason"] + since
     rounds = (f"{status.replace('-', ' ')}: {show_rounds(each)}" for status, each in facts["rounds"].items())
@@ -241,4 +247,4 @@ def _context(facts: Facts) -> Iterator[str]:
 
 def _sibling(other: Facts) -> str:
     standing = "withdrawn" if other["withdrawn"] else verdict_words(other["verdict"]) or "on no board"
-    return f"{other['entry']} in {other['season']} ({standing})"
+    return f"{other['entry']} in {other['season']} ({standing}{', claimed' if other['claimed'] else ''})"

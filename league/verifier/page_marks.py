@@ -4,6 +4,8 @@
     data-entry="NAME"     what is inside is about this entry
     data-cell="NAME"      this element's text is that figure, position or verdict
     data-cell="verdict_words"   its text is the verdict in the words that people are shown
+    data-cell="claimed"   its text is "claimed", on each board that no published key recomputes
+    data-cell="opened"    its text is the index of the latest ruling that published a key
     data-rows             every table row inside is an entry of the board
 
 The marks are a fixed format. All else about a page is free to change.
@@ -15,6 +17,8 @@ from typing import NamedTuple
 
 from league.errors import Refused
 from scoring.words import VERDICT_WORDS
+
+CLAIMED, OPENED = "claimed", "opened"
 
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 _UNSEEN = frozenset(("template", "noscript", "script", "style", "title", "desc", "defs", "dialog", "head"))

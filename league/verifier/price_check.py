@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from league.errors import Corrupt
+from league.protocol.opened import opened_rounds
 from league.protocol.projection import released_rounds
 from league.protocol.season import Rules
 from league.protocol.state import Release, Season, State
@@ -110,13 +111,12 @@ def read_own_prices(
 def compare_prices(replayed: Snapshot, prices: PriceTable, season: str) -> Finding:
     """Raises `Corrupt`, with the index of the release, at the first price or bar that differs."""
     chosen, rules = replayed.state.season(season)
-    rounds = released_rounds(
-        replayed.state, replayed.archive, rules, chosen.released if chosen.last_prices else 0
-    )
+    if not (through := opened_rounds(replayed.archive, chosen, rules)):
+        why = "is private, and no key opens its prices" if chosen.released else "has released no prices yet"
+        return Finding("unchecked", f"season {chosen.name} {why}")
+    rounds = released_rounds(replayed.state, replayed.archive, rules, through if chosen.last_prices else 0)
     own = _Own(for_season(prices, rules), stop_times(chosen, rounds))
-    spans = list(_spans(replayed, chosen, rules))
-    if not spans:
-        return Finding("unchecked", f"season {chosen.name} has released no prices yet")
+    spans = list(_spans(replayed, chosen, rules, through))
     times = np.unique(np.concatenate([span.bars.times for span in spans]))
     needed = f"{show_time(int(times[0]))} to {show_time(int(times[-1]))}"
     coverage = _Coverage()
@@ -128,11 +128,14 @@ def compare_prices(replayed: Snapshot, prices: PriceTable, season: str) -> Findi
             for place in np.flatnonzero(span.live.any(axis=0)).tolist():
                 _compare_asset(span, own, rules, place, coverage)
             _compare_charges(span, own, rules, coverage)
-    return _finding(chosen.name, coverage, len(spans), needed)
+    found = _finding(chosen.name, coverage, len(spans), needed)
+    if through == chosen.released or not coverage.compared:
+        return found
+    return found._replace(status="partial", says=f"{found.says}. Those after round {through} are encrypted")
 
 
-def _spans(snapshot: Snapshot, season: Season, rules: Rules) -> Iterator[_Span]:
-    numbers, assets = range(1, season.released + 1), len(rules.assets)
+def _spans(snapshot: Snapshot, season: Season, rules: Rules, through: int) -> Iterator[_Span]:
+    numbers, assets = range(1, through + 1), len(rules.assets)
     releases = {number: snapshot.state.need(Release, season.name, number) for number in numbers}
     for record, together in groupby(numbers, lambda number: releases[number].record):
         rounds = list(together)

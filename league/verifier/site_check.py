@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 from league.errors import Refused, Unavailable
 from league.protocol.boards import SignedBoard
+from league.protocol.claims import keys_lacking
 from league.protocol.events import BoardPublished
+from league.protocol.opened import published_keys
 from league.protocol.state import Season, State
 from league.protocol.step import step
 from league.protocol.values import counted
 from league.reader.replay import Replayed
 from league.site import paths
 from league.verifier.finding import Finding
-from league.verifier.page_marks import Cell, Marks, read_marks
+from league.verifier.page_marks import CLAIMED, OPENED, Cell, Marks, read_marks
 from league.verifier.settlement_marks import SETTLEMENT, check_settlement
 from league.views.figures import is_rounding_of
 from league.views.rows import figures_view
@@ -141,6 +143,8 @@ class _Site:
                 self._find_later(shown)
         if page.season is not None:
             self._check_complete(page, marks)
+        for shown in set(marks.boards) - {_NO_BOARD}:
+            self._check_claim(shown, [cell for cell in marks.cells if cell.board == shown])
         for cell in marks.cells:
             if cell.board not in self.signings and cell.board not in self.later:
                 raise Refused(
@@ -151,6 +155,31 @@ class _Site:
                 season_at = partial(self._season_at, signed.board.season)
                 check_settlement(cell, signed.board, self.replayed.head.size, season_at)
             _check_cell(cell, signed)
+
+    def _check_claim(self, shown: str, cells: Sequence[Cell]) -> None:
+        """A board that no published key recomputes must be shown as claimed."""
+        board = self.signed(shown).board
+        if not self._is_claimed(board) or any(cell.name == cell.text.lower() == CLAIMED for cell in cells):
+            return
+        # The page may be newer than the checkpoint, and then it names the ruling that published the key.
+        named = [
+            int(cell.text) for cell in cells if cell.name == OPENED and re.fullmatch("[0-9]{1,18}", cell.text)
+        ]
+        if named and named[0] >= self._head.size:
+            with suppress(Refused):
+                self._replay_to(named[0] + 1)
+            if not self._is_claimed(board):
+                raise Unavailable(
+                    f"the site says that record {named[0]} published a viewing key, which is signed but "
+                    "newer than the checkpoint; verify it once more"
+                )
+        raise Refused(f"it does not say that the board of the private season {board.season} is only claimed")
+
+    def _is_claimed(self, board: SignedBoard) -> bool:
+        state = State(self._values.get)
+        return state.season(board.season)[1].private and bool(
+            keys_lacking(state, self.replayed.archive.with_keys(published_keys(state)), board)
+        )
 
     def _season_at(self, name: str, size: int) -> Season:
         if size > self._head.size:
@@ -168,7 +197,7 @@ class _Site:
 
     def _replay_to(self, size: int) -> None:
         for record in read_records(self.replayed.source, size, Tree(), self._head):
-            self._values |= step(State(self._values.get), record, self.replayed.archive)
+            self._values |= step(State(self._values.get), record, self.replayed.archive.keyless)
             self._head = Head(record.number + 1, record.hash, record.time)
             if record.statement.kind == BoardPublished.kind:
                 self.later[str(record.number)] = _signing(record)

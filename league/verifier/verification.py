@@ -37,7 +37,8 @@ class Verification(Fallible):
         size: The number of records. None if the log could not be read to its end.
         signatures: The number of signatures that were checked.
         rehearsal: Whether the league's times were set by hand, and so prove nothing.
-        checks: Each check's status by its name, such as "pass", "fail" or "unchecked".
+        checks: Each check's status by its name, such as "pass", "fail" or "unchecked". `boards` is "claimed"
+            or "partial" if a private season has boards that no viewing key at hand recomputes.
         failure: The first failure, with its `reason` and the `index` of the record to blame, if any.
         says: Each check's answer in plain words.
         flagged: Records that a key signed after its owner says that it was stolen.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from league.config.paths import File, Files
+from league.config.view_keys import read_view_keys
 from league.errors import Corrupt, Refused
 from league.protocol.state import Entry, State
 from league.protocol.values import counted
@@ -23,6 +24,7 @@ from league.verifier.finding import Finding
 from league.verifier.history import Contradicted, check_history
 from league.verifier.holder import check_holder, read_claim
 from league.verifier.log_check import Seen, check_log, check_timelocks
+from league.verifier.private_check import check_private
 from league.verifier.sightings import Sighting, first_seen, mirrors_among
 from league.verifier.timing.deadlines import Deadlines
 from league.verifier.timing.evidence import weigh
@@ -75,6 +77,7 @@ def verify(
     accept: int | Sequence[int] = (),
     challenge: str | None = None,
     signed: File | None = None,
+    view_key: Files = (),
     reading: Reading = Reading(),
 ) -> Verification:
     """Check a published league, recompute every board, and say whether the record can be believed.
@@ -106,20 +109,26 @@ def verify(
         accept: The indexes of the rulings that you have read, and find fair.
         challenge: Words that you asked the owner of `entry` to sign, to prove that she holds its key.
         signed: Her proof, as `key_show` gave it, or a file that holds it.
+        view_key: Viewing key files, which open private seasons. Without one, their boards are only claims.
         reading: Answers to what the `prices` files leave open, such as the order of their dates.
 
     Returns:
         The answer to each check.
 
     Raises:
-        BadInput: There is no league at that path, or an argument or one of your files cannot be read.
+        BadInput: There is no league at that path, an argument or one of your files cannot be read, or a
+            viewing key does not fit.
         Unavailable: The league cannot be fetched, or `rerun` has no working sandbox.
     """
     asked, report, seen, signings = address(league, league_id), Verification(), Seen(), Signings()
     for check, finding in _UNASKED.items():
         report.find(check, finding)
     closes, yardstick = read_closes(close), read_yardstick(preset, cash_rate, tolerance)
-    mirrors, claim = mirrors_among(since), read_claim(entry, challenge, signed)
+    mirrors, claim, held = (
+        mirrors_among(since),
+        read_claim(entry, challenge, signed),
+        read_view_keys(view_key),
+    )
     trusted = choose_policy(policy, require, has_mirror=bool(mirrors)) or NOBODY
     asks_timing = policy is not None or bool(require or mirrors)
     deadlines = Deadlines() if asks_timing or prices is not None else None
@@ -131,6 +140,7 @@ def verify(
         sighted = _ask_history(report, log, since, receipt, proof, mirrors) if since or receipt else {}
         if report.checks["rules"] == "fail":
             return report
+        log = check_private(report, log, held)
         evidence = weigh(log, deadlines.anchors if deadlines and asks_timing else (), trusted, sighted)
         if deadlines and asks_timing:
             _ask_timing(report, partial(check_timing, log, trusted, deadlines, evidence, require, season))
@@ -157,7 +167,7 @@ def verify(
             rerun=_decide_again if rerun else None,
             now=int(time.time()),
         )
-        _answer(report, assessment.assess() if report.checks["boards"] == "pass" else Findings(), strict)
+        _answer(report, assessment.assess() if report.checks["boards"] != "fail" else Findings(), strict)
         is_sound = not (report.contradictions or _failed(report))
         found = (settlement_of(log, name, evidence, assessment.now, is_sound=is_sound) for name in scope)
         report.settlements = [each for each in found if each]

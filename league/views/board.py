@@ -46,6 +46,7 @@ class Board:
         diagnostics: Statistics that decide nothing, if they were asked for.
         cautions: Reasons not to take the board at its word.
         departures: Each way in which its gates differ from those of the preset that it names.
+        claimed: Whether it is a private season's, and no key at hand could recompute it.
         tracks: Each entry's returns bar by bar. Without them, a report has no curves.
     """
 
@@ -67,6 +68,7 @@ class Board:
     tracks: Tracks | None = field(default=None, repr=False, compare=False)
     cautions: tuple[Caution, ...] = ()
     departures: tuple[str, ...] = ()
+    claimed: bool = False
     _passed: str = field(default="every hard gate", repr=False, compare=False)
 
     @property
@@ -78,7 +80,8 @@ class Board:
             return f"{self.season}: round {self.round} alone"
         signed = "not signed" if self.record is None else f"signed in record {self.record}"
         progress = f"through round {self.through_round} of {self.rounds}"
-        return f"{self.season}: {'final' if self.final else 'provisional'} board {progress}, {signed}"
+        stage = f"{'claimed ' if self.claimed else ''}{'final' if self.final else 'provisional'}"
+        return f"{self.season}: {stage} board {progress}, {signed}"
 
     @property
     def _preset_name(self) -> str:
@@ -105,7 +108,8 @@ class Board:
             return "Only the final board can show skill."
         if not (eligible := [row.entry for row in self.rows if row.eligible]):
             return "Nobody has shown skill: a position is a place in the contest, and no more."
-        return f"Eligible, having passed {self._passed}: {listed(eligible, _NAMED)}."
+        opening = "Claimed to be eligible, and to have" if self.claimed else "Eligible, having"
+        return f"{opening} passed {self._passed}: {listed(eligible, _NAMED)}."
 
     @property
     def marks(self) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Code = Literal[
+    "claimed",
     "stale-board",
     "overdue",
     "flattering-rules",
@@ -18,7 +19,7 @@ Code = Literal[
 
 @dataclass(frozen=True)
 class Caution:
-    """A reason not to take a board at its word, although it follows from the log.
+    """A reason not to take a board at its word, although no check of the log fails.
 
     Attributes:
         code: Its kind, such as "stale-board" or "ruling".

@@ -9,6 +9,7 @@ from league.views.caution import Caution, Code
 CUSTOM_RULES = "custom rules"
 OUT_OF_DATE = "out of date"
 LABELS: Mapping[Code, str] = {
+    "claimed": "claimed",
     "stale-board": OUT_OF_DATE,
     "overdue": OUT_OF_DATE,
     "flattering-rules": CUSTOM_RULES,

@@ -1,10 +1,14 @@
 """The rules for what an operator records about the log itself: boards and anchors."""
 
 from league.errors import Corrupt, Refused
+from league.protocol import calendar
 from league.protocol.boards import SignedBoard, format_board
+from league.protocol.claims import claim_fault, keys_lacking, with_claimed_evidence
 from league.protocol.events import AnchorRecorded, BoardPublished
-from league.protocol.projection import project
-from league.protocol.state import Changes, Published, put
+from league.protocol.projection import is_final, project
+from league.protocol.rules.data import check_joins
+from league.protocol.season import Rules
+from league.protocol.state import Changes, Published, Season, put
 from league.protocol.turn import Turn
 
 
@@ -14,17 +18,46 @@ class WrongBoard(Refused):
 
 def publish_board(turn: Turn, event: BoardPublished) -> Changes:
     season, rules = turn.state.season(event.season)
-    right = project(turn.state, season.name, turn.record.time, turn.archive)
+    if season.board and calendar.is_settled(season, rules, turn.record.time):
+        right = turn.archive.board(season.board.digest)
+    else:
+        right = project(turn.state, season.name, turn.record.time, turn.archive)
+        right = _with_claims(turn, season, rules, right, _signed(turn, event)) if rules.private else right
     if format_board(right) != turn.archive.load(event.board):
-        try:
-            difference = _difference(turn.archive.board(event.board), right)
-        except Corrupt as error:
-            difference = str(error)
-        raise WrongBoard(f"the board of {season.name} is not what the log projects to: {difference}.")
+        raise _wrong(season.name, _difference(_signed(turn, event), right))
     if season.board and season.board.digest == event.board:
         raise Refused(f"record {season.board.record} published this board already.")
     since = turn.record.time if right.final and rules.disputes else None
     return put(season._replace(board=Published(turn.record.number, event.board), final_since=since))
+
+
+def _with_claims(
+    turn: Turn, season: Season, rules: Rules, right: SignedBoard, signed: SignedBoard
+) -> SignedBoard:
+    """`right` goes as far as this reader's keys do. What lies beyond them is taken as it was signed."""
+    state, archive, time = turn.state, turn.archive, turn.record.time
+    check_joins(state, archive, season, right.through_round)
+    through = calendar.through_round(season, rules, time)
+    is_open = through == right.through_round
+    if is_open and not (rules.rank == "log_e_value" and keys_lacking(state, archive, right)):
+        return right._replace(rows=with_claimed_evidence(state, archive, right, signed.rows))
+    final = is_final(season, rules, list(state.entries(season.name)), time)
+    claimed = right._replace(through_round=through, final=final, rows=signed.rows)
+    # A key holder's rows are not blank. But the record is valid, so it has passed this without her keys.
+    if not archive.keys and (fault := claim_fault(claimed, right.rows)):
+        raise _wrong(season.name, fault)
+    return claimed
+
+
+def _signed(turn: Turn, event: BoardPublished) -> SignedBoard:
+    try:
+        return turn.archive.board(event.board)
+    except Corrupt as error:
+        raise _wrong(event.season, str(error)) from None
+
+
+def _wrong(season: str, difference: str) -> WrongBoard:
+    return WrongBoard(f"the board of {season} is not what the log projects to: {difference}.")
 
 
 def _difference(signed: SignedBoard, right: SignedBoard) -> str:

@@ -1,10 +1,14 @@
-"""The rules for prices: a round's come from one download, join earlier ones, and are not from the future."""
+"""The rules for prices: a round's come from one download, join earlier ones, and are not from the future.
+
+In a private season, only a reader with the round's key can hold its prices to these rules.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 from league.errors import Refused
 from league.protocol import calendar
+from league.protocol.archive import Archive
 from league.protocol.commitments import commit, data_content, data_context
 from league.protocol.events import DataCommitted, DataCorrected, DataRevealed
 from league.protocol.prices import Prices, cut, rounds_of
@@ -12,9 +16,10 @@ from league.protocol.rules.decisions import check_round
 from league.protocol.rules.seasons import check_unsettled, restated
 from league.protocol.season import Rules, version_fault
 from league.protocol.side import SideData, check_side
-from league.protocol.state import Changes, Commitment, Published, Release, Season, put
+from league.protocol.state import Changes, Commitment, Published, Release, Season, State, put
 from league.protocol.turn import Turn
 from league.protocol.values import show_time
+from league.protocol.view_keys import EncryptedPrices
 
 
 def commit_data(turn: Turn, event: DataCommitted) -> Changes:
@@ -34,6 +39,8 @@ def reveal_data(turn: Turn, event: DataRevealed) -> Changes:
         raise Refused(f"the next release of season {season.name} starts with round {season.released + 1}.")
     if fault := version_fault(event, rules.version):
         raise Refused(f"{fault} in a release.")
+    if rules.private and event.side is not None:
+        raise Refused("side data is for code, and a private season has none.")
     if rules.held_out:
         changes = _reveal_held_out(turn, event, season, rules)
     elif event.salt is None:
@@ -46,6 +53,9 @@ def reveal_data(turn: Turn, event: DataRevealed) -> Changes:
         check_side(side, len(rules.assets), previous.end if previous else None, until)
         key = (Release, season.name, event.first)
         changes[key] = changes[key]._replace(side=Published(turn.record.number, event.side))
+    if rules.private:  # To release a round is to open its decisions, for whoever has its key.
+        entries = (each for each in turn.state.entries(season.name) if event.last in each.pending)
+        changes |= put(*(each.awaiting({*each.pending} - {event.last}) for each in entries))
     return changes | put(season._replace(released=event.last, released_at=turn.record.time))
 
 
@@ -55,13 +65,29 @@ def correct_data(turn: Turn, event: DataCorrected) -> Changes:
     changes = _release(turn, event, season, rules)
     old, new = turn.state.need(Release, season.name, event.last), changes[Release, season.name, event.last]
     same_gaps = all(bool(was) == bool(now) for was, now in zip(old.stale, new.stale, strict=False))
-    if event.last < season.released and not (old.end == new.end and same_gaps):
-        raise Refused(
-            f"this changes the bar on which round {event.last + 1} starts. Correct that round with it."
-        )
+    # Private rounds are corrected one at a time, so `check_joins` holds them together at the next board.
+    if event.last < season.released and not rules.private and not (old.end == new.end and same_gaps):
+        raise _moved_start(event.last + 1)
     for key, release in changes.items():
         changes[key] = release._replace(side=turn.state.need(*key).side)
     return changes | put(restated(season))
+
+
+def _moved_start(number: int) -> Refused:
+    return Refused(f"this changes the bar on which round {number} starts. Correct that round with it.")
+
+
+def check_joins(state: State, archive: Archive, season: Season, through: int) -> None:
+    """Each opened round up to `through` must still start where a corrected round before it ends."""
+    releases = [state.need(Release, season.name, number) for number in range(1, through + 1)]
+    for number, (previous, this) in enumerate(pairwise(releases), 2):
+        if previous.record > this.record:
+            try:
+                _join(
+                    archive.prices(this.digest), this.rows[0], previous, may_lack_prices(season, number - 1)
+                )
+            except Refused:
+                raise _moved_start(number) from None
 
 
 def check_correctable(season: Season, rules: Rules, first: int, last: int, time: int) -> None:
@@ -110,23 +136,50 @@ def with_rounds(rules: Rules, prices: Prices) -> Rules:
 
 def _release(turn: Turn, event: DataRevealed | DataCorrected, season: Season, rules: Rules) -> Changes:
     check_round(rules, event.last)
-    prices = turn.archive.prices(event.prices)
-    if len(parts := same_names(season, event.first, event.last)) > 1:
+    if rules.private:
+        releases = [_private_release(turn, event, season, rules)]
+    else:
+        prices = turn.archive.prices(event.prices)
+        releases = releases_of(turn.state, season.name, prices, event.first, event.last, turn.record.time)
+    return {
+        (Release, season.name, number): release._replace(record=turn.record.number, digest=event.prices)
+        for number, release in enumerate(releases, event.first)
+    }
+
+
+def _private_release(
+    turn: Turn, event: DataRevealed | DataCorrected, season: Season, rules: Rules
+) -> Release:
+    blob, number = turn.archive.read(EncryptedPrices, event.prices), event.first
+    if (event.last, blob.season, blob.round) != (number, season.name, number):
+        raise Refused("a private release or correction covers one round, which its blob must name.")
+    if turn.record.time < (end := rules.rounds[number - 1].end):
+        raise Refused(f"too early: round {number} ends at {show_time(end)}.")
+    if number > turn.archive.opens(season.name):
+        return Release(0, b"", (0, 0), end, (), ())
+    held = turn.archive.round_prices(event.prices)
+    (release,) = releases_of(turn.state, season.name, held.prices, number, number, turn.record.time)
+    if (held.start, held.stale, held.retired) != (release.rows[0], release.stale, release.retired):
+        raise Refused("the release misstates the first bar, the gaps or the retired assets of its prices.")
+    return release
+
+
+def releases_of(state: State, name: str, prices: Prices, first: int, last: int, time: int) -> list[Release]:
+    """Of these rounds, without the record and the digest. It raises if the prices break a rule."""
+    season, rules = state.season(name)
+    if len(parts := same_names(season, first, last)) > 1:
         raise Refused(
             f"an asset has a new name from round {parts[1][0]} on, so that round starts a new release."
         )
-    _check_columns(prices, rules, assets_in(season, rules, event.first))
-    if prices.times[-1] > turn.record.time:
-        raise Refused(
-            f"the bar of {show_time(prices.times[-1])} lies ahead: it is {show_time(turn.record.time)}."
-        )
-    spans = cut(prices.times, rules.rounds[event.first - 1 : event.last], event.first)
+    _check_columns(prices, rules, assets_in(season, rules, first))
+    if prices.times[-1] > time:
+        raise Refused(f"the bar of {show_time(prices.times[-1])} lies ahead: it is {show_time(time)}.")
+    spans = cut(prices.times, rules.rounds[first - 1 : last], first)
     if spans[-1][1] != len(prices.times) - 1:
-        raise Refused(f"the release goes on past the bar that ends round {event.last}.")
-    previous = turn.state.get(Release, season.name, event.first - 1)
-    stale = _join(prices, spans[0][0], previous, may_lack_prices(season, event.first - 1))
-    changes: Changes = {}
-    for number, (start, end) in enumerate(spans, event.first):
+        raise Refused(f"the release goes on past the bar that ends round {last}.")
+    previous = state.get(Release, name, first - 1)
+    stale, releases = _join(prices, spans[0][0], previous, may_lack_prices(season, first - 1)), []
+    for number, (start, end) in enumerate(spans, first):
         for row in range(start + 1, end + 1):
             stale = [0 if price else count + 1 for price, count in zip(prices.close[row], stale, strict=True)]
             _check_gaps(stale, prices.times[row], rules, may_lack_prices(season, number))
@@ -134,11 +187,8 @@ def _release(turn: Turn, event: DataRevealed | DataCorrected, season: Season, ru
             stale[place] = min(stale[place], 1)
         retired = not_held(season, number, prices.close[start : end + 1])
         _check_last_prices(season, rules, number, stale)
-        release = Release(
-            turn.record.number, event.prices, (start, end), prices.times[end], tuple(stale), retired
-        )
-        changes[Release, season.name, number] = release
-    return changes
+        releases.append(Release(0, b"", (start, end), prices.times[end], tuple(stale), retired))
+    return releases
 
 
 def assets_in(season: Season, rules: Rules, number: int) -> tuple[str, ...]:

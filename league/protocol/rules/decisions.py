@@ -8,6 +8,7 @@ from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import Breach, read_decision
 from league.protocol.events import DecisionCommitted, DecisionRevealed
 from league.protocol.limits import MAX_REVISIONS
+from league.protocol.sealed import ESCROW_BYTES
 from league.protocol.season import Rules
 from league.protocol.state import Changes, Commitment, Entry, Sealed, Season, Slot, put
 from league.protocol.turn import Turn
@@ -34,6 +35,8 @@ def commit_decision(turn: Turn, event: DecisionCommitted) -> Changes:
         raise Refused(
             f'season {season.name} has seal = "{reveal.seal}", and this decision is sealed otherwise.'
         )
+    if escrow and rules.private and len(escrow) != ESCROW_BYTES:
+        raise Refused(f"in a private season, an escrow is a sealed box of {ESCROW_BYTES} bytes.")
     if escrow and reveal.drand:
         _check_timelock(rules, reveal.drand, number, escrow)
     sealed = Sealed(revision, Commitment(record.number, event.commitment, event.nonce), event.sealed, escrow)
@@ -97,10 +100,18 @@ def check_round(rules: Rules, number: int) -> None:
         )
 
 
+def check_revealable(rules: Rules) -> None:
+    if rules.private:
+        raise Refused(
+            f"season {rules.name} is private, and takes no reveals. A viewing key opens its decisions."
+        )
+
+
 def reveal_decision(turn: Turn, event: DecisionRevealed) -> Changes:
     state, record, number = turn.state, turn.record, event.round
     season, rules = state.season(event.season)
     entry = state.entry(season.name, event.entry)
+    check_revealable(rules)
     check_round(rules, number)
     slot = state.get(Slot, season.name, entry.name, number) or _UNUSED
     if slot.revealed is not None:

@@ -117,6 +117,10 @@ def _continue(turn: Turn, named: EntryName, rules: Rules) -> Changes:
     entry = turn.own_entry(named.season, named.entry)
     if earlier.held_out or rules.held_out:
         raise Refused("an entry continues another only from a forward season to a forward season.")
+    if earlier.private and not rules.private:
+        raise Refused(
+            f"season {earlier.name} is private, so only an entry in another private season can continue it."
+        )
     if shares_bars(earlier, rules):
         raise Refused(f"season {rules.name} starts before {earlier.name} ends, so it cannot continue it.")
     if entry.continued:

@@ -3,13 +3,14 @@
 from league.errors import Corrupt, Refused, suggest
 from league.protocol import calendar
 from league.protocol.events import (
-    Act,
     AddAsset,
     AmendRounds,
     Cancel,
     Disqualify,
+    PublishKey,
     Remedy,
     RenameAsset,
+    ResultAct,
     RetireAsset,
     Ruling,
 )
@@ -17,15 +18,19 @@ from league.protocol.rules.data import lacks_last_price
 from league.protocol.rules.remedies import apply_remedy
 from league.protocol.rules.seasons import check_unsettled, restated
 from league.protocol.season import Rules, version_fault
-from league.protocol.state import Changes, Release, Season, put
+from league.protocol.state import Changes, PublishedKey, Release, Season, put
 from league.protocol.turn import Turn
 from league.protocol.values import show_time
+from league.protocol.view_keys import ViewKey
 from ledger.limits import MAX_TIME
 
 
 def rule(turn: Turn, event: Ruling) -> Changes:
     season, rules = turn.state.season(event.season)
     act = event.ruling
+    # It changes no result. So it restates no board, and may come after the season is settled.
+    if isinstance(act, PublishKey):
+        return _publish_key(turn, act, season, rules)
     check_unsettled(season, rules, turn.record.time)
     if rules.version == 1:
         if isinstance(act, Remedy) or version_fault(act, 1):
@@ -37,7 +42,27 @@ def rule(turn: Turn, event: Ruling) -> Changes:
     return put(season) | _apply(turn, act, season, rules)
 
 
-def _apply(turn: Turn, act: Act, season: Season, rules: Rules) -> Changes:
+def check_viewable(season: Season, rules: Rules, through: int) -> None:
+    """A key to a round that is not released would open decisions that are still in play."""
+    if not rules.private:
+        raise Refused(f"season {season.name} is not private, so anyone can read it without a viewing key.")
+    if not 1 <= through <= season.released:
+        has = f"through round {season.released}" if season.released else "for no round yet"
+        raise Refused(
+            f"season {season.name} has prices {has}, and a viewing key opens only rounds that have them."
+        )
+
+
+def _publish_key(turn: Turn, act: PublishKey, season: Season, rules: Rules) -> Changes:
+    check_viewable(season, rules, act.through)
+    if (known := turn.state.get(PublishedKey, season.name)) and act.through <= known.through:
+        raise Refused(f"record {known.record} published the key through round {known.through} already.")
+    if not ViewKey(act.through, act.secret).fits(rules.round_keys):
+        raise Refused(f"this is not the viewing key of season {season.name} through round {act.through}.")
+    return {(PublishedKey, season.name): PublishedKey(turn.record.number, act.through, act.secret)}
+
+
+def _apply(turn: Turn, act: ResultAct, season: Season, rules: Rules) -> Changes:
     if isinstance(act, Disqualify):
         return _disqualify(turn, act, season, rules)
     if isinstance(act, Remedy):
@@ -130,6 +155,11 @@ def _amend_rounds(turn: Turn, act: AmendRounds, season: Season, rules: Rules) ->
             "decisions are timelocked to their rounds' ends, so rounds can be added or cut, not moved."
         )
     new = (*old[: act.first - 1], *act.rounds)
+    if rules.private and len(new) > len(old):
+        raise Refused(
+            "a private season's keys were fixed when it opened, so rounds can be cut or moved, not added. "
+            "Open another private season, whose entries can continue these."
+        )
     rules = _amended(rules, rounds=new)
     # Whoever may choose when to stop, having seen returns, voids a fixed-horizon test.
     if now >= old[0].start and (len(new), new[-1].end) != (len(old), old[-1].end):

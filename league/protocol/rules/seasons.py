@@ -22,6 +22,8 @@ def open_season(turn: Turn, event: SeasonOpened) -> Changes:
         raise Refused(
             f"season {taken.name} is open already, under other rules. Give the new one another name."
         )
+    if rules.private and len(rules.round_keys) != len(rules.rounds):
+        raise Refused("a private season lists one key for each round.")
     first = calendar.entries_close(rules)
     if not rules.held_out:
         first = min(first, rules.rounds[0].deadline)

@@ -49,7 +49,7 @@ class Comparison:
     """One season's signed board, beside the verifier's own.
 
     Attributes:
-        signed: The latest signed board.
+        signed: The latest signed board. In a private season, the latest that your keys recompute, if any.
         own: The same rounds on her prices and by her preset. It is never signed. None without her prices.
         entries: The entries that were judged.
         unproved: The unranked entries that hid some decisions, or whose code a ruling disqualified. Their
@@ -61,6 +61,7 @@ class Comparison:
         witnessed: How many of those were witnessed in time.
         tolerance: The share of equity by which two total returns could differ and still agree.
         notes: What to keep in mind about this comparison.
+        later: In a private season, the latest signed board, if it is past your keys and so only claimed.
     """
 
     signed: Board
@@ -74,10 +75,12 @@ class Comparison:
     witnessed: int
     tolerance: float
     notes: tuple[str, ...]
+    later: Board | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The comparison as a JSON document."""
-        return vars(self) | {"signed": self.signed.to_json(), "own": self.own and self.own.to_json()}
+        boards = {"signed": self.signed, "own": self.own, "later": self.later}
+        return vars(self) | {name: board and board.to_json() for name, board in boards.items()}
 
 
 @dataclass

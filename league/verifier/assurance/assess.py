@@ -10,11 +10,12 @@ from league.errors import BadInput
 from league.protocol.boards import SignedBoard
 from league.protocol.projection import released_rounds
 from league.protocol.season import Rules
-from league.protocol.state import Entry, Season
+from league.protocol.state import Entry, Published, Season
 from league.protocol.values import listed, show_time
 from league.reader.cautions import history_cautions, rule_cautions
-from league.reader.chains import discoveries, latest_board
-from league.reader.replay import Snapshot
+from league.reader.chains import as_signed, discoveries, input_of, latest_board
+from league.reader.private import checked_board, claim_cautions, is_claimed, keys_in_words
+from league.reader.replay import Replayed, Snapshot
 from league.reader.standings import standings
 from league.reader.terms import rules_sentence
 from league.reader.yardstick import Yardstick
@@ -45,7 +46,7 @@ _NO_PRICES = (
 
 @dataclass
 class Assessment:
-    log: Snapshot
+    log: Replayed
     scope: Scope
     is_named: bool
     """Whether she asked about one season or entry, and not the whole league."""
@@ -78,9 +79,9 @@ class Assessment:
         for name in self.scope:
             found.cautions += history_cautions(self.log, name, self.now, rulings=self.signings.rulings)
             season = state.season(name)[0]
-            signed = latest_board(self.log, season)
-            if signed and signed.through_round and any(row.entry in self.scope[name] for row in signed.rows):
-                found.comparisons.append(self._compare(season, signed))
+            boards = (checked_board(self.log, name), season.board)
+            if judged := next((each for each in boards if each and self._scores_scope(each)), None):
+                found.comparisons.append(self._compare(season, judged))
         found.cautions = [each for each in dict.fromkeys(found.cautions) if self._stands(each)]
         self._need_for_cautions()
         # A league is not held up by a season that has yet to start. One that is asked for by name is.
@@ -90,6 +91,12 @@ class Assessment:
                 "board", None, "No signed board scores a round of it yet, so there is nothing to confirm."
             )
         return found
+
+    def _scores_scope(self, board: Published) -> bool:
+        signed = self.log.archive.board(board.digest)
+        return bool(signed.through_round) and any(
+            row.entry in self.scope[signed.season] for row in signed.rows
+        )
 
     def _check_clock(self) -> None:
         if self.deadlines:
@@ -113,23 +120,31 @@ class Assessment:
             )
             self.found.need("accept", "--accept", says)
 
-    def _compare(self, season: Season, signed: SignedBoard) -> Comparison:
-        rules, given = self.log.state.season(season.name)[1], self.signings.input_of(self.log, signed)
+    def _compare(self, season: Season, board: Published) -> Comparison:
+        rules, signed = self.log.state.season(season.name)[1], self.log.archive.board(board.digest)
+        given, latest = self.signings.input_of(self.log, signed, board.record), latest_board(self.log, season)
         judged = [entry for entry in given.entries if entry.name in self.scope[season.name]]
-        shown, (unproved, notes) = standings(self.log, signed), self._check_rows(season.name, given)
+        shown = standings(self.log, signed, record=board.record)
+        unproved, notes = self._check_rows(season.name, given)
+        later = standings(self.log, latest) if latest and board != season.board else None
+        if later:
+            self._check_still_stands(signed, board.record, later)
         self._check_winners(signed, shown)
         own, prices = None, None
-        if season.name in self.tables:
+        if is_claimed(self.log, signed):
+            self._need_keys(signed)
+        elif season.name in self.tables:
             prices = self._own_prices(season, given)
-        else:
+        if season.name not in self.tables:
             self._need_prices(season.name)
         if prices:
             notes += prices.notes
-            own = self._own_board(signed, given, prices, notes)
+            own = self._own_board(signed, board.record, given, prices, notes)
         else:
             self.found.cautions += rule_cautions(self.log, signed, self.yardstick)
         witnessed, rounds = self._check_timing(signed, judged, prices)
         until = rules.rounds[signed.through_round - 1].end
+        scored = rules.rounds[(latest or signed).through_round - 1].end
         is_live = not (rules.held_out or signed.rehearsal or signed.no_awards == "cancelled")
         return Comparison(
             signed=shown,
@@ -138,12 +153,38 @@ class Assessment:
             unproved=unproved,
             rules=rules_sentence(rules),
             until=show_time(until),
-            unscored=sum(until < each.end <= self.now for each in rules.rounds) if is_live else 0,
+            unscored=sum(scored < each.end <= self.now for each in rules.rounds) if is_live else 0,
             rounds=rounds,
             witnessed=witnessed,
             tolerance=self.yardstick.margin(given),
             notes=tuple(notes),
+            later=later,
         )
+
+    def _need_keys(self, signed: SignedBoard) -> None:
+        self.found.cautions += claim_cautions(self.log, signed)
+        says = (
+            f"Ask the operator for {keys_in_words(self.log, signed)}. Only then can its board be recomputed."
+        )
+        self.found.need("view-key", "--view-key", says)
+
+    def _check_still_stands(self, signed: SignedBoard, record: int, later: Board) -> None:
+        """The board that restates this one may be past her key. What made it do so is not."""
+        from scoring.scorers import SCORERS
+
+        if self.log.state.season(signed.season)[0].restates == signed.restates:
+            return
+        rows = as_signed(self.log, signed.season, SCORERS[signed.scorer](input_of(self.log, signed)))
+        now = {row.entry: (row.verdict, row.figures["total_return"], row.figures["sharpe"]) for row in rows}
+        if any(
+            now[row.entry] != (row.verdict, row.figures["total_return"], row.figures["sharpe"])
+            for row in signed.rows
+        ):
+            says = (
+                f"The board of record {record} is out of date: a correction or ruling has changed it since. "
+                f"Ask for a viewing key to {signed.season} through round {later.through_round}."
+            )
+            self.found.cautions.append(Caution("stale-board", signed.season, (), (record,), says))
 
     def _own_prices(self, season: Season, given: SeasonInput) -> OwnPrices | None:
         # The table readers are slow to load.
@@ -219,7 +260,7 @@ class Assessment:
                 self.found.need("league", None, says)
 
     def _own_board(
-        self, signed: SignedBoard, given: SeasonInput, prices: OwnPrices, notes: list[str]
+        self, signed: SignedBoard, record: int, given: SeasonInput, prices: OwnPrices, notes: list[str]
     ) -> Board:
         from league.verifier.assurance.own_board import OwnBoard
 
@@ -235,6 +276,7 @@ class Assessment:
         own = OwnBoard(
             self.log,
             signed,
+            record,
             self.scope[name],
             prices,
             self.yardstick,
@@ -265,7 +307,8 @@ class Assessment:
         names = (
             each.name for each in judged if each.provenance == "executed" and not each.flags.keys() & spared
         )
-        return [self.signings.values[signed.season][Entry, signed.season, name.lower()] for name in names]
+        then, _ = self.signings.boards[signed.season][max(self.signings.boards[signed.season])]
+        return [then[Entry, signed.season, name.lower()] for name in names]
 
     def _check_timing(
         self, signed: SignedBoard, judged: Sequence[EntryInput], prices: OwnPrices | None

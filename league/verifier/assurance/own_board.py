@@ -13,7 +13,7 @@ from league.protocol.boards import SignedBoard
 from league.protocol.delisting import with_moves
 from league.protocol.values import listed
 from league.reader.cautions import Rescorer, compare_rules
-from league.reader.chains import discoveries
+from league.reader.chains import as_signed, discoveries
 from league.reader.replay import Snapshot
 from league.reader.standings import standings
 from league.reader.yardstick import (
@@ -46,6 +46,8 @@ Excess = dict[tuple[str, str], tuple[int, int]]
 class OwnBoard:
     log: Snapshot
     signed: SignedBoard
+    record: int
+    """That signed it."""
     judged: Collection[str]
     prices: OwnPrices
     yardstick: Yardstick
@@ -106,7 +108,9 @@ class OwnBoard:
     def _note_excess(self, own: Sequence[Row], fair: Sequence[Sequence[Row]]) -> None:
         signed, same, *others = (
             {row.entry: row.figures["log_e_value"] or 0 for row in rows}
-            for rows in (self.signed.rows, own, *fair)
+            for rows in (
+                as_signed(self.log, self.signed.season, each) for each in (self.signed.rows, own, *fair)
+            )
         )
         for name, log_e in signed.items():
             worst = min(each[name] for each in others)
@@ -145,6 +149,7 @@ class OwnBoard:
             self.found.need("agreement", "--prices", says)
 
     def _pairs(self, rows: Sequence[Row], others: Sequence[Row]) -> list[tuple[Row, Row]]:
+        rows, others = (as_signed(self.log, self.signed.season, each) for each in (rows, others))
         by_name = {row.entry: row for row in others}
         return [(row, by_name[row.entry]) for row in rows if row.entry in self.judged]
 
@@ -225,11 +230,10 @@ class OwnBoard:
         if doubt := self._doubt(signed, own, margin):
             self.found.need("agreement", "--prices", f"{says} {doubt}")
         else:
-            assert season.board
             if self.prices_differ:
                 says += " Check first that yours are of the same assets, quoted and adjusted in the same way."
             self.found.contradictions.append(
-                Contradiction("figures", season.name, names, (season.board.record,), says)
+                Contradiction("figures", season.name, names, (self.record,), says)
             )
 
     def _doubt(self, signed: Row, own: Row, margin: float) -> str | None:

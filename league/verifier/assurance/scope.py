@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from league.protocol import events
 from league.protocol.boards import SignedBoard
 from league.protocol.chains import predecessors
+from league.protocol.opened import opened_state
 from league.protocol.projection import season_input
 from league.protocol.state import Changes, State, put
-from league.reader.replay import Snapshot
+from league.reader.replay import Replayed
 from league.reader.selection import find_entry
 from ledger.records import Record
 from scoring.v1.inputs import SeasonInput
@@ -20,27 +21,30 @@ Scope = dict[str, set[str]]
 
 @dataclass
 class Signings:
-    """Notes each season's entries as they stood when its latest board was signed, and every ruling."""
+    """Notes each season's entries as they stood when its latest board was signed, and every ruling.
 
-    values: dict[str, Changes] = field(default_factory=dict)
-    times: dict[str, int] = field(default_factory=dict)
+    A viewing key may reach only an earlier board, so a private season's are all kept.
+    """
+
+    boards: dict[str, dict[int, tuple[Changes, int]]] = field(default_factory=dict)
+    """By season and record, the values and the time."""
     rulings: list[Record] = field(default_factory=list)
 
     def observe(self, record: Record, state: State) -> None:
         if record.statement.kind == events.BoardPublished.kind:
             name = record.statement.body["season"]
             seasons = (state.season(each)[0] for each in state.league.seasons)
-            self.values[name], self.times[name] = put(*seasons, *state.entries(name)), record.time
+            kept = self.boards.get(name, {}) if state.season(name)[1].private else {}
+            kept[record.number] = put(*seasons, *state.entries(name)), record.time
+            self.boards[name] = kept
         elif record.statement.kind == events.Ruling.kind:
             self.rulings.append(record)
 
-    def input_of(self, log: Snapshot, signed: SignedBoard) -> SeasonInput:
+    def input_of(self, log: Replayed, signed: SignedBoard, record: int) -> SeasonInput:
         """A reveal or a run that came later is on no board yet, and must not count against this one."""
-        then = self.values[signed.season]
-        state = State(lambda key: then[key] if key in then else log.state.get(*key))
-        return replace(
-            season_input(state, signed.season, self.times[signed.season], log.archive), final=signed.final
-        )
+        then, time = self.boards[signed.season][record]
+        state = opened_state(State(lambda key: then.get(key) or log.values.get(key)), log.archive)
+        return replace(season_input(state, signed.season, time, log.archive), final=signed.final)
 
 
 def scope_of(state: State, season: str | None, entry: str | None) -> Scope:

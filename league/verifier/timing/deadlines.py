@@ -82,7 +82,9 @@ class Deadlines:
                 self._amend(self.seasons[season], state.season(season)[1].rounds, first, mark)
             case events.Ruling(ruling=events.ExtendGrace(), season=season):
                 self._extend(self.seasons[season], *state.season(season), mark)
-            case events.Ruling(ruling=act) if not isinstance(act, events.Disqualify | events.Cancel):
+            case events.Ruling(ruling=events.Disqualify() | events.Cancel() | events.PublishKey()):
+                pass
+            case events.Ruling():
                 if number := _first_open(state, event.season, mark):
                     self.seasons[event.season].rules[number] = mark
 

@@ -7,8 +7,9 @@ import pytest
 
 import league
 from league.entrant.decisions import as_decision
-from league.entrant.escrow import operators_secrets
 from league.entrant.remote import calls, wire
+from league.entrant.sealing import escrow_key
+from league.protocol.sealed import escrowed_secrets
 from league.protocol.state import Entrant, Entry, League, Season, Slot
 from league.store.access import open_writer
 from league.store.state_codec import format_changes, format_key, parse_value
@@ -232,7 +233,9 @@ def test_a_decision_is_sealed_to_the_logged_key_whatever_the_server_says(tmp_pat
         index = commit(link, world).index
     with open_writer(world.folder) as writer:
         (raw,) = writer.log.records(index, index + 1)
-        assert list(operators_secrets(writer.keys, check_record(raw).statement.body["escrow"]))
+        assert list(
+            escrowed_secrets(map(escrow_key, writer.keys.seals), check_record(raw).statement.body["escrow"])
+        )
 
 
 @pytest.mark.parametrize(

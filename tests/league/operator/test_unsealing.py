@@ -7,7 +7,7 @@ import pytest
 
 import league
 from league.entrant import decisions
-from league.entrant.sealing import Secret, open_sealed
+from league.protocol.sealed import Secret, open_sealed
 from league.protocol.state import Slot
 from league.store.access import read_league
 from ledger.timelock.chain import QUICKNET

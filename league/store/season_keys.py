@@ -1,0 +1,24 @@
+"""A private season's secrets derive from the operator's seal, so they are stored nowhere else.
+
+Every later key file holds the earlier seals, and the next key's file holds them all.
+"""
+
+from league.config.keys import Keys
+from league.protocol.season import Rules
+from league.protocol.view_keys import ViewKey
+from ledger.codec import encode
+from ledger.hashing import derive
+
+
+def new_key(keys: Keys, league: bytes, rules: Rules) -> ViewKey:
+    return _key(keys.seals[-1], league, rules)
+
+
+def find_key(keys: Keys, league: bytes, rules: Rules) -> ViewKey | None:
+    tried = (_key(seal, league, rules) for seal in reversed(keys.seals))
+    return next((key for key in tried if key.public_key(key.through) == rules.round_keys[-1]), None)
+
+
+def _key(seal: bytes, league: bytes, rules: Rules) -> ViewKey:
+    """A league never has two seasons of one name."""
+    return ViewKey(len(rules.round_keys), derive("season-secret", seal, encode([league, rules.name])))

@@ -1,0 +1,62 @@
+"""Checks private seasons as far as the keys at hand go, and says what is left as a claim."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from league.config.view_keys import HeldKey
+from league.errors import Refused
+from league.protocol.opened import opened_rounds, private_seasons
+from league.protocol.state import PublishedKey
+from league.protocol.values import counted
+from league.reader.private import is_claimed, open_private
+from league.reader.replay import Broken, Replayed
+from league.verifier.finding import Finding
+from league.verifier.verification import Verification
+
+
+class _Reach(NamedTuple):
+    """How far one private season could be checked."""
+
+    season: str
+    released: int
+    opened: int
+    published: int
+    """The last round that a ruling has made public."""
+    recomputed: int
+    claimed: int
+    """These two count boards. One that scores no round needs no key, and is in neither."""
+
+
+def check_private(report: Verification, public: Replayed, held: Sequence[HeldKey]) -> Replayed:
+    """Gives the log with its private seasons opened."""
+    log, faults = open_private(public, held)
+    for name, fault in faults.items():
+        report.fail("boards", Broken(fault.index, Refused(f"the viewing key to {name} shows that {fault}")))
+    if reaches := [_reach(log, name) for name in private_seasons(log.state)]:
+        report.details["private"] = [each._asdict() for each in reaches]
+    if (claims := [each for each in reaches if each.claimed]) and report.checks["boards"] == "pass":
+        rest = len(log.boards) - sum(each.claimed for each in claims)
+        says = [f"{counted(rest, 'signed board')} recomputed, byte for byte"] if rest else []
+        status = "partial" if all(each.recomputed for each in claims) else "claimed"
+        report.find("boards", Finding(status, "; ".join([*says, *map(_claim_words, claims)])))
+    return log
+
+
+def _reach(log: Replayed, name: str) -> _Reach:
+    (season, rules), known = log.state.season(name), log.state.get(PublishedKey, name)
+    signed = (each.statement.body for each in log.boards)
+    boards = [log.archive.board(each["board"]) for each in signed if each["season"] == name]
+    claimed = [is_claimed(log, each) for each in boards]
+    recomputed = sum(
+        bool(each.through_round) and not shut for each, shut in zip(boards, claimed, strict=True)
+    )
+    opened = opened_rounds(log.archive, season, rules)
+    return _Reach(name, season.released, opened, known.through if known else 0, recomputed, sum(claimed))
+
+
+def _claim_words(reach: _Reach) -> str:
+    keys = f"the keys at hand open it through round {reach.opened}" if reach.opened else "it takes --view-key"
+    return (
+        f"{reach.season} is private, and {keys}, so the figures, positions and verdicts of "
+        f"{counted(reach.claimed, 'board')} are only the operator's claim"
+    )
