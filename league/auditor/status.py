@@ -59,6 +59,7 @@ class Progress:
     """When the time for disputes ends, by the operator's clock."""
     settled: int | None = None
     """The record in which the operator says that it is settled. Only `verify` can prove that."""
+    private: bool = False
 
 
 @dataclass(frozen=True)
@@ -248,4 +249,5 @@ def _progress(moment: Moment) -> Progress:
         grace_ends=shown_time(calendar.grace_ends(season, rules)),
         settles_at=shown_time(calendar.settles_at(season, rules)),
         settled=season.settled,
+        private=rules.private,
     )

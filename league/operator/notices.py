@@ -70,14 +70,18 @@ def _notices(writer: Writer, report: Tick, settings: NotifySettings, at: When | 
         if found
         else {}
     )
+    # A key's hash is published, and a short text can be found from its hash by trying.
+    secret = {f"prices {each.season}" for each in found.seasons if each.private} if found else report.failed
     for step in report.steps:
         if step.status == "failed":
             # Another cause is another matter. Times, counts and digests in its words may change.
-            cause = holds.get(step.name) or re.findall(r"\b[a-z]+\b", step.message)
+            words = step.name if step.name in secret else re.findall(r"\b[a-z]+\b", step.message)
+            cause = holds.get(step.name) or words
             yield Notice(f"failed {cause}", f"{step.name}: {step.message}")
         elif step.warnings and (step.name in ("settings", "clock") or _is_release(step)):
             said = f"{step.name}: {step.message} {' '.join(step.warnings)}"
-            yield Notice(said, said, once=_is_release(step))
+            is_secret = _is_release(step) and (found is None or step.name in secret)
+            yield Notice(f"{step.name} {step.message}" if is_secret else said, said, once=_is_release(step))
         elif step.warnings and step.name == "anchor" and found:
             yield from _anchor_outage(found, step, settings.before)
     if found:

@@ -48,7 +48,7 @@ class Yardstick:
 
     def margin(self, given: SeasonInput) -> float:
         """The share of equity by which total returns over these rounds may differ."""
-        span = given.rounds[-1].times[-1] - given.rounds[0].times[0]
+        span = given.rounds[-1].times[-1] - given.rounds[0].times[0] if given.rounds else 0
         return self.tolerance * max(math.ceil((span - DAY) / YEAR), 1)
 
 

@@ -55,7 +55,9 @@ def _reach(log: Replayed, name: str) -> _Reach:
 
 
 def _claim_words(reach: _Reach) -> str:
-    keys = f"the keys at hand open it through round {reach.opened}" if reach.opened else "it takes --view-key"
+    keys = (
+        f"the keys at hand open it through round {reach.opened}" if reach.opened else "no --view-key opens it"
+    )
     return (
         f"{reach.season} is private, and {keys}, so the figures, positions and verdicts of "
         f"{counted(reach.claimed, 'board')} are only the operator's claim"
