@@ -16,7 +16,7 @@ from league.reader.carried import zero_notes
 from league.reader.cautions import cautions_of
 from league.reader.location import Location
 from league.reader.owners import owners_in_words
-from league.reader.private import check_opened, checked_board, reach_notes
+from league.reader.private import check_opened, check_sound, checked_board, reach_notes
 from league.reader.replay import Snapshot
 from league.reader.selection import choose_season
 from league.reader.settling import settlement_notes
@@ -62,8 +62,9 @@ def board(
     if round is not None and diagnostics:
         raise BadInput("diagnostics are of a whole season. Leave out --round or --diagnostics.")
     held = read_view_keys(view_key)
-    with view_league(league, as_of, held, season) as snapshot:
+    with view_league(league, as_of, held) as snapshot:
         chosen, rules = choose_season(snapshot.state, season)
+        check_sound(snapshot, chosen.name)
         if round is not None or live or diagnostics:
             check_opened(snapshot, chosen.name, round)
         now = snapshot.head.time if as_of is not None else int(time.time())
@@ -82,7 +83,7 @@ def board(
         latest = _annotated(latest, snapshot, chosen, rules)
     if not diagnostics:
         return latest
-    with view_league(league, chosen.board.record, held, season) as then:
+    with view_league(league, chosen.board.record, held) as then:
         return _diagnosed(latest, then, chosen)
 
 

@@ -112,7 +112,7 @@ def explain(
         Unavailable: The league cannot be fetched.
     """
     held = read_view_keys(view_key)
-    with view_league(league, as_of, held, season) as snapshot:
+    with view_league(league, as_of, held) as snapshot:
         found = find_entry(snapshot.state, season, entry)
         check_opened(snapshot, found.season, round)
         now = snapshot.head.time if as_of is not None else int(time.time())
@@ -131,7 +131,7 @@ def explain(
             later = reach or [_LATER]
         # The board is explained as it was signed, but what came after it still casts doubt on it.
         cautions = [each for each in cautions_of(snapshot, found.season, now) if each.code != "claimed"]
-    with view_league(league, signed, held, season) as then:
+    with view_league(league, signed, held) as then:
         found = then.state.entry(found.season, found.name)
         shown = _projected(then, found)
         told = _explain(then, found, shown, cautions, round)

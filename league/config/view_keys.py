@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -22,7 +21,7 @@ from ledger.records import UPGRADE
 
 VERSION = 1
 _HEX = "[0-9a-f]{64}"
-_ASK_AGAIN = "Ask the league's operator for the file that `league key view` writes."
+_ASK_AGAIN = "Use the very file that `league key view` wrote for the league's operator."
 
 
 class _File(toml.Table):
@@ -45,7 +44,8 @@ class HeldKey(NamedTuple):
 def write_view_key(held: HeldKey) -> bool:
     """Gives whether the file is new. Only a file that holds this very key may exist already."""
     lines = [
-        f"{KEY_FILE_OPENING} viewing key. Whoever has it can read these rounds for ever. It cannot sign.",
+        f"{KEY_FILE_OPENING} viewing key. It cannot sign.",
+        "# Whoever has it can read these rounds for ever.",
         f"version = {VERSION}",
         f'league = "{held.league.hex()}"',
         f'season = "{held.season}"',
@@ -71,9 +71,15 @@ def _read(path: Path) -> HeldKey:
         if re.search(_HEX, str(path)):
             raise BadInput("--view-key takes the name of a file, and never the key itself.")
         raise BadInput(f"there is no viewing key file {path}. Check the path.")
-    text, values = read_text(path, limit=MAX_TOML_BYTES), {}
-    with suppress(BadInput):
-        values = dict(toml.read_toml(path).values)
+    text = read_text(path, limit=MAX_TOML_BYTES)
+    try:
+        values = toml.read_toml(path).values
+    except BadInput as error:
+        place = re.search(r"at (line \d+)", str(error))
+        raise BadInput(
+            f"{path} is not a viewing key, or is cut short or damaged at {place[1] if place else 'its end'}. "
+            f"A key that is pasted into a message can be wrapped or quoted on the way. {_ASK_AGAIN}"
+        ) from None
     if type(version := values.get("version")) is int and version > VERSION:
         raise BadInput(f"{path} is a key file of version {version}; {UPGRADE}.")
     if "secret" in values and "season" not in values and "viewing key" not in text:

@@ -128,7 +128,7 @@ def _commit(
     check_room(slot, entry, number)
     if (breach := find_breach(decision, rules)) and not force:
         raise Refused(
-            f"{breach.reason}, so revealing this would disqualify {entry.name}. Mend it, or use --force."
+            f"{breach.reason}, so this decision would disqualify {entry.name}. Mend it, or use --force."
         )
     nonce, revision = new_nonce(), slot.revisions + 1
     context = decision_context(author.league, season.name, entry.name, number, revision, nonce)

@@ -35,7 +35,7 @@ def keygen(file: File, *, name: str, passphrase: bool = False) -> Outcome:
     path = Path(file)
     keys, made = ensure_keys(path, name, passphrase)
     next_key = next_key_path(path)
-    _hide_from_git(path, next_key)
+    hide_from_git(path, next_key)
     done = (
         f"Wrote {path}, the key of {name}."
         if made
@@ -70,7 +70,7 @@ def offline_advice(next_key: Path) -> str:
     return f"Move {next_key} offline: it alone can replace a lost or stolen key."
 
 
-def _hide_from_git(*files: Path) -> None:
+def hide_from_git(*files: Path) -> None:
     """Inside a repository, list them in its private ignore file, which changes nothing that is tracked."""
     with suppress(OSError):
         for folder in files[0].resolve().parents:

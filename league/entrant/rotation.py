@@ -124,7 +124,10 @@ def _advance(owner: League | Entrant, working: Path, offline: Path, lock: bool) 
         keys = new_keys(keys.name, after=keys)
         write_keys(offline, keys, locked=lock or is_locked(offline))
     elif key_digest(keys.signer.public) != owner.next_key:
-        raise Refused(f"{offline} is not the next key that record {owner.keys[-1].since} committed to.")
+        raise Refused(
+            f"{offline} is not the next key that record {owner.keys[-1].since} committed to. Name the file "
+            "that was written then with --next-key."
+        )
     write_keys(working, keys.working, locked=lock_working)
     return keys
 

@@ -42,7 +42,8 @@ def publish(folder: Location, *, season: str | None = None, at: When | None = No
 
     Raises:
         BadInput: The folder is not an operator's.
-        Refused: There is no such season, or `at` is given outside a rehearsal.
+        Refused: There is no such season, `at` is given outside a rehearsal, or a private season cannot be
+            scored.
         Unavailable: The operator's folder is busy or cannot be written.
     """
     with open_writer(folder) as writer:
@@ -83,6 +84,8 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
         if not writer.is_writing:  # Inside a batch, nothing is published yet, and all may still be undone.
             writer.publisher.mend(partial(_write_site, writer, now))
             writer.save_score_cache()  # The site's cautions may have scored a season under other rules too.
+    if shut:
+        raise Refused(f"{' '.join(shut)} All else was published.")
     lines = [
         f"Signed the {'final' if each['final'] else 'provisional'} board of {each['season']}: "
         f"{counted(each['entries'], 'entry', 'entries')} through round {each['through_round']}."
@@ -99,22 +102,27 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
         changed=index is not None,
         league_id=league.id.hex(),
         index=index,
-        warnings=(*writer.repairs(), *shut, *unrun, *wanted),
+        warnings=(*writer.repairs(), *unrun, *wanted),
         details=details,
     )
 
 
 def _sign_boards(writer: Writer, names: Iterable[str], now: int) -> tuple[list[dict[str, Any]], list[str]]:
-    """A thief may have left a private season that cannot be opened. That is a warning, and stops no other."""
-    signed, warnings = [], []
+    """A thief may have left a private season that cannot be scored. That must stop no other."""
+    signed, shut = [], []
     for name in names:
         try:
             signed.append(sign_board(writer, name, now))
         except Refused as error:
-            if not writer.state.season(name)[1].private:
+            season, rules = writer.state.season(name)
+            if not rules.private:
                 raise
-            warnings.append(f"Season {name} gets no board: {error}")
-    return [each for each in signed if each], warnings
+            if season.no_awards != "cancelled":
+                shut.append(
+                    f"season {name} gets no board: {error} If that cannot be mended, end it with `league "
+                    f"rule DIR --season {name} --cancel`."
+                )
+    return [each for each in signed if each], shut
 
 
 def _disputes(writer: Writer, name: str) -> str:
@@ -126,7 +134,7 @@ def _write_site(writer: Writer, now: int, changed_since: float) -> list[str]:
     from league.site.build import write_site
 
     with writer.reading():
-        return write_site(open_private(writer.snapshot())[0], writer.public, now, changed_since)
+        return write_site(open_private(writer.snapshot()), writer.public, now, changed_since)
 
 
 def _settle(writer: Writer, name: str, now: int) -> int | None:

@@ -23,14 +23,18 @@ from league.operator.held_out import held_out_copy
 from league.operator.init import adopt_draft, draft_writer, prepare_folder, remove_draft
 from league.outcome import Outcome
 from league.protocol.events import needs
+from league.protocol.opened import published_keys
 from league.protocol.state import State
 from league.protocol.values import counted, show_time
 from league.reader.location import PUBLIC, Address, address
+from league.reader.private import fault_in_words, find_faults
 from league.reader.replay import Replayed, must_verify, replay
 from league.store.database import Database
+from league.store.faults import note_faults
 from league.store.folder import LOCK, LOCK_SECONDS, OPERATOR_KEY, PRIVATE, STORE, has_store
 from league.store.parcel_file import RECEIPTS
 from league.store.publisher import LAST_PUBLISHED, Publisher, last_published, note_published
+from league.store.season_keys import find_keys
 from league.store.writer import Writer
 from league.verifier.history import check_history
 from ledger import merkle
@@ -112,7 +116,7 @@ def restore(
             _bring_private(kept, key, path)
             if size is None:
                 warnings.append(_set_store_aside(path))
-            warnings += _bring_public(writer, copy) + _lacking(writer, copy.state)
+            warnings += _bring_public(writer, copy) + _lacking(writer, copy.state) + _faulty(writer, copy)
             # The folder's own checkpoint may not have been pushed, so its own note stands.
             if not (_is_in_place(source, path) and last_published(writer.private)):
                 note_published(writer.private, copy.checkpoint)
@@ -314,6 +318,16 @@ def _bring_public(writer: Writer, copy: Replayed) -> list[str]:
     return []
 
 
+def _faulty(writer: Writer, copy: Replayed) -> list[str]:
+    faults = find_faults(copy, published_keys(copy.state) | find_keys(writer.keys, copy.state))
+    note_faults(writer.folder, faults)
+    return [
+        f"{fault_in_words(name, fault)} If you did not sign that, the key was stolen: rotate it with "
+        "--compromised-after, and cancel the season"
+        for name, fault in faults.items()
+    ]
+
+
 def _lacking(writer: Writer, state: State) -> list[str]:
     seasons = (state.season(name)[0] for name in state.league.seasons)
     warnings = [
@@ -321,6 +335,8 @@ def _lacking(writer: Writer, state: State) -> list[str]:
         for season in seasons
         if season.data and not season.released and not held_out_copy(writer, season).is_file()
     ]
+    if (spare := next_key_path(writer.folder / OPERATOR_KEY)).exists():
+        warnings.append(f"{spare} is a copy of the next key. Delete it, if you keep the original offline")
     if writer.keys.signer.public != state.league.keys[-1].key:
         warnings.append(
             "the key file is one rotation ahead of this copy. If that rotation was published, the copy is "

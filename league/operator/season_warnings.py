@@ -184,9 +184,14 @@ def _falls_short(snapshot: Snapshot, season: Season, rules: Rules, act: Act) -> 
 
 
 def stale_board_warning(snapshot: Snapshot, name: str) -> Iterator[str]:
-    season = snapshot.state.season(name)[0]
+    season, rules = snapshot.state.season(name)
     if (signed := latest_board(snapshot, season)) and is_stale(season, signed):
         yield (
             f"This puts the signed board of season {name} out of date. Verifiers will see a `stale-board` "
             "caution until you run `league publish`."
         )
+        if rules.private and signed.through_round:
+            yield (
+                "The next board will be public beside the old one. Whoever knows by how much a price was "
+                "changed can work out from the two what weight each entry had in it."
+            )

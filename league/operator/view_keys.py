@@ -9,12 +9,13 @@ from pathlib import Path
 from league.config.paths import File
 from league.config.times import parse_close, parse_moment
 from league.config.view_keys import HeldKey, write_view_key
+from league.entrant.keygen import hide_from_git
 from league.errors import BadInput
 from league.outcome import Outcome
 from league.protocol.chains import predecessors
 from league.protocol.rules.rulings import check_viewable
 from league.protocol.season import Rules
-from league.protocol.state import Season
+from league.protocol.state import Release, Season
 from league.protocol.values import counted, listed, show_rounds, show_time
 from league.protocol.view_keys import ViewKey
 from league.reader.location import Location
@@ -22,6 +23,11 @@ from league.reader.private import checked_board, with_keys
 from league.reader.selection import choose_season
 from league.store.access import open_writer
 from league.store.writer import Writer
+
+_RESTATED = (
+    "A correction or ruling came after the latest board within these rounds. If it changed that board, the "
+    "holder can confirm only with a key through the board that replaces it."
+)
 
 
 def key_view(folder: Location, *, through: int | date | str, out: File, season: str | None = None) -> Outcome:
@@ -45,6 +51,8 @@ def key_view(folder: Location, *, through: int | date | str, out: File, season: 
         Refused: The season is not private, or that round has no prices yet.
         Unavailable: The file cannot be written.
     """
+    if str(out) == "-":
+        raise BadInput("a viewing key is never printed. Name a file with --out.")
     with open_writer(folder) as writer, writer.reading():
         chosen, rules = choose_season(writer.state, season, lambda _, its: its.private)
         key, league = key_through(writer, chosen, rules, through), writer.state.league.id
@@ -52,11 +60,16 @@ def key_view(folder: Location, *, through: int | date | str, out: File, season: 
         board = checked_board(log, chosen.name)
         scored = log.archive.board(board.digest).through_round if board else 0
         warnings = tuple(_warnings(writer, chosen, key.through, scored))
+        if board and scored and log.archive.board(board.digest).restates != chosen.restates:
+            warnings += (_RESTATED,)
         is_new = write_view_key(HeldKey(Path(out), league, chosen.name, key))
+        hide_from_git(Path(out))
+        first = log.archive.prices(log.state.need(Release, chosen.name, 1).digest).times[0]
     message = (
         f"{'Wrote' if is_new else 'Found'} {out}. It opens {show_rounds(range(1, key.through + 1))} of "
-        f"{chosen.name}, up to {show_time(rules.rounds[key.through - 1].end)}: all prices, and the decisions "
-        f"of {counted(chosen.entries, 'entry', 'entries')}. It opens nothing later, and cannot be taken back."
+        f"{chosen.name}: the decisions of {counted(chosen.entries, 'entry', 'entries')}, and all prices from "
+        f"{show_time(first)} to {show_time(rules.rounds[key.through - 1].end)}. It opens nothing later, and "
+        "cannot be taken back."
     )
     details = {"file": str(out), "through": key.through, "board": board.record if board and scored else None}
     return Outcome(message, is_new, league.hex(), season=chosen.name, warnings=warnings, details=details)

@@ -10,17 +10,16 @@ from league.protocol import events
 from league.protocol.boards import SignedBoard
 from league.protocol.claims import keys_lacking
 from league.protocol.opened import opened_rounds, opened_state, published_keys
+from league.protocol.projection import project
 from league.protocol.state import Changes, Published, State
 from league.protocol.step import check_contents
 from league.protocol.values import show_rounds
 from league.protocol.view_keys import ViewKey
-from league.reader.replay import Broken, Replayed, Snapshot, mentioning
+from league.reader.replay import Broken, Faults, Replayed, Snapshot, mentioning
 from league.views.caution import Caution
+from scoring.v1.board import Row
 
 S = TypeVar("S", bound=Snapshot)
-
-Faults = dict[str, Broken]
-"""By season, the first record whose encrypted contents or board a key shows to be wrong."""
 
 
 def with_keys(snapshot: S, keys: Mapping[str, ViewKey]) -> S:
@@ -29,31 +28,47 @@ def with_keys(snapshot: S, keys: Mapping[str, ViewKey]) -> S:
     return replace(snapshot, state=opened_state(snapshot.state, archive), archive=archive)
 
 
-def open_private(snapshot: S, held: Sequence[HeldKey] = ()) -> tuple[S, Faults]:
-    """A season with a fault stays shut. An operator's store was checked as it was written."""
+def open_private(snapshot: S, held: Sequence[HeldKey] = ()) -> S:
+    """A season with a fault stays shut. An operator's store knows its faults already."""
     latest = snapshot.latest if isinstance(snapshot, Replayed) else snapshot.state
     keys = published_keys(latest)
     for each in held:
         check_fits(each, latest)
         if each.season not in keys or keys[each.season].through < each.key.through:
             keys[each.season] = each.key
-    faults = _faults(snapshot, keys) if keys and isinstance(snapshot, Replayed) else {}
-    return with_keys(snapshot, {name: key for name, key in keys.items() if name not in faults}), faults
+    if isinstance(snapshot, Replayed):
+        faults = find_faults(snapshot, keys)
+    else:
+        faults = {name: fault for name, fault in snapshot.faults.items() if name in keys}
+    return with_keys(replace(snapshot, faults=faults), _sound(keys, faults))
 
 
-def _faults(log: Replayed, given: Mapping[str, ViewKey]) -> Faults:
+def find_faults(log: Replayed, keys: Mapping[str, ViewKey]) -> Faults:
     values: Changes = {}
-    keys, faults = dict(given), Faults()
+    faults: dict[str, Broken] = {}
     archive = log.archive.with_keys(keys)
-    for changes, record, season in log.journal.steps:
+    for changes, record, season in log.journal.steps if keys else ():
         values |= changes
         try:
-            if season in keys:
+            if season in archive.keys and record.number < log.head.size:
                 check_contents(State(values.get), record, archive)
         except Refused as error:
             faults[season] = Broken(record.number, error)
-            del keys[season]
+            archive = log.archive.with_keys(_sound(keys, faults))
     return faults
+
+
+def _sound(keys: Mapping[str, ViewKey], faults: Faults) -> dict[str, ViewKey]:
+    return {name: key for name, key in keys.items() if name not in faults}
+
+
+def fault_in_words(season: str, fault: Broken) -> str:
+    return f"season {season} does not verify with its viewing key: record {fault.index}: {fault}"
+
+
+def check_sound(snapshot: Snapshot, name: str) -> None:
+    if name in snapshot.faults:
+        raise Refused(fault_in_words(name, snapshot.faults[name]))
 
 
 def is_claimed(snapshot: Snapshot, board: SignedBoard) -> bool:
@@ -84,6 +99,20 @@ def checked_board(snapshot: Snapshot, name: str) -> Published | None:
     )
 
 
+def has_changed(log: Replayed, signed: SignedBoard) -> bool:
+    """Whether a later record has changed what a board that this reader can open says of its own rounds."""
+    keys, name = log.archive.keys, signed.season
+    archive = log.archive.with_keys({**keys, name: keys[name].up_to(signed.through_round)})
+    rows = project(opened_state(State(log.values.get), archive), name, log.head.time, archive).rows
+    now = {row.entry: _outcome(row) for row in rows}
+    return any(_outcome(row) != now[row.entry] for row in signed.rows)
+
+
+def _outcome(row: Row) -> tuple[object, ...]:
+    """What a later entry leaves alone, though it adds a trial and may take a position."""
+    return row.verdict == "disqualified", *map(row.figures.get, ("total_return", "sharpe", "log_e_value"))
+
+
 def keys_in_words(snapshot: Snapshot, board: SignedBoard) -> str:
     """What it would take to recompute a claimed board, such as `a viewing key to spring through round 4`."""
     lacking = keys_lacking(snapshot.state, snapshot.archive, board)
@@ -102,24 +131,30 @@ def claim_cautions(snapshot: Snapshot, board: SignedBoard | None) -> list[Cautio
 
 def check_opened(snapshot: Snapshot, name: str, number: int | None = None) -> None:
     """For a command that needs this round of a season, or else any round of it."""
+    check_sound(snapshot, name)
     season, rules = snapshot.state.season(name)
     if (opened := opened_rounds(snapshot.archive, season, rules)) < min(number or 1, season.released):
-        reach = (
-            f"the keys at hand open it only through round {opened}" if opened else "no key at hand opens it"
-        )
         raise Refused(
-            f"season {name} is private, and {reach}. Give --view-key FILE, which its operator writes with "
-            "`league key view`."
+            f"season {name} is private, and {reach_in_words(opened)}. Give --view-key FILE, with a key "
+            f"through round {min(number or 1, season.released)} or later. `league key view` writes one for "
+            "the operator."
         )
+
+
+def reach_in_words(opened: int) -> str:
+    """Such keys are the reader's own, or are in the log."""
+    return f"the known keys open it only through round {opened}" if opened else "no known key opens it"
 
 
 def reach_notes(snapshot: Snapshot, name: str) -> list[str]:
     """How far a private season could be read, if not to its end."""
+    if name in snapshot.faults:
+        return [f"Nothing of {name} is opened, since {fault_in_words(name, snapshot.faults[name])}"]
     season, rules = snapshot.state.season(name)
     if (opened := opened_rounds(snapshot.archive, season, rules)) == season.released:
         return []
     shut = show_rounds(range(opened + 1, season.released + 1))
-    reach = (
-        f"The keys at hand open {name} through round {opened}." if opened else f"No key at hand opens {name}."
-    )
-    return [f"{reach} The prices and decisions of {shut} are in the log, encrypted."]
+    return [
+        f"Season {name} is private, and {reach_in_words(opened)}. The prices and decisions of {shut} are in "
+        "the log, encrypted, and any figure that covers them is only the operator's claim."
+    ]

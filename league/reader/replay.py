@@ -1,6 +1,6 @@
 """Replays a published league from its first record. No cache is trusted."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -24,6 +24,18 @@ Observer = Callable[[Record, State], None]
 """Is shown each record, with the state that it led to."""
 
 
+class Broken(Refused):
+    """A published record breaks the rules."""
+
+    def __init__(self, index: int, cause: Refused) -> None:
+        super().__init__(str(cause))
+        self.index, self.cause = index, cause
+
+
+Faults = Mapping[str, Broken]
+"""By private season, the first record whose encrypted contents or board a key shows to be wrong."""
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """A league as of one record."""
@@ -33,6 +45,7 @@ class Snapshot:
     head: Head
     hashes: merkle.Hashes
     raw_records: Callable[[int, int], Iterator[bytes]]
+    faults: Faults = field(default_factory=dict, kw_only=True)
 
     def records(self, start: int = 0, stop: int | None = None) -> Iterator[Record]:
         return map(check_record, self.raw_records(start, self.head.size if stop is None else stop))
@@ -74,14 +87,6 @@ class Replayed(Snapshot):
     latest: State
     """At the end of the log, whatever record this is as of."""
     journal: Journal
-
-
-class Broken(Refused):
-    """A published record breaks the rules."""
-
-    def __init__(self, index: int, cause: Refused) -> None:
-        super().__init__(str(cause))
-        self.index, self.cause = index, cause
 
 
 def replay(

@@ -73,6 +73,8 @@ def _act(act: events.Act, season: str) -> str:
                 "" if act.price is None else f", at a last price of {act.price} if its prices have stopped"
             )
             return f"retired the asset {act.asset} from {season}{price}"
+        case events.AmendRounds(rounds=()):
+            return f"cut season {season} short, so that it ends with round {act.first - 1}"
         case events.AmendRounds():
             rounds = counted(len(act.rounds), "round")
             return f"replaced the calendar of {season} from round {act.first} on with {rounds}"

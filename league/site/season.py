@@ -98,17 +98,19 @@ class SeasonPages:
     def _write_boards(self) -> None:
         """A board's own page stays as it is, unless the board is restated or its key is published."""
         restated = {old.record: new for old, new in pairwise(self.signings) if new.restates == old.digest}
+        claimed = []
         for signing in self.signings:
             path, by = paths.board_page(self.name, signing.record), restated.get(signing.record)
             privacy = privacy_of(self.snapshot, self.name, signing)
+            claimed += [signing.record] * privacy.claimed
             if self.pages.is_due(path, by, privacy.claimed):
                 board = self.board if self.board and signing == self.signing else self._standings(signing)
                 # Discoveries are not signed, and change with later boards.
                 board = replace(board, rows=tuple(replace(row, discovery=False) for row in board.rows))
                 shown = {"board": board, "signing": signing, "privacy": privacy}
                 self._make(path, "board.html", restated_by=by, charts=Charts(None), **shown)
-        if self.pages.is_due(path := paths.boards_page(self.name), self.signing):
-            self._make(path, "boards.html", signings=self.signings, restated=restated)
+        if self.pages.is_due(path := paths.boards_page(self.name), self.signing, claimed):
+            self._make(path, "boards.html", signings=self.signings, restated=restated, claimed=claimed)
 
     def _entry_if_due(self, entry: Entry) -> dict[str, Any] | None:
         """Writes the pages of its earlier rounds, and gives the values for its own page if that is due."""

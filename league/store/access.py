@@ -9,7 +9,7 @@ from league.config.view_keys import HeldKey
 from league.errors import BadInput
 from league.reader.location import Location, address
 from league.reader.private import open_private
-from league.reader.replay import Snapshot, must_verify, read_published
+from league.reader.replay import Snapshot, read_published
 from league.store.folder import is_operators_folder
 from league.store.writer import Writer
 
@@ -71,17 +71,7 @@ def read_league(place: Location, as_of: int | None = None) -> Iterator[Snapshot]
 
 
 @contextmanager
-def view_league(
-    place: Location, as_of: int | None, held: Sequence[HeldKey], season: str | None = None
-) -> Iterator[Snapshot]:
-    """The same, with its private seasons opened as far as these keys and the published ones go.
-
-    What a key shows to be false is refused, unless it is in another season than the one that is named.
-    """
+def view_league(place: Location, as_of: int | None, held: Sequence[HeldKey]) -> Iterator[Snapshot]:
+    """The same, with its private seasons opened as far as these keys and the published ones go."""
     with read_league(place, as_of) as snapshot:
-        with must_verify(address(place).where):
-            opened, faults = open_private(snapshot, held)
-            for name, fault in faults.items():
-                if season in (None, name):
-                    raise fault
-        yield opened
+        yield open_private(snapshot, held)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ from league.protocol.state import Changes, Key, League, State
 from league.protocol.step import step
 from league.protocol.values import show_time
 from league.reader.location import PUBLIC
-from league.reader.replay import Snapshot
+from league.reader.replay import Faults, Snapshot
+from league.store.faults import noted_faults
 from league.store.folder import LOCK, LOCK_SECONDS, PRIVATE, STORE
 from league.store.parcel import Parcel
 from league.store.score_cache import load_sums, save_sums
@@ -80,7 +81,12 @@ class Database:
         self._offered: dict[bytes, bytes] = {}
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.state, self.archive, self.log.head(), self.log.hashes, self.log.records)
+        log = self.log
+        return Snapshot(self.state, self.archive, log.head(), log.hashes, log.records, faults=self._faults)
+
+    @cached_property
+    def _faults(self) -> Faults:
+        return noted_faults(self.folder)
 
     def close(self) -> None:
         self.log.close()

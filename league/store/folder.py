@@ -2,6 +2,7 @@
 
 log.sqlite   the store          private/   keys, and data that is not revealed yet
 public/      the published log  cache/     what speeds up the next board or push; safe to delete
+faults.json  only if `restore` found a private season to be false
 """
 
 from pathlib import Path
@@ -11,6 +12,7 @@ from league.reader.location import Address
 STORE = "log.sqlite"
 PRIVATE = "private"
 OPERATOR_KEY = f"{PRIVATE}/operator.key"
+FAULTS = "faults.json"
 LOCK = ".lock"
 LOCK_SECONDS = 300
 

@@ -24,7 +24,7 @@ from league.store.parcel import Parcel, statement
 from league.store.pending_times import held_back
 from league.store.publisher import Publisher
 from league.store.score_cache import CACHE
-from league.store.season_keys import find_key
+from league.store.season_keys import find_keys
 from ledger.checkpoint import Checkpoint
 from ledger.disk import sweep_drafts
 from ledger.keys import Signer
@@ -79,15 +79,14 @@ class Writer(Database):
         if (key := self._archive_with_keys().keys.get(season)) is None:
             raise Refused(
                 f"{self.folder / OPERATOR_KEY} does not hold the secrets of season {season}, so another key "
-                f"opened it. Use that key, or end it with `league rule DIR --season {season} --cancel`."
+                "opened it. Use that key."
             )
         return key
 
     def _archive_with_keys(self) -> Archive:
-        names, league = list(private_seasons(self.state)), self.state.league.id
+        names = list(private_seasons(self.state))
         if self._keyed is None or (self._keyed[0], self._keyed[1].keyless) != (names, self.archive):
-            found = {name: find_key(self.keys, league, self.state.season(name)[1]) for name in names}
-            self._keyed = names, self.archive.with_keys({name: key for name, key in found.items() if key})
+            self._keyed = names, self.archive.with_keys(find_keys(self.keys, self.state))
         return self._keyed[1]
 
     def check_more(self, record: Record) -> None:

@@ -8,7 +8,7 @@ from league.errors import Refused
 from league.protocol.opened import opened_rounds, private_seasons
 from league.protocol.state import PublishedKey
 from league.protocol.values import counted
-from league.reader.private import is_claimed, open_private
+from league.reader.private import is_claimed, open_private, reach_in_words
 from league.reader.replay import Broken, Replayed
 from league.verifier.finding import Finding
 from league.verifier.verification import Verification
@@ -29,8 +29,8 @@ class _Reach(NamedTuple):
 
 def check_private(report: Verification, public: Replayed, held: Sequence[HeldKey]) -> Replayed:
     """Gives the log with its private seasons opened."""
-    log, faults = open_private(public, held)
-    for name, fault in faults.items():
+    log = open_private(public, held)
+    for name, fault in log.faults.items():
         report.fail("boards", Broken(fault.index, Refused(f"the viewing key to {name} shows that {fault}")))
     if reaches := [_reach(log, name) for name in private_seasons(log.state)]:
         report.details["private"] = [each._asdict() for each in reaches]
@@ -55,10 +55,13 @@ def _reach(log: Replayed, name: str) -> _Reach:
 
 
 def _claim_words(reach: _Reach) -> str:
-    keys = (
-        f"the keys at hand open it through round {reach.opened}" if reach.opened else "no --view-key opens it"
-    )
+    boards = counted(reach.claimed, "board")
+    if reach.opened == reach.released:
+        return (
+            f"{reach.season} continues a private season that the known keys do not wholly open, so the "
+            f"e-values of {boards}, and any positions that rest on them, are only the operator's claim"
+        )
     return (
-        f"{reach.season} is private, and {keys}, so the figures, positions and verdicts of "
-        f"{counted(reach.claimed, 'board')} are only the operator's claim"
+        f"{reach.season} is private, and {reach_in_words(reach.opened)}, so the figures, positions and "
+        f"verdicts of {boards} are only the operator's claim"
     )

@@ -80,8 +80,9 @@ class Board:
             return f"{self.season}: round {self.round} alone"
         signed = "not signed" if self.record is None else f"signed in record {self.record}"
         progress = f"through round {self.through_round} of {self.rounds}"
-        stage = f"{'claimed ' if self.claimed else ''}{'final' if self.final else 'provisional'}"
-        return f"{self.season}: {stage} board {progress}, {signed}"
+        claimed = "claimed " if self.claimed and self.record is not None else ""
+        stage = "final" if self.final else "provisional"
+        return f"{self.season}: {claimed}{stage} board {progress}, {signed}"
 
     @property
     def _preset_name(self) -> str:
@@ -147,7 +148,10 @@ class Board:
         return document
 
     def to_pandas(self) -> Any:
-        """A DataFrame by entry, with a column for each figure and a `gate_NAME` for each gate's status."""
+        """A DataFrame by entry, with a column for each figure and a `gate_NAME` for each gate's status.
+
+        A board that is only claimed has a `claimed` column first.
+        """
         try:
             pandas = import_module("pandas")
         except ImportError:
@@ -160,6 +164,8 @@ class Board:
             for row in self.rows
         ]
         frame = pandas.DataFrame(records, columns=[*first, *figures, "discovery", *gates, "reason"])
+        if self.claimed:
+            frame.insert(1, "claimed", value=True)
         return frame.astype({"position": "Int64"} | dict.fromkeys(figures, "float64")).set_index("entry")
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:

@@ -134,6 +134,23 @@ def _a_season(witness):
     yield from _run("check-fork fork.json\nanchor fx")
 
 
+def _a_private_season():
+    league.init("fund", origin="example.org/fund", rehearsal=True, at=OPENING)
+    league.open_season("fund", season_file(rules=2, private=True))
+    league.commit_strategy("fund", "notes.md", key="ada.key")
+    league.commit_decision("fund", "weights.csv", key="ada.key")
+    for number in (1, 2):
+        league.reveal_data("fund", "prices.csv", at=after(number))
+        league.publish("fund")
+    yield from _run("""
+        key view fund --through 1 --out first.key
+        verify fund/public --view-key first.key --prices prices.csv
+        board fund/public --view-key first.key
+        explain fund/public ada --view-key first.key
+        rule fund --publish-key 2 --reason "It is public."
+    """)
+
+
 def _serving():
     command = [*LEAGUE, "serve", "twin", "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
@@ -194,4 +211,5 @@ def play():
             patch.delenv(name)
         patch.setenv("GENERATOR_BASE_URL", model.url)
         patch.setenv("GENERATOR_MODEL", "double")
-        return [*_reading(), *_research(), *_a_season(witness), *_serving(), *_code(model, drand)]
+        seasons = (*_a_season(witness), *_a_private_season())
+        return [*_reading(), *_research(), *seasons, *_serving(), *_code(model, drand)]

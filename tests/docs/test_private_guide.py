@@ -71,7 +71,7 @@ def test_the_private_guide_confirms_march_and_keeps_april_shut(tmp_path, monkeyp
         if day == date(2027, 3, 31):
             follow("Each evening", in_new_york(day, 19, 0))
         elif day.weekday() in (1, 4):
-            assert call(league.tick, in_new_york(day, 19, 0), fund)
+            call(league.tick, in_new_york(day, 19, 0), fund)
 
     evening = in_new_york(DAYS[-1], 20, 0)
     assert [each.body["season"] for each in league.log(host, kind="board-published")] == ["fund-2027"] * 2

@@ -38,15 +38,14 @@ def _with_claims(
     state, archive, time = turn.state, turn.archive, turn.record.time
     check_joins(state, archive, season, right.through_round)
     through = calendar.through_round(season, rules, time)
-    is_open = through == right.through_round
-    if is_open and not (rules.rank == "log_e_value" and keys_lacking(state, archive, right)):
-        return right._replace(rows=with_claimed_evidence(state, archive, right, signed.rows))
     final = is_final(season, rules, list(state.entries(season.name)), time)
     claimed = right._replace(through_round=through, final=final, rows=signed.rows)
-    # A key holder's rows are not blank. But the record is valid, so it has passed this without her keys.
-    if not archive.keys and (fault := claim_fault(claimed, right.rows)):
+    is_claimed = archive is archive.keyless and keys_lacking(state, archive, claimed)
+    if is_claimed and (fault := claim_fault(claimed, right.rows, rules)):
         raise _wrong(season.name, fault)
-    return claimed
+    if through > right.through_round:
+        return claimed
+    return right._replace(rows=with_claimed_evidence(state, archive, right, signed.rows))
 
 
 def _signed(turn: Turn, event: BoardPublished) -> SignedBoard:

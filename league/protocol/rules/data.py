@@ -70,6 +70,9 @@ def correct_data(turn: Turn, event: DataCorrected) -> Changes:
         raise _moved_start(event.last + 1)
     for key, release in changes.items():
         changes[key] = release._replace(side=turn.state.need(*key).side)
+    # Each private board tells something of the weights, so none is called for that would say the same.
+    if rules.private and season.board and turn.archive.board(season.board.digest).through_round < event.first:
+        return changes
     return changes | put(restated(season))
 
 
@@ -235,7 +238,8 @@ def _join(prices: Prices, start: int, previous: Release | None, exempt: set[int]
         raise Refused(
             f"the release must start with the bar of {show_time(previous.end)}, on which the last one ended."
         )
-    for place, count in enumerate(previous.stale):
+    # A corrected round has every asset that was added since the release after it.
+    for place, count in enumerate(previous.stale[: len(stale)]):
         if bool(count) != bool(stale[place]) and place not in exempt:
             had = "had no price" if count else "had a price"
             raise Refused(

@@ -47,9 +47,10 @@ def check_viewable(season: Season, rules: Rules, through: int) -> None:
     if not rules.private:
         raise Refused(f"season {season.name} is not private, so anyone can read it without a viewing key.")
     if not 1 <= through <= season.released:
-        has = f"through round {season.released}" if season.released else "for no round yet"
+        remedy = f"Give a round from 1 to {season.released}" if season.released else "Release some first"
         raise Refused(
-            f"season {season.name} has prices {has}, and a viewing key opens only rounds that have them."
+            f"round {through} of {season.name} has no prices, and a viewing key opens only rounds that have "
+            f"them. {remedy}."
         )
 
 

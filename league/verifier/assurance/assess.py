@@ -13,8 +13,8 @@ from league.protocol.season import Rules
 from league.protocol.state import Entry, Published, Season
 from league.protocol.values import listed, show_time
 from league.reader.cautions import history_cautions, rule_cautions
-from league.reader.chains import as_signed, discoveries, input_of, latest_board
-from league.reader.private import checked_board, claim_cautions, is_claimed, keys_in_words
+from league.reader.chains import discoveries, latest_board
+from league.reader.private import checked_board, claim_cautions, has_changed, is_claimed, keys_in_words
 from league.reader.replay import Replayed, Snapshot
 from league.reader.standings import standings
 from league.reader.terms import rules_sentence
@@ -127,12 +127,17 @@ class Assessment:
         shown = standings(self.log, signed, record=board.record)
         unproved, notes = self._check_rows(season.name, given)
         later = standings(self.log, latest) if latest and board != season.board else None
-        if later:
-            self._check_still_stands(signed, board.record, later)
         self._check_winners(signed, shown)
         own, prices = None, None
         if is_claimed(self.log, signed):
             self._need_keys(signed)
+        elif later and has_changed(self.log, signed):
+            says = (
+                f"The board of record {board.record} is out of date: a correction or ruling has changed it "
+                "since, and the board that replaces it is past your key."
+            )
+            self.found.cautions.append(Caution("stale-board", season.name, (), (board.record,), says))
+            self._need_keys(latest or signed)
         elif season.name in self.tables:
             prices = self._own_prices(season, given)
         if season.name not in self.tables:
@@ -167,24 +172,6 @@ class Assessment:
             f"Ask the operator for {keys_in_words(self.log, signed)}. Only then can its board be recomputed."
         )
         self.found.need("view-key", "--view-key", says)
-
-    def _check_still_stands(self, signed: SignedBoard, record: int, later: Board) -> None:
-        """The board that restates this one may be past her key. What made it do so is not."""
-        from scoring.scorers import SCORERS
-
-        if self.log.state.season(signed.season)[0].restates == signed.restates:
-            return
-        rows = as_signed(self.log, signed.season, SCORERS[signed.scorer](input_of(self.log, signed)))
-        now = {row.entry: (row.verdict, row.figures["total_return"], row.figures["sharpe"]) for row in rows}
-        if any(
-            now[row.entry] != (row.verdict, row.figures["total_return"], row.figures["sharpe"])
-            for row in signed.rows
-        ):
-            says = (
-                f"The board of record {record} is out of date: a correction or ruling has changed it since. "
-                f"Ask for a viewing key to {signed.season} through round {later.through_round}."
-            )
-            self.found.cautions.append(Caution("stale-board", signed.season, (), (record,), says))
 
     def _own_prices(self, season: Season, given: SeasonInput) -> OwnPrices | None:
         # The table readers are slow to load.
