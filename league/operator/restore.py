@@ -117,6 +117,8 @@ def restore(
             if size is None:
                 warnings.append(_set_store_aside(path))
             warnings += _bring_public(writer, copy) + _lacking(writer, copy.state) + _faulty(writer, copy)
+            if key.name != _KEY:
+                warnings.append(f"{path / PRIVATE / key.name} is a copy of the next key. Keep only {key}")
             # The folder's own checkpoint may not have been pushed, so its own note stands.
             if not (_is_in_place(source, path) and last_published(writer.private)):
                 note_published(writer.private, copy.checkpoint)
@@ -335,8 +337,6 @@ def _lacking(writer: Writer, state: State) -> list[str]:
         for season in seasons
         if season.data and not season.released and not held_out_copy(writer, season).is_file()
     ]
-    if (spare := next_key_path(writer.folder / OPERATOR_KEY)).exists():
-        warnings.append(f"{spare} is a copy of the next key. Delete it, if you keep the original offline")
     if writer.keys.signer.public != state.league.keys[-1].key:
         warnings.append(
             "the key file is one rotation ahead of this copy. If that rotation was published, the copy is "

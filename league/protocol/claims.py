@@ -59,7 +59,7 @@ def _wrong_field(signed: SignedBoard, row: Row, blank: Row, rules: Rules) -> str
     from scoring.v1.rows import _verdict
 
     gates, names = rules.judging.gates, [gate.name for gate in row.gates]
-    possible = {"season", *(gate.name for gate in (*gates, *blank.gates))}
+    possible = {"season", *(gate.name for gate in gates), *(gate.name for gate in blank.gates)}
     follows = _verdict(row.gates, {gate.name for gate in gates if not gate.hard}, signed.final)
     is_clean = not signed.no_awards and all(gate.status == "pass" for gate in blank.gates)
     verdicts = {"ineligible", "inconclusive", *(["eligible"] if is_clean else [])}

@@ -1,4 +1,4 @@
-"""Three short leagues as plain data, which a fuzzer edits before they are hashed, signed and folded.
+"""Short leagues as plain data, which a fuzzer edits before they are hashed, signed and folded.
 
 Changing a record's bytes seldom gets past its signature. An edit to a story always reaches the rules.
 """
@@ -8,6 +8,8 @@ from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 
+from nacl.public import PublicKey, SealedBox
+
 from league.config.season import read_season
 from league.errors import LeagueError
 from league.protocol.archive import Archive
@@ -15,9 +17,12 @@ from league.protocol.boards import format_board, parse_board
 from league.protocol.commitments import commit
 from league.protocol.decisions import pack
 from league.protocol.events import EVENTS, read_event
+from league.protocol.opened import opened_state
 from league.protocol.projection import project
+from league.protocol.sealed import Secret
 from league.protocol.state import Season, State
-from league.protocol.step import step
+from league.protocol.step import check_contents, private_season_of, step
+from league.protocol.view_keys import ViewKey
 from ledger.codec import encode
 from ledger.errors import Corrupt
 from ledger.hashing import ZERO, blob_digest, prefix
@@ -30,6 +35,7 @@ SALT, NONCE = b"s" * 32, b"n" * 24
 SIGNERS = {
     name: Signer(name.encode().ljust(32)) for name in ("operator", "operator2", "amy", "amy2", "bob", "cat")
 }
+KEY, SECRET, TO_THE_ROUND = ViewKey(3, SALT), Secret(SALT), b"sealed to the round"
 HALF = pack([5 * 10**11, -25 * 10**10])
 EDIT = struct.Struct(">BHBB")
 """Which line of the story, which value in it, what to do, and with what."""
@@ -101,7 +107,7 @@ def _enter(day, signer, entry, decides, season="s", continues=None):
 
 
 def _decide(day, signer, number, revision=1):
-    content = {"weights": HALF, "forecasts": pack([2 * 10**11] * 10)}
+    content = b"\1" + HALF + pack([2 * 10**11] * 10)
     body = {"revision": revision, "commitment": content, "nonce": NONCE, "sealed": b"", "escrow": None}
     return line(day, signer, "decision-committed", season="s", entry="amy", round=number, **body)
 
@@ -224,7 +230,37 @@ def _rules_2():
     ]
 
 
-STORIES = {"forward": _forward, "held-out": _held_out, "rules 2": _rules_2}
+def _encrypted(day, number, table, kind="data-revealed", *, retired=(), **more):
+    """A `box` holds what is encrypted."""
+    start, stale = table["times"].index(START + 3 * (number - 1) * DAY), [0] * len(table["assets"])
+    box = {"prices": table, "start": start, "stale": stale, "retired": list(retired)}
+    return _release(day, number, number, {"season": "s", "round": number, "box": box}, kind, **more)
+
+
+def _private():
+    """Round 1 is corrected with an asset that round 2 was released without."""
+    season = rules(rules=2, reveal={"seal": "operator"}, entries={"kinds": "sealed"})
+    season["round_keys"] = [KEY.public_key(number) for number in (1, 2, 3)]
+    decisions, wider = [_decide(-1, "amy", number) for number in (1, 2, 3)], ("AAA", "BBB", "CCC")
+    for each in decisions:
+        each["body"]["escrow"] = TO_THE_ROUND
+    return [
+        *_opening(season),
+        _enter(-2, "amy", "amy", "sealed"),
+        _enter(-2, "bob", "bob", "sealed"),
+        *decisions,
+        _encrypted(4, 1, prices(-2, 3)),
+        line(4, "operator", "board-published", season="s"),
+        _encrypted(6, 2, prices(3, 6)),
+        _rule(6, "add-asset", asset="CCC"),
+        _encrypted(6, 1, prices(-1, 3, wider), "data-corrected", retired=[2], reason="why"),
+        _rule(6, "publish-key", through=1, secret=KEY.up_to(1).secret),
+        _encrypted(9, 3, prices(6, 9, wider), retired=[2]),
+        line(9, "operator", "board-published", season="s"),
+    ]
+
+
+STORIES = {"forward": _forward, "held-out": _held_out, "rules 2": _rules_2, "private": _private}
 
 
 @cache
@@ -278,12 +314,21 @@ def edited(lines, edits):
     return lines
 
 
+def _sealed(number, context, content):
+    return {
+        "commitment": commit(context, SECRET.salt, content),
+        "sealed": SECRET.seal(content, NONCE),
+        "escrow": SealedBox(PublicKey(KEY.public_key(number))).encrypt(SECRET.key),
+    }
+
+
 class Fold:
-    """A league in memory."""
+    """A league in memory, whose writer has the key to a private season."""
 
     def __init__(self):
         self.values, self.blobs, self.committed, self.records = {}, {}, {}, []
         self.state, self.archive = State(self.values.get), Archive(self._load)
+        self.keyed = self.archive.with_keys({"s": KEY})
         self.id, self.head = ZERO, Head()
 
     def _load(self, digest):
@@ -292,6 +337,8 @@ class Fold:
         return self.blobs[digest]
 
     def _keep(self, value):
+        if isinstance(value, dict) and isinstance(value.get("box"), dict) and value["round"] in (1, 2, 3):
+            value = value | {"box": KEY.encrypt(value["round"], encode(value["box"]), 64)}
         data = value if isinstance(value, bytes) else encode(value)
         self.blobs[blob_digest(data)] = data
         return blob_digest(data)
@@ -303,10 +350,13 @@ class Fold:
         place = [body[key] for key in ("season", "entry", "round") if key in body]
         key = encode([subject, *place])
         if act == "committed":
-            content = encode(body["commitment"]) if subject == "decision" else self._keep(body["commitment"])
+            digest = self._keep(body["commitment"])
+            content = self.blobs[digest] if subject == "decision" else digest
             revision = [body["revision"]] if subject == "decision" else []
             context = encode([subject, self.id, *place, *revision, body["nonce"]])
             self.committed[key] = content
+            if body.get("escrow") == TO_THE_ROUND and body["round"] in (1, 2, 3):
+                return body | _sealed(body["round"], context, content)
             return body | {"commitment": commit(context, SALT, content)}
         if act == "revealed" and key in self.committed:
             blobs[{"strategy": "bundle", "data": "prices"}.get(subject, subject)] = self.committed[key]
@@ -315,7 +365,8 @@ class Fold:
         return body | blobs
 
     def board(self, season, time):
-        raw = format_board(project(self.state, season, time, self.archive))
+        archive = self.keyed if self.state.season(season)[1].private else self.archive
+        raw = format_board(project(opened_state(self.state, archive), season, time, archive))
         assert format_board(parse_board(raw)) == raw
         return raw
 
@@ -326,6 +377,7 @@ class Fold:
     def cold(self):
         """It forgets all that it has scored."""
         self.archive = Archive(self._load)
+        self.keyed = self.archive.with_keys({"s": KEY})
         return self
 
     def record(self, signer, kind, body, time):
@@ -339,7 +391,10 @@ class Fold:
     def take(self, raw):
         record = check_record(raw)
         head = check_link(self.head, record)
-        self.values.update(step(self.state, record, self.archive))
+        changes = step(self.state, record, self.archive)
+        if private_season_of(self.state, record):
+            check_contents(self.state, record, self.keyed)
+        self.values.update(changes)
         assert read_event(record.statement).encode() == encode(record.statement.body), "a value was coerced"
         self.head, self.id = head, self.state.league.id
         self.records.append(raw)

@@ -178,7 +178,8 @@ def test_it_survives_rotations_a_lost_key_and_a_restore_and_then_a_stranger_reco
     shutil.move(private.folder / NEXT_KEY, tmp_path / "usb")
     shutil.move(private.public, tmp_path / "host")
     shutil.rmtree(private.folder)
-    league.restore(tmp_path / "host", tmp_path / "usb", private.folder)
+    restored = league.restore(tmp_path / "host", tmp_path / "usb", private.folder)
+    assert ["is a copy of the next key" in each for each in restored.warnings] == [True]
     league.key_rotate(private.folder, next_key=tmp_path / "usb/operator.next.key")
     private.score(4)
     assert private.verify(view_key=early).checks["boards"] == "partial"

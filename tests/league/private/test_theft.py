@@ -29,7 +29,6 @@ def test_a_restored_store_keeps_a_false_season_shut(private, tmp_path, forge):
     private.bend(ruling(act="publish-key", through=1, secret=private.secrets().up_to(1).secret))
     restored = league.restore(private.public, private.folder / "private", new := tmp_path / "new")
     assert any(f"record {index}: " in each and "was stolen" in each for each in restored.warnings)
-    assert any("is a copy of the next key" in each for each in restored.warnings)
 
     league.publish(new, season="open")
     assert "claimed" in next((new / "public").rglob("ada.svg")).read_text()
