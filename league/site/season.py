@@ -102,7 +102,8 @@ class SeasonPages:
         for signing in self.signings:
             path, by = paths.board_page(self.name, signing.record), restated.get(signing.record)
             privacy = privacy_of(self.snapshot, self.name, signing)
-            claimed += [signing.record] * privacy.claimed
+            if privacy.claimed:
+                claimed.append(signing.record)
             if self.pages.is_due(path, by, privacy.claimed):
                 board = self.board if self.board and signing == self.signing else self._standings(signing)
                 # Discoveries are not signed, and change with later boards.
