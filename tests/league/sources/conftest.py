@@ -1,0 +1,9 @@
+import pytest
+
+from tests.services.internet import internet
+
+
+@pytest.fixture
+def net():
+    with internet() as net:
+        yield net
