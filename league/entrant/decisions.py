@@ -34,7 +34,7 @@ from league.reader.selection import choose_entry, own_entries
 from league.reader.terms import unheld_notes
 from league.store.parcel import Parcel, statement
 from league.tables.types import Holding, Reading
-from league.tables.weights import ends_in_total, weight_rows
+from league.tables.weights import WrittenWeights, positions, written_weights
 from scoring.v1.inputs import WEIGHT_SCALE, Decision
 
 _LARGEST = Decimal(10**6)
@@ -60,6 +60,7 @@ def commit_decision(
     Args:
         league: The operator's folder or a server's URL. With `out`, a published folder or its URL will do.
         weights: Each asset's share of equity: a file, a mapping or a pandas Series. One left out has 0.
+            With a `Cash` row, they must add up to 100%.
         key: Your key file.
         entry: The entry's name. It may be left out if only one of yours fits.
         season: The season's name. It may be left out if only one fits.
@@ -78,7 +79,7 @@ def commit_decision(
         Refused: The deadline has passed, the weights break the mandate, or this key has no such entry.
         Unavailable: The league cannot be reached or written to.
     """
-    keys, (holdings, _) = read_keys(key), weight_rows(weights, reading)
+    keys, written = read_keys(key), written_weights(weights, reading)
 
     def action(transport: Transport) -> Outcome:
         author = author_of(transport.state, keys)
@@ -86,7 +87,7 @@ def commit_decision(
             own_entries(transport.state, author.entrant, season, entry),
             lambda each: _is_deciding(transport, each),
         )
-        return _commit(transport, author, chosen, holdings, round, force)
+        return _commit(transport, author, chosen, written, round, force)
 
     return run_action(league, action, at, out, receipt)
 
@@ -100,7 +101,7 @@ def _commit(
     transport: Transport,
     author: Author,
     entry: Entry,
-    holdings: Sequence[Holding],
+    written: WrittenWeights,
     asked: int | None,
     force: bool,
 ) -> Outcome:
@@ -110,7 +111,7 @@ def _commit(
         if asked is None
         else asked
     )
-    decision = as_decision(holdings, rules)
+    decision = as_decision(positions(written, {*rules.assets, *rules.aliases}).holdings, rules)
     content, about = format_decision(decision), f"{entry.name}'s decision for round {number}"
     slot = transport.state.get(Slot, season.name, entry.name, number) or Slot(0, ())
     opened = _open(transport.state, author.keys, entry, number) if slot.sealed else None
@@ -166,8 +167,6 @@ def as_decision(holdings: Sequence[Holding], rules: Rules) -> Decision:
     """An asset that is left out has weight 0, and an even forecast if any other has one."""
     places = {asset: place for place, asset in enumerate(rules.assets)}
     weights, forecasts = [0] * len(places), [[WEIGHT_SCALE // CLASSES] * CLASSES] * len(places)
-    if ends_in_total(holdings) and holdings[-1].asset not in (*places, *rules.aliases):
-        holdings = holdings[:-1]
     seen: dict[str, Holding] = {}
     for holding in holdings:
         asset = (

@@ -20,7 +20,7 @@ from league.tables.season_prices import changed_history, read_season_prices
 from league.tables.time_column import time_texts
 from league.tables.types import UNANSWERED, Holding, PriceTable, Reading, ReturnsTable, Trades
 from league.tables.warnings import price_warnings, returns_warnings, weights_warnings
-from league.tables.weights import weights_with_notes
+from league.tables.weights import likely_positions, written_weights
 
 if TYPE_CHECKING:
     from league.tables.columns import Floats
@@ -107,7 +107,7 @@ def inspect_weights(source: object, *, reading: Reading = UNANSWERED) -> Inspect
     Raises:
         BadInput: The weights cannot be read, or could be read in two ways.
     """
-    holdings, notes = weights_with_notes(source, reading)
+    holdings, notes, doubts = likely_positions(written_weights(source, reading))
     net, gross = _exposure(holdings)
     headings: tuple[str, ...] = ("Asset", "Weight")
     rows = [(holding.asset, f"{holding.weight:f}") for holding in holdings]
@@ -119,7 +119,8 @@ def inspect_weights(source: object, *, reading: Reading = UNANSWERED) -> Inspect
     summary = (
         f"{counted(len(holdings), 'asset')}. Net weight {net.normalize():f}, gross {gross.normalize():f}."
     )
-    return Inspection(summary, notes, weights_warnings(holdings), headings, tuple(shown), holdings)
+    warnings = (*doubts, *weights_warnings(holdings))
+    return Inspection(summary, notes, warnings, headings, tuple(shown), holdings)
 
 
 def inspect_returns(source: object, *, reading: Reading = UNANSWERED, seeds: int = 1) -> Inspection:

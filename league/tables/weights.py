@@ -1,6 +1,6 @@
 """Read weights and forecasts as exact decimals. This does not import NumPy."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from os import PathLike
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from league.errors import BadInput
 from league.tables import words
 from league.tables.documents import Json, document
 from league.tables.grid import Grid, nearby, quote, quote_some
-from league.tables.numbers import Mark, Number, parse_number
+from league.tables.numbers import Mark, Number, is_gap, parse_number
 from league.tables.records import is_records, records_grid
 from league.tables.rows import cell_text
 from league.tables.types import UNANSWERED, Holding, Reading
@@ -22,6 +22,9 @@ _LARGEST_GROSS = 10
 _ABSURD = 10**30
 _SURE_WEIGHT = ("weight", "weights", "decision", "targetweight", "allocation")
 _NO_WEIGHTS = ("shares", "quantity", "qty", "units", "amount", "score", "rank", *words.CLOSE, *words.RETURN)
+_TOTALS = (*words.SUMMARY, "accounttotal", "portfoliototal")
+# A weight of 0.6 is taken as rounded to a whole percent, and a float32 is good to seven digits.
+_COARSEST, _FINEST = Decimal("0.01"), Decimal("1e-6")
 _QUINTILES = len(words.RANKS)
 _NO_WEIGHT = "Write one such as 0.25, or 0 for none."
 _EXAMPLE = 'Give rows of asset and weight, or a mapping such as {"AAA": 0.6}.'
@@ -34,43 +37,115 @@ class _Written(NamedTuple):
     where: str
 
 
+class WrittenWeights(NamedTuple):
+    """Every row, since only a season can say whether CASH or SUM is an asset."""
+
+    rows: list[_Written]
+    label: str
+    """Above the weights."""
+    units: str | None
+    notes: tuple[str, ...]
+
+
+class Positions(NamedTuple):
+    holdings: tuple[Holding, ...]
+    notes: tuple[str, ...]
+    """How they were read."""
+    doubts: tuple[str, ...] = ()
+
+
 def read_weights(source: object, reading: Reading = UNANSWERED) -> tuple[Holding, ...]:
     """The holdings in a file, a mapping of asset to weight, a pandas Series or a DataFrame.
 
     A value of a mapping may also be `{"weight": w, "forecast": [five probabilities]}`.
     An empty mapping holds nothing.
     """
-    return weights_with_notes(source, reading)[0]
+    return likely_positions(written_weights(source, reading)).holdings
 
 
-def weights_with_notes(source: object, reading: Reading) -> tuple[tuple[Holding, ...], tuple[str, ...]]:
-    """The holdings, and how they were read."""
-    rows, notes = weight_rows(source, reading)
-    if ends_in_total(rows):
-        return rows[:-1], (*notes, f"{rows[-1].where}: left out the total.")
-    return rows, notes
-
-
-def weight_rows(source: object, reading: Reading) -> tuple[tuple[Holding, ...], tuple[str, ...]]:
-    """With any total still among them, since only a season can say whether SUM is an asset."""
+def written_weights(source: object, reading: Reading) -> WrittenWeights:
     if reading.units == "prices":
         raise BadInput("Weights are not prices. Use --units fraction or --units percent.")
     found = _open(source, reading)
     if isinstance(found, Grid):
-        written, label = _from_grid(found, reading)
+        rows, label = _from_grid(found, reading)
         notes = found.notes
     else:
-        written, label, notes = _from_mapping(found.value, found.name), "", ()
-    _refuse_repeats(written)
-    bare_percent = _bare_is_percent(written, label, reading)
-    holdings = tuple(
-        Holding(asset, _fraction(weight, bare_percent), forecast, where)
-        for asset, weight, forecast, where in written
+        rows, label, notes = _from_mapping(found.value, found.name), "", ()
+    _refuse_repeats(rows)
+    _refuse_money(rows)
+    return WrittenWeights(rows, label, reading.units, notes)
+
+
+def positions(written: WrittenWeights, assets: Collection[str]) -> Positions:
+    """The rows that are neither cash nor a total. One that is named as any of `assets` is a position."""
+    taken = set(map(fold, assets))
+    cash = [row for row in written.rows if words.is_cash(row.asset) and fold(row.asset) not in taken]
+    bare_percent = _percent_by_sum(written, cash[0], assets) if cash else _bare_is_percent(written)
+    holdings, notes = _holdings(written.rows, bare_percent, assets, bool(cash)), list(written.notes)
+    if bare_percent or any(row.weight.unit for row in written.rows):
+        notes.append("The weights are in percent.")
+    notes += (
+        f"{row.where}: left out {quote(row.asset)} as cash. A season with an asset of that name holds it."
+        for row in cash
     )
-    _refuse_absurd(holdings)
-    if bare_percent or any(each.weight.unit for each in written):
-        notes += ("The weights are in percent.",)
-    return holdings, notes
+    if len(holdings) < len(written.rows):
+        notes.append(f"{written.rows[-1].where}: left out the total.")
+    left_out = {row.asset for row in cash}
+    return Positions(tuple(each for each in holdings if each.asset not in left_out), tuple(notes))
+
+
+def likely_positions(written: WrittenWeights) -> Positions:
+    """Without a season. A row that cannot be cash may yet be an asset, and is then kept with a doubt."""
+    try:
+        return positions(written, ())
+    except BadInput as as_cash:
+        try:
+            found = positions(written, [row.asset for row in written.rows if words.is_cash(row.asset)])
+        except BadInput:
+            raise as_cash from None
+        doubt = f"{as_cash} It is shown as an asset, and only a season that has that asset takes it."
+        return found._replace(doubts=(doubt,))
+
+
+def _holdings(
+    rows: Sequence[_Written], bare_percent: bool, assets: Collection[str], has_cash: bool
+) -> list[Holding]:
+    """Without a last row that is the total."""
+    found = [Holding(row.asset, _fraction(row.weight, bare_percent), row.forecast, row.where) for row in rows]
+    _refuse_absurd(found)
+    return found[:-1] if _ends_in_total(found, has_cash) and found[-1].asset not in assets else found
+
+
+def _percent_by_sum(written: WrittenWeights, cash: _Written, assets: Collection[str]) -> bool:
+    """Whether bare weights are percents, given that with cash they must add up to 100%."""
+    choices = [written.units == "percent"] if written.units else [False, True]
+    weights = {
+        choice: [each.weight for each in _holdings(written.rows, choice, assets, has_cash=True)]
+        for choice in choices
+    }
+    if fitting := [choice for choice in choices if _is_whole(weights[choice])]:
+        return fitting[0] if len(fitting) == 1 else _bare_is_percent(written)
+    if written.units or any(row.weight.unit for row in written.rows):
+        total = f"{(100 * sum(weights[_bare_is_percent(written)], Decimal(0))).normalize():f}%, not 100%"
+    else:
+        # Whichever units find the total give the rows to add up.
+        count = min(map(len, weights.values()))
+        total = f"{sum(weights[False][:count], Decimal(0)).normalize():f}, which is neither 1 nor 100"
+    raise BadInput(
+        f"{cash.where}: with {quote(cash.asset)}, the weights add up to {total}. Mend them, or remove "
+        f"{quote(cash.asset)} to keep whatever is left over in cash."
+    )
+
+
+def _is_whole(weights: Sequence[Decimal]) -> bool:
+    """Whether rounding explains their distance from 1. The longest shows the digits, as zeros get dropped."""
+    step = min(_COARSEST, *map(_last_place, weights))
+    return abs(sum(weights, Decimal(0)) - 1) < max(step * sum(map(bool, weights)) / 2, _FINEST)
+
+
+def _last_place(number: Decimal) -> Decimal:
+    return Decimal(1).scaleb(int(number.as_tuple().exponent))
 
 
 def _open(source: Any, reading: Reading) -> Grid | Json:
@@ -141,19 +216,22 @@ def _from_grid(grid: Grid, reading: Reading) -> tuple[list[_Written], str]:
     if _is_one_row(grid, columns):
         named = [column for column in columns if grid.names[column] and not _is_row_label(grid, column)]
         mark = grid.decimal_mark(named, reading.decimal)
-        return [_Written(grid.names[c], _numbers(grid, c, mark)[0], None, grid.where(0)) for c in named], ""
+        numbers = {c: _number(grid, 0, c, grid.cells(c)[0], mark) for c in named}
+        return [_Written(grid.names[c], number, None, grid.where(0)) for c, number in numbers.items()], ""
     ranks = words.find(grid.names, words.RANKS)
     if ranks and tuple(words.word(grid.names[column]) for column in ranks) != words.RANKS:
         raise BadInput(f"{grid.head}: a forecast needs each of Rank1 to Rank5, once. Mend the header.")
     asset, weight = _asset_and_weight(grid, [column for column in columns if column not in ranks])
     mark = grid.decimal_mark([weight, *ranks], reading.decimal)
-    forecasts = list(zip(*(map(_fraction, _numbers(grid, rank, mark)) for rank in ranks), strict=True))
-    written = [
-        _Written(tidy(name), number, forecasts[row] if ranks else None, grid.where(row))
-        for row, (name, number) in enumerate(
-            zip(grid.cells(asset), _numbers(grid, weight, mark), strict=True)
+    names, texts = grid.cells(asset), {column: grid.cells(column) for column in (*ranks, weight)}
+    written = []
+    for row, name in enumerate(map(tidy, names)):
+        is_unranked = words.is_cash(name) and all(is_gap(texts[rank][row]) for rank in ranks)
+        *forecast, number = (
+            _number(grid, row, column, texts[column][row], mark)
+            for column in ([weight] if is_unranked else texts)
         )
-    ]
+        written.append(_Written(name, number, tuple(map(_fraction, forecast)) or None, grid.where(row)))
     return written, " ".join([grid.names[weight], *(row[weight] for row in grid.labels)])
 
 
@@ -233,14 +311,10 @@ def _refuse_sides(grid: Grid, weight: int) -> None:
                     raise grid.bad_cell(row, column, "has a positive weight. Write a short one as negative.")
 
 
-def _numbers(grid: Grid, column: int, mark: Mark) -> list[Number]:
-    numbers = []
-    for row, cell in enumerate(grid.cells(column)):
-        number = parse_number(cell, mark)
-        if number is None:
-            raise grid.not_a_number(row, column, mark, _NO_WEIGHT)
-        numbers.append(number)
-    return numbers
+def _number(grid: Grid, row: int, column: int, cell: str, mark: Mark) -> Number:
+    if (number := parse_number(cell, mark)) is None:
+        raise grid.not_a_number(row, column, mark, _NO_WEIGHT)
+    return number
 
 
 def _refuse_repeats(written: list[_Written]) -> None:
@@ -261,22 +335,25 @@ def _refuse_absurd(holdings: Sequence[Holding]) -> None:
             raise BadInput(f"{each.where}: a number here is absurdly large. {_NO_WEIGHT}")
 
 
-def _bare_is_percent(written: list[_Written], label: str, reading: Reading) -> bool:
-    """Whether weights that have no percent sign are percents."""
+def _refuse_money(written: list[_Written]) -> None:
     for each in written:
         if each.weight.unit not in ("", "%"):
             raise BadInput(
                 f"{each.where}: this is an amount of money. Write a share of equity, such as 0.25."
             )
-    bare = {each.where: abs(Decimal(each.weight.text)) for each in written if not each.weight.unit}
-    sizes = [abs(Decimal(each.weight.text)) for each in written if not each.weight.unit]
-    if reading.units or not any(sizes):
-        return reading.units == "percent"
+
+
+def _bare_is_percent(written: WrittenWeights) -> bool:
+    """Whether weights that have no percent sign are percents."""
+    bare = {each.where: abs(Decimal(each.weight.text)) for each in written.rows if not each.weight.unit}
+    sizes = [abs(Decimal(each.weight.text)) for each in written.rows if not each.weight.unit]
+    if written.units or not any(sizes):
+        return written.units == "percent"
     where = max(bare, key=bare.__getitem__)
     looks_percent = max(sizes) > _LARGEST_FRACTION or sum(sizes) > _LARGEST_GROSS
-    if len(sizes) < len(written):
+    if len(sizes) < len(written.rows):
         cause = "some weights have a percent sign and this one has none"
-    elif words.says_percent(label) == looks_percent:
+    elif words.says_percent(written.label) == looks_percent:
         return looks_percent
     elif looks_percent:
         cause = f"weights up to {max(sizes)} look like percents"
@@ -294,11 +371,13 @@ def _fraction(number: Number, bare_percent: bool = False) -> Decimal:
     return value
 
 
-def ends_in_total(holdings: Sequence[Holding]) -> bool:
-    """Whether the last row is called a total, and is the net or the gross one."""
-    if len(holdings) < 3 or words.word(holdings[-1].asset) not in words.SUMMARY:
+def _ends_in_total(holdings: Sequence[Holding], has_cash: bool) -> bool:
+    """Whether the last row is called a total, and is the net or the gross one, or with cash is 100%."""
+    if len(holdings) < (2 if has_cash else 3) or words.word(holdings[-1].asset) not in _TOTALS:
         return False
     *weights, last = (holding.weight for holding in holdings)
-    shown_to = min(Decimal(1).scaleb(int(last.as_tuple().exponent)), Decimal("0.01"))
+    if has_cash and last == 1:
+        return True
+    shown_to = min(_last_place(last), _COARSEST)
     totals = sum(weights), sum(map(abs, weights))
     return any(abs(total - last) <= max(shown_to, Decimal("1e-9")) for total in totals)

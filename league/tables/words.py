@@ -38,7 +38,7 @@ FIELDS = {
 }
 WEIGHT = _words(
     "weight weights decision targetweight allocation target position exposure gewicht gewichtung poids peso"
-    " wt w percent pct"
+    " wt w percent pct ofaccount ofacct percentofaccount ofportfolio percentofportfolio"
 )
 RANKS = _words("rank1 rank2 rank3 rank4 rank5")
 LOG_RETURN = _words("logreturn logreturns logret")
@@ -52,6 +52,10 @@ _KNOWN = frozenset(
     OPEN_TIME + CLOSE_TIME + TIME + LOOSE_ASSET + ADJUSTED + CLOSE + WEIGHT + RANKS + RETURN + TRACK
 )
 _ASIDE = re.compile(r"(?<!\s)\s*+[(\[][^()\[\]]*+[)\]]\s*$")
+_CASH = re.compile(
+    r"(usd|total|net|free|available|uninvested)?cash(and)?(cash)?"
+    r"(usd|balance|position|sweep|investments?|equivalents?|alternatives?|moneymarket)?"
+)
 _UNNAMED = re.compile(r"Unnamed: \d+(_level_\d+)?")
 
 
@@ -66,6 +70,11 @@ def word(label: str) -> str:
 
 def is_known(label: str) -> bool:
     return word(label) in _KNOWN
+
+
+def is_cash(label: str) -> bool:
+    """Such as `Cash`, `USD Cash` or `Cash & Cash Investments`, and not `Bitcoin Cash` or `CASH.TO`."""
+    return bool(_CASH.fullmatch(word(label)))
 
 
 def find(labels: Sequence[str], words: Iterable[str], among: Iterable[int] | None = None) -> list[int]:
