@@ -1,5 +1,6 @@
 """An operator's commands."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -125,7 +126,10 @@ def rule(
     folder: options.Folder,
     reason: options.Reason,
     disqualify: Annotated[str | None, Option(metavar="ENTRY", help="Disqualify an entry.")] = None,
-    add_asset: Annotated[str | None, Option(metavar="ASSET", help="Add an asset.")] = None,
+    add_asset: Annotated[list[str] | None, Option(metavar="ASSET", help="Add an asset.")] = None,
+    add_assets: Annotated[
+        list[str] | None, Option(metavar="A,B,...", help="Add assets, with commas or line breaks between.")
+    ] = None,
     rename_asset: Annotated[
         tuple[str, str] | None, Option(metavar="OLD NEW", help="Rename an asset. The old name still works.")
     ] = None,
@@ -160,6 +164,9 @@ def rule(
     at: options.At = None,
 ) -> "league.Outcome":
     """Record one ruling, with its reason: on an entrant, an entry, an asset, the schedule or the season."""
+    if add_assets:
+        names = (name.strip() for name in re.split(r"[,\r\n]", ",".join(add_assets)))
+        add_asset = [*(add_asset or ()), *filter(None, names)]
     return league.rule(
         folder,
         reason=reason,

@@ -1,5 +1,6 @@
 """A verifier's commands."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,6 +10,8 @@ import league
 from cli import options
 from cli.command import command
 from cli.verification import show_verification
+from league.errors import BadInput
+from league.protocol.limits import MAX_ASSETS
 
 app = Typer()
 
@@ -17,6 +20,16 @@ Proof = Annotated[
     Path | None,
     Option(metavar="FILE", help="Where to write the proof of a fork. By default, beside what you kept."),
 ]
+
+
+def _records(text: str) -> range:
+    """An index, or a range with both of its ends."""
+    first, dash, last = text.partition("-")
+    with suppress(ValueError):
+        start, end = int(first), int(last if dash else first)
+        if 0 <= end - start < MAX_ASSETS:
+            return range(start, end + 1)
+    raise BadInput(f'--accept is "{text[:40]}". Give the index of a ruling, or a range of them such as 7-12.')
 
 
 @command(app, "verify", example="verify fx/public --id LEAGUE_ID", show=show_verification)
@@ -75,7 +88,8 @@ def verify(
         str | None, Option(metavar="SHARE", help="How far two returns may differ, a year. By default, 0.25%.")
     ] = None,
     accept: Annotated[
-        list[int] | None, Option(metavar="INDEX", help="A ruling that you have read, and find fair.")
+        list[str] | None,
+        Option(metavar="INDEX", help="A ruling that you have read, and find fair. Or a range, such as 7-12."),
     ] = None,
     challenge: Annotated[
         str | None, Option(metavar="TEXT", help="Words that you asked the owner of --entry to sign.")
@@ -106,7 +120,7 @@ def verify(
         cash_rate=cash_rate,
         preset=preset,
         tolerance=tolerance,
-        accept=accept or (),
+        accept=[index for each in accept or () for index in _records(each)],
         challenge=challenge,
         signed=signed,
         view_key=view_key or (),

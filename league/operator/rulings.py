@@ -1,7 +1,8 @@
 """An operator makes a ruling."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import compress
 from typing import Any
 
 from league.config.amendment import read_amendment
@@ -17,14 +18,17 @@ from league.protocol.events import Ruling
 from league.protocol.projection import released_rounds
 from league.protocol.season import Rules
 from league.protocol.state import Entry, PublishedKey, Season, State
-from league.protocol.values import NAME_RULE, is_name, reason_text
+from league.protocol.values import NAME_RULE, counted, is_name, listed, reason_text
 from league.reader.location import Location
 from league.reader.selection import choose_season
 from league.store.access import writing_to
 from league.store.writer import Writer
+from league.tables.grid import quote
 from scoring.v1.inputs import Bars
 
 Act = dict[str, Any]
+
+_FOR_A_LIST = "For several, use --add-assets A,B, or a list in Python."
 
 
 def rule(
@@ -33,7 +37,7 @@ def rule(
     reason: str,
     season: str | None = None,
     disqualify: str | None = None,
-    add_asset: str | None = None,
+    add_asset: str | Sequence[str] | None = None,
     rename_asset: tuple[str, str] | None = None,
     retire_asset: str | None = None,
     amend_rounds: SeasonSource | None = None,
@@ -54,7 +58,8 @@ def rule(
         reason: Why, for everyone to read in the log.
         season: The season's name. It may be left out if only one fits.
         disqualify: An entry to disqualify.
-        add_asset: An asset to add to the season.
+        add_asset: An asset to add to the season, or a list of them. Each gets a record, or none does.
+            Those that the season has are skipped. Text is one name, even if it has a comma.
         rename_asset: An asset's name, and its new one.
         retire_asset: An asset to take out of later rounds.
         amend_rounds: A file or a mapping that holds the complete new schedule.
@@ -70,8 +75,8 @@ def rule(
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
 
     Returns:
-        An outcome with the record's `index`, and `warnings` about what verifiers will see. `changed` is false
-        if the ruling was in force already.
+        An outcome with the last record's `index`, and `warnings` about what verifiers will see. `changed` is
+        false if the ruling was in force already.
 
     Raises:
         BadInput: Not exactly one act is given, a season must be named, or an argument cannot be read.
@@ -81,7 +86,7 @@ def rule(
     asked = _only_act(
         {
             "disqualify": {"entry": disqualify},
-            "add-asset": {"asset": add_asset},
+            "add-asset": {"assets": _names(add_asset)},
             "rename-asset": dict(zip(("asset", "to"), rename_asset or (None,), strict=False)),
             "retire-asset": {"asset": retire_asset},
             "amend-rounds": {"rounds": amend_rounds},
@@ -98,17 +103,23 @@ def rule(
     with writing_to(folder, at) as (writer, now), writer.undoing(dry_run):
         state = writer.state
         chosen, rules = choose_season(state, season, lambda each, its: _fits(state, each, its, asked, now))
-        act = _completed(writer, chosen, rules, asked)
-        try:
-            event = Ruling.parse({"season": chosen.name, "ruling": act, "reason": reason_text(reason)})
-        except Corrupt as error:
-            raise BadInput(f"this ruling cannot be recorded: {error}.") from None
-        if _is_in_force(state, chosen, rules, act):
+        acts = [_completed(writer, chosen, rules, each) for each in _one_by_one(asked)]
+        events = [_event(chosen, act, reason) for act in acts]
+        new = [not _is_in_force(state, chosen, rules, act) for act in acts]
+        if not any(new):
             return Outcome("That is so already. Nothing changed.", changed=False, season=chosen.name)
-        index = writer.record(event, now)
-        warnings = tuple(ruling_warnings(writer.snapshot(), chosen, event.ruling, index))
-        effect = _effect(writer, chosen.name, act, now)
-    what = f"the ruling ({act['act']}) in season {chosen.name}.{effect}"
+        signer, first = writer.signers()[0], writer.log.head().size
+        for event in compress(events, new):
+            index = writer.record(event, now, signer=signer)
+        records = range(first, index + 1)
+        warnings = tuple(ruling_warnings(writer.snapshot(), chosen, event.ruling, records))
+        if "assets" in asked:
+            warnings += tuple(_comma_warning(compress(asked["assets"], new)))
+        effect = (
+            _additions(asked["assets"], new) if len(acts) > 1 else _effect(writer, chosen.name, acts[0], now)
+        )
+    rulings = "the ruling" if len(records) == 1 else counted(len(records), "ruling")
+    what = f"{rulings} ({asked['act']}) in season {chosen.name}.{effect}"
     if dry_run:
         message = f"Would record {what} Nothing was written."
         return Outcome(message, changed=False, season=chosen.name, warnings=warnings)
@@ -127,6 +138,41 @@ def _only_act(acts: dict[str, Act]) -> Act:
     if not is_name(name := given[0].get("entrant", "a")):
         raise BadInput(f'--admit takes an entrant\'s name, and "{name}" is none: {NAME_RULE}.')
     return given[0]
+
+
+def _names(assets: str | Sequence[str] | None) -> list[str] | None:
+    if assets is None:
+        return None
+    if not (names := [assets] if isinstance(assets, str) else list(dict.fromkeys(assets))):
+        raise BadInput("the list of assets to add is empty. Name at least one.")
+    return names
+
+
+def _one_by_one(act: Act) -> list[Act]:
+    """A record adds one asset."""
+    return [{"act": act["act"], "asset": name} for name in act["assets"]] if "assets" in act else [act]
+
+
+def _event(season: Season, act: Act, reason: str) -> Ruling:
+    try:
+        return Ruling.parse({"season": season.name, "ruling": act, "reason": reason_text(reason)})
+    except Corrupt as error:
+        if act["act"] != "add-asset":
+            raise BadInput(f"this ruling cannot be recorded: {error}.") from None
+        name = str(act["asset"])
+        remedy = f" {_FOR_A_LIST}" if "," in name else ""
+        raise BadInput(f"{quote(name)} cannot be added: {error}.{remedy}") from None
+
+
+def _comma_warning(names: Iterable[str]) -> Iterator[str]:
+    if name := next((name for name in names if "," in name), None):
+        yield f"{quote(name)} is taken as one asset, since a name may have a comma. {_FOR_A_LIST}"
+
+
+def _additions(names: Sequence[str], new: Sequence[bool]) -> str:
+    skipped = [name for name, is_new in zip(names, new, strict=True) if not is_new]
+    said = f" Skipped {len(skipped):,} that it has already: {listed(skipped)}." if skipped else ""
+    return f" New: {listed(list(compress(names, new)))}.{said}"
 
 
 def _price(given: float | str, act: Act) -> str:

@@ -15,7 +15,7 @@ from league.protocol.rounds import unrevealed, unscored_rounds
 from league.protocol.rules.entries import check_allowance, check_slot
 from league.protocol.season import Rules
 from league.protocol.state import Entrant, Season, State
-from league.protocol.values import as_datetime, listed, show_rounds
+from league.protocol.values import as_datetime, listed, show_rounds, show_span
 from league.reader.cautions import has_short_grace, masks_could_hint, overlapping, ruling_cautions
 from league.reader.chains import is_stale, latest_board
 from league.reader.replay import Snapshot
@@ -138,18 +138,18 @@ def _may_never_rest(rules: Rules, close: Close) -> bool:
     return close.after_midnight == timedelta(0) or any(day >= _SATURDAY for day in days)
 
 
-def ruling_warnings(snapshot: Snapshot, before: Season, act: Act, index: int) -> Iterator[str]:
-    """Of the ruling that record `index` holds."""
+def ruling_warnings(snapshot: Snapshot, before: Season, act: Act, records: range) -> Iterator[str]:
+    """Of the rulings that these records hold, which were made together. `act` is the last."""
     name, (season, rules) = before.name, snapshot.state.season(before.name)
     if rules.private and isinstance(act, RetireAsset) and act.price:
         yield "A ruling is public, even in a private season, and so is this last price."
     if season.no_awards != before.no_awards:
         yield f"nobody can be eligible in season {name} any more"
     yield from _falls_short(snapshot, season, rules, act)
-    if any(ruling_cautions(snapshot, season, rules, [snapshot.record(index)])):
+    if any(ruling_cautions(snapshot, season, rules, [snapshot.record(records[-1])])):
         yield (
             f"Verifiers will see a `ruling` caution, with your reason. To confirm season {name}, each must "
-            f"accept this ruling with `league verify --accept {index}`."
+            f"accept it with `league verify --accept {show_span(records)}`."
         )
     entries = snapshot.state.entries(name) if isinstance(act, Cancel) else ()
     if lost := {n for entry in entries for n in unscored_rounds(season, rules, entry, season.released)}:

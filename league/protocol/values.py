@@ -1,7 +1,7 @@
 """Names, text, numbers and times, as the log holds them and as messages show them."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from itertools import islice
@@ -86,6 +86,11 @@ def show_rounds(numbers: Iterable[int]) -> str:
             runs.append([number, number])
     listed = ", ".join(f"{first}" if first == last else f"{first} to {last}" for first, last in runs)
     return f"round{'s' if len(ordered) > 1 else ''} {listed}"
+
+
+def show_span(records: Sequence[int]) -> str:
+    """Consecutive records as `--accept` takes them: `7`, or `7-12`."""
+    return f"{records[0]}-{records[-1]}" if len(records) > 1 else f"{records[0]}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

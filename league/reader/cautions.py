@@ -15,7 +15,7 @@ from league.protocol.boards import SignedBoard
 from league.protocol.projection import is_final
 from league.protocol.season import Rules
 from league.protocol.state import Season, State
-from league.protocol.values import counted, listed, show_time
+from league.protocol.values import counted, listed, show_span, show_time
 from league.reader.chains import broken_chains, input_of, is_stale, latest_board
 from league.reader.private import claim_cautions, is_claimed
 from league.reader.replay import Snapshot, mentioning
@@ -186,14 +186,35 @@ def ruling_cautions(
         traces = (season.last_ruling, season.retired, season.no_awards, *(each.ruled_out for each in entries))
         found = mentioning(snapshot, events.Ruling.kind, season.name, start=season.record)
         known = list(found) if is_amended or any(traces) else []
+    runs: list[list[Record]] = []
     for record in known:
         kind, body = record.statement.kind, record.statement.body
         if kind != events.Ruling.kind or body["season"] != season.name:
             continue
         act = body["ruling"]["act"]
         if act == "admit" or (record.number > first and act != "publish-key"):
-            says = f"A ruling may have changed the result. Record {record.number}: {sentence(record)}"
-            yield Caution("ruling", season.name, (), (record.number,), says)
+            if runs and _adds_with(runs[-1][-1], record):
+                runs[-1].append(record)
+            else:
+                runs.append([record])
+    for run in runs:
+        numbers = tuple(record.number for record in run)
+        what = f"Record {numbers[0]}"
+        if len(run) > 1:
+            assets = [record.statement.body["ruling"]["asset"] for record in run]
+            what = f"Records {show_span(numbers)} add {len(run):,} assets: {listed(assets)}. The first"
+        says = f"A ruling may have changed the result. {what}: {sentence(run[0])}"
+        yield Caution("ruling", season.name, (), numbers, says)
+
+
+def _adds_with(last: Record, record: Record) -> bool:
+    """Whether two rulings add assets in a row, at one time and for one reason. They share a caution."""
+    one, other = last.statement.body, record.statement.body
+    return one["ruling"]["act"] == other["ruling"]["act"] == "add-asset" and (
+        last.number + 1,
+        last.time,
+        one["reason"],
+    ) == (record.number, record.time, other["reason"])
 
 
 def masks_could_hint(rules: Rules) -> bool:

@@ -63,7 +63,7 @@ class SeasonPages:
         self._write_boards()
         if board_is_due:
             waiting = [entry for entry in entries if entry.name not in self.rows]
-            quoted = {each.records[0] for each in self.cautions if each.code == "ruling"}
+            quoted = {index for each in self.cautions if each.code == "ruling" for index in each.records}
             values = {
                 "charts": charts,
                 "cautions": self.cautions,

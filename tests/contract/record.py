@@ -73,7 +73,8 @@ def python():
 
 def _spellings(flag):
     """Each way to write it, so that a choice that goes, or a switch that gains a value, is a loss."""
-    values = [""] if flag.is_flag else choices(flag) or [" ".join(["X"] * flag.nargs) + "..." * flag.multiple]
+    once = " ".join(["X"] * flag.nargs)
+    values = [""] if flag.is_flag else choices(flag) or [once, *([f"{once}..."] if flag.multiple else [])]
     return [f"{name} {value}".strip() for name in (*flag.opts, *flag.secondary_opts) for value in values]
 
 

@@ -11,7 +11,7 @@ from league.protocol.boards import SignedBoard
 from league.protocol.projection import released_rounds
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Published, Season
-from league.protocol.values import listed, show_time
+from league.protocol.values import listed, show_span, show_time
 from league.reader.cautions import history_cautions, rule_cautions
 from league.reader.chains import discoveries, latest_board
 from league.reader.private import checked_board, claim_cautions, has_changed, is_claimed, keys_in_words
@@ -110,11 +110,11 @@ class Assessment:
 
     def _stands(self, caution: Caution) -> bool:
         if caution.code == "ruling":
-            return caution.records[0] not in self.accepted
+            return not set(caution.records).issubset(self.accepted)
         return not caution.entries or any(map(caution.concerns, self.scope[caution.season or ""]))
 
     def _need_for_cautions(self) -> None:
-        if rulings := [str(each.records[0]) for each in self.found.cautions if each.code == "ruling"]:
+        if rulings := [show_span(each.records) for each in self.found.cautions if each.code == "ruling"]:
             says = (
                 f"Read each ruling, and give its record if you find it fair: {listed(rulings, len(rulings))}."
             )

@@ -4,9 +4,10 @@ import pytest
 
 import league
 from league.protocol.decisions import format_decision, pack
+from league.store.access import read_league
 from scoring.v1.inputs import Decision
 from tests.forger import committed, revealed, submit
-from tests.world import World, after, before, season_file, start, write_prices
+from tests.world import ASSETS, World, after, before, season_file, start, write_prices
 
 
 def friday(number):
@@ -180,6 +181,65 @@ def test_a_ruling_repeated_changes_nothing(world, act):
     assert [league.rule(world.folder, reason="x", **act).changed for _ in range(2)] == [True, False]
     league.publish(world.folder)
     assert world.verify().ok
+
+
+def assets_of(world):
+    with read_league(world.folder) as log:
+        return log.state.season("spring")[1].assets
+
+
+def test_assets_are_added_in_order_and_known_ones_are_skipped(world, cli):
+    flags = ["--add-asset", "DDD", "--add-asset", "AAA", "--add-assets", "EEE, DDD,\nFFF,"]
+    assert cli("rule", world.folder, *flags, "--reason", "Listed.", "--json").json["message"] == (
+        "Recorded 3 rulings (add-asset) in season spring. New: DDD, EEE, FFF. "
+        "Skipped 1 that it has already: AAA."
+    )
+    assert assets_of(world) == (*ASSETS, "DDD", "EEE", "FFF")
+    assert not league.rule(world.folder, add_asset=["FFF", "AAA"], reason="Listed.").changed
+
+
+def test_a_name_with_a_comma_stays_one_asset(world, cli):
+    ran = cli("rule", world.folder, "--add-asset", "Acme, Inc.", "--reason", "Listed.", "--json")
+    assert ["--add-assets" in each for each in ran.json["warnings"]] == [True]
+    assert assets_of(world) == (*ASSETS, "Acme, Inc.")
+
+
+@pytest.mark.parametrize(
+    ("names", "says"),
+    [(["DDD", "E" * 65], '"EEE'), (["DDD", "AAA"], '"AAA" stands twice'), ([], "empty")],
+)
+def test_one_bad_asset_adds_none_even_in_a_batch(world, names, says):
+    league.rule(world.folder, rename_asset=("AAA", "ZZZ"), reason="Renamed.")
+    with league.batch(world.folder) as batch, pytest.raises(league.LeagueError, match=says):
+        league.rule(batch, add_asset=names, reason="Listed.")
+    assert assets_of(world) == ("ZZZ", "BBB", "CCC")
+
+
+def test_many_assets_get_one_warning_one_caution_and_one_accept(world, cli):
+    world.enter("ada")
+    names = [f"N{number}" for number in range(40)]
+    tried = league.rule(world.folder, add_asset=names, reason="Listed.", dry_run=True)
+    assert assets_of(world) == ASSETS
+    ruled = league.rule(world.folder, add_asset=names, reason="Listed.")
+    first, last = ruled.index - 39, ruled.index
+    assert ruled.message.endswith("New: N0, N1, N2, N3, N4 and 35 more.")
+    assert [f"--accept {first}-{last}`" in each for each in ruled.warnings] == [True]
+    assert tried.warnings == ruled.warnings
+    other = league.rule(world.folder, add_asset="DDD", reason="Another reason.").index
+
+    def standing(*flags):
+        found = cli("verify", world.public, *flags, "--json").json["cautions"]
+        return [each["records"] for each in found if each["code"] == "ruling"]
+
+    together = list(range(first, last + 1))
+    assert standing() == standing("--accept", f"{first}-{last - 1}") == [together, [other]]
+    assert standing("--accept", f"{first}-{last}") == [[other]]
+    assert standing("--accept", other) == [together]
+
+
+@pytest.mark.parametrize("text", ["x", "7-", "9-7", "0-99999999999999999999"])
+def test_accept_takes_an_index_or_a_range(world, cli, text):
+    assert "such as 7-12" in " ".join(cli("verify", world.public, "--accept", text).err.split())
 
 
 def test_an_asset_added_with_hindsight_earns_nothing_in_closed_rounds(world):
