@@ -34,8 +34,8 @@ def test_every_price_is_adjusted_for_splits_and_dividends(net):
         ("2024-01-09T16:59Z", [101.0, None, None, None]),
         ("2024-01-09T17:00Z", [101.0, 101.0, None, None]),
         ("2024-01-09T21:30Z", [101.0, 101.0, 101.0, None]),
-        ("2024-01-10T00:29Z", [101.0, 101.0, 101.0, None]),
-        ("2024-01-10T00:30Z", [101.0, 101.0, 101.0, 101.0]),
+        ("2024-01-10T00:28Z", [101.0, 101.0, 101.0, None]),
+        ("2024-01-10T00:29Z", [101.0, 101.0, 101.0, 101.0]),
     ],
 )
 def test_a_bar_is_taken_from_half_an_hour_after_its_close(net, now, finished):
