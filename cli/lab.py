@@ -167,6 +167,9 @@ def generate(
     prices: Annotated[
         list[str] | None, Option(metavar="FILE", help="A file, or SYMBOL=FILE. By default, made-up prices.")
     ] = None,
+    source: runner.Source = None,
+    start: runner.Start = None,
+    end: runner.End = None,
     turns: Annotated[
         int, Option("--turns", "--max-turns", metavar="N", help="Attempts at a task, up to 10.")
     ] = 1,
@@ -185,6 +188,9 @@ def generate(
     return league.generate(
         tasks,
         prices,
+        source=source,
+        start=start,
+        end=end,
         turns=turns,
         limit=limit,
         judge=judge,

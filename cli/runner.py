@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = Typer()
 
-_RULES, _WHERE, MODELS = "Rules", "Where code runs", "Models"
+_DOWNLOAD, _RULES, _WHERE, MODELS = "Download prices", "Rules", "Where code runs", "Models"
 
 Sandbox = Annotated[
     Literal["bubblewrap", "docker", "podman"] | None,
@@ -40,7 +40,19 @@ def _rule(metavar: str, text: str) -> object:
     return Option(metavar=metavar, help=text, rich_help_panel=_RULES)
 
 
-Prices = Annotated[list[str], Option(metavar="FILE", help="A price file, or NAME=FILE. Repeatable.")]
+def _download(flag: str, metavar: str, text: str) -> object:
+    return Option(flag, metavar=metavar, help=text, rich_help_panel=_DOWNLOAD)
+
+
+_PRICES = Option(metavar="FILE", help="A price file, or NAME=FILE. Repeatable.")
+Prices = Annotated[list[str], _PRICES]
+Source = Annotated[
+    str | None, _download("--source", "NAME", "ecb, yahoo, or a crypto exchange such as kraken.")
+]
+Start = Annotated[str | None, _download("--from", "DATE", "The first day. By default 700 days before --to.")]
+End = Annotated[
+    str | None, _download("--to", "DATE", "The last day. By default, the last to end everywhere.")
+]
 SeasonFile = Annotated[str | None, _rule("FILE", "Take the rules from a season file. Flags override it.")]
 Preset = Annotated[
     str | None, _rule("NAME", "The gates, costs and mandate: standard (the default), calibrated or another.")
@@ -103,7 +115,13 @@ def backtest(
         list[str],
         Argument(metavar="CODE...", help="Files or folders. With --unsandboxed, also URLs or commands."),
     ],
-    prices: Prices,
+    prices: Annotated[list[str] | None, _PRICES] = None,
+    source: Source = None,
+    assets: Annotated[
+        str | None, _download("--assets", "A,B", "The assets. By default, the season's.")
+    ] = None,
+    start: Start = None,
+    end: End = None,
     trials: Annotated[int, Option(metavar="N", help="How many other strategies you tried.")] = 0,
     side: Annotated[str | None, Option(metavar="FILE", help="News and fundamentals, as JSON lines.")] = None,
     stress: Annotated[
@@ -147,6 +165,10 @@ def backtest(
         board = league.backtest(
             code,
             prices,
+            source=source,
+            assets=assets,
+            start=start,
+            end=end,
             trials=trials,
             side=side,
             stress=stress,

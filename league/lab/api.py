@@ -14,11 +14,12 @@ from league.lab.generating import MOST_TURNS, Generated, Workshop
 from league.lab.journal import open_journal
 from league.lab.recording import open_recording, role_model
 from league.lab.searching import Search, Searched, evolving_file
-from league.lab.tasks import market_for, read_markets, read_tasks
+from league.lab.tasks import download_markets, market_for, read_markets, read_tasks
 from league.progress import tracked
 from league.protocol.limits import MAX_ENTRIES
 from league.runner.api import check_hidden
 from league.runner.backtest import Backtester, make_backtester
+from league.runner.downloads import Day, check_origin
 from league.runner.executors import open_executor
 from league.runner.isolation import choose, require
 from league.tables.prices import read_prices
@@ -117,6 +118,9 @@ def generate(
     tasks: File,
     prices: object = None,
     *,
+    source: str | None = None,
+    start: Day | None = None,
+    end: Day | None = None,
     turns: int = 1,
     limit: int | None = None,
     judge: bool | None = None,
@@ -135,6 +139,9 @@ def generate(
     Args:
         tasks: A JSON file in QuantCode-Bench's format.
         prices: One or more files, `SYMBOL=FILE`, or a DataFrame. By default, made-up prices.
+        source: Download each task's symbol instead, through the cache: "ecb", "yahoo" or a crypto exchange.
+        start: The first day to download, for a task that gives none. By default 700 days before the last.
+        end: The last day, for a task that gives none. By default, the latest that has ended everywhere.
         turns: The most attempts at a task, up to 10.
         limit: Only the first so many tasks.
         judge: Ask a model whether the code fits its task. By default yes, unless `JUDGE_ENABLED` is false.
@@ -150,15 +157,18 @@ def generate(
         Each task's attempts, and the rates. The result is false if the endpoint failed on any task.
 
     Raises:
-        BadInput: The tasks or the prices cannot be read, no model is named, or an argument is not valid.
+        BadInput: The tasks or the prices cannot be read, the source lacks a symbol, no model is named, or
+            an argument is not valid.
         Refused: The recording does not fit these calls.
-        Unavailable: The sandbox failed, or the model's endpoint failed before its first reply.
+        Unavailable: The source or the sandbox failed, or the model's endpoint failed before its first reply.
     """
     if not 1 <= turns <= MOST_TURNS:
         raise BadInput(f"--turns must be from 1 to {MOST_TURNS}, not {turns}.")
     if limit is not None and limit < 1:
         raise BadInput(f"--limit must be at least 1, not {limit}.")
+    check_origin(prices, source, start, end)
     chosen, markets = read_tasks(Path(tasks))[:limit], read_markets(prices, reading)
+    downloaded = {} if source is None else download_markets(chosen, source, start, end)
     if judge is None:
         judge = os.environ.get("JUDGE_ENABLED", "").lower() not in ("false", "0", "no")
     with open_recording(record, replay) as recording, open_executor(1) as executor:
@@ -166,9 +176,9 @@ def generate(
         critic = role_model("JUDGE", recording, max_tokens, patience) if judge else None
         require(box := choose(sandbox, image))
         shop = Workshop(writer, critic, turns, box, executor)
-        results = tuple(
-            shop.work_on(task, make_backtester(market_for(task, markets), warmup=1, lag=0, fee_bps=10))
-            for task in tracked(chosen, len(chosen), "Generating")
-        )
+        results = []
+        for task in tracked(chosen, len(chosen), "Generating"):
+            market = downloaded.get(task.id) or market_for(task, markets)
+            results.append(shop.work_on(task, make_backtester(market, warmup=1, lag=0, fee_bps=10)))
     tokens = sum(each.tokens_in for each in shop.replies), sum(each.tokens_out for each in shop.replies)
-    return Generated(writer.name, critic.name if critic else None, turns, results, *tokens)
+    return Generated(writer.name, critic.name if critic else None, turns, tuple(results), *tokens)

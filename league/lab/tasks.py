@@ -1,9 +1,10 @@
-"""QuantCode-Bench's tasks, and the prices on which each is tried. Nothing is downloaded."""
+"""QuantCode-Bench's tasks, and the prices on which each is tried."""
 
 import json
 import math
 import re
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from random import Random
 
@@ -13,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from league.config.text import read_text
 from league.config.times import DAY, parse_duration
 from league.errors import BadInput
+from league.runner.downloads import Day, download, span_of
 from league.tables.prices import read_prices
 from league.tables.types import PriceTable, Reading
 from ledger.codec import first_fault
@@ -32,6 +34,9 @@ class Task(BaseModel):
     ticker: str | None = None
     yf_symbol: str | None = None
     timeframe: str | None = None
+    start: object = None
+    end: object = None
+    """The first and last day to download. They are read only if there is a source."""
 
 
 def read_tasks(path: Path) -> list[Task]:
@@ -56,6 +61,24 @@ def read_markets(prices: object, reading: Reading) -> list[PriceTable]:
     """Each source is read alone, since their bars may be of different lengths."""
     sources = [] if prices is None else prices if isinstance(prices, list | tuple) else [prices]
     return [read_prices(source, reading) for source in sources]
+
+
+def download_markets(
+    tasks: Sequence[Task], source: str, start: Day | None, end: Day | None
+) -> dict[int | str, PriceTable]:
+    """By task, daily bars of its symbol or ticker, or else of the first that any task names."""
+    first = next(filter(None, (task.yf_symbol or task.ticker for task in tasks)), None)
+    if first is None:
+        raise BadInput('--source needs a symbol, and no task has one. Give a task a "yf_symbol" or "ticker".')
+    by_span: dict[tuple[date, date], dict[int | str, str]] = {}
+    for task in tasks:
+        span = span_of(task.start or start, task.end or end)
+        by_span.setdefault(span, {})[task.id] = task.yf_symbol or task.ticker or first
+    markets: dict[int | str, PriceTable] = {}
+    for span, symbols in by_span.items():
+        table = download(source, list(dict.fromkeys(symbols.values())), *span)
+        markets |= {task: read_prices(table, assets=[symbol]) for task, symbol in symbols.items()}
+    return markets
 
 
 def market_for(task: Task, markets: Sequence[PriceTable]) -> PriceTable:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,9 @@ from league.config.bundle import StrategySource, read_bundle
 from league.config.program import Manifest, Program, program_of
 from league.config.season import SeasonSource, read_season
 from league.config.times import When
+from league.config.toml import read_toml, texts
 from league.config.validate import Validation, inspect_bundle
-from league.errors import BadInput, EntrantFault, Refused, Unavailable
+from league.errors import BadInput, EntrantFault, Refused, Unavailable, suggest
 from league.outcome import Outcome
 from league.protocol.bundle import Bundle
 from league.protocol.limits import HOST_FAULTS
@@ -25,6 +27,7 @@ from league.reader.location import Location, address
 from league.reader.selection import find_entry
 from league.runner.asks import Ask
 from league.runner.backtest import make_backtester
+from league.runner.downloads import Day, check_origin, download, span_of
 from league.runner.executors import open_executor
 from league.runner.isolation import choose, require
 from league.runner.leaks import Scanner
@@ -32,7 +35,7 @@ from league.runner.record import Recorded, due_runs, give_up_runs, run_and_recor
 from league.runner.sandbox.bare import Bare
 from league.runner.sandbox.base import Sandbox
 from league.store.access import open_writer, writing_to
-from league.tables.types import UNANSWERED, Reading
+from league.tables.types import UNANSWERED, PriceTable, Reading
 from league.views.board import Board
 
 Code = StrategySource | Sequence[StrategySource] | Mapping[str, StrategySource]
@@ -60,8 +63,12 @@ def validate(code: StrategySource, *, season: SeasonSource | None = None) -> Val
 
 def backtest(
     code: Code,
-    prices: object,
+    prices: object = None,
     *,
+    source: str | None = None,
+    assets: str | Sequence[str] | None = None,
+    start: Day | None = None,
+    end: Day | None = None,
     warmup: int | None = None,
     lag: int | None = None,
     fee_bps: float | None = None,
@@ -85,6 +92,10 @@ def backtest(
         code: A file or folder, a list of them, or a mapping from names to them. With `unsandboxed`, also an
             agent's URL or a command line.
         prices: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
+        source: Download daily prices instead, through the cache: "ecb", "yahoo" or a crypto exchange.
+        assets: The assets to trade, as a list or as "A,B". By default the season's, or all in `prices`.
+        start: The first day to download, as a date or ISO 8601 text. By default 700 days before `end`.
+        end: The last day to download. By default, the latest that has ended in every time zone.
         warmup: The bars seen up to the first decision. By default 60, or half of the bars if that is fewer.
         lag: The bars from the last one seen to the trade. By default 1.
         fee_bps: The fee on the value traded, in basis points.
@@ -106,20 +117,25 @@ def backtest(
         A board with a row for each strategy. One that fails has a row that says why, and is no error.
 
     Raises:
-        BadInput: The code or the prices cannot be read, or an argument is not valid.
+        BadInput: The code or the prices cannot be read, the source lacks an asset, or an argument is not
+            valid.
         Refused: The prices lie where the sandbox would show them to the code.
-        Unavailable: The sandbox or a worker failed.
+        Unavailable: The source, the sandbox or a worker failed.
     """
     if trials < 0:
         raise BadInput(f"--trials must be 0 or more, not {trials}.")
     if unsandboxed and (sandbox or image):
         raise BadInput("--unsandboxed goes with neither --sandbox nor --image. Choose one.")
+    check_origin(prices, source, start, end)
     sources = _named(code)
-    programs = {name: _program(source, unsandboxed) for name, source in sources.items()}
+    programs = {name: _program(each, unsandboxed) for name, each in sources.items()}
     manifests = {name: _manifest(program) for name, program in programs.items()}
     if ask is None and (asking := [name for name, manifest in manifests.items() if manifest.asks]):
         raise BadInput(f"{asking[0]} needs a model to answer its requests. Give a rate card with --models.")
-    settings |= {"warmup": warmup, "lag": lag, "fee_bps": fee_bps}
+    if isinstance(assets, str):
+        assets = [each.strip() for each in assets.split(",") if each.strip()]
+    prices = _downloaded(source, assets, season, span_of(start, end)) if prices is None else prices
+    settings |= {"assets": assets, "warmup": warmup, "lag": lag, "fee_bps": fee_bps}
     if season is None and settings.get("history") is None:
         settings["history"] = max(each.warmup or 0 for each in manifests.values()) or None
     backtester = make_backtester(
@@ -140,6 +156,20 @@ def backtest(
     board = backtester.score(outcomes, trials)
     bare = "The code ran without a sandbox, so it could have read the prices."
     return replace(board, notes=(*board.notes, bare)) if unsandboxed else board
+
+
+def _downloaded(
+    source: str | None, assets: Sequence[str] | None, season: SeasonSource | None, span: tuple[date, date]
+) -> PriceTable:
+    if source is None:
+        raise BadInput("no prices were given. Give --prices, or --source to download them.")
+    values = season if isinstance(season, Mapping) else read_toml(Path(season)).values if season else {}
+    listed = texts(values.get("assets", []))
+    if listed and (others := [each for each in assets or () if each not in listed]):
+        raise BadInput(f'--assets has "{others[0]}", which the season lacks. {suggest(others[0], listed)}')
+    if not (assets or listed):
+        raise BadInput("--source needs to know what to download. Give --assets, or --season with its assets.")
+    return download(source, assets or listed, *span)
 
 
 def run(
