@@ -11,8 +11,8 @@ from typer.core import TyperCommand, TyperGroup
 ROLES = {
     "For anyone": "demo, board, status, inspect prices, inspect weights, inspect returns, key show, "
     "reveal timelocked",
-    "For an operator": "init, open, invite, commit data, reveal data, run, publish, tick, serve, accept, "
-    "anchor, correct, rule, key rotate, key finish, key view, restore",
+    "For an operator": "new, init, open, invite, commit data, reveal data, run, publish, tick, serve, "
+    "accept, anchor, correct, rule, key rotate, key finish, key view, restore",
     "For an entrant": "keygen, commit strategy, commit decision, reveal decision, reveal strategy, withdraw, "
     "enter, model new, model decide",
     "For a verifier": "verify, follow, policy, check-fork",

@@ -74,7 +74,9 @@ def accept(
 
 
 def _season_line(season: "Progress") -> str:
-    line = f"{season.season}: {'private, ' if season.private else ''}{season.phase}; entries: {season.entries:,}"
+    line = (
+        f"{season.season}: {'private, ' if season.private else ''}{season.phase}; entries: {season.entries:,}"
+    )
     if season.rounds:
         line += f"; prices for {season.released:,} of {season.rounds:,} rounds"
     return line + (

@@ -74,6 +74,14 @@ def verify(
             help='When your daily prices are really fixed: "16:00 America/New_York", or "ASSET=...".',
         ),
     ] = None,
+    market: Annotated[
+        list[str] | None,
+        Option(metavar="CODE", help="In place of --close, their market: XNYS, ECB, 24/7, or ASSET=XLON."),
+    ] = None,
+    source: Annotated[
+        str | None,
+        Option(metavar="NAME", help="In place of --prices, download them: ecb, yahoo or a crypto exchange."),
+    ] = None,
     cash_rate: Annotated[
         str | None, Option(metavar="RATE", help="What cash earned a year, such as 4%.")
     ] = None,
@@ -117,6 +125,8 @@ def verify(
         whole_site=whole_site,
         strict=strict,
         close=close or (),
+        market=market or (),
+        source=source,
         cash_rate=cash_rate,
         preset=preset,
         tolerance=tolerance,

@@ -1,5 +1,5 @@
 # Starts a club's job when a parcel arrives. Copy it to .github/workflows/ring.yml in the inbox repository.
-# It needs the secret BELL_TOKEN and the variable BELL_ISSUE: see guide-club.md.
+# It needs the secret BELL_TOKEN and the variable BELL_ISSUE: see club.md.
 name: ring
 
 on:

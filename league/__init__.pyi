@@ -77,6 +77,7 @@ from .server import Server as Server
 from .server import serve as serve
 from .showcase.story import Demo as Demo
 from .showcase.story import demo as demo
+from .starter.api import new as new
 from .store.access import batch as batch
 from .tables.types import Reading as Reading
 from .verifier.assurance.answer import Comparison as Comparison

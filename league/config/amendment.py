@@ -9,7 +9,13 @@ from league.errors import BadInput
 from league.protocol.season import Round, Rules
 from league.protocol.values import listed
 
-_FIELDS = {"rules": ("version",), "gates": ("gates", "rank"), "schedule": (), "rounds": ()}
+_FIELDS = {
+    "rules": ("version",),
+    "gates": ("gates", "rank"),
+    "market": ("markets",),
+    "schedule": (),
+    "rounds": (),
+}
 """What a key of the file settles in the rules, where that is not the field of its own name."""
 
 _REMEDIES = {"assets": " Assets change by --add-asset, --rename-asset and --retire-asset."}
@@ -20,6 +26,10 @@ def read_amendment(source: SeasonSource, opened: Rules, current: Rules) -> tuple
     file = open_season_file(source)
     known = {"rules": opened.version} | {key: getattr(opened, key) for key in ("name", "assets", "close")}
     known |= {"private": True} if opened.private else {}
+    if opened.markets:
+        known["market"] = {
+            code: [opened.assets[n] for n in places] for code, places in opened.markets.items()
+        }
     # A key that the file gives is resolved with those that it rests on.
     known |= {"preset": opened.preset} if "gates" in file.values and "rules" not in file.values else {}
     given = resolve_season(replace(file, values=known | dict(file.values)))

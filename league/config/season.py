@@ -11,12 +11,13 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator, StrictBool, ValidationError
 
 from league.config import toml
+from league.config.markets import Market, TradingDays, parse_market
 from league.config.names import is_comment, match_asset
 from league.config.schedule import listed_round, regular_rounds
 from league.config.times import DAY, Close, parse_close, parse_duration, parse_moment
 from league.config.toml import Document, Integer, Number, Table, Text, integer, number, one_of, or_none, text
 from league.errors import BadInput, suggest
-from league.protocol.limits import MAX_ROUNDS
+from league.protocol.limits import MAX_MARKETS, MAX_ROUNDS
 from league.protocol.season import RULES_VERSION, Round, Rules
 from league.protocol.values import NAME_RULE, is_name
 from ledger.timelock.chain import QUICKNET
@@ -29,7 +30,7 @@ Moment = Annotated[date, PlainValidator(parse_moment)]
 
 TABLES = ("entries", "reveal", "costs", "mandate", "code")
 _ADDED = (
-    *(("disputes",), ("recovery",), ("board_every",), ("private",)),
+    *(("disputes",), ("recovery",), ("board_every",), ("private",), ("market",)),
     *(("entries", "kinds"), ("code", "history")),
 )
 """The keys that need rules 2."""
@@ -140,7 +141,8 @@ class SeasonFile(Table):
 
     name: Annotated[str, PlainValidator(_name)] = Field(examples=['"spring"'])
     assets: Annotated[tuple[str, ...], PlainValidator(_assets)] = Field(examples=['["AAA", "BBB"]'])
-    close: Text = Field(examples=['"16:00 America/New_York"'])
+    close: Text | None = None
+    market: object = None
     schedule: _Schedule | None = None
     rounds: tuple[_Round, ...] | None = None
     rules: Annotated[int, PlainValidator(_version)] = 1
@@ -180,9 +182,12 @@ def resolve_season(file: Document) -> Rules:
     _fit_version(file, season, rules)
     if (preset := season.preset or rulebook.default) not in rulebook.presets:
         raise _needs_rules_2(file, "preset")
-    with file.blame("close"):
-        close = parse_close(season.close)
-    rounds = _rounds(file, season, close)
+    with file.blame("market"):
+        days = _trading_days(rules.pop("market", None), season.assets)
+    close, rules["close"] = _close(file, season.close, days)
+    if days:
+        rules["markets"] = {market.code: places for market, places in days.markets.items()}
+    rounds = _rounds(file, season, close, days)
     if season.entries.close:
         with file.blame("entries", "close"):
             rules["entries"]["close"] = close.instant(season.entries.close)
@@ -200,7 +205,8 @@ def resolve_season(file: Document) -> Rules:
         if "seal" not in season.reveal.model_fields_set:
             rules["reveal"]["seal"] = "operator"
     rules["reveal"]["chain"] = _chain(file, season.reveal)
-    rules["periods_per_year"] = season.periods_per_year or str(usual_periods(rounds, close))
+    with file.blame("market"):
+        rules["periods_per_year"] = season.periods_per_year or str(usual_periods(rounds, close, days))
     return _checked(rules | {"version": version, "scorer": version, "rounds": rounds}, file)
 
 
@@ -253,12 +259,50 @@ def _chain(file: Document, reveal: _Reveal) -> dict[str, Any] | None:
     return chain
 
 
-def _rounds(file: Document, season: SeasonFile, close: Close) -> list[Round]:
+def _trading_days(value: object, assets: tuple[str, ...]) -> TradingDays | None:
+    """One market, a list of them, or a table that lists each one's assets."""
+    if value is None:
+        return None
+    listed = [value] if isinstance(value, str) else value
+    given = listed if isinstance(listed, Mapping) else dict.fromkeys(toml.texts(listed), ())
+    if not 0 < len(given) <= MAX_MARKETS:
+        raise BadInput(f"a season has 1 to {MAX_MARKETS} markets, not {len(given)}.")
+    markets: dict[Market, tuple[int, ...]] = {}
+    for code, names in given.items():
+        market = parse_market(code)
+        for name in toml.texts(names):
+            if (asset := match_asset(name, assets, {})) is None:
+                raise BadInput(f'"{name}" is not among the assets. {suggest(name, assets)}')
+            if any(assets.index(asset) in places for places in markets.values()):
+                raise BadInput(f'"{name}" stands twice. List each asset under one market.')
+            markets[market] = (*markets.get(market, ()), assets.index(asset))
+        markets.setdefault(market, ())
+    return TradingDays(markets, max((each.usual for each in markets), key=_lateness))
+
+
+def _lateness(close: Close) -> tuple[int, str]:
+    """Any day would do, but the same markets must always give the same latest close."""
+    return close.on(date(2025, 1, 15)), str(close)
+
+
+def _close(file: Document, given: str | None, days: TradingDays | None) -> tuple[Close, str]:
+    if given is None:
+        if days is None:
+            raise file.missing((), "close", '"16:00 America/New_York", or market = "XNYS"')
+        return days.close, str(days.close)
+    with file.blame("close"):
+        close = parse_close(given)
+        if days and str(close) != str(days.close):
+            raise BadInput(f"the market gives the close, which is {days.close}. Take this line out.")
+    return close, given
+
+
+def _rounds(file: Document, season: SeasonFile, close: Close, days: TradingDays | None) -> list[Round]:
     if season.rounds is not None:
         listed = []
         for place, each in enumerate(season.rounds):
             with file.blame("rounds", place):
-                listed.append(listed_round(each.deadline, each.start, each.end, close))
+                listed.append(listed_round(each.deadline, each.start, each.end, close, days))
         return listed
     if season.schedule is None and season.kind == "held-out":
         return []
@@ -267,11 +311,15 @@ def _rounds(file: Document, season: SeasonFile, close: Close) -> list[Round]:
         where = file.place("schedule", "rounds")
         raise BadInput(f"{where}: a season has 1 to {MAX_ROUNDS:,} rounds, not {plan.rounds:,}.")
     with file.blame("schedule", "every"):
-        return regular_rounds(plan.start, plan.every, plan.rounds, plan.deadline, close)
+        return regular_rounds(plan.start, plan.every, plan.rounds, plan.deadline, close, days)
 
 
-def usual_periods(rounds: Sequence[Round], close: Close) -> int:
+def usual_periods(rounds: Sequence[Round], close: Close, days: TradingDays | None) -> int:
     """Rounds shorter than a day are taken to be one bar each, and a close at midnight to never rest."""
+    if days and rounds and not days.never_rests:
+        first, last = (days.date_of(each) for each in (rounds[0].start, rounds[-1].end))
+        span = max((last - first).days, 365)
+        return round(len(days.between(last - timedelta(days=span - 1), last)) * 365 / span)
     shortest = min((each.end - each.start for each in rounds), default=DAY)
     if 0 < shortest < DAY - 3_600:
         return 365 * DAY // shortest

@@ -6,7 +6,7 @@ that is not TOML, or has an unknown table, stops every write: what cannot be rea
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from ipaddress import ip_network
@@ -16,7 +16,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, Field, PlainValidator, StrictBool, model_validator
 
 from league.config.times import DAY, parse_duration, show_duration
-from league.config.toml import Document, Integer, Table, Text, integer, one_of, read_toml, text, texts
+from league.config.toml import Document, Integer, Table, Text, integer, number, one_of, read_toml, text, texts
 from league.errors import BadInput, suggest
 from league.protocol.limits import MAX_BUNDLE_BYTES
 from ledger.anchors.cosignature import parse_witness_key
@@ -50,9 +50,19 @@ def _duration(least: int = 0, most: float = math.inf) -> PlainValidator:
 
 
 def _positive(value: object) -> int:
-    if not (number := integer(value)):
+    if not (count := integer(value)):
         raise BadInput("expected a whole number, 1 or more, not 0.")
-    return number
+    return count
+
+
+def _share(value: object) -> float:
+    if not 0 < (share := float(number(value))) < 1:
+        raise BadInput(f'expected a share such as 0.005 or "0.5%", not {value}.')
+    return share
+
+
+def _one_or_more(read: Callable[[object], str]) -> PlainValidator:
+    return PlainValidator(lambda value: tuple(map(read, value if isinstance(value, list) else [value])))
 
 
 def _networks(value: object) -> tuple[str, ...]:
@@ -86,6 +96,10 @@ class PublishSettings(Table):
 
 class PriceSettings(Table):
     command: _Words = ""
+    source: Annotated[tuple[str, ...], _one_or_more(text)] = ()
+    tolerance: Annotated[float, PlainValidator(_share)] = 0.005
+    """By which two sources' returns on one bar may differ."""
+    republish: StrictBool = False
     timeout: _Timeout = 120
     wait: Annotated[int | None, _duration()] = None
     """After a close, before its price is taken. The default depends on the league."""
@@ -130,7 +144,7 @@ class AnchorSettings(Table):
 
 
 class DrandSettings(Table):
-    relay: _Address | None = None
+    relay: Annotated[tuple[str, ...], _one_or_more(web_address)] = ()
 
 
 class ClockSettings(Table):

@@ -1,8 +1,8 @@
 """Instants, durations and a market's close, as people write them. The log holds only UTC seconds."""
 
 import re
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from league.errors import BadInput, suggest
@@ -17,11 +17,16 @@ _UNITS = {"w": 7 * DAY, "d": DAY, "h": 3_600, "m": 60, "min": 60, "s": 1}
 _PART = r"(\d{1,9})\s*(min|[wdhms])\s*"
 
 
-class Close(NamedTuple):
+@dataclass(frozen=True)
+class Close:
     """When a daily bar's price is fixed."""
 
     after_midnight: timedelta
     zone: tzinfo
+
+    def __str__(self) -> str:
+        hours, minutes = divmod(self.after_midnight // timedelta(minutes=1), 60)
+        return f"{hours:02}:{minutes:02} {self.zone}"
 
     def on(self, day: date) -> int:
         try:

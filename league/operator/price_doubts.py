@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
+from league.config.markets import TradingDays
 from league.operator.holds import Doubt
 from league.operator.release_builder import release_of
 from league.protocol.prices import boundary_row
@@ -16,11 +18,21 @@ from league.protocol.rules.data import may_lack_prices
 from league.protocol.season import Rules
 from league.protocol.state import Release, Season
 from league.protocol.values import show_time
+from league.tables.daily_bars import is_daily
 from league.tables.season_prices import instants_of
 from league.tables.types import PriceTable
 from league.tables.warnings import JUMP, long_breaks
 
 _TAIL_BYTES, _LINES_COMPARED = 2**20, 20
+
+
+class Check(NamedTuple):
+    """A second source's prices."""
+
+    first: str
+    second: str
+    table: PriceTable
+    tolerance: float
 
 
 @dataclass(frozen=True)
@@ -33,21 +45,32 @@ class _Download:
     ends: list[int]
     """The row on which each round ends, from that one to the last that the table reaches."""
 
-    def doubt(self, row: int, kind: str, says: str) -> Doubt:
-        number = self.season.released + 1 + bisect_left(self.ends, row)
-        return Doubt(number, f"{kind} {self.times[row]}", says.replace("{when}", show_time(self.times[row])))
+    def doubt(self, row: int, kind: str, says: str, time: int | None = None) -> Doubt:
+        number, time = self.season.released + 1 + bisect_left(self.ends, row), time or self.times[row]
+        return Doubt(number, f"{kind} {time}", says.replace("{when}", show_time(time)))
 
 
 def doubts_about(
-    table: PriceTable, season: Season, rules: Rules, previous: Release | None, cut_at: int | None
+    table: PriceTable,
+    season: Season,
+    rules: Rules,
+    previous: Release | None,
+    cut_at: int | None,
+    check: Check | None,
 ) -> list[Doubt]:
     """The table reaches the next round's end. `cut_at` is the time of a bar whose line may be cut short."""
     times, first = instants_of(table), season.released + 1
     last = bisect_right(rules.rounds, times[-1], key=lambda each: each.end)
     release_of(table, season, rules, first, last, previous)  # What cannot be released is an error at once.
     ends = [boundary_row(times, each.end) for each in rules.rounds[first - 1 : last]]
-    download = _Download(table, times, season, boundary_row(times, rules.rounds[first - 1].start), ends)
-    found = [*_jumps(download), *_unposted(download, previous), *_repeated(download), *_breaks(download)]
+    start, days = rules.rounds[first - 1].start, TradingDays.of(rules)
+    days = days if is_daily(times) else None
+    download = _Download(table, times, season, boundary_row(times, start), ends)
+    found = [*_jumps(download), *_repeated(download), *(_disagreements(download, check) if check else ())]
+    if days:
+        found += _off_calendar(download, days, previous, previous.end + 1 if previous else start)
+    else:
+        found += [*_unposted(download, previous), *_breaks(download)]
     if cut_at == times[ends[-1]]:
         says = "The download seems to be cut off inside a number, on the bar of {when}."
         found.append(download.doubt(ends[-1], "cut", says)._replace(expires=False))
@@ -96,6 +119,67 @@ def _unposted(download: _Download, previous: Release | None) -> Iterator[Doubt]:
         if latest < download.ends[-1] and not is_halted:
             row = download.ends[bisect_right(download.ends, latest)]
             doubt = download.doubt(row, f"missing {asset}", f"{asset} has no close for {{when}} yet.")
+            if place not in may_lack_prices(download.season, doubt.round):
+                yield doubt
+
+
+def _off_calendar(
+    download: _Download, days: TradingDays, previous: Release | None, since: int
+) -> Iterator[Doubt]:
+    """The calendar says which bars there must be, and which assets have a close on each."""
+    times, table, last = download.times, download.table, download.ends[-1]
+    sessions = {days.close.on(day): day for day in days.between(*map(days.date_of, (since, times[last])))}
+    halted = {
+        place
+        for place, gap in enumerate(previous.stale if previous else ())
+        if previous and gap and days.trades(place, days.date_of(previous.end))
+    }
+    for row in range(bisect_left(times, since), last + 1):
+        if not days.closes(days.date_of(times[row])):
+            yield download.doubt(
+                row, "shut", "There is a bar for {when}, when no market of the season trades."
+            )
+    for time, day in sessions.items():
+        if times[row := bisect_left(times, time)] != time and days.date_of(times[row]) != day:
+            yield download.doubt(row, "break", "There is no bar for {when}, which was a trading day.", time)
+            continue
+        gaps = set(np.flatnonzero(np.isnan(table.close[row])).tolist())
+        for place in sorted(gaps - halted):
+            doubt = download.doubt(
+                row, f"missing {table.assets[place]}", f"{table.assets[place]} has no close for {{when}} yet."
+            )
+            if days.trades(place, day) and place not in may_lack_prices(download.season, doubt.round):
+                halted.add(place)
+                yield doubt
+        halted &= gaps
+
+
+def _disagreements(download: _Download, check: Check) -> Iterator[Doubt]:
+    """Returns are compared, since vendors adjust a history by different factors. No price is quoted."""
+    times, rows = instants_of(check.table), np.arange(download.ends[-1] + 1)
+    theirs = np.full_like(download.table.close[rows], np.nan)
+    _, ours_at, theirs_at = np.intersect1d(download.times[: len(rows)], times, return_indices=True)
+    theirs[ours_at] = check.table.close[theirs_at]
+    for place, asset in enumerate(download.table.assets):
+        ours, other = download.table.close[rows, place], theirs[:, place]
+        both = rows[(ours > 0) & (other > 0)]
+        apart = np.abs(np.diff(ours[both]) / ours[both[:-1]] - np.diff(other[both]) / other[both[:-1]])
+        found = [
+            (
+                row,
+                f"{check.first} and {check.second} differ by {gap:.2%} on the return of {asset} at {{when}}.",
+            )
+            for row, gap in zip(both[1:].tolist(), apart.tolist(), strict=True)
+            if gap > check.tolerance and row > download.start
+        ]
+        found += [
+            (row, f"{check.second} has no close of {asset} for {{when}}, to check that of {check.first}.")
+            for row in rows[
+                (ours > 0) & ~(other > 0) & (rows >= download.start + bool(download.season.released))
+            ].tolist()
+        ]
+        for row, says in found:
+            doubt = download.doubt(row, f"differs {asset}", says)
             if place not in may_lack_prices(download.season, doubt.round):
                 yield doubt
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from league.config.markets import TradingDays, has_sessions
 from league.config.times import DAY
 from league.errors import BadInput, Refused
 from league.protocol.prices import Prices, boundary_row
@@ -11,12 +12,9 @@ from league.protocol.rules.data import assets_in, may_lack_prices
 from league.protocol.season import Rules
 from league.protocol.state import Release, Season
 from league.protocol.values import format_decimal, show_time
-from league.tables.season_prices import PRICE_RANGE, as_prices, instants_of, rows_of
+from league.tables.season_prices import PRICE_RANGE, RISK_BARS, as_prices, instants_of, rows_of
 from league.tables.types import PriceTable
 from league.tables.warnings import price_warnings
-
-RISK_BARS = 60
-"""The scorer measures risk on this many earlier bars, so the first release carries them."""
 
 _LONG_WEEKEND = 4 * DAY
 
@@ -57,9 +55,22 @@ def release_of(
             )
     part = replace(rows_of(table, start, stop), assets=assets_in(season, rules, first))
     return as_prices(part, _last_prices(table, start)), [
-        *price_warnings(part, exempt),
+        *price_warnings(part, exempt, _whole(part, rules)),
         *_moved(times, rules, first, last),
     ]
+
+
+def _whole(table: PriceTable, rules: Rules) -> set[int]:
+    """The assets that have a close on every day on which their market trades."""
+    if not has_sessions(rules) or (days := TradingDays.of(rules)) is None:
+        return set()
+    rows = {days.date_of(time): row for row, time in enumerate(instants_of(table))}
+    sessions = days.between(min(rows), max(rows))
+    return {
+        place
+        for place, close in enumerate(table.close.T)
+        if all(day in rows and close[rows[day]] > 0 for day in sessions if days.trades(place, day))
+    }
 
 
 def _history_start(table: PriceTable, start: int, bars: int) -> int:
@@ -88,7 +99,11 @@ def _moved(times: list[int], rules: Rules, first: int, last: int) -> list[str]:
     boundaries = [(f"The end of round {n}", rules.rounds[n - 1].end) for n in range(first, last + 1)]
     if first == 1:
         boundaries.insert(0, ("The start of round 1", rules.rounds[0].start))
-    moved = [(name, bar) for name, time in boundaries if (bar := times[boundary_row(times, time)]) != time]
+    # With markets, a boundary is its day's earliest close, and the bar has the time of the latest.
+    slack = DAY - 3_600 if has_sessions(rules) else 0
+    moved = [
+        (name, bar) for name, time in boundaries if (bar := times[boundary_row(times, time)]) > time + slack
+    ]
     if not moved:
         return []
     name, bar = moved[0]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from league.config.times import DAY, parse_close
+from league.config.times import DAY
 from league.protocol.bars import bars_of, joined_times, part
 from league.protocol.prices import Prices, cut
 from league.protocol.season import Round, Rules
@@ -126,7 +126,7 @@ def _rounding(rules: Rules, spans: Sequence[Bars]) -> str | None:
 
 
 def _off_the_close(rules: Rules, rounds: Sequence[Round], times: list[int]) -> str | None:
-    closes = by_date(times, parse_close(rules.close), [rounds[0].start, *(each.end for each in rounds)])
+    closes = by_date(times, rules, [rounds[0].start, *(each.end for each in rounds)])
     if not (off := np.flatnonzero(closes != times).tolist()):
         return None
     return (

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from league.config.markets import EARLY_CLOSES, MOST_EARLY, TradingDays
 from league.config.season import usual_periods
 from league.config.times import DAY, Close, parse_close
 from league.errors import Refused
@@ -21,6 +22,7 @@ from league.reader.chains import is_stale, latest_board
 from league.reader.replay import Snapshot
 from league.reader.yardstick import SAME_RATE, rule_departures
 from league.tables.bar_rate import YEAR
+from league.tables.daily_bars import nearest_close
 from scoring.rulebooks import RULEBOOKS
 from scoring.v1.inputs import GateRule, Judging
 from scoring.v2.presets import PRESETS
@@ -30,6 +32,11 @@ _ROUNDS_A_BAR = 1.5
 _SATURDAY = 5
 _MONTH, _NEARLY = YEAR / 12, 0.8
 
+FIRST_UNDER_RULES_2 = (
+    "This is the league's first season under rules 2. A forward-league that knows only rules 1 cannot read "
+    "the league at all once it is open, so entrants and verifiers who have one must upgrade."
+)
+
 
 def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
     """Of a season that `state` holds already."""
@@ -37,11 +44,7 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
     if rules.version > 1 and all(
         state.season(each)[1].version == 1 for each in state.league.seasons if each != name
     ):
-        yield (
-            "This is the league's first season under rules 2. A forward-league that knows only rules 1 "
-            "cannot read the league at all once it is open, so entrants and verifiers who have one must "
-            "upgrade."
-        )
+        yield FIRST_UNDER_RULES_2
     preset = RULEBOOKS[rules.scorer].default
     base = "standard" if rules.preset == "standard" else preset  # It asks for no less than `calibrated`.
     if loose := rule_departures(terms(rules), _without_stricter(rules.judging, base), base):
@@ -55,6 +58,7 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
             f"and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."
         )
     yield from _bars_a_year(rules)
+    yield from _early_closes(rules)
     if rules.private:
         yield from _telling_boards(rules)
     elif has_short_grace(rules):
@@ -82,10 +86,14 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
         )
 
 
-def _telling_boards(rules: Rules) -> Iterator[str]:
+def monthly_boards(rules: Rules) -> int:
+    """The `board_every` that gives about one a month."""
     each = (rules.rounds[-1].end - rules.rounds[0].start) / len(rules.rounds)
-    monthly = min(max(round(_MONTH / each), 1), len(rules.rounds))
-    if rules.board_every < monthly * _NEARLY:
+    return min(max(round(_MONTH / each), 1), len(rules.rounds))
+
+
+def _telling_boards(rules: Rules) -> Iterator[str]:
+    if rules.board_every < (monthly := monthly_boards(rules)) * _NEARLY:
         yield (
             "Boards are public, and the change from one to the next tells something of the weights in "
             f"between. For about one board a month, set `board_every = {monthly}`."
@@ -117,7 +125,8 @@ def _bars_a_year(rules: Rules) -> Iterator[str]:
     if not rules.rounds:
         return
     claimed, close = float(rules.periods_per_year), parse_close(rules.close)
-    likely = max(usual_periods(rules.rounds, close), 365 if _may_never_rest(rules, close) else 0)
+    days = TradingDays.of(rules)
+    likely = max(usual_periods(rules.rounds, close, days), 365 if _may_never_rest(rules, close) else 0)
     # Less than a week does not show how long the market is shut.
     rounds = len(rules.rounds) * YEAR / max(rules.rounds[-1].end - rules.rounds[0].start, 7 * DAY)
     if claimed > likely * (1 + SAME_RATE):
@@ -130,6 +139,18 @@ def _bars_a_year(rules: Rules) -> Iterator[str]:
         yield (
             f"The season counts {claimed:,.10g} bars a year, but has {rounds:,.0f} rounds a year, so many "
             "would have no bar. Check `periods_per_year` against your prices."
+        )
+
+
+def _early_closes(rules: Rules) -> Iterator[str]:
+    close = parse_close(rules.close)
+    code = None if rules.markets or rules.held_out else EARLY_CLOSES.get(str(close))
+    at_close = (each for each in rules.rounds if nearest_close(each.start, close)[1] == each.start)
+    if code and any(each.start - each.deadline <= MOST_EARLY for each in at_close):
+        yield (
+            f"{close} is the usual close of {code}, which closes hours early on some days. A deadline on "
+            f'such a day would come after its prices. If that is your market, give market = "{code}" in '
+            f"place of close{'' if rules.version > 1 else ', with rules = 2'}."
         )
 
 

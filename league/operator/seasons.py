@@ -1,10 +1,13 @@
 """An operator opens a season."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from league.config.season import SeasonSource, open_season_file, resolve_season
+from league.config.settings import SETTINGS
 from league.config.times import When, show_duration
+from league.errors import LeagueError
 from league.operator.season_warnings import opening_warnings
 from league.outcome import Outcome
 from league.protocol import calendar
@@ -63,7 +66,7 @@ def open_season(
             return Outcome(message, changed=False, season=rules.name, index=existing.record, details=details)
         with writer.undoing(dry_run):
             index = writer.record(event, now, [blob])
-            warnings = tuple(opening_warnings(writer.state, rules.name, now))
+            warnings = (*opening_warnings(writer.state, rules.name, now), *_feed_warnings(writer, rules))
     summary = [*_summary(rules, details), *([] if "rules" in file.values else [_RULES_1])]
     if dry_run:
         lines = [
@@ -74,6 +77,18 @@ def open_season(
         return Outcome("\n".join(lines), changed=False, season=rules.name, warnings=warnings, details=details)
     lines = [f"Opened season {rules.name}.", *summary]
     return Outcome("\n".join(lines), season=rules.name, index=index, warnings=warnings, details=details)
+
+
+def _feed_warnings(writer: Writer, rules: Rules) -> list[str]:
+    """A fault in the settings themselves is for `tick` to report."""
+    if rules.held_out or not (writer.folder / SETTINGS).exists():
+        return []
+    from league.operator.price_feed import feed_faults, other_close, read_feed  # It is slow to load.
+
+    with suppress(LeagueError):
+        if feed := read_feed(writer.folder, rules.name, writer.state.league.seasons):
+            return [*feed_faults(feed, rules), *other_close(feed, rules)]
+    return []
 
 
 def _with_round_keys(writer: Writer, rules: Rules) -> Rules:

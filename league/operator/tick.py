@@ -24,7 +24,7 @@ from league.operator.board_schedule import is_board_due
 from league.operator.boards import publish_chosen
 from league.operator.inbox import accept
 from league.operator.notices import notify, reporting_a_stop
-from league.operator.price_command import read_price_command, release_from
+from league.operator.price_feed import read_feed, release_from
 from league.operator.releases import is_release_due, reveal_data
 from league.operator.tick_report import NO_COMMAND, Tick
 from league.operator.unsealing import gather_beacons, open_escrowed
@@ -145,9 +145,9 @@ def _release(writer: Writer, name: str, waived: int, at: When | None) -> Outcome
         return None
     if rules.held_out:
         return reveal_data(writer, season=name, at=at)
-    if source := read_price_command(writer.folder, name, seasons):
-        return release_from(writer, source, season, rules, now, at, waived)
-    remedy = f"Run `league reveal data`, or set a command under [prices] in {SETTINGS}"
+    if feed := read_feed(writer.folder, name, seasons):
+        return release_from(writer, feed, season, rules, now, at, waived)
+    remedy = f"Run `league reveal data`, or set a source or a command under [prices] in {SETTINGS}"
     warning = f"round {season.released + 1} of {name} has ended, and has no prices. {remedy}"
     return Outcome(NO_COMMAND, changed=False, warnings=(warning,))
 

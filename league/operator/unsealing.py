@@ -53,7 +53,8 @@ class Owed(NamedTuple):
 class Relay:
     """Asks for each beacon once, so that they can be fetched before the league's lock is taken."""
 
-    url: str | None
+    urls: tuple[str, ...]
+    """Tried in turn."""
     beacons: dict[tuple[Chain, int], Beacon] = field(default_factory=dict)
     faults: dict[Chain, Unavailable] = field(default_factory=dict)
     """After one failure a chain is not asked again: each request could take as long to fail."""
@@ -61,16 +62,21 @@ class Relay:
     def beacon(self, chain: Chain, round: int) -> Beacon:
         if (chain, round) not in self.beacons and chain not in self.faults:
             try:
-                if self.url is None:
-                    raise Unavailable(
-                        f"timelocks are due. Set relay under [drand] in {SETTINGS} to open them."
-                    )
-                self.beacons[chain, round] = fetch_beacon(self.url, chain, round)
+                self.beacons[chain, round] = self._fetch(chain, round)
             except Unavailable as fault:
                 self.faults[chain] = fault
         if (chain, round) not in self.beacons:
             raise self.faults[chain]
         return self.beacons[chain, round]
+
+    def _fetch(self, chain: Chain, round: int) -> Beacon:
+        if not self.urls:
+            raise Unavailable(f"timelocks are due. Set relay under [drand] in {SETTINGS} to open them.")
+        while len(self.urls) > 1:
+            with suppress(Unavailable):
+                return fetch_beacon(self.urls[0], chain, round)
+            self.urls = self.urls[1:]
+        return fetch_beacon(self.urls[0], chain, round)
 
     def gather(self, due: list[Owed], now: int) -> None:
         wanted = {(each.chain, each.drand_round) for each in due if each.chain and each.opens_at() <= now}
@@ -81,7 +87,7 @@ class Relay:
 
 def gather_beacons(writer: Writer, at: When | None, url: str | None = None) -> Relay:
     """Outside `writing`: fetch what `open_escrowed` will need, by default from the settings' relay."""
-    relay = Relay(url or read_settings(writer.folder, DrandSettings).relay)
+    relay = Relay((url,) if url else read_settings(writer.folder, DrandSettings).relay)
     with writer.reading():
         now = writer.now(at)
         due = list(_escrowed(writer.state, now))
@@ -120,10 +126,10 @@ def reveal_timelocked(
         Unavailable: The relay failed and nothing was opened, the league cannot be reached, or the `drand`
             extra is not installed.
     """
-    beacons = Relay(web_address(relay))
+    beacons = Relay((web_address(relay),))
     if is_operators_folder(address(league)):
         with open_writer(league) as writer:
-            beacons = gather_beacons(writer, at, beacons.url)
+            beacons = gather_beacons(writer, at, beacons.urls[0])
 
     def action(transport: Transport) -> Outcome:
         due = [each for each in _escrowed(transport.state, transport.time) if each.chain]

@@ -2,6 +2,7 @@
 
 MAX_ASSETS = 5_000
 MAX_ROUNDS = 100_000
+MAX_MARKETS = 20
 MAX_ENTRIES = 50_000
 MAX_REVISIONS = 100
 """Of one entry's decision for one round. Voided ones do not count, or a thief could use them up."""

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from league.protocol.limits import MAX_ASSETS, MAX_ENTRIES, MAX_ROUNDS
+from league.protocol.limits import MAX_ASSETS, MAX_ENTRIES, MAX_MARKETS, MAX_ROUNDS
 from league.protocol.values import Asset, Name, Number, RoundNumber, Seconds, Text, between, show_time
 from ledger.codec import Bytes32, Count, Items, Time, Wire
 from ledger.timelock.chain import Chain
@@ -161,6 +161,8 @@ class Rules(Wire):
     """A board is due once this many rounds can be scored and are on none."""
     round_keys: Annotated[Items[Bytes32], Field(min_length=1, max_length=MAX_ROUNDS)] = ()
     """Only a private season has this key: the X25519 key to which each round's decisions are sealed."""
+    markets: dict[Text, Items[Count]] = Field(default_factory=dict, min_length=1, max_length=MAX_MARKETS)
+    """Only if the season names any: each market, with the places of its assets. Replay does not read it."""
 
     @property
     def private(self) -> bool:
@@ -182,6 +184,8 @@ class Rules(Wire):
         for part in (self, self.entries, self.code):
             if fault := version_fault(part, self.version):
                 raise ValueError(fault)
+        if self.markets and self.version == 1:
+            raise ValueError("rules 1 have no key markets")
         if self.entries.kinds == "sealed" and not self.rounds:
             raise ValueError('a season without a schedule takes only code, so kinds cannot be "sealed"')
         if self.recovery == "operator" and self.reveal.seal == "self":
@@ -228,7 +232,7 @@ class Rules(Wire):
 def version_fault(part: Wire, version: int) -> str | None:
     """Rules 2 need each key that they added for every season, and rules 1 take none of them."""
     for name, field in type(part).model_fields.items():
-        is_added = not field.is_required() and name != "round_keys"
+        is_added = not field.is_required() and name not in ("round_keys", "markets")
         if is_added and (name in part.model_fields_set) != (version > 1):
             return f"rules {version} {'need the' if version > 1 else 'have no'} key {name}"
     return None

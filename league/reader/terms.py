@@ -21,6 +21,7 @@ def terms_in_words(rules: Rules) -> dict[str, str]:
     costs = [f"{name.removesuffix('_bps')} {cost} bp" for name, cost in rules.costs if cost != "0"]
     changed = departures(rules.judging)
     return {
+        **({"Markets": ", ".join(rules.markets)} if rules.markets else {}),
         "Close": rules.close,
         "Bars a year": rules.periods_per_year,
         "Cash rate": f"{100 * float(rules.cash_rate):g}%",

@@ -44,7 +44,7 @@ from scoring.scorers import SCORERS, Memo
 from scoring.v1.inputs import Bars, SeasonInput
 
 _TABLES = {name: keys for name, keys in layout(SeasonFile).items() if name in ("code", "costs", "mandate")}
-_LEFT_OUT = ("schedule", "rounds", "entries")
+_LEFT_OUT = ("schedule", "rounds", "entries", "private", "market")
 
 
 class Backtest(Board):
@@ -184,10 +184,11 @@ def make_backtester(
 def _season_values(season: SeasonSource | None) -> dict[str, Any]:
     if season is None:
         return {}
-    if not isinstance(season, Mapping):
-        read_season(season)  # Its complaints name the file's lines.
-        season = read_toml(Path(season)).values
-    return {key: value for key, value in season.items() if key not in _LEFT_OUT}
+    values = season if isinstance(season, Mapping) else read_toml(Path(season)).values
+    kept = {key: value for key, value in values.items() if key not in _LEFT_OUT}
+    if isinstance(season, Mapping) and "market" not in values:
+        return kept
+    return kept | {"close": read_season(season).close}  # Its complaints name the file's lines.
 
 
 def _rules(table: PriceTable, given: dict[str, Any], settings: dict[str, Any]) -> tuple[Rules, list[str]]:

@@ -45,7 +45,7 @@ def _sources(store: Database, now: int, seen: int) -> Iterator[Callable[[], Opin
         yield partial(_ask_host, url, now)
     with suppress(BadInput):
         # A beacon cannot show that a clock is not slow.
-        if now > seen and (relay := read_settings(store.folder, DrandSettings).relay):
+        for relay in read_settings(store.folder, DrandSettings).relay if now > seen else ():
             yield partial(_ask_relay, store, relay, now, seen)
     with suppress(BadInput):
         anchors = read_settings(store.folder, AnchorSettings)

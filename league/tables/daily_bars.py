@@ -7,7 +7,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from league.config.times import DAY, Close
+from league.config.markets import has_sessions
+from league.config.times import DAY, Close, parse_close
+from league.protocol.season import Rules
 from league.protocol.values import as_datetime
 from ledger.limits import MAX_TIME
 
@@ -25,8 +27,10 @@ def nearest_close(time: int, close: Close) -> tuple[date, int]:
     return local.date(), close.on(local.date())
 
 
-def by_date(times: Sequence[int], close: Close, marks: list[int]) -> NDArray[np.int64]:
+def by_date(times: Sequence[int], rules: Rules, marks: list[int]) -> NDArray[np.int64]:
     """Daily bars move to the nearest of the season's closes, if its rounds run from close to close."""
-    if is_daily(times) and all(nearest_close(mark, close)[1] == mark for mark in marks):
+    close = parse_close(rules.close)
+    at_closes = has_sessions(rules) or all(nearest_close(mark, close)[1] == mark for mark in marks)
+    if is_daily(times) and at_closes:
         times = [nearest_close(time, close)[1] for time in times]
     return np.array(times, dtype=np.int64)

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from dataclasses import replace
-from datetime import datetime
-from typing import Any
+from datetime import date, datetime
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from league.protocol.archive import Archive
 from league.protocol.opened import opened_rounds
 from league.protocol.prices import Prices
 from league.protocol.season import Rules
-from league.protocol.state import Release, State
-from league.protocol.values import format_decimal, show_time
+from league.protocol.state import Release, Season, State
+from league.protocol.values import as_datetime, format_decimal, show_time
 from league.tables.prices import read_prices
 from league.tables.types import PriceTable, Reading
 from league.tables.warnings import history_changes
@@ -22,7 +22,30 @@ from ledger.limits import MAX_TIME
 
 _RELEASES_COMPARED = 20
 
+_MARGIN = 7 * DAY
+
 PRICE_RANGE = (1e-20, 1e20)
+
+RISK_BARS = 60
+"""The scorer measures risk on this many earlier bars, so the first release carries them."""
+
+
+class Wanted(NamedTuple):
+    assets: tuple[str, ...]
+    start: date
+    end: date
+
+
+def wanted_prices(season: Season, rules: Rules, first: int, until: int) -> Wanted:
+    """For the rounds from `first` on. It reaches back to the bar that they start on, or to the history."""
+    bars = 0 if first > 1 else max(RISK_BARS, rules.code.longest_warmup)
+    history = int(1.25 * bars * 365 * DAY / float(rules.periods_per_year))
+    start = max(rules.rounds[first - 1].start - history - _MARGIN, 0)
+    # Under rules 2, an asset that is retired with no last price is cashed at its real one.
+    live = {place for place, named in season.retired if rules.version > 1 and named > first}
+    retired = dict(season.retired).keys() - (live - dict(season.last_prices).keys())
+    assets = tuple(asset for place, asset in enumerate(rules.assets) if place not in retired)
+    return Wanted(assets, as_datetime(start).date(), as_datetime(until).date())
 
 
 def read_season_prices(sources: Any, rules: Rules, reading: Reading) -> PriceTable:

@@ -1,6 +1,6 @@
 """What looks wrong in tables that were read rightly. A warning never stops anything."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
 import numpy as np
@@ -31,10 +31,12 @@ Finding = Callable[[], str]
 """A warning that is only worded if it is shown: finding a row's line takes a search."""
 
 
-def price_warnings(table: PriceTable, may_lack: Container[int] = ()) -> tuple[str, ...]:
+def price_warnings(
+    table: PriceTable, may_lack: Container[int] = (), whole: Collection[int] = ()
+) -> tuple[str, ...]:
     """At most one warning of each kind for each asset, and at most `MAX_WARNINGS` and a count of the rest.
 
-    `may_lack` are the columns that need have no price at all.
+    `may_lack` are the columns that need have no price at all. `whole` are those whose gaps are all holidays.
     """
     priced = [
         (column, rows)
@@ -43,11 +45,14 @@ def price_warnings(table: PriceTable, may_lack: Container[int] = ()) -> tuple[st
     ]
     kinds = [
         [found for column, rows in priced for found in check(table, column, rows)]
-        for check in (_not_positive, _jumps, _stale, _gaps)
+        for check in (_not_positive, _jumps, _stale)
     ]
+    kinds.append(
+        [found for column, rows in priced if column not in whole for found in _gaps(table, column, rows)]
+    )
     # The kinds take turns, so that a hundred gaps do not hide one split.
     findings = [found for turn in zip_longest(*kinds) for found in turn if found]
-    return _bounded(chain(table.doubts, _breaks(table)), findings)
+    return _bounded(chain(table.doubts, () if whole else _breaks(table)), findings)
 
 
 def history_changes(earlier: PriceTable, table: PriceTable) -> tuple[str, ...]:

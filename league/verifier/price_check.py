@@ -4,6 +4,7 @@ Within one release, an asset's prices and the verifier's must differ by one fact
 return agrees, over one bar or many, whatever a vendor has since done to rescale the history.
 """
 
+import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -16,12 +17,13 @@ from league.errors import Corrupt
 from league.protocol.opened import opened_rounds
 from league.protocol.projection import released_rounds
 from league.protocol.season import Rules
-from league.protocol.state import Release, Season, State
+from league.protocol.state import Release, Season
 from league.protocol.values import counted, format_decimal, listed, show_time
 from league.reader.replay import Snapshot
+from league.sources import Source, fetch_prices
 from league.tables.prices import NoSuchAssets
 from league.tables.renames import read_renamed
-from league.tables.season_prices import for_season, instants_of
+from league.tables.season_prices import for_season, instants_of, wanted_prices
 from league.tables.types import PriceTable, Reading
 from league.tables.warnings import half_step
 from league.verifier.assurance.own_last_prices import stop_times, traded
@@ -35,6 +37,8 @@ COARSE = 5e-3
 """A price that rounding could move by more than this share confirms nothing, unless it is the same."""
 HOLE = 5
 """So many released bars in a row that a file lacks are a hole in the file, and no invention."""
+_AFTER, _PATIENCE = 7 * 86_400, 600
+"""In seconds: how far past the last round a download goes, and how long it may take."""
 
 Times = NDArray[np.int64]
 
@@ -93,11 +97,14 @@ class _Own:
 
 
 def read_own_prices(
-    state: State, seasons: Collection[str], prices: Any, reading: Reading
+    log: Snapshot, seasons: Collection[str], prices: Any, reading: Reading
 ) -> dict[str, PriceTable]:
     """For each of these seasons that has prices. Her files need not have the assets of every one."""
+    state, tables, faults = log.state, {}, []
     released = [name for name in seasons if state.season(name)[0].released]
-    tables, faults = {}, []
+    if isinstance(prices, Source):
+        found = {name: _download(log, name, prices) for name in released}
+        return {name: table for name, table in found.items() if table}
     for name in released or list(seasons)[-1:]:
         try:
             tables[name] = read_renamed(prices, *state.season(name), reading)
@@ -106,6 +113,17 @@ def read_own_prices(
     if faults and not tables:
         raise faults[-1]
     return tables
+
+
+def _download(log: Snapshot, name: str, source: Source) -> PriceTable | None:
+    """Of all the season's assets under all their names, whatever its operator has retired."""
+    (season, rules), now = log.state.season(name), int(time.time())
+    if not (through := opened_rounds(log.archive, season, rules)):
+        return None
+    _, start, end = wanted_prices(season, rules, 1, min(rules.rounds[through - 1].end + _AFTER, now))
+    names = dict.fromkeys((*rules.assets, *(before for _, _, before in season.renamed)))
+    table = fetch_prices(source, tuple(names), start, end, now=now, timeout=_PATIENCE)
+    return None if np.isnan(table.close).all() else read_renamed(table, season, rules, Reading())
 
 
 def compare_prices(replayed: Snapshot, prices: PriceTable, season: str) -> Finding:

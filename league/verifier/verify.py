@@ -9,11 +9,12 @@ from typing import Any
 
 from league.config.paths import File, Files
 from league.config.view_keys import read_view_keys
-from league.errors import Corrupt, Refused
+from league.errors import BadInput, Corrupt, Refused
 from league.protocol.state import Entry, State
 from league.protocol.values import counted
 from league.reader.location import Location, address
 from league.reader.replay import Replayed, Snapshot, with_record
+from league.sources import parse_source
 from league.tables.types import PriceTable, Reading
 from league.verifier.assurance.answer import Findings, Missing
 from league.verifier.assurance.assess import Assessment
@@ -78,6 +79,8 @@ def verify(
     challenge: str | None = None,
     signed: File | None = None,
     view_key: Files = (),
+    market: CloseSource = (),
+    source: str | None = None,
     reading: Reading = Reading(),
 ) -> Verification:
     """Check a published league, recompute every board, and say whether the record can be believed.
@@ -110,6 +113,8 @@ def verify(
         challenge: Words that you asked the owner of `entry` to sign, to prove that she holds its key.
         signed: Her proof, as `key_show` gave it, or a file that holds it.
         view_key: Viewing key files, which open private seasons. Without one, their boards are only claims.
+        market: In place of `close`, their market, such as "XNYS". Its calendar knows the early closes.
+        source: In place of `prices`, a source to download them from: "ecb", "yahoo" or a crypto exchange.
         reading: Answers to what the `prices` files leave open, such as the order of their dates.
 
     Returns:
@@ -118,12 +123,17 @@ def verify(
     Raises:
         BadInput: There is no league at that path, an argument or one of your files cannot be read, or a
             viewing key does not fit.
-        Unavailable: The league cannot be fetched, or `rerun` has no working sandbox.
+        Unavailable: The league or the `source` cannot be fetched, or `rerun` has no working sandbox.
     """
     asked, report, seen, signings = address(league, league_id), Verification(), Seen(), Signings()
     for check, finding in _UNASKED.items():
         report.find(check, finding)
-    closes, yardstick = read_closes(close), read_yardstick(preset, cash_rate, tolerance)
+    if source is not None and prices is not None:
+        raise BadInput("give either --prices or --source.")
+    named = None if source is None else parse_source(source)
+    prices = named or prices
+    closes = read_closes(close, market, named.market if named else None)
+    yardstick = read_yardstick(preset, cash_rate, tolerance)
     mirrors, claim, held = (
         mirrors_among(since),
         read_claim(entry, challenge, signed),
@@ -133,8 +143,8 @@ def verify(
     asks_timing = policy is not None or bool(require or mirrors)
     deadlines = Deadlines() if asks_timing or prices is not None else None
     seen.observers += [signings.observe, *([deadlines.observe] if deadlines else [])]
-    with closing(asked.source()) as source:
-        log = check_log(source, asked, report, seen)
+    with closing(asked.source()) as files:
+        log = check_log(files, asked, report, seen)
         if log is None:
             return report
         sighted = _ask_history(report, log, since, receipt, proof, mirrors) if since or receipt else {}
@@ -249,7 +259,7 @@ def _ask_prices(
         return {}, []
     from league.verifier.price_check import compare_prices, read_own_prices
 
-    tables, differing = read_own_prices(log.state, scope, prices, reading), []
+    tables, differing = read_own_prices(log, scope, prices, reading), []
     findings = []
     for season, table in tables.items():
         try:

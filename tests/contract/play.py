@@ -21,6 +21,7 @@ from tests.league.lab.kit import double
 from tests.league.runner.kit import bubblewrap
 from tests.outside import ROOT
 from tests.services.drand import chain_json, drand_relay
+from tests.services.internet import internet
 from tests.services.settings import use_services
 from tests.services.witness import witness_double
 from tests.world import OPENING, after, before, deadline, made_up_prices, season_file, write_prices
@@ -151,6 +152,11 @@ def _a_private_season():
     """)
 
 
+def _a_new_league():
+    with internet():  # It has no source, so the assets go unchecked.
+        yield from _run("new solo record --url example.org/record --source ecb --assets USD")
+
+
 def _serving():
     command = [*LEAGUE, "serve", "twin", "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
@@ -211,5 +217,5 @@ def play():
             patch.delenv(name)
         patch.setenv("GENERATOR_BASE_URL", model.url)
         patch.setenv("GENERATOR_MODEL", "double")
-        seasons = (*_a_season(witness), *_a_private_season())
+        seasons = (*_a_season(witness), *_a_private_season(), *_a_new_league())
         return [*_reading(), *_research(), *seasons, *_serving(), *_code(model, drand)]

@@ -23,6 +23,10 @@ import os, sys, time
 if now := os.environ.get("GUIDE_NOW"):
     real, shift = time.time, float(now) - time.time()
     time.time = lambda: real() + shift
+if chain := os.environ.get("GUIDE_QUICKNET"):
+    import ast
+    from ledger.timelock import chain as chains
+    chains.QUICKNET = chains.Chain(*ast.literal_eval(chain))
 from cli.main import main
 sys.exit(main())
 """
@@ -56,6 +60,8 @@ class Guide:
     def __init__(self, page, folder: Path):
         self.blocks, self.folder = blocks(page), folder
         self.unused = {block for block in self.blocks if block.language == "sh"}
+        self.quicknet = None
+        """A chain that stands in for drand's, whose future values nobody has."""
         self.bin = folder / ".bin"
         self.bin.mkdir(parents=True, exist_ok=True)
         (self.bin / "league").write_text(_LEAGUE)
@@ -84,7 +90,8 @@ class Guide:
     def environment(self, at=None, **more):
         path = os.pathsep.join([str(self.bin), str(Path(sys.executable).parent), os.environ["PATH"]])
         now = {"GUIDE_NOW": str(datetime.fromisoformat(str(at)).timestamp())} if at else {}
-        return os.environ | {"PATH": path} | now | more
+        chain = {"GUIDE_QUICKNET": repr(tuple(self.quicknet))} if self.quicknet else {}
+        return os.environ | {"PATH": path} | now | chain | more
 
     def shell(self, script, *, at=None, cwd=None, env=None, status=0):
         done = subprocess.run(

@@ -9,12 +9,15 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import league
+from league.config.markets import parse_market
 from tests.docs.guides import Guide
+from tests.docs.outside_world import prices_on
 from tests.outside import program
-from tests.world import made_up_prices, write_prices
+from tests.world import write_prices
 
 ASSETS = ("SPY", "TLT", "GLD")
-DAYS = [day for n in range(61) if (day := date(2027, 3, 1) + timedelta(days=n)).weekday() < 5]
+IS_OPEN = parse_market("XNYS").is_open
+DAYS = list(filter(IS_OPEN, (date(2027, 3, 1) + timedelta(days=n) for n in range(61))))
 
 
 def in_new_york(day, hour, minute):
@@ -36,11 +39,7 @@ def test_the_private_guide_confirms_march_and_keeps_april_shut(tmp_path, monkeyp
     program("curl")
     guide, host, fund = Guide("docs/guide-private.md", tmp_path), tmp_path / "www", tmp_path / "fund"
     host.mkdir()
-    shift, draw = date(2026, 11, 2) - date(2023, 10, 2), random.Random(16)
-    prices = {
-        asset: {day + shift: price for day, price in series.items()}
-        for asset, series in zip(ASSETS, made_up_prices().values(), strict=True)
-    }
+    prices, draw = prices_on(ASSETS, IS_OPEN), random.Random(16)
     # His vendor has adjusted the same history by another factor.
     his = {
         name: {day: round(price * 0.97, 6) for day, price in each.items()} for name, each in prices.items()
@@ -80,16 +79,16 @@ def test_the_private_guide_confirms_march_and_keeps_april_shut(tmp_path, monkeyp
     follow("The allocator checks it", evening)
     key = tmp_path / "march.key"
     march = league.board(host, live=True, view_key=key)
-    assert march.through_round == 22
+    assert march.through_round == 21
     assert march.row("me").figures["total_return"] == pytest.approx(
-        plain_return(prices, plan[:22]), abs=5.1e-5
+        plain_return(prices, plan[:21]), abs=5.1e-5
     )
     with (tmp_path / "march/weights.csv").open() as file:
         exported = {(int(row["round"]), row["asset"]): float(row["weight"]) for row in csv.DictReader(file)}
-    assert exported == {(n, name): w for n, each in enumerate(plan[:22], 1) for name, w in each.items() if w}
+    assert exported == {(n, name): w for n, each in enumerate(plan[:21], 1) for name, w in each.items() if w}
     assert "2027-04" not in (tmp_path / "march/prices.csv").read_text()
-    with pytest.raises(league.Refused, match="only through round 22"):
-        league.explain(host, "me", round=23, view_key=key)
+    with pytest.raises(league.Refused, match="only through round 21"):
+        league.explain(host, "me", round=22, view_key=key)
 
     shutil.rmtree(fund)
     follow("After losing the machine", evening)

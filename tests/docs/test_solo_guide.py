@@ -1,68 +1,50 @@
-import re
-import shutil
-from datetime import date, datetime, timedelta
+from datetime import date
+
+import pytest
 
 import league
+from league.config.markets import parse_market
 from tests.docs.guides import Guide
-from tests.outside import program
-from tests.services.authority import timestamp_authority
-from tests.world import made_up_prices, write_prices
+from tests.docs.outside_world import outside_world, prices_on
+from tests.services.static import StaticHost, static_host
+from tests.services.yahoo import yahoo_double
+
+WEIGHTS = {"SPY": 0.4, "TLT": 0.35, "GLD": 0.15}
 
 
-def test_the_solo_guide_keeps_positions_secret_for_thirty_days(tmp_path):
-    program("curl")
-    guide, host, shift = (
-        Guide("docs/guide-solo.md", tmp_path),
-        tmp_path / "www",
-        date(2026, 11, 2) - date(2023, 10, 2),
-    )
-    host.mkdir()
-    prices = {
-        asset: {day + shift: price for day, price in series.items()}
-        for asset, series in zip(("SPY", "TLT", "GLD"), made_up_prices().values(), strict=True)
-    }
-    with timestamp_authority() as authority:
-        filled = {
-            "PRICES_URL": write_prices(tmp_path / "vendor.csv", prices).as_uri(),
-            "AUTHORITY_URL": authority.url,
-            "HOST_FOLDER": host,
-        }
+def test_the_solo_guide_confirms_a_month_with_a_split_and_a_holiday(tmp_path):
+    guide, site = Guide("docs/guide-solo.md", tmp_path), tmp_path / "www"
+    (site / "record").mkdir(parents=True)
+    true = prices_on(WEIGHTS, parse_market("XNYS").is_open)
+    split = date(2027, 3, 10)
+    traded = true | {"SPY": {day: price * (1 if day >= split else 4) for day, price in true["SPY"].items()}}
+    with outside_world() as outside, static_host(StaticHost, site) as host:
+        outside.net.route("example.org", host.url)
+        outside.sources.append(yahoo := yahoo_double(outside.net, traded))
+        yahoo.splits = {"SPY": {split: 4}}
 
         def follow(heading, at):
-            authority.time = int(datetime.fromisoformat(at).timestamp())
-            return guide.follow(heading, replace=filled, at=at)
+            return guide.follow(heading, replace={"/var/www": site}, at=outside.at(at))
 
-        def shell(script, at):
-            """For a day whose output the page does not show."""
-            authority.time = int(datetime.fromisoformat(at).timestamp())
-            return guide.shell(script, at=at)
-
-        filled["LEAGUE_ID"] = re.search("League id: (.*)", follow("Set up", "2027-02-26T12:00Z"))[1]
-        follow("Each day", "2027-03-01T20:30Z")
-        follow("Let someone follow you", "2027-03-01T20:50Z")
-        shell("league tick record", "2027-03-31T23:00Z")
-        assert league.board(host).through_round == 0
-        assert not any(b"decision-revealed" in path.read_bytes() for path in host.glob("tile/entries/*/*"))
-
-        follow("Each evening", "2027-04-01T23:00Z")
-        board = league.board(host)
-        first, second = date(2027, 3, 1), date(2027, 3, 1) + timedelta(days=1)
-        weights = {"SPY": 0.4, "TLT": 0.35, "GLD": 0.25}
-        gross = sum(
-            share * (prices[name][second] / prices[name][first] - 1) for name, share in weights.items()
-        )
-        assert board.through_round == 1
-        assert abs(board.rows[0].figures["total_return"] - (gross - 0.0002)) < 1e-5
-        write_prices(tmp_path / "hers.csv", prices)
-        assert "me" in follow("Show it", "2027-04-02T09:00Z")
-        (tmp_path / "policy").write_text(f"#@ timestamp-roots file {authority.root_file}\nquorum none\n")
-        assert league.verify(host, policy=tmp_path / "policy").checks["timing"] == "timestamped"
-
-        shutil.copytree(tmp_path / "record/private", tmp_path / "backup/private")
-        shutil.rmtree(tmp_path / "record")
-        follow("After losing the machine", "2027-04-02T10:00Z")
-        shell(
-            "league commit decision record weights.csv --key me.key; league tick record", "2027-04-02T19:00Z"
-        )
-    assert league.verify(host, since=tmp_path / "backup/private/published.checkpoint").ok
+        follow("Start", "2027-02-28T12:00Z")
+        assert {each.host.rpartition(".finance.")[2] for each in outside.net.requests} <= {
+            "yahoo.com",
+            "fc.yahoo.com",
+            "guce.yahoo.com",
+        }
+        follow("Each day", "2027-03-01T20:20Z")
+        follow("Let someone follow you", "2027-03-01T20:40Z")
+        _, timer = (tmp_path / "record/crontab").read_text().splitlines()
+        command = "league tick" + timer.partition(" -m league tick")[2]
+        for day in ("03-02", "03-12", "03-23", "03-31"):
+            guide.shell(command, at=outside.at(f"2027-{day}T22:00Z"))
+        follow("Let someone follow you", "2027-04-01T09:00Z")
+        follow("Show it", "2027-04-01T09:05Z")
+        timing = league.verify(site / "record", policy=outside.policy(tmp_path / "policy")).checks["timing"]
+    assert timing == "timestamped"
+    board, first = league.board(site / "record"), date(2027, 3, 1)
+    last = [day for day in true["SPY"] if day >= first][board.through_round]
+    gain = sum(share * (true[name][last] / true[name][first] - 1) for name, share in WEIGHTS.items())
+    assert (board.claimed, board.through_round) == (True, 21)
+    assert board.row("me").figures["total_return"] == pytest.approx(gain - 0.9 * 0.0002, abs=1e-4)
     assert not guide.unused

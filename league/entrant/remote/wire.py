@@ -1,4 +1,4 @@
-"""What a server and its clients say to each other. docs/guide-server.md describes it for other clients."""
+"""What a server and its clients say to each other. docs/server.md describes it for other clients."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated

@@ -40,7 +40,7 @@ Rerun = Callable[[Snapshot, Sequence[Entry], Sequence[Bars], Sequence[int]], Map
 _UNREVEALED = {Flag.REVEAL_OWED, Flag.REVEAL_WITHHELD}
 _NO_PRICES = (
     "The prices are the operator's word. Give your own, adjusted for dividends and splits, from 60 bars "
-    "before round 1 to today."
+    "before round 1 to today. Or have --source download them."
 )
 
 

@@ -25,7 +25,8 @@ NO_WITNESS = (
     "or follow the league with `league follow` and give your mirror as --since."
 )
 NO_CLOSE = (
-    'Say when {whose} are really fixed, as in "16:00 America/New_York". Do not copy it from the league.'
+    'Say when {whose} are really fixed, as in "16:00 America/New_York", or name their market with --market. '
+    "Do not copy it from the league."
 )
 _TWO_HISTORIES = (
     "A timestamp is not enough: an operator can stamp opposite bets in two copies of a league, and publish "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from league.config.markets import parse_market
 from league.config.names import match_asset
 from league.config.times import Close, parse_close
 from league.errors import BadInput, suggest
@@ -30,24 +31,30 @@ class Closes:
         for name in self.named:
             if not any(match_asset(name, rules.assets, rules.aliases) for rules in seasons):
                 hint = suggest(name, (asset for rules in seasons for asset in rules.assets))
-                raise BadInput(f'--close names "{name}", which is no asset of this league. {hint}')
+                raise BadInput(
+                    f'--close or --market names "{name}", which is no asset of this league. {hint}'
+                )
 
 
-def read_closes(given: CloseSource) -> Closes:
-    texts: Iterable[str] = [given] if isinstance(given, str) else given or ()
-    if isinstance(given, Mapping):
-        texts = (f"{asset}={close}" for asset, close in given.items())
+def read_closes(close: CloseSource, market: CloseSource = None, usual_market: str | None = None) -> Closes:
     found: dict[str, Close] = {}
-    for text in texts:
-        name, _, close = (part.strip() for part in text.rpartition("="))
-        try:
-            parsed = parse_close(close)
-        except BadInput as error:
-            raise BadInput(f"--close: {error}") from None
-        if found.setdefault(name, parsed) != parsed:
-            whose = f'for "{name}"' if name else "without an asset"
-            raise BadInput(f"--close is given twice {whose}. Give an asset's own as ASSET=TIME ZONE.")
-    return Closes(found.pop("", None), found)
+    kinds = (("--close", close, parse_close, "TIME ZONE"), ("--market", market, parse_market, "MARKET"))
+    for flag, given, parse, form in kinds:
+        for name, _, value in (map(str.strip, text.rpartition("=")) for text in _texts(given)):
+            try:
+                parsed = parse(value)
+            except BadInput as error:
+                raise BadInput(f"{flag}: {error}") from None
+            if found.setdefault(name, parsed) != parsed:
+                whose = f'for "{name}"' if name else "without an asset"
+                raise BadInput(f"{flag} is given twice {whose}. Give an asset's own as ASSET={form}.")
+    return Closes(found.pop("", None) or (parse_market(usual_market) if usual_market else None), found)
+
+
+def _texts(given: CloseSource) -> Iterable[str]:
+    if isinstance(given, Mapping):
+        return (f"{asset}={close}" for asset, close in given.items())
+    return [given] if isinstance(given, str) else given or ()
 
 
 def read_yardstick(preset: str | None, cash_rate: Any, tolerance: Any) -> Yardstick:

@@ -51,7 +51,7 @@ def own_bars(
     close = parse_close(rules.close)
     # The zone of times that name none must be hers too, or the operator would choose it.
     table = on_clock(raw, closes.usual if raw.clock == "local" and closes.usual else close)
-    times, fixed = by_date(instants_of(table), close, marks), _fixed(raw, table, closes, close, rules)
+    times, fixed = by_date(instants_of(table), rules, marks), _fixed(raw, table, closes, close, rules)
     # Some vendors fill a holiday with the last prices. It is a bar only if the operator's vendor does so too.
     fillers, within = repeats(table.close), (released[0] < times) & (times <= released[-1])
     counts = ~fillers | np.isin(times[fillers & within], released).all() & (fillers & within).any()

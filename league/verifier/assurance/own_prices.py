@@ -12,7 +12,6 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from league.config.times import parse_close
 from league.protocol.bars import joined, joined_times, part
 from league.protocol.delisting import with_moves
 from league.protocol.prices import boundary_row
@@ -94,10 +93,10 @@ def own_prices(
 ) -> OwnPrices:
     """`given` holds the operator's prices as they were released, for at least one round."""
     assert given.history is not None
-    close, assets = parse_close(rules.close), len(rules.assets)
+    assets = len(rules.assets)
     marks = [rules.rounds[0].start, *(each.end for each in rules.rounds[: len(given.rounds)])]
     spans = [given.history, *given.rounds]
-    theirs, their_times = joined(spans, assets), by_date(joined_times(spans), close, marks)
+    theirs, their_times = joined(spans, assets), by_date(joined_times(spans), rules, marks)
     table, own_times, real, kept = own_bars(raw, closes, rules, given, their_times, marks)
     # Bars before round 1 only size the risk. The operator's cannot be checked, so hers alone are used.
     scored = their_times >= min(their_times[len(given.history.times) - 1], marks[0])

@@ -70,6 +70,11 @@ def test_a_wrong_key_is_named_and_not_quoted(world, cli, tmp_path, monkeypatch, 
         assert not any(each in error for each in secrets)
 
 
+def test_a_file_that_is_not_there(world):
+    with pytest.raises(league.BadInput, match="there is no viewing key file"):
+        world.verify(view_key="nowhere.key")
+
+
 def test_another_seasons_key_opens_only_that_season(world):
     twin = world.view_key(3, "twin")
     assert league.board(world.public, season="spring", view_key=twin).claimed

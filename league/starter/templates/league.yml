@@ -1,5 +1,4 @@
-# Runs a forward-league club. Copy it to .github/workflows/league.yml in the league's repository.
-# It needs the secret LEAGUE_KEY, and the variables LEAGUE_ID and LEAGUE_INBOX: see guide-club.md.
+# Runs a forward-league club. It needs the secret LEAGUE_KEY, which is the text of private/operator.key.
 name: league
 
 on:
@@ -32,7 +31,7 @@ jobs:
       - uses: actions/checkout@v7
         continue-on-error: true # Members can write to the inbox. Breaking it must not stop the league.
         with:
-          repository: ${{ vars.LEAGUE_INBOX }}
+          repository: << plan.repository >>-inbox
           path: inbox
           persist-credentials: false
       - uses: actions/setup-python@v7
@@ -44,17 +43,21 @@ jobs:
       - name: Restore
         env:
           LEAGUE_KEY: ${{ secrets.LEAGUE_KEY }}
-          LEAGUE_ID: ${{ vars.LEAGUE_ID }}
         run: |
           mkdir -m 700 private
           (umask 077 && printenv LEAGUE_KEY > private/operator.key)
           cp settings.toml private/
-          league restore public private . --id "$LEAGUE_ID"
+          league restore public private . --id << league_id >>
       - name: Tick
         run: |
           git config user.name "league"
           git config user.email "league@users.noreply.github.com"
+<% if plan.private %>
+          # What it prints quotes prices, and a job's log may be public. To read it, run it on your own machine.
+          league tick . --inbox inbox > /dev/null 2>&1
+<% else %>
           league tick . --inbox inbox
+<% endif %>
 
   # GitHub turns off a public repository's schedule after 60 days without activity.
   # This job has a checkout of its own, so it cannot push records whose push failed above.
