@@ -1,12 +1,14 @@
 """`league new`. In a terminal, it asks for what its flags leave open."""
 
 import sys
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated
 
 from typer import Argument, Option, Typer, prompt
 
 import league
 from cli.command import command
+from cli.output import complain
 
 app = Typer()
 
@@ -18,16 +20,28 @@ _URLS = {
 _ASSETS = {"ecb": "USD,JPY,GBP", "yahoo": "SPY,TLT,GLD"}
 
 
-def _ask(flag: str, question: str, example: str) -> str:
+def _ask(flag: str, question: str, example: str, check: Callable[[str], object] = str) -> str:
     if not (sys.stdin and sys.stdin.isatty()):
         raise league.BadInput(f"{question} Say so with {flag}, as in {flag} {example}.")
-    return str(prompt(f"{question} For example, {example}", err=True)).strip()
+    while True:
+        try:
+            check(answer := str(prompt(f"{question} For example, {example}", err=True)).strip())
+            return answer
+        except league.BadInput as error:
+            complain("error", str(error))
+
+
+def _check_sources(answer: str) -> None:
+    from league.sources import parse_source
+
+    for name in answer.split(","):
+        parse_source(name)
 
 
 @command(app, "new", example="new solo record --url example.org/record --source ecb --assets USD,JPY")
 def new(
     kind: Annotated[
-        Literal["solo", "club", "contest"],
+        str,
         Argument(metavar="KIND", help="solo for your own record, club for a group on GitHub, or contest."),
     ],
     folder: Annotated[str, Argument(metavar="DIR", help="The operator's folder, to be made.")],
@@ -62,12 +76,15 @@ def new(
     ] = False,
 ) -> "league.Outcome":
     """Start a league in one step: write its season, settings, keys and timer, and open it."""
+    if kind not in _URLS:
+        raise league.BadInput(f'"{kind}" is no kind of league. Choose solo, club or contest.')
     url = url or _ask("--url", "At what address will the league be served?", _URLS[kind])
     source = source or [
         _ask(
             "--source",
             "Where do prices come from: ecb for currencies, yahoo for stocks, or a crypto exchange?",
             "kraken",
+            _check_sources,
         )
     ]
     first = source[0].split(",")[0].strip().lower()

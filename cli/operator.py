@@ -106,9 +106,14 @@ def publish(folder: options.Folder, season: options.Season = None, at: options.A
 @command(app, "correct", example='correct fx prices.csv --round 3 --reason "The vendor mended a close."')
 def correct(
     folder: options.Folder,
-    files: options.PriceFiles,
     round: Annotated[list[int], Option(metavar="R", help="The round, or each of several in a row.")],
     reason: options.Reason,
+    files: Annotated[
+        list[str] | None, Argument(metavar="FILE...", help="Price files. Name a one-asset file as NAME=FILE.")
+    ] = None,
+    source: Annotated[
+        str | None, Option(metavar="NAME", help="In place of files, download the prices from this source.")
+    ] = None,
     season: options.Season = None,
     dry_run: options.DryRun = False,
     at: options.At = None,
@@ -117,7 +122,15 @@ def correct(
 ) -> "league.Outcome":
     """Replace a round's prices. Earlier boards stay, and the next one restates them."""
     return league.correct(
-        folder, files, round=round, reason=reason, season=season, dry_run=dry_run, reading=reading, at=at
+        folder,
+        files or None,
+        round=round,
+        reason=reason,
+        source=source,
+        season=season,
+        dry_run=dry_run,
+        reading=reading,
+        at=at,
     )
 
 

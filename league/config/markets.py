@@ -3,10 +3,10 @@
 Only a season file, `tick` and a verifier's own evidence read these. Replay never does.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cache, cached_property
 from importlib.util import find_spec
 from typing import Any
@@ -17,6 +17,7 @@ from dateutil.easter import easter
 from league.config.times import DAY, Close, parse_close
 from league.errors import BadInput, Unavailable, install, suggest
 from league.protocol.season import Rules
+from league.protocol.state import Release
 from league.protocol.values import as_datetime
 
 ALWAYS, ECB = "24/7", "ECB"
@@ -37,7 +38,7 @@ EARLY_CLOSES = {
 MOST_EARLY = 9 * 3_600 // 2
 
 _ONE_DAY, _SATURDAY = timedelta(days=1), 5
-_LAST_YEAR = 2200
+_LAST_YEAR, _LONGEST_HOLIDAY = 2200, timedelta(days=21)
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,20 @@ def has_sessions(rules: Rules) -> bool:
     return any(code != ALWAYS for code in rules.markets)
 
 
+def check_zones(zones: Mapping[str, str], closes: Callable[[str], Iterable[Close]], remedy: str) -> None:
+    """Each asset must trade in the zone of one of its `closes`, or its price is known at some other time."""
+    for asset, zone in zones.items():
+        if (own := list(closes(asset))) and _offsets(ZoneInfo(zone)) not in [
+            _offsets(each.zone) for each in own
+        ]:
+            stated = " or ".join(dict.fromkeys(str(each.zone) for each in own))
+            raise BadInput(f"{asset} trades in {zone}, and not in {stated}. {remedy.replace('ASSET', asset)}")
+
+
+def _offsets(zone: tzinfo) -> list[timedelta | None]:
+    return [datetime(2025, month, 15, tzinfo=zone).utcoffset() for month in (1, 7)]
+
+
 def _is_target_day(day: date) -> bool:
     """The ECB fixes rates on the days when its payment system, TARGET, is open."""
     is_fixed_holiday = (day.month, day.day) in ((1, 1), (5, 1), (12, 25), (12, 26))
@@ -126,7 +141,7 @@ class TradingDays:
     """The days on which any of a season's markets trades. A day's bar is stamped with `close`."""
 
     markets: Mapping[Market, tuple[int, ...]]
-    """Each with the places of its assets. An asset that none lists may be on any of them."""
+    """Each with the places of its assets. Other assets are on one that lists none, or else on any."""
     close: Close
 
     @classmethod
@@ -159,11 +174,25 @@ class TradingDays:
         days = (first + _ONE_DAY * count for count in range((last - first).days + 1))
         return [day for day in days if self.closes(day)]
 
+    def markets_of(self, place: int) -> list[Market]:
+        """Those on which this asset may be."""
+        if place in self._market_of:
+            return [self._market_of[place]]
+        return [market for market, places in self.markets.items() if not places] or list(self.markets)
+
     def trades(self, place: int, day: date) -> bool:
         """Whether this asset surely has a close on that day."""
-        own = self._market_of.get(place)
-        return own.is_open(day) if own else all(market.is_open(day) for market in self.markets)
+        return all(market.is_open(day) for market in self.markets_of(place))
 
     @cached_property
     def _market_of(self) -> dict[int, Market]:
         return {place: market for market, places in self.markets.items() for place in places}
+
+
+def halted_assets(last: Release | None, days: TradingDays | None) -> set[int]:
+    """Those whose gap at the end of this release is more than a holiday."""
+    gaps = {place: bars for place, bars in enumerate(last.stale if last else ()) if bars}
+    if not (last and gaps and days):
+        return set(gaps)
+    recent = days.between((end := days.date_of(last.end)) - _LONGEST_HOLIDAY, end)
+    return {place for place, bars in gaps.items() if any(days.trades(place, day) for day in recent[-bars:])}

@@ -75,8 +75,10 @@ def _boundaries(start: date | datetime, every: str, close: Close, days: TradingD
         return map(close.on, islice(sessions, 0, None, int(calendar_step[1])))
     elif calendar_step:
         moments = (_weekdays_later(start, int(calendar_step[1]) * step) for step in count())
-    elif not (span := parse_duration(every)):
-        raise BadInput('every must be longer than nothing, such as "7d", "1h", "1bd" (weekdays) or "1mo".')
+    elif every[:1].isalpha() or not (span := parse_duration(every)):
+        raise BadInput(
+            'give a length that is longer than nothing, such as "7d", "1h", "1bd" (weekdays) or "1mo".'
+        )
     elif span % DAY:
         return count(close.instant(start), span)
     else:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -186,6 +186,7 @@ def resolve_season(file: Document) -> Rules:
         days = _trading_days(rules.pop("market", None), season.assets)
     close, rules["close"] = _close(file, season.close, days)
     if days:
+        days = replace(days, close=close)
         rules["markets"] = {market.code: places for market, places in days.markets.items()}
     rounds = _rounds(file, season, close, days)
     if season.entries.close:
@@ -291,10 +292,7 @@ def _close(file: Document, given: str | None, days: TradingDays | None) -> tuple
             raise file.missing((), "close", '"16:00 America/New_York", or market = "XNYS"')
         return days.close, str(days.close)
     with file.blame("close"):
-        close = parse_close(given)
-        if days and str(close) != str(days.close):
-            raise BadInput(f"the market gives the close, which is {days.close}. Take this line out.")
-    return close, given
+        return parse_close(given), given
 
 
 def _rounds(file: Document, season: SeasonFile, close: Close, days: TradingDays | None) -> list[Round]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from league.config.times import When
 from league.errors import BadInput, Refused
+from league.operator.price_feed import download_again
 from league.operator.release_builder import release_of
 from league.operator.release_warnings import new_doubts
 from league.operator.releases import record_prices, release_outcome
@@ -30,11 +31,12 @@ from league.tables.types import Reading
 
 def correct(
     folder: Location,
-    prices: Any,
+    prices: Any = None,
     *,
     round: int | Sequence[int],
     reason: str,
     season: str | None = None,
+    source: str | None = None,
     dry_run: bool = False,
     reading: Reading = Reading(),
     at: When | None = None,
@@ -47,6 +49,7 @@ def correct(
         round: The round to correct, or several in a row.
         reason: Why, for everyone to read in the log.
         season: The season's name. It may be left out if only one fits.
+        source: In place of `prices`, a source to download them from, such as "ecb".
         dry_run: Check everything and say what would happen, but write nothing.
         reading: Answers to what a file leaves open, such as the order of its dates.
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
@@ -57,17 +60,21 @@ def correct(
     Raises:
         BadInput: The rounds are not in a row, a season must be named, or the prices cannot be read.
         Refused: These rounds cannot be corrected, or the prices do not cover them.
-        Unavailable: The operator's folder is busy or cannot be written.
+        Unavailable: The operator's folder is busy or cannot be written, or the source fails.
     """
     numbers = sorted({round} if isinstance(round, int) else set(round))
     if not numbers or numbers != list(range(numbers[0], numbers[-1] + 1)):
         raise BadInput("--round must name one round, or several in a row.")
+    if (prices is None) == (source is None):
+        raise BadInput("give either files of prices or --source.")
     first, last, reason = numbers[0], numbers[-1], reason_text(reason)
     with writing_to(folder, at) as (writer, now), writer.undoing(dry_run):
         chosen, rules = choose_season(
             writer.state, season, lambda each, its: not its.held_out and each.released >= last
         )
         check_correctable(chosen, rules, first, last, now)
+        if source is not None:
+            prices = download_again(writer, source, chosen, rules, first, now)
         table = until(for_season(read_renamed(prices, chosen, rules, reading), rules), now)
         if not len(table.times):
             raise Refused("these prices all lie ahead.")

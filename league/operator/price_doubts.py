@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median_low
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from league.config.markets import TradingDays
+from league.config.markets import TradingDays, halted_assets
 from league.operator.holds import Doubt
 from league.operator.release_builder import release_of
 from league.protocol.prices import boundary_row
@@ -40,6 +40,8 @@ class _Download:
     table: PriceTable
     times: list[int]
     season: Season
+    since: int
+    """The time of the last released bar, or else the season's start."""
     start: int
     """The row on which the first unreleased round starts."""
     ends: list[int]
@@ -48,6 +50,10 @@ class _Download:
     def doubt(self, row: int, kind: str, says: str, time: int | None = None) -> Doubt:
         number, time = self.season.released + 1 + bisect_left(self.ends, row), time or self.times[row]
         return Doubt(number, f"{kind} {time}", says.replace("{when}", show_time(time)))
+
+    def missing(self, row: int, place: int) -> Doubt:
+        asset = self.table.assets[place]
+        return self.doubt(row, f"missing {asset}", f"{asset} has no close for {{when}} yet.")
 
 
 def doubts_about(
@@ -63,14 +69,15 @@ def doubts_about(
     last = bisect_right(rules.rounds, times[-1], key=lambda each: each.end)
     release_of(table, season, rules, first, last, previous)  # What cannot be released is an error at once.
     ends = [boundary_row(times, each.end) for each in rules.rounds[first - 1 : last]]
-    start, days = rules.rounds[first - 1].start, TradingDays.of(rules)
-    days = days if is_daily(times) else None
-    download = _Download(table, times, season, boundary_row(times, start), ends)
+    start, days = rules.rounds[first - 1].start, TradingDays.of(rules) if is_daily(times) else None
+    download = _Download(
+        table, times, season, previous.end if previous else start, boundary_row(times, start), ends
+    )
     found = [*_jumps(download), *_repeated(download), *(_disagreements(download, check) if check else ())]
-    if days:
-        found += _off_calendar(download, days, previous, previous.end + 1 if previous else start)
-    else:
-        found += [*_unposted(download, previous), *_breaks(download)]
+    halted = halted_assets(previous, days)
+    unplaced = [place for place in range(len(table.assets)) if not days or len(days.markets_of(place)) > 1]
+    found += _unposted(download, halted, unplaced)
+    found += set(_off_calendar(download, days, halted)) - set(found) if days else _breaks(download)
     if cut_at == times[ends[-1]]:
         says = "The download seems to be cut off inside a number, on the bar of {when}."
         found.append(download.doubt(ends[-1], "cut", says)._replace(expires=False))
@@ -111,47 +118,37 @@ def _jumps(download: _Download) -> Iterator[Doubt]:
                 yield doubt
 
 
-def _unposted(download: _Download, previous: Release | None) -> Iterator[Doubt]:
+def _unposted(download: _Download, halted: set[int], places: Iterable[int]) -> Iterator[Doubt]:
     """A later price shows a gap to be real, as on one market's holiday. A halt is held once, as it starts."""
-    for place, asset in enumerate(download.table.assets):
+    for place in places:
         latest = int(np.flatnonzero(~np.isnan(download.table.close[:, place])).max(initial=-1))
-        is_halted = latest <= download.start and previous and any(previous.stale[place : place + 1])
-        if latest < download.ends[-1] and not is_halted:
-            row = download.ends[bisect_right(download.ends, latest)]
-            doubt = download.doubt(row, f"missing {asset}", f"{asset} has no close for {{when}} yet.")
+        if latest < download.ends[-1] and not (latest <= download.start and place in halted):
+            doubt = download.missing(download.ends[bisect_right(download.ends, latest)], place)
             if place not in may_lack_prices(download.season, doubt.round):
                 yield doubt
 
 
-def _off_calendar(
-    download: _Download, days: TradingDays, previous: Release | None, since: int
-) -> Iterator[Doubt]:
+def _off_calendar(download: _Download, days: TradingDays, halted: set[int]) -> Iterator[Doubt]:
     """The calendar says which bars there must be, and which assets have a close on each."""
-    times, table, last = download.times, download.table, download.ends[-1]
-    sessions = {days.close.on(day): day for day in days.between(*map(days.date_of, (since, times[last])))}
-    halted = {
-        place
-        for place, gap in enumerate(previous.stale if previous else ())
-        if previous and gap and days.trades(place, days.date_of(previous.end))
-    }
-    for row in range(bisect_left(times, since), last + 1):
-        if not days.closes(days.date_of(times[row])):
+    table, numbers = download.table, range(download.start, download.ends[-1] + 1)
+    rows = {days.date_of(download.times[row]): row for row in numbers}
+    first, halted = days.date_of(download.since), set(halted)
+    for day, row in rows.items():
+        if not days.closes(day) and not (download.season.released and row == download.start):
             yield download.doubt(
                 row, "shut", "There is a bar for {when}, when no market of the season trades."
             )
-    for time, day in sessions.items():
-        if times[row := bisect_left(times, time)] != time and days.date_of(times[row]) != day:
-            yield download.doubt(row, "break", "There is no bar for {when}, which was a trading day.", time)
+    for day in days.between(first, max(rows))[bool(download.season.released and days.closes(first)) :]:
+        if day not in rows:
+            says, time = "There is no bar for {when}, which was a trading day.", days.close.on(day)
+            yield download.doubt(bisect_left(download.times, time), "break", says, time)
             continue
-        gaps = set(np.flatnonzero(np.isnan(table.close[row])).tolist())
+        halted &= (gaps := set(np.flatnonzero(np.isnan(table.close[rows[day]])).tolist()))
         for place in sorted(gaps - halted):
-            doubt = download.doubt(
-                row, f"missing {table.assets[place]}", f"{table.assets[place]} has no close for {{when}} yet."
-            )
+            doubt = download.missing(rows[day], place)
             if days.trades(place, day) and place not in may_lack_prices(download.season, doubt.round):
                 halted.add(place)
                 yield doubt
-        halted &= gaps
 
 
 def _disagreements(download: _Download, check: Check) -> Iterator[Doubt]:
@@ -164,24 +161,18 @@ def _disagreements(download: _Download, check: Check) -> Iterator[Doubt]:
         ours, other = download.table.close[rows, place], theirs[:, place]
         both = rows[(ours > 0) & (other > 0)]
         apart = np.abs(np.diff(ours[both]) / ours[both[:-1]] - np.diff(other[both]) / other[both[:-1]])
-        found = [
-            (
-                row,
-                f"{check.first} and {check.second} differ by {gap:.2%} on the return of {asset} at {{when}}.",
-            )
-            for row, gap in zip(both[1:].tolist(), apart.tolist(), strict=True)
-            if gap > check.tolerance and row > download.start
-        ]
-        found += [
-            (row, f"{check.second} has no close of {asset} for {{when}}, to check that of {check.first}.")
-            for row in rows[
-                (ours > 0) & ~(other > 0) & (rows >= download.start + bool(download.season.released))
-            ].tolist()
-        ]
-        for row, says in found:
-            doubt = download.doubt(row, f"differs {asset}", says)
-            if place not in may_lack_prices(download.season, doubt.round):
-                yield doubt
+        found = []
+        for row, gap in zip(both[1:].tolist(), apart.tolist(), strict=True):
+            if gap > check.tolerance and row > download.start:
+                says = f"{check.first} and {check.second} differ by {gap:.2%} on the return of {asset}"
+                found.append(
+                    download.doubt(row, f"differs {asset}", says + " at {when}.")._replace(expires=False)
+                )
+        for row in rows[(ours > 0) & ~(other > 0)].tolist():
+            if row >= download.start + bool(download.season.released):
+                says = f"{check.second} has no close of {asset} for {{when}}, to check that of {check.first}."
+                found.append(download.doubt(row, f"unchecked {asset}", says))
+        yield from (each for each in found if place not in may_lack_prices(download.season, each.round))
 
 
 def _repeated(download: _Download) -> Iterator[Doubt]:

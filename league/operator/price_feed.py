@@ -3,6 +3,7 @@
 A feed is a command, a named source, or two of these. The first one's prices are released. The second checks.
 """
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from league.config.markets import TradingDays, parse_market
+from league.config.markets import TradingDays, halted_assets, parse_market
 from league.config.settings import SETTINGS, read_price_settings
 from league.config.times import DAY, When, parse_close
 from league.errors import BadInput, Unavailable
@@ -27,7 +28,7 @@ from league.sources import Source, fetch_prices, parse_source
 from league.store.hooks import Hook
 from league.store.writer import Writer
 from league.tables.renames import read_renamed
-from league.tables.season_prices import Wanted, for_season, instants_of, until, wanted_prices
+from league.tables.season_prices import for_season, instants_of, until, wanted_prices, with_old_names
 from league.tables.types import PriceTable, Reading
 
 PATIENCE = 5 * DAY
@@ -74,15 +75,18 @@ def feed_faults(feed: Feed, rules: Rules) -> Iterator[str]:
     """Why these sources cannot serve this season."""
     if feed.sources and float(rules.periods_per_year) > _MOST_DAYS:
         yield f"{feed.sources[0].name} gives daily bars, and season {rules.name} counts shorter ones."
-    if feed.command.words:
-        return
-    first = feed.sources[0]
-    if not (first.may_republish or rules.private or feed.republish):
-        yield (
-            f"Season {rules.name} is public, so it would republish the prices of {first.name}. {first.terms} "
-            "Use a private season. If you have permission, set republish = true under [prices] in "
-            f"{SETTINGS}."
-        )
+    if not feed.command.words and (fault := _republishing(feed.sources[0], rules, feed.republish)):
+        yield fault
+
+
+def _republishing(source: Source, rules: Rules, is_permitted: bool) -> str | None:
+    if source.may_republish or rules.private or is_permitted:
+        return None
+    return (
+        f"Season {rules.name} is public, so it would republish the prices of {source.name}. {source.terms} "
+        f"Use a private season. If you have permission, name it under [prices] in {SETTINGS}, with "
+        "republish = true."
+    )
 
 
 def release_from(
@@ -96,12 +100,12 @@ def release_from(
     wait, days = usual if feed.wait is None else feed.wait, TradingDays.of(rules)
     if now < (due := _closed_at(end := rules.rounds[season.released].end, days) + wait):
         return Outcome(f"Waiting until {show_time(due)}, for the closes to settle.", changed=False)
-    wanted = wanted_prices(season, rules, season.released + 1, now)
+    wanted, halted = wanted_prices(season, rules, season.released + 1, now), halted_assets(previous, days)
     with TemporaryDirectory(prefix="league-") as name:
         scratch, files = Path(name), []
         if feed.command.words:
             files = run_price_command(feed.command, writer.folder, scratch, rules, wanted)
-        fetched = [_fetch(each, feed, season, rules, previous, wanted, now) for each in feed.sources]
+        fetched = [_fetch(each, feed, season, rules, halted, now) for each in feed.sources]
         try:
             given = [files, *fetched] if files else fetched
             wholes = [for_season(read_renamed(each, season, rules, feed.reading), rules) for each in given]
@@ -154,29 +158,39 @@ def _awaited(season: Season, rules: Rules) -> str:
 
 
 def _fetch(
-    source: Source,
-    feed: Feed,
-    season: Season,
-    rules: Rules,
-    previous: Release | None,
-    wanted: Wanted,
-    now: int,
+    source: Source, feed: Feed, season: Season, rules: Rules, halted: set[int], now: int
 ) -> PriceTable:
     try:
-        table = fetch_prices(source, *wanted, now=now, timeout=feed.command.timeout)
+        table = _download(source, season, rules, season.released + 1, now, feed.command.timeout)
     except Unavailable as error:
         raise Unavailable(f"{_awaited(season, rules)}, and {error}") from None
-    halted = np.flatnonzero(previous.stale).tolist() if previous else []
-    spared = {rules.assets[place] for place in (*may_lack_prices(season, season.released + 1), *halted)}
-    absent = (
-        asset for asset, column in zip(table.assets, table.close.T, strict=True) if np.isnan(column).all()
-    )
-    if lacking := [asset for asset in absent if asset not in spared]:
+    close = read_renamed(table, season, rules, feed.reading).close if len(table.times) else None
+    spared = halted | may_lack_prices(season, bisect_right(rules.rounds, now, key=lambda each: each.end))
+    absent = (place for place in range(len(rules.assets)) if close is None or np.isnan(close[:, place]).all())
+    if lacking := [rules.assets[place] for place in absent if place not in spared]:
         raise Unavailable(
-            f"{_awaited(season, rules)}, and {source.name} has no price for {listed(lacking)} since "
-            f"{wanted.start}. If an asset has a new name or is delisted, say so with `league rule`."
+            f"{_awaited(season, rules)}, and {source.name} has no price for {listed(lacking)}. If an asset "
+            "has a new name or is delisted, say so with `league rule`."
         )
     return table
+
+
+def _download(source: Source, season: Season, rules: Rules, first: int, now: int, timeout: int) -> PriceTable:
+    wanted = with_old_names(wanted_prices(season, rules, first, now), season, first)
+    return fetch_prices(source, *wanted, now=now, timeout=timeout)
+
+
+def download_again(
+    writer: Writer, name: str, season: Season, rules: Rules, first: int, now: int
+) -> PriceTable:
+    """For a correction. The settings say only whether the prices may be republished, and how long to wait."""
+    source = parse_source(name)
+    settings = read_price_settings(writer.folder, season.name, writer.state.league.seasons)
+    if fault := _republishing(
+        source, rules, settings.republish and source.name in map(str.lower, settings.source)
+    ):
+        raise BadInput(fault)
+    return _download(source, season, rules, first, now, settings.timeout)
 
 
 def _not_yet(season: Season, rules: Rules, lagging: str, now: int) -> Outcome:

@@ -6,7 +6,9 @@ from itertools import compress
 from typing import Any
 
 from league.config.amendment import read_amendment
+from league.config.markets import parse_market
 from league.config.season import SeasonSource
+from league.config.settings import SETTINGS
 from league.config.times import When, parse_instant
 from league.config.toml import number
 from league.errors import BadInput, Corrupt
@@ -108,11 +110,12 @@ def rule(
         new = [not _is_in_force(state, chosen, rules, act) for act in acts]
         if not any(new):
             return Outcome("That is so already. Nothing changed.", changed=False, season=chosen.name)
+        unchecked = _check_added(writer, rules, list(compress(asked.get("assets", ()), new)), now)
         signer, first = writer.signers()[0], writer.log.head().size
         for event in compress(events, new):
             index = writer.record(event, now, signer=signer)
         records = range(first, index + 1)
-        warnings = tuple(ruling_warnings(writer.snapshot(), chosen, event.ruling, records))
+        warnings = tuple(ruling_warnings(writer.snapshot(), chosen, event.ruling, records)) + unchecked
         if "assets" in asked:
             warnings += tuple(_comma_warning(compress(asked["assets"], new)))
         effect = (
@@ -124,6 +127,25 @@ def rule(
         message = f"Would record {what} Nothing was written."
         return Outcome(message, changed=False, season=chosen.name, warnings=warnings)
     return Outcome(f"Recorded {what}", season=chosen.name, index=index, warnings=warnings)
+
+
+def _check_added(writer: Writer, rules: Rules, assets: list[str], now: int) -> tuple[str, ...]:
+    """An asset that a named source lacks would stop every release."""
+    if not assets or not (writer.folder / SETTINGS).exists():
+        return ()
+    from league.operator.asset_names import check_assets
+    from league.operator.price_feed import read_feed
+
+    try:
+        feed = read_feed(writer.folder, rules.name, writer.state.league.seasons)
+    except BadInput:  # A fault in the settings stops only the work that needs them.
+        return ()
+    sources = feed.sources if feed else ()
+    markets = list(map(parse_market, rules.markets)) if sources else []
+    remedy = "The deadlines of this season do not allow for its market, so it needs another season."
+    return tuple(
+        each for one in sources for each in check_assets(one, assets, lambda _: markets, remedy, now)
+    )
 
 
 def _only_act(acts: dict[str, Act]) -> Act:

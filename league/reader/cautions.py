@@ -210,11 +210,9 @@ def ruling_cautions(
 def _adds_with(last: Record, record: Record) -> bool:
     """Whether two rulings add assets in a row, at one time and for one reason. They share a caution."""
     one, other = last.statement.body, record.statement.body
-    return one["ruling"]["act"] == other["ruling"]["act"] == "add-asset" and (
-        last.number + 1,
-        last.time,
-        one["reason"],
-    ) == (record.number, record.time, other["reason"])
+    is_together = last.number + 1 == record.number and last.time == record.time
+    are_additions = one["ruling"]["act"] == other["ruling"]["act"] == "add-asset"
+    return bool(is_together and are_additions and one["reason"] == other["reason"])
 
 
 def masks_could_hint(rules: Rules) -> bool:

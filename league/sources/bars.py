@@ -9,6 +9,12 @@ Bars = dict[str, dict[str, float]]
 """One asset's finished bars: by ISO date, the close and any other of `FIELDS`."""
 
 
+class Download(NamedTuple):
+    bars: dict[str, Bars]
+    zones: dict[str, str]
+    """By asset, the time zone of its exchange, if the source has several."""
+
+
 class Query(NamedTuple):
     """The span includes `start` and `end`. `timeout` is in seconds, for all the assets together."""
 

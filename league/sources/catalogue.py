@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from importlib.util import find_spec
 from pkgutil import iter_modules
 
+from league.config import markets
 from league.errors import BadInput, Unavailable, install, suggest
 
 
@@ -30,7 +31,7 @@ class Source:
 # https://www.ecb.europa.eu/services/disclaimer/html/index.en.html
 ECB = Source(
     "ecb",
-    "ECB",
+    markets.ECB,
     None,
     True,
     "The ECB's rates may be republished if the European Central Bank is cited as the source, and any change "
@@ -59,7 +60,9 @@ def parse_source(text: str) -> Source:
             return source
     if name in (*_USUAL_EXCHANGES, *exchanges):
         unknown = f"No permission to republish the prices of {name} is known, so read its terms first."
-        return Source(name, "24/7", "crypto", False, _COINBASE if name.startswith("coinbase") else unknown)
+        return Source(
+            name, markets.ALWAYS, "crypto", False, _COINBASE if name.startswith("coinbase") else unknown
+        )
     known = [ECB.name, YAHOO.name, *_USUAL_EXCHANGES, *exchanges]
     if not exchanges and not get_close_matches(name, known):
         raise Unavailable(

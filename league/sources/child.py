@@ -12,12 +12,12 @@ from importlib.util import find_spec
 from tempfile import TemporaryDirectory
 
 from league.errors import LeagueError, Unavailable, install
-from league.sources.bars import Bars, Query
+from league.sources.bars import Download, Query
 from league.sources.catalogue import YAHOO
 from ledger.display import one_line
 
 
-def download(query: Query) -> dict[str, Bars]:
+def download(query: Query) -> Download:
     library, extra = ("yfinance", "yahoo") if query.source == YAHOO.name else ("ccxt", "crypto")
     if not find_spec(library):
         raise Unavailable(f"this source needs an extra. {install(extra)}.")
@@ -40,7 +40,7 @@ def download(query: Query) -> dict[str, Bars]:
         said = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         cause = one_line(said or f"status {ran.returncode}")
         raise Unavailable(f"{library} stopped ({cause}). {install(extra)} again.")
-    answer: dict[str, Bars] | LeagueError = pickle.loads(ran.stdout)
+    answer: Download | LeagueError = pickle.loads(ran.stdout)
     if isinstance(answer, LeagueError):
         raise answer
     return answer

@@ -6,13 +6,13 @@ import sys
 from contextlib import redirect_stdout
 
 from league.errors import LeagueError
-from league.sources.bars import Bars, Query
+from league.sources.bars import Download, Query
 from league.sources.catalogue import YAHOO
 
 _GRACE_SECONDS = 10
 
 
-def _answer(query: Query, scratch: str) -> dict[str, Bars] | LeagueError:
+def _answer(query: Query, scratch: str) -> Download | LeagueError:
     # This ends the process even if its parent has been killed.
     faulthandler.dump_traceback_later(query.timeout + _GRACE_SECONDS, exit=True)
     try:
@@ -22,7 +22,7 @@ def _answer(query: Query, scratch: str) -> dict[str, Bars] | LeagueError:
             return yahoo.download(query, scratch)
         from league.sources import exchanges
 
-        return exchanges.download(query)
+        return Download(exchanges.download(query), {})
     except LeagueError as error:
         return error
 

@@ -3,10 +3,10 @@
 import json
 import re
 from contextlib import closing
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
+from league.config.markets import ECB, parse_market
 from league.errors import Unavailable
 from league.sources.bars import Bars, Query
 from ledger.request import Client
@@ -14,7 +14,6 @@ from ledger.request import Client
 _API = "https://data-api.ecb.europa.eu/service/data/EXR"
 _MOST_BYTES = 2**26
 _FIRST_DAY = date(1999, 1, 4)
-_FIXED_BY = time(14, 15)
 
 Rates = dict[date, dict[str, float]]
 """By day and currency, the units that one euro buys."""
@@ -29,11 +28,11 @@ def download(query: Query) -> dict[str, Bars]:
     }
     if not pairs or query.end < _FIRST_DAY:
         return {}
-    zone = ZoneInfo("Europe/Berlin")
+    market = parse_market(ECB)
     fixed = {
         day: rates
         for day, rates in _rates({code for pair in pairs.values() for code in pair}, query).items()
-        if query.covers(day) and datetime.combine(day, _FIXED_BY, zone).timestamp() <= query.now
+        if query.covers(day) and market.on(day) <= query.now
     }
     return {
         asset: {

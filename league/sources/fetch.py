@@ -1,6 +1,7 @@
 """One call for every source: from the cache or the network, into a table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 from league.errors import BadInput, Unavailable
@@ -45,17 +46,18 @@ def fetch_prices(
     query = Query(source.name, list(dict.fromkeys(assets)), start, end, now, timeout)
     cached = cached and end <= cache.last_settled_day(now)
     found = cache.load(query) if cached else {}
+    zones: dict[str, str] = {}
     query = query._replace(assets=[asset for asset in query.assets if asset not in found])
     if query.assets and start <= end:
         try:
-            fresh = ecb.download(query) if source == ECB else child.download(query)
+            fresh, zones = (ecb.download(query), {}) if source == ECB else child.download(query)
         except (BadInput, Unavailable) as error:
             kind = BadInput if isinstance(error, BadInput) else Unavailable
             raise kind(f"{source.name}: {error}") from None
         if cached:
             cache.store(query, fresh)
         found |= fresh
-    return _table(source, tuple(assets), found)
+    return replace(_table(source, tuple(assets), found), zones=zones)
 
 
 def _table(source: Source, assets: tuple[str, ...], found: Mapping[str, Bars]) -> PriceTable:

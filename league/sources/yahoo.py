@@ -15,7 +15,7 @@ from curl_cffi.requests import Response, Session
 from yfinance.exceptions import YFRateLimitError
 
 from league.errors import Unavailable
-from league.sources.bars import FIELDS, Bars, Query
+from league.sources.bars import FIELDS, Bars, Download, Query
 from ledger.display import one_line
 
 _SETTLE_SECONDS = 30 * 60
@@ -35,16 +35,18 @@ class _Session(Session[Response]):
         return self.chart
 
 
-def download(query: Query, scratch: str) -> dict[str, Bars]:
+def download(query: Query, scratch: str) -> Download:
     yfinance.set_tz_cache_location(scratch)
     yfinance.config.debug.hide_exceptions = False
     session = _Session(impersonate="chrome")
     symbols = {asset: asset.upper().replace("/", "-") for asset in query.assets}
-    found = {}
+    found, zones = {}, {}
     for symbol in dict.fromkeys(symbols.values()):
         session.chart = None
         try:
             found[symbol] = _bars(symbol, query, session)
+            if found[symbol]:
+                zones[symbol] = _chart(session.chart)["result"][0]["meta"]["exchangeTimezoneName"]
         except YFRateLimitError:
             raise Unavailable(f"its rate limit was reached, at {symbol}. Try later.") from None
         except Exception as error:
@@ -52,7 +54,10 @@ def download(query: Query, scratch: str) -> dict[str, Bars]:
                 raise Unavailable(
                     f"cannot fetch {symbol}: {_cause(error, session.chart)}. Try later."
                 ) from None
-    return {asset: found.get(symbol, {}) for asset, symbol in symbols.items()}
+    return Download(
+        {asset: found.get(symbol, {}) for asset, symbol in symbols.items()},
+        {asset: zones[symbol] for asset, symbol in symbols.items() if symbol in zones},
+    )
 
 
 def _bars(symbol: str, query: Query, session: _Session) -> Bars:

@@ -2,18 +2,14 @@
 
 import shlex
 from collections.abc import Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from league.config.keys import next_key_path
 from league.config.settings import SETTINGS
-from league.errors import install
 from league.protocol.values import listed
 from league.starter import files
 from league.starter.plan import Plan
 from league.store.folder import OPERATOR_KEY
-
-_EXTRAS = {"serve": "uvicorn", "drand": "py_arkworks_bls12381"}
 
 
 def notes(plan: Plan) -> Iterator[str]:
@@ -67,9 +63,3 @@ def _on_github(plan: Plan, path: Path) -> Iterator[str]:
         f"In the settings of {plan.repository}, choose GitHub Actions as the source of Pages, and add the "
         f"text of {path / OPERATOR_KEY} as the secret LEAGUE_KEY."
     )
-
-
-def lacking_extras(plan: Plan) -> Iterator[str]:
-    needed = [] if plan.kind != "contest" else ["serve"] if plan.private else ["serve", "drand"]
-    if absent := [extra for extra in needed if not find_spec(_EXTRAS[extra])]:
-        yield f"This contest needs an extra that is not installed. {install(','.join(absent))}."

@@ -6,29 +6,32 @@ import subprocess
 import time
 import tomllib
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
+from importlib.util import find_spec
 from pathlib import Path
 
+from league.config.keys import next_key_path
+from league.config.markets import TradingDays
 from league.config.paths import File
 from league.config.season import resolve_season
 from league.config.settings import SETTINGS
 from league.config.toml import Document
 from league.entrant.keygen import keygen
-from league.errors import BadInput, Refused, Unavailable
+from league.errors import BadInput, Refused, Unavailable, install
+from league.operator.asset_names import check_assets
 from league.operator.boards import publish
-from league.operator.init import init
+from league.operator.init import init, invite
 from league.operator.season_warnings import FIRST_UNDER_RULES_2, monthly_boards
 from league.operator.seasons import open_season
 from league.outcome import Outcome
 from league.protocol.season import Rules
 from league.protocol.values import as_datetime, listed, show_time
-from league.sources import Source, fetch_prices
 from league.starter import advice, files
 from league.starter.plan import Names, Plan, make_plan
 from league.store.folder import STORE
 from ledger.disk import make_folder, write_atomic
 
-_RECENT, _PATIENCE = timedelta(days=14), 30
+_LIBRARIES = {"serve": "uvicorn", "drand": "py_arkworks_bls12381", "yahoo": "yfinance", "crypto": "ccxt"}
 
 
 def new(
@@ -64,7 +67,7 @@ def new(
         season: The season's name. By default, the kind and the year.
         start: The first round's day. By default tomorrow, or for a group the first Friday three days away.
         every: The length of a round, such as "1bd", "7d" or "1mo". By default a day alone, and else a week.
-        rounds: How many. By default a year's, or half a year's for a club.
+        rounds: How many. By default a year's worth, or half a year's for a club.
         draft: Write the files, but leave the season to be edited and then opened.
 
     Returns:
@@ -90,10 +93,15 @@ def new(
         every=every,
         rounds=rounds,
     )
+    _check_extras(plan)
     rules = _resolved(files.season_file(plan))
     _check(plan, rules, path, now)
-    warnings = [each for one in plan.sources for each in _try_source(one, plan, now)]
-    league_id = str(init(path, origin=plan.url).league_id)
+    warnings = list(_try_sources(plan, rules, now))
+    if plan.push and not plan.pushes_to_git:
+        make_folder(Path(plan.push))
+    league_id = str(init(path, origin=plan.url, invited=plan.kind == "solo").league_id)
+    if plan.kind == "solo":
+        invite(path, keygen(path / files.OWN_KEY, name="me").details["card"])
     written = files.other_files(plan, rules, path, league_id)
     _write(path / files.SEASON, files.season_file(plan, monthly_boards(rules)))
     said = []
@@ -105,8 +113,6 @@ def new(
     # Only now, since with settings each command would push.
     for name, text in written.items():
         _write(path / name, text)
-    if plan.kind == "solo":
-        keygen(path / files.OWN_KEY, name="me")
     if plan.kind == "club":
         _stage(plan, path)
     link, steps = written[files.LINK].strip(), advice.next_steps(plan, path, not draft)
@@ -124,9 +130,17 @@ def new(
         "\n".join(lines),
         league_id=league_id,
         season=plan.season,
-        warnings=(*warnings, *advice.lacking_extras(plan)),
+        warnings=tuple(warnings),
         details={"link": link, "files": files.file_names(plan), "private": plan.private},
     )
+
+
+def _check_extras(plan: Plan) -> None:
+    needed = {each.extra for each in plan.sources if each.extra}
+    if plan.kind == "contest":
+        needed |= {"serve"} if plan.private else {"serve", "drand"}
+    if absent := sorted(extra for extra in needed if not find_spec(_LIBRARIES[extra])):
+        raise Unavailable(f"this league needs an extra. {install(','.join(absent))}.")
 
 
 def _resolved(text: str) -> Rules:
@@ -137,7 +151,15 @@ def _resolved(text: str) -> Rules:
 
 
 def _check(plan: Plan, rules: Rules, path: Path, now: int) -> None:
-    if taken := [name for name in (STORE, *files.file_names(plan)) if (path / name).exists()]:
+    if not str(path.resolve()).isprintable():
+        raise BadInput(
+            "the folder's path holds a control character, which a timer could not run. Choose another."
+        )
+    # A club would push the whole history of a repository that was there before.
+    own = {"solo": [files.OWN_KEY, str(next_key_path(Path(files.OWN_KEY)))], "club": [".git"]}.get(
+        plan.kind, []
+    )
+    if taken := [name for name in (STORE, *files.file_names(plan), *own) if (path / name).exists()]:
         raise Refused(
             f"{path / taken[0]} exists already, and nothing was changed. Choose another folder. To add a "
             "season to a league, use `league open`."
@@ -150,21 +172,12 @@ def _check(plan: Plan, rules: Rules, path: Path, now: int) -> None:
         raise Unavailable("a club needs git. Install it, then try again.")
 
 
-def _try_source(source: Source, plan: Plan, now: int) -> Iterator[str]:
-    """A season's assets are fixed for good, so a typing mistake is worth one request."""
-    today = as_datetime(now).date()
-    try:
-        table = fetch_prices(source, plan.assets, today - _RECENT, today, now=now, timeout=_PATIENCE)
-    except Unavailable as error:
-        yield f"The names of the assets could not be checked: {error}"
-        return
-    if unknown := [
-        asset for asset, column in zip(plan.assets, table.close.T, strict=True) if not (column > 0).any()
-    ]:
-        raise BadInput(
-            f"{source.name} has no price for {listed(unknown)} in the last {_RECENT.days} days, so nothing "
-            "was written. Give each asset the name that it has there."
-        )
+def _try_sources(plan: Plan, rules: Rules, now: int) -> Iterator[str]:
+    days = TradingDays.of(rules)
+    assert days is not None
+    markets = {asset: days.markets_of(place) for place, asset in enumerate(rules.assets)}
+    for source in plan.sources:
+        yield from check_assets(source, rules.assets, markets.__getitem__, "Add --market ASSET=CODE.", now)
 
 
 def _write(path: Path, text: str) -> None:
@@ -179,7 +192,7 @@ def _stage(plan: Plan, path: Path) -> None:
         ["init", "--quiet", "-b", "main"],
         ["config", "remote.origin.url", plan.push],
         ["config", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"],
-        ["add", *tracked],
+        ["add", "--force", *tracked],
     )
     for words in commands:
         done = subprocess.run(["git", *words], cwd=path, capture_output=True, text=True, check=False)

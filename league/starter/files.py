@@ -97,6 +97,6 @@ def _render(template: str, **values: Any) -> str:
         "toml": lambda value: json.dumps(value, ensure_ascii=False),
         "shell": shlex.quote,
         "cron": lambda text: text.replace("%", r"\%"),
-        "unit": lambda text: text.replace("%", "%%").replace("$", "$$"),
+        "unit": lambda text: text.replace("\\", "\\\\").replace("%", "%%").replace("$", "$$"),
     }
     return templates.get_template(template).render(values)

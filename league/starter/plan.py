@@ -19,7 +19,7 @@ Names = str | Sequence[str]
 
 class _Defaults(NamedTuple):
     every: str
-    rounds: int
+    years: float
     deadline: str
     seal: str
     fee_bps: int
@@ -27,10 +27,11 @@ class _Defaults(NamedTuple):
 
 # A timer runs every 10 minutes, so each deadline leaves it time to publish and anchor before the close.
 _KINDS = {
-    "solo": _Defaults("1bd", 252, "30m", "operator", 2),
-    "club": _Defaults("7d", 26, "2h", "operator", 0),
-    "contest": _Defaults("7d", 52, "2h", "drand", 2),
+    "solo": _Defaults("1bd", 1, "30m", "operator", 2),
+    "club": _Defaults("7d", 0.5, "2h", "operator", 0),
+    "contest": _Defaults("7d", 1, "2h", "drand", 2),
 }
+_A_YEAR = {"bd": 252, "d": 365, "w": 52, "mo": 12}
 _FRIDAY, _TIME_TO_JOIN = 4, timedelta(days=3)
 _PAGES = r"https://([\w-]+)\.github\.io/([\w.-]+)"
 _GITHUB = r"(?:https://github\.com/|git@github\.com:)([\w-]+/[\w.-]+?)(?:\.git)?/?"
@@ -92,8 +93,7 @@ def make_plan(
     if not 1 <= len(set(sources)) == len(sources) <= 2:
         raise BadInput("give one --source, or two different ones, of which the second checks the first.")
     markets = _markets(_split(market) or list(filter(None, [sources[0].market])), sources[0])
-    if kind == "solo" and markets == ALWAYS:
-        usual = usual._replace(every="1d", rounds=365)
+    every = every or ("1d" if (usual.every, markets) == ("1bd", ALWAYS) else usual.every)
     first = _first_day(kind, today) if start is None else _day(start)
     return Plan(
         kind,
@@ -105,7 +105,11 @@ def make_plan(
         markets,
         not sources[0].may_republish if private is None else private,
         first,
-        *usual._replace(every=every or usual.every, rounds=usual.rounds if rounds is None else rounds),
+        every,
+        _rounds_in(usual.years, every) if rounds is None else rounds,
+        usual.deadline,
+        usual.seal,
+        usual.fee_bps,
     )
 
 
@@ -131,6 +135,12 @@ def _markets(given: Iterable[str], source: Source) -> str | list[str] | dict[str
     if any(markets.values()):
         return markets
     return list(markets) if len(markets) > 1 else next(iter(markets))
+
+
+def _rounds_in(years: float, every: str) -> int:
+    """A length that cannot be read is for the season file to refuse."""
+    step = re.fullmatch(r"([1-9]\d{0,5})\s*(bd|d|w|mo)", every.strip())
+    return max(round(years * _A_YEAR[step[2]] / int(step[1])), 1) if step else 1
 
 
 def _first_day(kind: str, today: date) -> date:

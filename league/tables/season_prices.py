@@ -48,6 +48,12 @@ def wanted_prices(season: Season, rules: Rules, first: int, until: int) -> Wante
     return Wanted(assets, as_datetime(start).date(), as_datetime(until).date())
 
 
+def with_old_names(wanted: Wanted, season: Season, first: int) -> Wanted:
+    """A round keeps the names under which it was decided, and a new name may have been another security's."""
+    earlier = (before for _, since, before in season.renamed if first < since)
+    return wanted._replace(assets=tuple(dict.fromkeys((*wanted.assets, *earlier))))
+
+
 def read_season_prices(sources: Any, rules: Rules, reading: Reading) -> PriceTable:
     """The season's assets, with each bar at the instant when its price was fixed."""
     return for_season(read_prices(sources, reading, assets=rules.assets, aliases=rules.aliases), rules)

@@ -57,6 +57,8 @@ class PriceTable:
     """How the files were read."""
     doubts: tuple[str, ...] = ()
     """What the reader took on trust. `price_warnings` includes these."""
+    zones: Mapping[str, str] = field(default_factory=dict)
+    """By asset, the time zone in which a source says that it trades."""
 
 
 @dataclass(frozen=True)

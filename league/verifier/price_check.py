@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from league.config.markets import check_zones
 from league.errors import Corrupt
 from league.protocol.opened import opened_rounds
 from league.protocol.projection import released_rounds
@@ -23,9 +24,10 @@ from league.reader.replay import Snapshot
 from league.sources import Source, fetch_prices
 from league.tables.prices import NoSuchAssets
 from league.tables.renames import read_renamed
-from league.tables.season_prices import for_season, instants_of, wanted_prices
+from league.tables.season_prices import for_season, instants_of, wanted_prices, with_old_names
 from league.tables.types import PriceTable, Reading
 from league.tables.warnings import half_step
+from league.verifier.assurance.inputs import Closes
 from league.verifier.assurance.own_last_prices import stop_times, traded
 from league.verifier.finding import Finding
 from scoring.v1.exact import Bools, Floats
@@ -37,8 +39,8 @@ COARSE = 5e-3
 """A price that rounding could move by more than this share confirms nothing, unless it is the same."""
 HOLE = 5
 """So many released bars in a row that a file lacks are a hole in the file, and no invention."""
-_AFTER, _PATIENCE = 7 * 86_400, 600
-"""In seconds: how far past the last round a download goes, and how long it may take."""
+_PATIENCE = 600
+"""Seconds that the download of one season may take."""
 
 Times = NDArray[np.int64]
 
@@ -97,13 +99,13 @@ class _Own:
 
 
 def read_own_prices(
-    log: Snapshot, seasons: Collection[str], prices: Any, reading: Reading
+    log: Snapshot, seasons: Collection[str], prices: Any, reading: Reading, closes: Closes
 ) -> dict[str, PriceTable]:
     """For each of these seasons that has prices. Her files need not have the assets of every one."""
     state, tables, faults = log.state, {}, []
     released = [name for name in seasons if state.season(name)[0].released]
     if isinstance(prices, Source):
-        found = {name: _download(log, name, prices) for name in released}
+        found = {name: _download(log, name, prices, closes) for name in released}
         return {name: table for name, table in found.items() if table}
     for name in released or list(seasons)[-1:]:
         try:
@@ -115,14 +117,18 @@ def read_own_prices(
     return tables
 
 
-def _download(log: Snapshot, name: str, source: Source) -> PriceTable | None:
-    """Of all the season's assets under all their names, whatever its operator has retired."""
+def _download(log: Snapshot, name: str, source: Source, closes: Closes) -> PriceTable | None:
+    """Of all its assets, whatever the operator has retired. It runs to today, to show how a halt ended."""
     (season, rules), now = log.state.season(name), int(time.time())
-    if not (through := opened_rounds(log.archive, season, rules)):
+    if not opened_rounds(log.archive, season, rules):
         return None
-    _, start, end = wanted_prices(season, rules, 1, min(rules.rounds[through - 1].end + _AFTER, now))
-    names = dict.fromkeys((*rules.assets, *(before for _, _, before in season.renamed)))
-    table = fetch_prices(source, tuple(names), start, end, now=now, timeout=_PATIENCE)
+    wanted = with_old_names(wanted_prices(season, rules, 1, now)._replace(assets=rules.assets), season, 1)
+    table = fetch_prices(source, *wanted, now=now, timeout=_PATIENCE)
+    stated = {asset: [close] for asset, close in zip(rules.assets, closes.of(rules), strict=True) if close}
+    stated |= {before: stated.get(rules.assets[place], []) for place, _, before in season.renamed}
+    check_zones(
+        table.zones, lambda asset: stated.get(asset, []), "Name its market, as in --market ASSET=CODE."
+    )
     return None if np.isnan(table.close).all() else read_renamed(table, season, rules, Reading())
 
 

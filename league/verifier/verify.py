@@ -18,7 +18,7 @@ from league.sources import parse_source
 from league.tables.types import PriceTable, Reading
 from league.verifier.assurance.answer import Findings, Missing
 from league.verifier.assurance.assess import Assessment
-from league.verifier.assurance.inputs import CloseSource, read_closes, read_yardstick
+from league.verifier.assurance.inputs import Closes, CloseSource, read_closes, read_yardstick
 from league.verifier.assurance.scope import Scope, Signings, scope_of
 from league.verifier.assurance.settlement import settlement_of
 from league.verifier.finding import Finding
@@ -158,7 +158,7 @@ def verify(
         scope = _scope(report, log.state, season, entry)
         if claim:
             report.ask("holder", partial(check_holder, log.state, season, claim))
-        tables, differing = _ask_prices(report, log, scope, prices, reading, strict)
+        tables, differing = _ask_prices(report, log, scope, prices, reading, closes, strict)
         report.ask("site", lambda: _check_site(log, whole_site))
         if rerun:
             report.ask("rerun", lambda: _rerun(log))
@@ -252,14 +252,20 @@ def _ask_timing(report: Verification, question: Callable[[], Finding]) -> None:
 
 
 def _ask_prices(
-    report: Verification, log: Replayed, scope: Scope, prices: Any, reading: Reading, strict: bool
+    report: Verification,
+    log: Replayed,
+    scope: Scope,
+    prices: Any,
+    reading: Reading,
+    closes: Closes,
+    strict: bool,
 ) -> tuple[dict[str, PriceTable], list[str]]:
     """Gives her prices for each season, and the seasons in which a released price is not hers."""
     if prices is None:
         return {}, []
     from league.verifier.price_check import compare_prices, read_own_prices
 
-    tables, differing = read_own_prices(log, scope, prices, reading), []
+    tables, differing = read_own_prices(log, scope, prices, reading, closes), []
     findings = []
     for season, table in tables.items():
         try:

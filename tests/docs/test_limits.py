@@ -21,6 +21,7 @@ CONSTANTS = {
     "A time, counted from 1970": "ledger.limits.MAX_TIME",
     "Assets in a season": "league.protocol.limits.MAX_ASSETS",
     "Rounds in a season": "league.protocol.limits.MAX_ROUNDS",
+    "Markets in a season": "league.protocol.limits.MAX_MARKETS",
     "Entries in a season": "league.protocol.limits.MAX_ENTRIES",
     "Revisions of one decision": "league.protocol.limits.MAX_REVISIONS",
     "A sealed decision": "league.protocol.limits.MAX_SEALED_BYTES",

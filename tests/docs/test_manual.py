@@ -46,7 +46,7 @@ def held_out(tmp_path):
 
 
 def test_the_readme_gets_a_stranger_to_a_verified_board(guide, tmp_path):
-    assert "ada" in guide("README.md").follow("Run a league")
+    assert "ada" in guide("README.md").follow("Run a league by hand")
     assert league.verify(tmp_path / "fx/public").ok
     assert league.board(tmp_path / "fx/public").through_round == 1
 

@@ -14,7 +14,7 @@ WEIGHTS = {"SPY": 0.4, "TLT": 0.35, "GLD": 0.15}
 
 def test_the_solo_guide_confirms_a_month_with_a_split_and_a_holiday(tmp_path):
     guide, site = Guide("docs/guide-solo.md", tmp_path), tmp_path / "www"
-    (site / "record").mkdir(parents=True)
+    site.mkdir()
     true = prices_on(WEIGHTS, parse_market("XNYS").is_open)
     split = date(2027, 3, 10)
     traded = true | {"SPY": {day: price * (1 if day >= split else 4) for day, price in true["SPY"].items()}}

@@ -77,6 +77,11 @@ def test_round_the_clock(every, bars, length):
     assert {(each.end - each.start, each.start - each.deadline) for each in rules.rounds} == {(length, 900)}
 
 
+def test_a_close_that_is_given_stays_the_stamp_though_the_exchange_has_moved_its_own():
+    (only,) = read_season(season("XTKS", rounds=1, close="15:00 Asia/Tokyo")).rounds
+    assert only.start == real_close("XTKS", date(2027, 1, 4)) - 1_800
+
+
 def test_listed_rounds_follow_the_calendar_too():
     def listed(deadline):
         given = season("XNYS", rounds=1)
@@ -95,7 +100,7 @@ def test_listed_rounds_follow_the_calendar_too():
 WRONG = {
     'Did you mean "XNYS"': season("XNYSE"),
     "needs rules 2": season("XNYS", rules=1),
-    "the market gives the close": season("XNYS", close="17:00 America/New_York"),
+    '"1bd"': season("XNYS", "weekly"),
     "from close to close": season("XNYS", "4h"),
     "closes before another has closed": season(["24/7", "XNZE"], rounds=365),
     '"C" is not among the assets': season({"XNYS": ["C"]}),

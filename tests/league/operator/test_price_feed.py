@@ -86,19 +86,20 @@ def test_either_source_lacking_an_asset_releases_nothing(coins, outside, which):
     outside.sources[which].prices.popitem()
     error = tick(coins, outside, ENDED).error
     assert "round 1 of s awaits" in error
-    assert f"{['coinbaseexchange', 'yahoo'][which]} has no price for ETH/USD since" in error
+    assert f"{['coinbaseexchange', 'yahoo'][which]} has no price for ETH/USD." in error
     assert released(coins) == 0
 
 
-def test_two_sources_that_disagree_hold_the_round_and_no_forming_bar_is_released(coins, outside):
+def test_two_sources_that_disagree_hold_the_round_until_it_is_released(coins, outside):
     first, second = outside.sources
     second.prices["ETH-USD"][date(2027, 3, 3)] *= 1.01
     error = tick(coins, outside, "2027-03-05T12:00Z").error
     assert "round 2 is held. coinbaseexchange and yahoo differ by " in error
     assert "on the return of ETH/USD at 2027-03-04T00:00:00Z" in error
     assert released(coins) == 1
-    assert tick(coins, outside, "2027-03-05T12:00Z", release="s/3").ok
-    assert released(coins) == 3
+    assert not tick(coins, outside, "2027-03-11T12:00Z")
+    assert released(coins) == 1
+    assert tick(coins, outside, "2027-03-11T12:00Z", release="s/3").ok
     assert coins.verify(prices=first.prices).checks["prices"] == "pass"
 
 
@@ -115,6 +116,80 @@ def test_a_source_checks_the_operators_own_command(tmp_path, outside):
     )
     world = league_on(tmp_path, "ECB", ["USD"], f'[prices]\nsource = "ecb"\ncommand = {python(ECHO, own)}')
     assert "the price command and ecb differ by" in tick(world, outside, ENDED).error
+
+
+def test_no_bar_is_released_while_it_forms(coins, outside):
+    assert (tick(coins, outside, "2027-03-04T23:59Z").ok, released(coins)) == (True, 2)
+    assert coins.verify(prices=outside.sources[0].prices).checks["prices"] == "pass"
+
+
+def at_yahoo(tmp_path, outside, markets, **options):
+    """`markets` lists each one's symbols. The season has them all but META."""
+    prices = {
+        asset: prices_on([asset], parse_market(code).is_open, seed=asset)[asset]
+        for code, assets in markets.items()
+        for asset in assets
+    }
+    outside.sources.append(yahoo_double(outside.net, prices))
+    listed = {code: [] if code == "XNYS" else assets for code, assets in markets.items()}
+    settings = '[prices]\nsource = "yahoo"\nrepublish = true'
+    return league_on(
+        tmp_path, listed, [each for each in prices if each != "META"], settings, **options
+    ), prices
+
+
+@pytest.mark.parametrize("symbols", [["FB", "SPY"], ["FB", "SPY", "META"]])
+def test_a_round_keeps_its_old_name_whether_or_not_the_new_one_is_taken(tmp_path, outside, symbols):
+    world, prices = at_yahoo(tmp_path, outside, {"XNYS": symbols})
+    league.rule(world.folder, rename_asset=("FB", "META"), reason="x", at="2027-03-02T23:00Z")
+    assert (tick(world, outside, "2027-03-03T23:00Z").ok, released(world)) == (True, 2)
+    assert world.verify(prices=prices).checks["prices"] == "pass"
+
+
+def test_the_market_that_lists_no_assets_has_the_rest(tmp_path, outside):
+    world, prices = at_yahoo(
+        tmp_path, outside, {"XNYS": ["SPY", "QQQ"], "XLON": ["VOD.L"]}, start=date(2027, 4, 30)
+    )
+    late = prices["SPY"].pop(holiday := date(2027, 5, 3))
+    assert "SPY has no close" in tick(world, outside, "2027-05-03T21:00Z").error
+    prices["SPY"][holiday] = late
+    assert tick(world, outside, "2027-05-03T22:00Z").ok
+    del prices["VOD.L"]  # Its gap was a holiday, and no halt.
+    assert "yahoo has no price for VOD.L" in tick(world, outside, "2027-05-04T22:00Z").error
+
+
+@pytest.mark.parametrize(
+    ("asset", "says"), [("IWN", "yahoo has no price for IWN"), ("VOD.L", "VOD.L trades in Europe/London")]
+)
+def test_an_added_asset_is_checked_at_the_source(tmp_path, outside, asset, says):
+    world, prices = at_yahoo(tmp_path, outside, {"XNYS": ["SPY", "META"]})
+    prices["VOD.L"], size, at = prices["SPY"], world.size, outside.at("2027-02-26T12:00Z")
+    with pytest.raises(league.BadInput, match=says):
+        league.rule(world.folder, add_asset=["META", asset], reason="x", at=at)
+    assert world.size == size
+    assert league.rule(world.folder, add_asset="META", reason="x", at=at).changed
+
+
+def test_a_correction_is_downloaded_from_a_source_that_may_be_republished(tmp_path, outside):
+    world, prices = at_yahoo(tmp_path, outside, {"XNYS": ["SPY"]})
+    tick(world, outside, ENDED)
+    prices["SPY"][FIRST] *= 1.01
+    with pytest.raises(league.BadInput, match="would republish the prices of kraken"):
+        league.correct(world.folder, source="kraken", round=1, reason="x")
+    assert league.correct(world.folder, source="yahoo", round=1, reason="x").rounds == (1,)
+    assert world.verify(prices=prices).checks["prices"] == "pass"
+
+
+def test_bars_that_are_stamped_with_an_early_close(tmp_path):
+    world, market = league_on(tmp_path, "XNYS", ["SPY"], start=date(2026, 11, 25)), parse_market("XNYS")
+    days = prices_on(["SPY"], market.is_open)["SPY"]
+    file = write_prices(
+        tmp_path / "p.csv",
+        {"SPY": {datetime.fromtimestamp(market.on(day), UTC): price for day, price in days.items()}},
+    )
+    add_settings(world, f"[prices]\ncommand = {python(ECHO, file)}")
+    assert [league.tick(world.folder, at=f"2026-11-{day}T23:00Z").ok for day in (27, 30)] == [True, True]
+    assert released(world) == 2
 
 
 SETTINGS = {
@@ -183,6 +258,15 @@ def test_a_close_that_the_calendar_promises_is_awaited_even_after_a_holiday(mixe
 def test_a_bar_on_a_day_when_no_market_trades_is_held(mixed):
     mixed.world.prices["AAA"][date(2027, 5, 3)] = mixed.world.prices["AAA"][date(2027, 4, 30)] * 1.01
     assert "when no market of the season trades" in mixed.tick(evening(10)).error
+
+
+def test_a_halt_is_not_held_again_after_its_markets_holiday(mixed):
+    def halted(asset, day, price):
+        return None if asset == "BBB" and day >= date(2027, 4, 30) else price
+
+    assert "BBB has no close" in mixed.tick(evening(3), halted).error
+    assert mixed.tick(evening(3), halted, release="s/3").ok
+    assert [mixed.tick(evening(day), halted).ok for day in (8, 9)] == [True, True]
 
 
 def test_a_halt_is_held_only_as_it_starts(mixed):

@@ -99,6 +99,12 @@ def test_a_private_clubs_job_prints_nothing_and_installs_what_it_needs(tmp_path,
 
 REFUSED = {
     "ecb has no price for UDS": {"assets": "USD,UDS"},
+    "ISF.L trades in Europe/London, and not in America/New_York": {
+        "source": "yahoo",
+        "market": "XNYS",
+        "assets": "SPY,ISF.L",
+    },
+    "control character": {"folder": "a\nb"},
     "stands twice": {"assets": "USD,usd"},
     "has passed": {"start": date(2027, 3, 2)},
     "takes a date": {"start": "2027-03-09T10:00"},
@@ -129,6 +135,34 @@ def test_a_second_run_changes_nothing(tmp_path):
     assert files_of(tmp_path) == before
 
 
+def test_a_club_does_not_take_over_a_repository(tmp_path):
+    (tmp_path / "fx/.git").mkdir(parents=True)
+    with pytest.raises(league.Refused, match="git exists already"):
+        league.new("club", "fx", **FX | {"url": "me.github.io/fx"})
+
+
+@pytest.mark.parametrize(
+    ("kind", "every", "rounds"), [("solo", "1mo", 12), ("solo", "7d", 52), ("contest", "5bd", 50)]
+)
+def test_a_season_lasts_a_year_whatever_its_rounds(kind, every, rounds):
+    league.new(kind, "fx", **FX, every=every)
+    assert len(rules_of("fx").rounds) == rounds
+
+
+def test_a_solo_record_takes_no_other_entrant(tmp_path):
+    league.new("solo", "fx", **FX)
+    league.keygen("z.key", name="z")
+    with pytest.raises(league.Refused, match="invit"):
+        league.commit_strategy("fx", "fx/season.toml", key="z.key")
+
+
+def test_a_missing_extra_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr("league.starter.api.find_spec", lambda _: None)
+    with pytest.raises(league.Unavailable, match=r"\[crypto,drand,serve\]"):
+        league.new("contest", "fx", **FX | {"source": "kraken"}, private=False)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_source_that_is_down_is_only_a_warning(outside):
     outside.sources[0].fault = "truncated"
     assert "could not be checked" in league.new("solo", "fx", **FX).warnings[0]
@@ -156,8 +190,8 @@ def test_the_timers_line_runs_from_any_folder_name(tmp_path, monkeypatch):
 def test_a_terminal_is_asked_and_a_script_is_told_the_flag(cli, monkeypatch):
     ran = cli("new", "solo", "fx", "--url", "example.org/fx")
     assert (ran.status, "Say so with --source" in " ".join(ran.err.split())) == (2, True)
-    answers = iter(["example.org/fx", "yahoo", "SPY, ISF.L", "nyse"])
+    answers = iter(["example.org/fx", "yahooo", "yahoo", "SPY, ISF.L", "nyse, ISF.L=XLON"])
     monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True))
     monkeypatch.setattr("cli.new.prompt", lambda *_, **__: next(answers))
     assert cli("new", "solo", "fx").status == 0
-    assert (rules_of("fx").assets, rules_of("fx").markets) == (("SPY", "ISF.L"), {"XNYS": ()})
+    assert (rules_of("fx").assets, rules_of("fx").markets) == (("SPY", "ISF.L"), {"XNYS": (), "XLON": (1,)})

@@ -16,9 +16,11 @@ SCHEDULE = {"start": date(2024, 11, 29), "every": "7d", "rounds": 1, "deadline":
 """The day after Thanksgiving, when the exchange closes at 18:00 UTC."""
 
 
-def played(real, hour, is_open=None, **season):
+def played(real, hour, change=lambda prices: prices, **season):
     made = real(rounds=1, rules=2, close=NEW_YORK, schedule=SCHEDULE, **season)
-    made.prices = prices_on(ASSETS, is_open or parse_market("XNYS").is_open, date(2024, 7, 1))
+    made.prices = change(
+        prices_on(season.get("assets", ASSETS), parse_market("XNYS").is_open, date(2024, 7, 1))
+    )
     made.now = datetime(2024, 11, 29, hour, tzinfo=UTC)
     made.enter("ada")
     made.commit("ada", 1)
@@ -39,11 +41,30 @@ def test_only_the_market_shows_a_decision_after_an_early_close(real):
 
 @pytest.mark.parametrize(("markets", "hour"), [("XNYS", 15), (["XNYS", "XTKS"], 4)])
 def test_a_season_on_markets_is_confirmed_from_a_source(real, markets, hour):
-    made = played(real, hour, market=markets)
+    report = from_yahoo(played(real, hour, market=markets), market="XNYS")
+    assert (report.assurance, report.checks["prices"]) == ("confirmed", "pass")
+
+
+def from_yahoo(made, **options):
     with outside_world() as outside:
         yahoo_double(outside.net, made.prices).now = int(made.now.timestamp())
-        report = made.verify(prices=None, close=(), source="yahoo", market="XNYS")
-    assert (report.assurance, report.checks["prices"]) == ("confirmed", "pass")
+        return made.verify(prices=None, close=(), source="yahoo", **options)
+
+
+def test_an_asset_that_yahoo_places_in_tokyo_is_not_taken_for_new_york(real):
+    made = played(real, 15, market="XNYS", assets=["AAA", "BBB", "7203.T"])
+    with pytest.raises(league.BadInput, match=r"7203\.T trades in Asia/Tokyo"):
+        from_yahoo(made, market="XNYS")
+
+
+def test_a_download_runs_to_today_and_so_shows_how_a_halt_ended(real):
+    def halted(prices):
+        before = {day: price for day, price in prices["AAA"].items() if day < date(2024, 12, 4)}
+        return prices | {"AAA": before | {date(2024, 12, 27): 20.0}}
+
+    made = played(real, 15, halted, market="XNYS")
+    made.now = datetime(2024, 12, 30, tzinfo=UTC)
+    assert "last-price" in obstacles(from_yahoo(made, market="XNYS"))
 
 
 def test_an_assets_own_market_counts(real):
