@@ -176,10 +176,11 @@ def test_a_draft_is_edited_and_then_opened(tmp_path):
     assert rules_of("fx").costs.fee_bps == "7"
 
 
-def test_the_timers_line_runs_from_any_folder_name(tmp_path, monkeypatch):
+def test_the_timers_line_runs_from_any_folder_name(tmp_path, monkeypatch, outside):
     monkeypatch.undo()  # The child has the real clock.
+    outside.sources[0].fault = "truncated"  # Its prices may not reach the real date.
     folder = tmp_path / "my 100% $HOME's"
-    league.new("solo", folder, **FX | {"source": "yahoo", "market": "XNYS"} | {"assets": "SPY"}, draft=True)
+    league.new("solo", folder, **FX, draft=True)
     (folder / "private/settings.toml").unlink()
     line = (folder / "crontab").read_text().splitlines()[1].split(" ", 5)[5]
     assert not re.search(r"(?<!\\)%", line)  # Cron would end the command there.
