@@ -53,3 +53,9 @@ def _by_fold(assets: tuple[str, ...]) -> dict[str, list[str]]:
 
 def is_comment(cells: list[str]) -> bool:
     return bool(_COMMENT.match(cells[0]))
+
+
+def split_names(given: str | Sequence[str]) -> list[str]:
+    """From a list, or from text with commas between them."""
+    texts = [given] if isinstance(given, str) else given
+    return [name.strip() for text in texts for name in text.split(",") if name.strip()]

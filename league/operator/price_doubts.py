@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
@@ -47,6 +48,11 @@ class _Download:
     ends: list[int]
     """The row on which each round ends, from that one to the last that the table reaches."""
 
+    @property
+    def first_new(self) -> int:
+        """The first row that is not released yet."""
+        return self.start + 1 if self.season.released else self.start
+
     def doubt(self, row: int, kind: str, says: str, time: int | None = None) -> Doubt:
         number, time = self.season.released + 1 + bisect_left(self.ends, row), time or self.times[row]
         return Doubt(number, f"{kind} {time}", says.replace("{when}", show_time(time)))
@@ -77,11 +83,11 @@ def doubts_about(
     halted = halted_assets(previous, days)
     unplaced = [place for place in range(len(table.assets)) if not days or len(days.markets_of(place)) > 1]
     found += _unposted(download, halted, unplaced)
-    found += set(_off_calendar(download, days, halted)) - set(found) if days else _breaks(download)
+    found += _off_calendar(download, days, halted) if days else _breaks(download)
     if cut_at == times[ends[-1]]:
         says = "The download seems to be cut off inside a number, on the bar of {when}."
         found.append(download.doubt(ends[-1], "cut", says)._replace(expires=False))
-    return found
+    return list(dict.fromkeys(found))  # Two checks can find the same missing close.
 
 
 def is_cut_off(files: Sequence[Path]) -> bool:
@@ -130,15 +136,15 @@ def _unposted(download: _Download, halted: set[int], places: Iterable[int]) -> I
 
 def _off_calendar(download: _Download, days: TradingDays, halted: set[int]) -> Iterator[Doubt]:
     """The calendar says which bars there must be, and which assets have a close on each."""
-    table, numbers = download.table, range(download.start, download.ends[-1] + 1)
-    rows = {days.date_of(download.times[row]): row for row in numbers}
-    first, halted = days.date_of(download.since), set(halted)
+    table, numbers = download.table, range(download.first_new, download.ends[-1] + 1)
+    rows, halted = {days.date_of(download.times[row]): row for row in numbers}, set(halted)
+    first = days.date_of(download.since) + timedelta(days=1 if download.season.released else 0)
     for day, row in rows.items():
-        if not days.closes(day) and not (download.season.released and row == download.start):
+        if not days.closes(day):
             yield download.doubt(
                 row, "shut", "There is a bar for {when}, when no market of the season trades."
             )
-    for day in days.between(first, max(rows))[bool(download.season.released and days.closes(first)) :]:
+    for day in days.between(first, days.date_of(download.times[download.ends[-1]])):
         if day not in rows:
             says, time = "There is no bar for {when}, which was a trading day.", days.close.on(day)
             yield download.doubt(bisect_left(download.times, time), "break", says, time)
@@ -169,7 +175,7 @@ def _disagreements(download: _Download, check: Check) -> Iterator[Doubt]:
                     download.doubt(row, f"differs {asset}", says + " at {when}.")._replace(expires=False)
                 )
         for row in rows[(ours > 0) & ~(other > 0)].tolist():
-            if row >= download.start + bool(download.season.released):
+            if row >= download.first_new:
                 says = f"{check.second} has no close of {asset} for {{when}}, to check that of {check.first}."
                 found.append(download.doubt(row, f"unchecked {asset}", says))
         yield from (each for each in found if place not in may_lack_prices(download.season, each.round))

@@ -107,8 +107,8 @@ def release_from(
             files = run_price_command(feed.command, writer.folder, scratch, rules, wanted)
         fetched = [_fetch(each, feed, season, rules, halted, now) for each in feed.sources]
         try:
-            given = [files, *fetched] if files else fetched
-            wholes = [for_season(read_renamed(each, season, rules, feed.reading), rules) for each in given]
+            given = [read_renamed(files, season, rules, feed.reading), *fetched] if files else fetched
+            wholes = [for_season(each, rules) for each in given]
             tables = [_finished(each, now - wait, days) for each in wholes]
             reached, lagging = min(zip(map(_last_time, tables), feed.names, strict=True))
             if reached < end:
@@ -164,10 +164,13 @@ def _fetch(
         table = _download(source, season, rules, season.released + 1, now, feed.command.timeout)
     except Unavailable as error:
         raise Unavailable(f"{_awaited(season, rules)}, and {error}") from None
-    close = read_renamed(table, season, rules, feed.reading).close if len(table.times) else None
+    if len(table.times):
+        table = read_renamed(table, season, rules, feed.reading)
+    priced = np.flatnonzero(~np.isnan(table.close).all(axis=0)).tolist()
     spared = halted | may_lack_prices(season, bisect_right(rules.rounds, now, key=lambda each: each.end))
-    absent = (place for place in range(len(rules.assets)) if close is None or np.isnan(close[:, place]).all())
-    if lacking := [rules.assets[place] for place in absent if place not in spared]:
+    if lacking := [
+        rules.assets[place] for place in sorted(set(range(len(rules.assets))) - {*priced, *spared})
+    ]:
         raise Unavailable(
             f"{_awaited(season, rules)}, and {source.name} has no price for {listed(lacking)}. If an asset "
             "has a new name or is delisted, say so with `league rule`."

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from league.config.bundle import StrategySource, read_bundle
+from league.config.names import split_names
 from league.config.program import Manifest, Program, program_of
 from league.config.season import SeasonSource, read_season
 from league.config.times import When
@@ -133,7 +134,7 @@ def backtest(
     if ask is None and (asking := [name for name, manifest in manifests.items() if manifest.asks]):
         raise BadInput(f"{asking[0]} needs a model to answer its requests. Give a rate card with --models.")
     if isinstance(assets, str):
-        assets = [each.strip() for each in assets.split(",") if each.strip()]
+        assets = split_names(assets)
     prices = _downloaded(source, assets, season, span_of(start, end)) if prices is None else prices
     settings |= {"assets": assets, "warmup": warmup, "lag": lag, "fee_bps": fee_bps}
     if season is None and settings.get("history") is None:

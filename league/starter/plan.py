@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from league.config.markets import ALWAYS
+from league.config.names import split_names
 from league.config.settings import web_address
 from league.config.times import parse_moment
 from league.errors import BadInput, suggest
@@ -89,10 +90,10 @@ def make_plan(
     url = web_address(url if "://" in url else f"https://{url.strip()}").rstrip("/")
     if re.search(r"[#?\s]|://[^/]*@", url):
         raise BadInput('--url takes a plain address, such as "https://example.org/fx".')
-    sources, usual = tuple(map(parse_source, _split(source))), _KINDS[kind]
+    sources, usual = tuple(map(parse_source, split_names(source))), _KINDS[kind]
     if not 1 <= len(set(sources)) == len(sources) <= 2:
         raise BadInput("give one --source, or two different ones, of which the second checks the first.")
-    markets = _markets(_split(market) or list(filter(None, [sources[0].market])), sources[0])
+    markets = _markets(split_names(market) or list(filter(None, [sources[0].market])), sources[0])
     every = every or ("1d" if (usual.every, markets) == ("1bd", ALWAYS) else usual.every)
     first = _first_day(kind, today) if start is None else _day(start)
     return Plan(
@@ -100,7 +101,7 @@ def make_plan(
         url,
         _push(kind, url, push),
         season or f"{kind}-{first.year}",
-        tuple(_split(assets)),
+        tuple(split_names(assets)),
         sources,
         markets,
         not sources[0].may_republish if private is None else private,
@@ -111,11 +112,6 @@ def make_plan(
         usual.seal,
         usual.fee_bps,
     )
-
-
-def _split(given: Names) -> list[str]:
-    texts = [given] if isinstance(given, str) else given
-    return [name.strip() for text in texts for name in text.split(",") if name.strip()]
 
 
 def _markets(given: Iterable[str], source: Source) -> str | list[str] | dict[str, list[str]]:

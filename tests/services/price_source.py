@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from abc import ABC, abstractmethod
 from datetime import date
 from typing import ClassVar
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -12,7 +13,7 @@ from tests.services.loopback import serving
 FAULTS = ("down", "slow", "rate-limited", "truncated", "empty")
 
 
-class PriceSource:
+class PriceSource(ABC):
     """It lasts as long as `net`.
 
     Attributes:
@@ -34,9 +35,9 @@ class PriceSource:
         for host in self.hosts:
             net.route(host, url)
 
+    @abstractmethod
     def reply(self, path, query):
         """A status, and bytes or what JSON can hold."""
-        raise NotImplementedError
 
     def closes(self, asset):
         """Pairs of a date and a price, oldest first."""
