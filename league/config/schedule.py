@@ -19,6 +19,8 @@ from league.protocol.values import show_time
 
 Moment = TypeVar("Moment", bound=date)
 
+CALENDAR_STEP = r"([1-9]\d{0,5})\s*(mo|bd)"
+
 
 def regular_rounds(
     start: date | datetime, every: str, rounds: int, notice: int, close: Close, days: TradingDays | None
@@ -67,7 +69,7 @@ def _day_of(mark: int, days: TradingDays) -> date:
 
 def _boundaries(start: date | datetime, every: str, close: Close, days: TradingDays | None) -> Iterator[int]:
     """Whole days and months go by the local calendar, so that a round keeps its hour when clocks change."""
-    calendar_step = re.fullmatch(r"([1-9]\d{0,5})\s*(mo|bd)", every)
+    calendar_step = re.fullmatch(CALENDAR_STEP, every)
     if calendar_step and calendar_step[2] == "mo":
         moments = (months_later(start, int(calendar_step[1]) * step) for step in count())
     elif calendar_step and days and not days.never_rests:

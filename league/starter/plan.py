@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import NamedTuple
 
 from league.config.markets import ALWAYS
 from league.config.names import split_names
+from league.config.schedule import CALENDAR_STEP
 from league.config.settings import web_address
-from league.config.times import parse_moment
+from league.config.times import DAY, parse_duration, parse_moment
 from league.errors import BadInput, suggest
 from league.protocol.values import listed
 from league.sources import Source, parse_source
@@ -32,7 +34,7 @@ _KINDS = {
     "club": _Defaults("7d", 0.5, "2h", "operator", 0),
     "contest": _Defaults("7d", 1, "2h", "drand", 2),
 }
-_A_YEAR = {"bd": 252, "d": 365, "w": 52, "mo": 12}
+_A_YEAR = {"bd": 252, "mo": 12}
 _FRIDAY, _TIME_TO_JOIN = 4, timedelta(days=3)
 _PAGES = r"https://([\w-]+)\.github\.io/([\w.-]+)"
 _GITHUB = r"(?:https://github\.com/|git@github\.com:)([\w-]+/[\w.-]+?)(?:\.git)?/?"
@@ -135,8 +137,11 @@ def _markets(given: Iterable[str], source: Source) -> str | list[str] | dict[str
 
 def _rounds_in(years: float, every: str) -> int:
     """A length that cannot be read is for the season file to refuse."""
-    step = re.fullmatch(r"([1-9]\d{0,5})\s*(bd|d|w|mo)", every.strip())
-    return max(round(years * _A_YEAR[step[2]] / int(step[1])), 1) if step else 1
+    if step := re.fullmatch(CALENDAR_STEP, every.strip()):
+        return max(round(years * _A_YEAR[step[2]] / int(step[1])), 1)
+    with suppress(BadInput):
+        return max(round(years * 365 * DAY / max(parse_duration(every), DAY)), 1)
+    return 1
 
 
 def _first_day(kind: str, today: date) -> date:

@@ -142,7 +142,8 @@ def test_a_club_does_not_take_over_a_repository(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "every", "rounds"), [("solo", "1mo", 12), ("solo", "7d", 52), ("contest", "5bd", 50)]
+    ("kind", "every", "rounds"),
+    [("solo", "1mo", 12), ("solo", "7d", 52), ("solo", "1w7d", 26), ("contest", "5bd", 50)],
 )
 def test_a_season_lasts_a_year_whatever_its_rounds(kind, every, rounds):
     league.new(kind, "fx", **FX, every=every)
