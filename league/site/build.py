@@ -9,6 +9,7 @@ from league.reader.replay import Snapshot
 from league.reader.settling import settlement_words
 from league.site import paths
 from league.site.cautions import update_cautions
+from league.site.entrants import write_entrants
 from league.site.log_pages import write_log
 from league.site.pages import Pages, Signing
 from league.site.privacy import Privacy, privacy_of
@@ -49,6 +50,7 @@ def write_site(snapshot: Snapshot, folder: Path, now: int, changed_since: float 
     for name in seasons:
         if name in touched or any(path.startswith(paths.season_folder(name)) for path in pages.spoilt):
             SeasonPages(snapshot, pages, name).write()
+    write_entrants(snapshot, pages, touched)
     if pages.is_due(paths.HOME, snapshot.head.size, [pages.memory.doubts[name].cautions for name in seasons]):
         cards = [_card(snapshot, pages, name) for name in reversed(seasons)]
         pages.make(paths.HOME, "home.html", cards=cards, head=snapshot.head, notable=pages.memory.notable)

@@ -4,6 +4,7 @@ import re
 
 HOME = "index.html"
 LOG = "log/index.html"
+APP = "app.html"
 RECORDS_PER_PAGE = 200
 
 _RESERVED = re.compile("index|con|prn|aux|nul|com[0-9]|lpt[0-9]")
@@ -34,6 +35,10 @@ def board_page(season: str, record: int) -> str:
 
 def entry_page(season: str, entry: str) -> str:
     return f"{season_folder(season)}entries/{slug(entry)}.html"
+
+
+def entrant_page(entrant: str) -> str:
+    return f"entrants/{slug(entrant)}.html"
 
 
 def rounds_page(season: str, entry: str, first: int) -> str:

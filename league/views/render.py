@@ -22,11 +22,11 @@ def asset(*names: str) -> str:
 
 
 def style() -> str:
-    return asset("colours.css", "page.css", "board.css", "entry.css")
+    return asset("colours.css", "page.css", "board.css", "entry.css", "site.css")
 
 
 def script() -> str:
-    return asset("site.js")
+    return asset("site.js", "times.js")
 
 
 @lru_cache(256)

@@ -1,0 +1,1 @@
+// Times on the site's pages, in the reader's own time zone.
