@@ -34,15 +34,16 @@ class Scale(NamedTuple):
     def ticks(self) -> list[Tick]:
         return [Tick(self.percent(value), label) for value, label in self.labels.items()]
 
-    def line(self, values: Floats, points: int) -> str:
-        return f"M{self._points(values, thinned(values, points))}"
+    def line(self, values: Floats, points: int, at: Floats | None = None) -> str:
+        """`at` places each value across the chart, from 0 to 1. By default they are evenly spaced."""
+        return f"M{self._points(values, thinned(values, points), at)}"
 
-    def area(self, lower: Floats, upper: Floats, points: int) -> str:
+    def area(self, lower: Floats, upper: Floats, points: int, at: Floats | None = None) -> str:
         back = thinned(lower, points)[::-1]
-        return f"{self.line(upper, points)} {self._points(lower, back)}Z"
+        return f"{self.line(upper, points, at)} {self._points(lower, back, at)}Z"
 
-    def _points(self, values: Floats, kept: Sequence[int]) -> str:
-        across = np.array(kept) * (SIDE / (len(values) - 1))
+    def _points(self, values: Floats, kept: Sequence[int], at: Floats | None) -> str:
+        across = np.array(kept) * (SIDE / (len(values) - 1)) if at is None else SIDE * at[kept]
         down = SIDE * (self.high - values[kept].clip(self.low, self.high)) / (self.high - self.low)
         return " ".join(map(str, np.column_stack([across, down]).round().astype(int).ravel().tolist()))
 
@@ -80,8 +81,11 @@ def log_scale(low: float, high: float, unit: str = "") -> Scale:
     return Scale(first * math.log(10), last * math.log(10), labels)
 
 
-def time_ticks(times: Sequence[int] | None, bars: int) -> list[Tick]:
-    """Bars are evenly spaced. A tick stands on the first bar of a year, month, day, hour or minute."""
+def time_ticks(times: Sequence[int] | None, bars: int, numbered: bool = True) -> list[Tick]:
+    """Bars are evenly spaced. A tick stands on the first bar of a year, month, day, hour or minute.
+
+    Where the times give too few ticks, the bars are numbered instead, if `numbered` allows it.
+    """
     if times is not None and min(times) >= _YEAR_1000:
         instants = np.array(times, dtype="datetime64[s]")
         for unit, form in _CALENDAR:
@@ -92,6 +96,8 @@ def time_ticks(times: Sequence[int] | None, bars: int) -> list[Tick]:
                     Tick(round(100 * (bar + 1) / bars, 2), f"{as_datetime(times[bar]):{form}}")
                     for bar in firsts[:: math.ceil(len(firsts) / _MOST_TICKS)]
                 ]
+    if not numbered:
+        return []
     step = int(_round_step(max(bars / _MOST_TICKS, 1)))
     return [Tick(round(100 * bar / bars, 2), f"bar {bar:,}") for bar in range(step, bars + 1, step)]
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,13 @@ STRONG_EVIDENCE = 20
 DETAILED_ROWS = 200
 """A longer board has no small chart in each row, so that it stays quick to open."""
 
+FOLDED_FROM = 30
+"""A longer list shows its first rows until the reader asks for all. The style sheet says how many."""
+
 _NAMED, _UNNAMED = 5, 35
-_POINTS, _FEW_POINTS, _SPARK_POINTS = 320, 120, 48
+POINTS, _FEW_POINTS, _SPARK_POINTS = 320, 120, 48
 _LABEL_GAP = 5.0
+_LABEL_LENGTH, _LABEL_START, _CUT = 19, 7, "\N{HORIZONTAL ELLIPSIS}"
 _LINEAR_UP_TO = math.log(10)
 _LOWEST_LOG = math.log(1e-3)
 
@@ -40,6 +45,14 @@ class Label(NamedTuple):
     text: str
 
 
+class Span(NamedTuple):
+    """A named part of the time axis, in percent."""
+
+    start: float
+    width: float
+    text: str
+
+
 class Chart(NamedTuple):
     description: str
     """For a reader who cannot see it."""
@@ -49,12 +62,42 @@ class Chart(NamedTuple):
     levels: Sequence[Label]
     """Lines across the chart."""
     ends: Sequence[Label] = ()
+    spans: Sequence[Span] = ()
 
 
 class FieldChart(NamedTuple):
     chart: Chart
     drawn: int
     trials: int
+
+
+class AgainstLuck(NamedTuple):
+    """Equity on a scale that holds it and its bands."""
+
+    scale: Scale
+    curve: Floats
+    edges: list[tuple[Floats, Floats]]
+    """The lower and the upper edge of each band, the widest first."""
+    ending: str
+
+    def bands(self, at: Floats | None = None) -> list[Shape]:
+        return [Shape("band", self.scale.area(*each, _FEW_POINTS, at)) for each in self.edges]
+
+
+def against_luck(returns: Floats, trials: int) -> AgainstLuck:
+    """With a band for one strategy, and one for the best of `trials`."""
+    curve = luck.log_equity(returns)
+    edges = [luck.own_band(returns, count) for count in dict.fromkeys((trials, 1))]
+    lower, upper = edges[0]
+    side = "above" if curve[-1] > upper[-1] else "below" if curve[-1] < lower[-1] else "inside"
+    whom = f" the best of {trials:,}" if trials > 1 else ""
+    ending = f"It ends {side} the band that luck alone would give{whom}."
+    lowest, highest = _extent(curve, lower, upper)
+    if highest > _LINEAR_UP_TO:
+        scale = log_scale(max(lowest, _LOWEST_LOG), highest, "\N{MULTIPLICATION SIGN}")
+        return AgainstLuck(scale, curve, edges, ending)
+    gains = [(np.expm1(low), np.expm1(high)) for low, high in edges]
+    return AgainstLuck(percent_scale(math.expm1(lowest), math.expm1(highest)), np.expm1(curve), gains, ending)
 
 
 def drawn_rows(rows: Sequence[Row]) -> list[Row]:
@@ -87,40 +130,30 @@ class Charts:
         scale = percent_scale(*_extent(best, -best, *curves.values()), ticks=8)
         above = [name for name, curve in curves.items() if curve[-1] > best[-1]]
         kinds = _named(rows, curves.keys(), above)
-        shapes = [Shape("band", scale.area(-band, band, _POINTS)) for band in (best, one)]
+        shapes = [Shape("band", scale.area(-band, band, POINTS)) for band in (best, one)]
         shapes += [
             Shape("line other", scale.line(curve, _FEW_POINTS), name)
             for name, curve in curves.items()
             if name not in kinds
         ]
         shapes += [
-            Shape(f"line {kinds[name]}", scale.line(curves[name], _POINTS), name) for name in reversed(kinds)
+            Shape(f"line {kinds[name]}", scale.line(curves[name], POINTS), name) for name in reversed(kinds)
         ]
         ends = _apart([Label(kind, scale.percent(curves[name][-1]), name) for name, kind in kinds.items()])
         description = (
             f"Returns at equal risk over {self._bars:,} bars. The best of {trials:,} by luck alone could "
             f"reach {show(best[-1], '+.1%')}. Ending above that: {', '.join(above) or 'none'}."
         )
-        chart = Chart(description, self._across, scale.ticks, shapes, [_zero(scale)], ends)
+        chart = Chart(description, self._across, scale.ticks, shapes, [zero(scale)], ends)
         return FieldChart(chart, len(curves), trials)
 
-    def equity(self, entry: str) -> Chart | None:
+    def equity(self, entry: str, trials: int = 1) -> Chart | None:
         if (returns := self._returns(entry)) is None:
             return None
-        logs = [luck.log_equity(returns), *luck.own_band(returns)]
-        if (highest := _extent(*logs)[1]) <= _LINEAR_UP_TO:
-            curve, lower, upper = map(np.expm1, logs)
-            scale = percent_scale(*_extent(curve, lower, upper))
-        else:
-            curve, lower, upper = logs
-            scale = log_scale(max(_extent(*logs)[0], _LOWEST_LOG), highest, "\N{MULTIPLICATION SIGN}")
-        side = "above" if curve[-1] > upper[-1] else "below" if curve[-1] < lower[-1] else "inside"
-        shapes = [
-            Shape("band", scale.area(lower, upper, _FEW_POINTS)),
-            Shape("line s1", scale.line(curve, _POINTS)),
-        ]
-        description = f"Equity over {self._bars:,} bars. It ends {side} the band that luck alone would give."
-        return Chart(description, self._across, scale.ticks, shapes, [_zero(scale)])
+        drawn = against_luck(returns, trials)
+        shapes = [*drawn.bands(), Shape("line s1", drawn.scale.line(drawn.curve, POINTS))]
+        description = f"Equity over {self._bars:,} bars. {drawn.ending}"
+        return Chart(description, self._across, drawn.scale.ticks, shapes, [zero(drawn.scale)])
 
     def drawdown(self, entry: str) -> Chart | None:
         if (returns := self._returns(entry)) is None:
@@ -128,19 +161,21 @@ class Charts:
         level = luck.log_equity(returns)
         fall = np.expm1(level - np.maximum.accumulate(level))
         scale = percent_scale(1.05 * fall.min(), 0.0, ticks=4)
-        shape = Shape("fall", f"{scale.line(fall, _POINTS)}V0Z")
+        shape = Shape("fall", f"{scale.line(fall, POINTS)}V0Z")
         description = f"Drawdown: {abs(fall.min()):.1%} at its deepest, and {abs(fall[-1]):.1%} at the end."
-        return Chart(description, self._across, scale.ticks, [shape], [_zero(scale)])
+        return Chart(description, self._across, scale.ticks, [shape], [zero(scale)])
 
-    def e_value(self, entry: str) -> Chart | None:
+    def e_value(self, entry: str, trials: int = 1) -> Chart | None:
         if not self.tracks or entry not in self.tracks.log_e_values or self._returns(entry) is None:
             return None
-        logs, strong = self.tracks.log_e_values[entry], math.log(STRONG_EVIDENCE)
+        needed = STRONG_EVIDENCE * trials
+        logs, strong = self.tracks.log_e_values[entry], math.log(needed)
         scale = log_scale(max(min(logs.min(), -0.1), _LOWEST_LOG), max(logs.max(), strong))
-        shape = Shape("line s1", scale.line(np.concatenate([logs[:1], logs]), _POINTS))
-        levels = [_zero(scale), Label("goal", scale.percent(strong), f"{STRONG_EVIDENCE}: strong evidence")]
+        shape = Shape("line s1", scale.line(np.concatenate([logs[:1], logs]), POINTS))
+        whom = f"the best of {trials:,}" if trials > 1 else "one strategy"
+        levels = [zero(scale), Label("goal", scale.percent(strong), f"{needed:,}: strong for {whom}")]
         reached = "has reached" if logs.max() >= strong else "has never reached"
-        description = f"The e-value over time. It {reached} {STRONG_EVIDENCE}."
+        description = f"The e-value over time. It {reached} {needed:,}."
         return Chart(description, self._across, scale.ticks, [shape], levels)
 
     def spark(self, entry: str) -> str | None:
@@ -170,11 +205,40 @@ def _named(rows: Sequence[Row], drawn: Collection[str], above_luck: Collection[s
     return kinds | dict.fromkeys(unranked[:_NAMED], "unranked")
 
 
+def short_names(names: Sequence[str]) -> dict[str, str]:
+    """Labels that fit beside a chart, no two alike. A long name keeps its start and what sets it apart."""
+    labels = {name: name for name in names if len(name) <= _LABEL_LENGTH}
+    for name in names:
+        if name in labels:
+            continue
+        shared = max((_shared(name, other) for other in names if other != name), default=0)
+        label, count = _around(name, shared), 1
+        while label in labels.values():
+            count += 1
+            label = f"{_around(name, shared)[: _LABEL_LENGTH - 4]} ({count})"
+        labels[name] = label
+    return labels
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters they have in common at their start."""
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other)))
+
+
+def _around(name: str, place: int) -> str:
+    """Cut to length, so that its character at `place` still shows."""
+    if place < _LABEL_LENGTH - 1:
+        return f"{name[: _LABEL_LENGTH - 1]}{_CUT}"
+    room = _LABEL_LENGTH - _LABEL_START - 1
+    rest = name[min(place - 2, len(name) - room) :]
+    return f"{name[:_LABEL_START]}{_CUT}{rest if len(rest) <= room else rest[: room - 1] + _CUT}"
+
+
 def _extent(*curves: Floats) -> tuple[float, float]:
     return float(min(curve.min() for curve in curves)), float(max(curve.max() for curve in curves))
 
 
-def _zero(scale: Scale) -> Label:
+def zero(scale: Scale) -> Label:
     return Label("zero", scale.percent(0.0), "")
 
 

@@ -41,7 +41,8 @@ COLUMNS = (
         "e_value",
         "e-value",
         ",.2f",
-        "Evidence of skill that may be read at any time. 1 is none; 20 is strong.",
+        "Evidence of skill that may be read at any time. It counts no trials: 1 is none, and the best of "
+        "N tried needs 20 times N.",
     ),
 )
 

@@ -44,11 +44,11 @@ def log_equity(returns: Floats) -> Floats:
         return _running(np.maximum(np.log1p(_known(returns)), LOG_ZERO))
 
 
-def own_band(returns: Floats) -> tuple[Floats, Floats]:
+def own_band(returns: Floats, trials: int = 1) -> tuple[Floats, Floats]:
     """The edges for `log_equity`. With a coin's sign s, log(1 + s r) is log(1 - r^2) / 2 + s atanh(r)."""
     tossed = _known(returns).clip(-_LARGEST_TOSS, _LARGEST_TOSS)
     middle = _running(np.log1p(-tossed * tossed) / 2)
-    reach = edge() * np.sqrt(_running(np.arctanh(tossed) ** 2))
+    reach = edge(trials) * np.sqrt(_running(np.arctanh(tossed) ** 2))
     return middle - reach, middle + reach
 
 

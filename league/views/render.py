@@ -22,7 +22,7 @@ def asset(*names: str) -> str:
 
 
 def style() -> str:
-    return asset("colours.css", "page.css", "board.css", "entry.css", "site.css")
+    return asset("colours.css", "page.css", "board.css", "entry.css", "entrant.css", "site.css")
 
 
 def script() -> str:
@@ -59,6 +59,9 @@ def environment(*folders: Path) -> Environment:
         "columns_of": figures.columns_of,
         "NOTHING": figures.NOTHING,
         "DETAILED_ROWS": charts.DETAILED_ROWS,
+        "FOLDED_FROM": charts.FOLDED_FROM,
         "RISK": luck.RISK,
+        "short_names": charts.short_names,
+        "STRONG_EVIDENCE": charts.STRONG_EVIDENCE,
     }
     return made

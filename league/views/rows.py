@@ -91,6 +91,9 @@ class Tracks:
     log_e_values: Mapping[str, Floats] = field(default_factory=dict)
     incomplete: frozenset[str] = frozenset()
     """The entries with a round that was not revealed or not run, and so stands as flat."""
+    benchmark: Floats | None = None
+    round_ends: Sequence[int] = ()
+    """How many bars there are by the end of each round, from round 0."""
 
     @classmethod
     def of_season(
@@ -103,11 +106,14 @@ class Tracks:
         if not (season.rounds and season.entries):
             return cls({}, season.terms.periods_per_year)
         names = {entry.name for entry in season.entries} if names is None else names
-        times, returns, log_e_values = curves(season, names, memo or Memo())
+        memo = memo or Memo()
+        times, returns, log_e_values = curves(season, names, memo)
+        market, _ = memo.update(season)
         incomplete = frozenset(
             entry.name for entry in season.entries if entry.unknown and entry.name in names
         )
-        return cls(returns, season.terms.periods_per_year, times, log_e_values, incomplete)
+        year = season.terms.periods_per_year
+        return cls(returns, year, times, log_e_values, incomplete, market.benchmark, tuple(market.ends))
 
     @classmethod
     def of_table(cls, table: ReturnsTable, periods_per_year: float) -> Tracks:

@@ -42,12 +42,24 @@ function sortable(table) {
   if (signed.length >= FILTER_FROM) {
     const filter = make("input", { type: "search", className: "filter", placeholder: "Find an entry" });
     filter.setAttribute("aria-label", "Find an entry or an entrant");
+    const found = make("p", { className: "found" });
+    found.setAttribute("role", "status");
     filter.addEventListener("input", () => {
-      const wanted = filter.value.trim().toLowerCase();
-      for (const row of signed) row.hidden = !row.cells[1].textContent.toLowerCase().includes(wanted);
+      const wanted = filter.value.trim();
+      for (const row of signed) row.hidden = !row.cells[1].textContent.toLowerCase().includes(wanted.toLowerCase());
+      const count = signed.filter((row) => !row.hidden).length;
+      const tally = `${count.toLocaleString("en")} of ${signed.length.toLocaleString("en")} entries`;
+      found.textContent = wanted && (count ? `Showing ${tally}.` : `No entry or entrant matches \u201c${wanted}\u201d.`);
+      table.closest(".folded")?.classList.toggle("searched", wanted !== "");
     });
     table.before(filter);
+    table.after(found);
   }
+}
+
+// Folding a long list would otherwise leave the reader far below it.
+function stayInView(box) {
+  box.addEventListener("change", () => box.checked || box.scrollIntoView({ block: "center" }));
 }
 
 // A page does not know where it will be hosted, so its address is filled in here.
@@ -87,5 +99,6 @@ function showIfExpired(notice) {
 
 document.querySelectorAll("[data-expires]").forEach(showIfExpired);
 document.querySelectorAll("[data-sortable]").forEach(sortable);
+document.querySelectorAll(".unfold input").forEach(stayInView);
 document.querySelectorAll("[data-site]").forEach(fillAddress);
 document.querySelectorAll(".snippet").forEach(copyable);

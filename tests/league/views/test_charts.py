@@ -11,7 +11,7 @@ from scipy import stats
 import league
 from league.views import luck
 from league.views.axes import percent_scale, thinned, time_ticks
-from league.views.charts import Charts, drawn_rows
+from league.views.charts import Charts, drawn_rows, short_names
 from league.views.rows import Tracks
 
 BARS, DRAWS = 250, 4_000
@@ -99,3 +99,36 @@ def test_an_unranked_entry_that_seems_to_beat_luck_is_named():
 def test_a_large_field_is_drawn_down_to_its_last():
     drawn = drawn_rows(range(1000))
     assert (drawn[:6], drawn[-1], len(set(drawn))) == ([0, 1, 2, 3, 4, 5], 999, 40)
+
+
+def test_the_best_of_many_ends_above_its_own_band_at_most_one_time_in_20():
+    tracks = skill_less("normal")
+    above = [np.log1p(track).sum() > luck.own_band(track, 10)[1][-1] for track in tracks]
+    assert 0.02 < np.reshape(above, (-1, 10)).any(axis=1).mean() < 0.075
+
+
+def test_an_e_value_is_held_to_20_times_the_trials():
+    charts = Charts(Tracks({"a": np.array([0.01, 0.02])}, 252, None, {"a": np.log([1.0, 92.0])}))
+    assert charts.e_value("a").description.endswith("It has reached 20.")
+    assert charts.e_value("a", 200).description.endswith("It has never reached 4,000.")
+
+
+def test_a_long_label_keeps_what_sets_it_apart():
+    names = [f"university-of-somewhere-team-{each}" for each in ("red", "blue-with-a-very-long-tail")]
+    assert [*short_names([*names, "ada", "a-long-name-like-no-other"]).values()] == [
+        "ada",
+        "univers…re-team-red",
+        "univers…m-blue-wit…",
+        "a-long-name-like-n…",
+    ]
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["a", "b", "w" * 12]), max_size=6).map("".join), max_size=10, unique=True
+    )
+)
+def test_labels_are_short_and_no_two_are_alike(names):
+    labels = short_names(names)
+    assert len({labels[name] for name in names}) == len(names)
+    assert all(len(label) <= 19 for label in labels.values())

@@ -95,3 +95,16 @@ def test_a_notebook_says_that_gates_were_changed():
     view = scored("ab", gates={"deflation": 0.5})._repr_html_()
     assert "judged by the modified standard preset" in view
     assert "deflation has min_dsr 0.5, not 0.95" in view
+
+
+def test_a_check_says_that_the_e_value_counts_no_trials_and_draws_the_band_for_those_given():
+    returns = np.random.default_rng(3).normal(0, 0.01, 750)
+    returns += 2.6 * returns.std() / 750**0.5 - returns.mean()
+    alone, best = (league.check(returns, trials=trials, periods_per_year=252) for trials in (1, 200))
+    for page in (best.to_html(), best._repr_html_()):
+        assert "The e-value counts no trials. 20 would be strong" in page
+        assert "the best of 200 needs 4,000." in page
+    assert "It ends inside the band that luck alone would give the best of 200." in best.to_html()
+    assert "It ends above the band that luck alone would give." in alone.to_html()
+    assert [each.to_html().count('<path class="band"') for each in (alone, best)] == [1, 2]
+    assert "20 is strong" not in best.to_html()
