@@ -19,11 +19,18 @@ from league.config.times import DAY, parse_duration, show_duration
 from league.config.toml import Document, Integer, Table, Text, integer, number, one_of, read_toml, text, texts
 from league.errors import BadInput, suggest
 from league.protocol.limits import MAX_BUNDLE_BYTES
+from league.protocol.values import NAME_RULE, is_name
 from ledger.anchors.cosignature import parse_witness_key
 from ledger.note import NoteKey
 
 SETTINGS = "private/settings.toml"
 T = TypeVar("T")
+
+MAX_SITE_LINE = 100
+"""Characters in a site's title, or in a display name."""
+MAX_SITE_TEXT = 4_000
+_UNSHOWABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""Controls, and the marks that reorder the text around them."""
 
 
 def web_address(value: object) -> str:
@@ -75,6 +82,35 @@ def _distinct(witnesses: tuple["_Witness", ...]) -> tuple["_Witness", ...]:
     return witnesses
 
 
+def _prose(value: object, most: int = MAX_SITE_TEXT) -> str:
+    if len(words := text(value).replace("\r\n", "\n")) > most:
+        raise BadInput(f"that has {len(words):,} characters, and the most is {most:,}. Shorten it.")
+    if found := _UNSHOWABLE.search(words):
+        raise BadInput(f"it holds the control character U+{ord(found[0]):04X}. Type it again.")
+    return words
+
+
+def _line(value: object) -> str:
+    return " ".join(_prose(value, MAX_SITE_LINE).split())
+
+
+def _display_name(value: object) -> str:
+    if isinstance(value, Mapping):
+        raise BadInput('a name with a dot needs quotes, as in "ada.v2" = "Ada Lovelace".')
+    return _line(value)
+
+
+def _by_entrant(names: dict[str, str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name, shown in names.items():
+        if not is_name(name):
+            raise BadInput(f'"{name}" cannot be an entrant: {NAME_RULE}. Write NAME = "Display name".')
+        if found.setdefault(name.lower(), shown) != shown:
+            raise BadInput(f'"{name}" stands twice, whatever its case. Keep one.')
+    return {name: shown for name, shown in found.items() if shown}
+
+
+_Prose = Annotated[str, PlainValidator(lambda value: _prose(value))]
 _Address = Annotated[str, PlainValidator(web_address)]
 _Positive = Annotated[int, PlainValidator(_positive)]
 _Timeout = Annotated[int, PlainValidator(_timeout)]
@@ -159,6 +195,21 @@ class NotifySettings(Table):
     repeat: Annotated[int, _duration(most=30 * DAY)] = DAY
 
 
+class SiteSettings(Table):
+    """What the site says besides the log. All of it is shown as plain text."""
+
+    title: Annotated[str, PlainValidator(_line)] = ""
+    description: _Prose = ""
+    prizes: _Prose = ""
+    contact: _Prose = ""
+    parcels: _Prose = ""
+    """Where entrants should send parcel files."""
+    names: Annotated[
+        dict[str, Annotated[str, PlainValidator(_display_name)]], AfterValidator(_by_entrant)
+    ] = Field(default_factory=dict, examples=['{ ada = "Ada Lovelace" }'])
+    """Display names, by the entrant's name in lower case."""
+
+
 @dataclass(frozen=True)
 class Limits:
     """What a server takes. Allowances are per minute, and a whole minute's may be spent at once."""
@@ -190,6 +241,7 @@ class Settings(Table):
     clock: ClockSettings
     notify: NotifySettings
     serve: Limits
+    site: SiteSettings
 
 
 _NAMES: dict[Any, str] = {field.annotation: name for name, field in Settings.model_fields.items()}

@@ -1,6 +1,7 @@
 """Runs an entrant's action wherever the league is: in a folder, at a server, or into a parcel file."""
 
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from league.config.paths import File, names_folder, spare_keys
@@ -10,6 +11,7 @@ from league.entrant.remote.client import run_at_server
 from league.entrant.transport import Action, LocalTransport
 from league.errors import BadInput, Unavailable
 from league.outcome import Outcome
+from league.protocol.state import State
 from league.reader.location import PUBLIC, Location, address
 from league.store.access import open_writer
 from league.store.folder import has_store
@@ -43,10 +45,19 @@ def _run_in_folder(place: Location, action: Action, at: When | None) -> Outcome:
         )
     with open_writer(place) as writer:
         with writer.writing():
+            before = _entries(writer.state)
             outcome = action(LocalTransport(writer, writer.now(at)))
+            has_entered = _entries(writer.state) > before
         receipt = None if outcome.index is None else writer.receipt(outcome.index)
         warnings = (*outcome.warnings, *writer.repairs())
+        if has_entered:
+            # Whoever enters through the operator's folder acts for the operator, whose package is above this.
+            warnings += import_module("league.operator.site").show_news(writer)
         return replace(outcome, league_id=writer.state.league.id.hex(), receipt=receipt, warnings=warnings)
+
+
+def _entries(state: State) -> int:
+    return sum(state.season(name)[0].entries for name in state.league.seasons)
 
 
 def _save_receipt(outcome: Outcome, place: File) -> Outcome:

@@ -8,6 +8,7 @@ from typing import Any
 from league.config.times import When
 from league.errors import Refused
 from league.operator.board_schedule import is_board_due
+from league.operator.site import holding_site, site_settings, write_pages
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.boards import SignedBoard, format_board
@@ -17,9 +18,9 @@ from league.protocol.state import Season
 from league.protocol.values import counted, show_time
 from league.reader.chains import latest_board
 from league.reader.location import Location
-from league.reader.private import open_private
 from league.reader.unrun import unrun_warnings
 from league.reader.wanted_rulings import wanted_rulings
+from league.site import app
 from league.store.access import open_writer
 from league.store.writer import Writer
 from ledger.hashing import blob_digest
@@ -65,12 +66,14 @@ def publish(folder: Location, *, season: str | None = None, at: When | None = No
             return False
 
         outcome = publish_chosen(writer, is_chosen, at)
-        return replace(outcome, message="\n".join([*early, outcome.message]))
+        warnings = (*outcome.warnings, *([app.NOT_BUILT] if app.shipped_app() is None else []))
+        return replace(outcome, message="\n".join([*early, outcome.message]), warnings=warnings)
 
 
 def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: When | None) -> Outcome:
     """`is_chosen` takes a season's name and the time, and says whether to sign that season's board."""
-    with writer.locked():
+    faults: tuple[str, ...] = ()
+    with holding_site(writer), writer.locked():
         with writer.writing():
             now, league = writer.now(at), writer.state.league
             names = (name for name in league.seasons if is_chosen(name, now))
@@ -82,7 +85,8 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
             disputes = {each["season"]: _disputes(writer, each["season"]) for each in signed}
         size = writer.log.head().size
         if not writer.is_writing:  # Inside a batch, nothing is published yet, and all may still be undone.
-            writer.publisher.mend(partial(_write_site, writer, now))
+            site, faults = site_settings(writer)
+            writer.publisher.mend(partial(write_pages, writer, site, now))
             writer.save_score_cache()  # The site's cautions may have scored a season under other rules too.
     if shut:
         raise Refused(f"{' '.join(shut)} All else was published.")
@@ -102,7 +106,7 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
         changed=index is not None,
         league_id=league.id.hex(),
         index=index,
-        warnings=(*writer.repairs(), *unrun, *wanted),
+        warnings=(*writer.repairs(), *unrun, *wanted, *faults),
         details=details,
     )
 
@@ -128,13 +132,6 @@ def _sign_boards(writer: Writer, names: Iterable[str], now: int) -> tuple[list[d
 def _disputes(writer: Writer, name: str) -> str:
     due = calendar.settles_at(*writer.state.season(name))
     return "" if due is None else f" Its time for disputes starts now, and ends at {show_time(due)}."
-
-
-def _write_site(writer: Writer, now: int, changed_since: float) -> list[str]:
-    from league.site.build import write_site
-
-    with writer.reading():
-        return write_site(open_private(writer.snapshot()), writer.public, now, changed_since)
 
 
 def _settle(writer: Writer, name: str, now: int) -> int | None:

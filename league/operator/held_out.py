@@ -9,6 +9,7 @@ from league.entrant.sealing import find_salt, new_nonce, secrets_for
 from league.errors import BadInput, Refused
 from league.operator.release_warnings import held_out_doubts
 from league.operator.side_data import read_items, side_between
+from league.operator.site import show_news
 from league.outcome import Outcome
 from league.protocol.commitments import commit, data_content, data_context
 from league.protocol.events import DataCommitted
@@ -20,7 +21,7 @@ from league.protocol.state import Season
 from league.protocol.values import counted, show_time
 from league.reader.location import Location
 from league.reader.selection import choose_season
-from league.store.access import writing_to
+from league.store.access import open_writer, writing_to
 from league.store.folder import PRIVATE
 from league.store.writer import Writer
 from league.tables.season_prices import (
@@ -88,8 +89,10 @@ def commit_data(
             write_atomic(_side_copy(writer, chosen), side_blob, secret=True)
         else:
             _side_copy(writer, chosen).unlink(missing_ok=True)
-        message = f"Committed season {chosen.name} to {size}. It takes entries now."
-        return Outcome(message, season=chosen.name, index=index, warnings=warnings)
+    with open_writer(folder) as writer:
+        warnings += show_news(writer)
+    message = f"Committed season {chosen.name} to {size}. It takes entries now."
+    return Outcome(message, season=chosen.name, index=index, warnings=warnings)
 
 
 def held_out_copy(writer: Writer, season: Season) -> Path:

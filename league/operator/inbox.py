@@ -16,6 +16,7 @@ from league.config.paths import Files, paths_of
 from league.config.times import When
 from league.entrant.latecomers import admitted_part
 from league.errors import BadInput, LeagueError, Refused, Unavailable, cause_of
+from league.operator.site import show_news
 from league.outcome import Fallible
 from league.protocol.values import counted, show_time
 from league.reader.location import Location
@@ -63,10 +64,12 @@ class Intake(Fallible):
         league_id: The league's id in hex.
         files: For each `file`: its `status`, whether that is `new`, and its record's `index` or else a
             `reason`.
+        warnings: What went wrong besides, such as a page of the site that could not be written.
     """
 
     league_id: str
     files: tuple[Answer, ...]
+    warnings: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -91,7 +94,8 @@ class Intake(Fallible):
         said = (
             f"Accepted {counted(new[True], 'file')} and refused {new[False]:,}." if new else "Nothing is new."
         )
-        return said + (f" {counted(old, 'file')} had an answer already." if old else "")
+        said += f" {counted(old, 'file')} had an answer already." if old else ""
+        return said + "".join(f"\nWarning: {each}" for each in self.warnings)
 
     def to_json(self) -> dict[str, Any]:
         """The document that `league accept --json` prints."""
@@ -134,6 +138,7 @@ def accept(folder: Location, files: Files, *, at: When | None = None) -> Intake:
         with writer.reading():
             writer.now(at)
             answers, waiting = _sort_out(writer, paths)
+            size = writer.log.head().size
         with writer.publisher.deferring():
             with writer.writing():
                 now = writer.now(at)
@@ -142,8 +147,10 @@ def accept(folder: Location, files: Files, *, at: When | None = None) -> Intake:
                 answers |= _judge_all(writer, waiting, now)
             # A refusal also speaks of the log, so it waits for the push as a receipt does.
             writer.published()
+        # The pages are pushed with the receipts.
+        warnings = show_news(writer, push=False) if writer.log.head().size > size else ()
         given = _publish_answers(writer, [answers[path] for path in paths], now)
-        return Intake(writer.state.league.id.hex(), given)
+        return Intake(writer.state.league.id.hex(), given, warnings)
 
 
 def _files(path: Path, depth: int = _DEPTH) -> Iterator[Path]:

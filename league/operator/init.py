@@ -14,6 +14,7 @@ from league.config.times import When
 from league.entrant.keygen import add_lines, ensure_keys, offline_advice
 from league.entrant.sealing import escrow_key, new_nonce
 from league.errors import BadInput, Corrupt, Refused
+from league.operator.site import show_news
 from league.outcome import Outcome
 from league.protocol.events import EntrantInvited, LeagueCreated
 from league.protocol.state import Owner
@@ -77,12 +78,15 @@ def init(
         with FileLock(path / LOCK, timeout=LOCK_SECONDS):
             if not has_store(path):
                 _create(path, now, passphrase, origin=origin, admission=admission, rehearsal=rehearsal)
-    with closing(Writer(path)) as writer, writer.writing():
-        league = writer.state.league
-        if (league.origin, league.admission, league.rehearsal) != (origin, admission, rehearsal):
-            raise Refused(
-                f"{path} holds a league already, {league.origin}, with other settings. Choose another folder."
-            )
+    with closing(Writer(path)) as writer:
+        with writer.writing():
+            league = writer.state.league
+            if (league.origin, league.admission, league.rehearsal) != (origin, admission, rehearsal):
+                raise Refused(
+                    f"{path} holds a league already, {league.origin}, with other settings. Choose another "
+                    "folder."
+                )
+        warnings = show_news(writer)
     next_key = next_key_path(path / OPERATOR_KEY)
     done = (
         f"{path} holds league {origin} already. Nothing changed."
@@ -94,6 +98,7 @@ def init(
         message + (f"\n{offline_advice(next_key)}" if next_key.exists() else ""),
         changed=not existed,
         league_id=league.id.hex(),
+        warnings=warnings,
         details={
             "origin": origin,
             "rehearsal": rehearsal,

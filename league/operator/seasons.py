@@ -9,6 +9,7 @@ from league.config.settings import SETTINGS
 from league.config.times import When, show_duration
 from league.errors import LeagueError
 from league.operator.season_warnings import opening_warnings
+from league.operator.site import show_news
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.events import SeasonOpened
@@ -17,7 +18,7 @@ from league.protocol.state import Season
 from league.protocol.values import counted, show_time
 from league.reader.location import Location
 from league.reader.terms import terms_in_words
-from league.store.access import writing_to
+from league.store.access import open_writer, writing_to
 from league.store.season_keys import new_key
 from league.store.writer import Writer
 from league.tables.bar_rate import YEAR
@@ -75,6 +76,8 @@ def open_season(
             *_table(details),
         ]
         return Outcome("\n".join(lines), changed=False, season=rules.name, warnings=warnings, details=details)
+    with open_writer(folder) as writer:
+        warnings += show_news(writer)
     lines = [f"Opened season {rules.name}.", *summary]
     return Outcome("\n".join(lines), season=rules.name, index=index, warnings=warnings, details=details)
 

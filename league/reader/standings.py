@@ -47,7 +47,7 @@ def standings(
     usage = _usage(snapshot, season.name) if rules.held_out and not round else {}
     said = [
         _NO_AWARDS.get(shown.no_awards or ""),
-        shown.restates and f"It restates board {shown.restates.hex()[:16]}, after a correction or ruling.",
+        shown.restates and restatement_note(shown.restates.hex()),
         *notes,
         *(f"{entry}: {line}" for entry, (_, line) in usage.items()),
     ]
@@ -82,6 +82,10 @@ def standings(
         for row in board.rows
     )
     return replace(board, rows=rows)
+
+
+def restatement_note(digest: str) -> str:
+    return f"It restates board {digest[:16]}, after a correction or ruling."
 
 
 def _usage(snapshot: Snapshot, season: str) -> dict[str, tuple[dict[str, Any], str]]:

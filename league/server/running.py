@@ -19,6 +19,7 @@ from league.reader.location import PUBLIC, Location
 from league.server.anchoring import keep_anchored
 from league.server.limits import MINUTE, Limits, read_limits
 from league.server.reader import Reader
+from league.server.site_updates import keep_site_current
 from league.server.write_queue import WriteQueue
 from league.store.access import open_writer
 from league.store.pending_times import pending_times
@@ -94,7 +95,9 @@ def serve(
     with ExitStack() as running:
         pending = running.enter_context(pending_times(home))
         listener = running.enter_context(_listen(host, port, limits))
-        queue = WriteQueue(home)
+        queue, written = WriteQueue(home), threading.Event()
+        running.callback(_start(lambda: keep_site_current(home, queue, written, warn)).join)
+        running.callback(written.set)
         running.callback(_start(queue.run).join)
         running.callback(queue.stop)
         try:

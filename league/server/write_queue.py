@@ -1,6 +1,8 @@
 """The one thread that writes. It takes parcels in the order of their stamps, many to a transaction."""
 
+import math
 import time
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import closing
@@ -39,6 +41,13 @@ class WriteQueue:
         self._folder = folder
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._doubt: tuple[int, str] | None = None
+        self._idle_since = -math.inf
+        self.written: Counter[str] = Counter()
+        """By kind, how many statements have been answered with their index."""
+
+    def is_quiet(self, seconds: float) -> bool:
+        """Whether nothing waits, and nothing has been written for this long."""
+        return self._jobs.empty() and time.monotonic() - self._idle_since >= seconds
 
     @property
     def released(self) -> Checkpoint | None:
@@ -70,7 +79,9 @@ class WriteQueue:
             while not self._jobs.empty() and len(taken) < MAX_BATCH:
                 taken.append(self._jobs.get())
             if batch := [job for job in taken if job]:
+                self._idle_since = math.inf
                 self._settle(batch)
+                self._idle_since = time.monotonic()
             if len(batch) < len(taken):
                 return
             time.sleep(REST_SECONDS)
@@ -84,6 +95,7 @@ class WriteQueue:
             if isinstance(result, Exception):
                 job.done.set_exception(result)
             else:
+                self.written.update(signed.statement.kind for signed in job.parcel.statements)
                 job.done.set_result(result)
 
     def _write(self, batch: Sequence[_Job]) -> list[Indexes | Exception]:

@@ -9,7 +9,7 @@ from league.reader.owners import tenures
 from league.reader.replay import Snapshot
 from league.reader.sentences import describe
 from league.site import paths
-from league.site.pages import Line, Pages, Signing
+from league.site.pages import Download, Line, Pages, Signing
 from league.site.paths import RECORDS_PER_PAGE
 from ledger.records import Record
 
@@ -77,14 +77,27 @@ def _note(snapshot: Snapshot, pages: Pages, record: Record, line: Line) -> None:
         pages.memory.carried_from[entry.season] = sorted(
             earlier.union(pages.memory.carried_from.get(entry.season, ()))
         )
+    if line.season and line.entry and pages.job.only_news:
+        pages.news.add(paths.entry_page(line.season, line.entry))
+        if line.kind == "strategy-committed":
+            pages.news.add(paths.entrant_page(snapshot.state.entry(line.season, line.entry).entrant))
+    if line.kind in ("data-revealed", "data-corrected"):
+        body, corrects = record.statement.body, line.kind == "data-corrected"
+        download = Download(record.number, body["first"], body["last"], body["prices"].hex(), corrects)
+        pages.memory.downloads.setdefault(body["season"], []).append(download)
     if line.kind == "board-published":
-        digest = record.statement.body["board"]
-        board = snapshot.archive.board(digest)
-        restates = board.restates.hex() if board.restates else None
-        signing = Signing(
-            record.number, record.time, digest.hex(), board.through_round, board.final, restates
-        )
-        pages.memory.boards.setdefault(board.season, []).append(signing)
+        _note_board(snapshot, pages, record)
+
+
+def _note_board(snapshot: Snapshot, pages: Pages, record: Record) -> None:
+    digest = record.statement.body["board"]
+    board = snapshot.archive.board(digest)
+    signings = pages.memory.boards.setdefault(board.season, [])
+    replaces = signings and board.restates and board.restates.hex() == signings[-1].digest
+    restates = signings[-1].digest if replaces else None
+    signings.append(
+        Signing(record.number, record.time, digest.hex(), board.through_round, board.final, restates)
+    )
 
 
 def _seasons_of(snapshot: Snapshot, pages: Pages, record: Record) -> set[str]:

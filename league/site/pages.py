@@ -3,7 +3,7 @@
 The memory is a cache. Without it, or after an upgrade, every page is made again. `verify` never reads it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,10 @@ from zlib import crc32
 from jinja2 import Environment
 from pydantic import BaseModel, ValidationError
 
+from league.auditor import duties
+from league.config.settings import SiteSettings
 from league.errors import Unavailable
+from league.protocol.values import show_rounds, show_time
 from league.reader import (
     carried,
     cautions,
@@ -27,11 +30,12 @@ from league.reader import (
     yardstick,
 )
 from league.reader.replay import Snapshot
-from league.site import paths
+from league.site import about, app, paths, rules
 from league.views import render
 from league.views.caution import Caution
 from ledger.disk import has_changed
 from ledger.hashing import blob_digest
+from ledger.tiles import blob_path
 from scoring import words
 
 MEMORY = "site.json"
@@ -41,6 +45,7 @@ _WORDING = (
     carried,
     cautions,
     chains,
+    duties,
     owners,
     private,
     sentences,
@@ -52,6 +57,18 @@ _WORDING = (
 )
 
 
+class Job(NamedTuple):
+    """How the site is to be written."""
+
+    site: SiteSettings = SiteSettings()
+    scratch: Path | None = None
+    """Where drafts wait, on the same disk. A push may be reading the site's own folder meanwhile."""
+    only_news: bool = False
+    """Whether an entry's or an entrant's page can wait, if it exists and no new record names it."""
+    pause: Callable[[], None] = lambda: None
+    """Is called before each page, to let more urgent work go first."""
+
+
 class Signing(NamedTuple):
     """A signed board, as lists of boards show it."""
 
@@ -61,6 +78,17 @@ class Signing(NamedTuple):
     through_round: int
     final: bool
     restates: str | None
+    """Only on the board that replaced this one. Later boards name it too, but replace nothing."""
+
+
+class Download(NamedTuple):
+    """A release of prices, or a correction."""
+
+    record: int
+    first: int
+    last: int
+    digest: str
+    corrects: bool
 
 
 class Line(NamedTuple):
@@ -91,6 +119,7 @@ class Memory(BaseModel):
     head: str = ""
     """How many records have been read, and the hash of the last."""
     boards: dict[str, list[Signing]] = {}
+    downloads: dict[str, list[Download]] = {}
     notable: list[Line] = []
     days: list[int] = []
     """The time of each log page's first record."""
@@ -101,6 +130,10 @@ class Memory(BaseModel):
     carried_from: dict[str, list[str]] = {}
     """By season, those from which its entries carry evidence."""
     doubts: dict[str, Doubts] = {}
+    times: dict[str, str] = {}
+    """By season, a digest of which of its deadlines had passed."""
+    unfinished: list[str] = []
+    """The seasons in which pages may have been left to wait."""
     pages: dict[str, str] = {}
     """By path, a digest of all that the page was made from."""
     sums: dict[str, int] = {}
@@ -113,9 +146,14 @@ class Memory(BaseModel):
 
 
 class Pages:
-    def __init__(self, folder: Path, snapshot: Snapshot, changed_since: float = 0) -> None:
-        self.folder, self.league = folder, snapshot.state.league
-        self.memory, remembered_at = _recall(folder / MEMORY, snapshot)
+    def __init__(self, folder: Path, snapshot: Snapshot, changed_since: float, job: Job) -> None:
+        self.folder, self.league, self.job = folder, snapshot.state.league, job
+        self.site, self.has_app = job.site, app.shipped_app() is not None
+        # Any page may show the operator's words, so all are made again when those change.
+        maker = digest_of(_maker(), self.site, self.has_app)
+        self.memory, remembered_at = _recall(folder / MEMORY, snapshot, maker)
+        self.news: set[str] = set()
+        """The pages of the entries and entrants that new records name."""
         # The memory is written last, so a newer page was edited, or left by a publisher that was stopped.
         self.spoilt = {
             path for path in self.memory.pages if not _is_as_old(f"{folder}/{path}", remembered_at)
@@ -129,26 +167,34 @@ class Pages:
         for path in self.spoilt:
             del self.memory.pages[path]
 
+    def can_wait(self, path: str) -> bool:
+        is_personal = path.startswith("entrants/") or path.split("/")[2:3] in (["entries"], ["badges"])
+        return self.job.only_news and is_personal and path in self.memory.pages and path not in self.news
+
     def is_due(self, path: str, *basis: object) -> bool:
         """Whether a page must be made, given all that it can change with. The caller must then make it."""
+        if self.can_wait(path):
+            return False
         key = digest_of(*basis)
         due, self.memory.pages[path] = self.memory.pages.get(path) != key, key
         return due
 
     def make(self, path: str, template: str, **values: Any) -> None:
+        self.job.pause()
+        frame = {"league": self.league, "site": self.site, "has_app": self.has_app}
         page = _environment().get_template(template)
-        self.write(path, page.render(league=self.league, root=paths.root_from(path), **values))
+        self.write(path, page.render(frame | values, root=paths.root_from(path)))
 
-    def write(self, path: str, text: str) -> None:
+    def write(self, path: str, content: str | bytes) -> None:
         """A file that has these bytes already is left alone. No reader sees half of one."""
-        file, data = self.folder / path, text.encode()
+        file, data = self.folder / path, content.encode() if isinstance(content, str) else content
         if path != MEMORY:
             self.memory.sums[path] = crc32(data)
         with _plain_errors(file):
             if file.is_file() and file.stat().st_size == len(data) and file.read_bytes() == data:
                 return
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft = self.folder / _DRAFT
+            draft = (self.job.scratch or self.folder) / _DRAFT
             draft.write_bytes(data)
             draft.replace(file)
 
@@ -167,17 +213,17 @@ def digest_of(*basis: object) -> str:
     return blob_digest(repr(basis).encode()).hex()[:16]
 
 
-def _recall(file: Path, snapshot: Snapshot) -> tuple[Memory, int]:
+def _recall(file: Path, snapshot: Snapshot, maker: str) -> tuple[Memory, int]:
     try:
         memory, at = Memory.model_validate_json(file.read_bytes()), file.stat().st_mtime_ns
     except (OSError, ValidationError):
-        return Memory(maker=_maker()), 0
+        return Memory(maker=maker), 0
     if memory.own_sum != memory.checksum():
-        return Memory(maker=_maker()), 0
+        return Memory(maker=maker), 0
     is_ours = (
         0 < memory.size <= snapshot.head.size and snapshot.record(memory.size - 1).hash.hex() == memory.head
     )
-    return (memory, at) if is_ours and memory.maker == _maker() else (Memory(maker=_maker()), 0)
+    return (memory, at) if is_ours and memory.maker == maker else (Memory(maker=maker), 0)
 
 
 def _checksum(file: Path) -> int | None:
@@ -197,7 +243,13 @@ def _is_as_old(file: str, time: int) -> bool:
 @cache
 def _environment() -> Environment:
     environment = render.environment(_HERE / "templates")
-    environment.globals["paths"] = paths
+    environment.globals |= {"paths": paths, "called": about.called, "byline": about.byline}
+    environment.filters |= {
+        "blob_path": blob_path,
+        "in_utc": rules.in_utc,
+        "iso": show_time,
+        "rounds": show_rounds,
+    }
     return environment
 
 

@@ -5,6 +5,7 @@ import re
 HOME = "index.html"
 LOG = "log/index.html"
 APP = "app.html"
+ABOUT = "about.json"
 RECORDS_PER_PAGE = 200
 
 _RESERVED = re.compile("index|con|prn|aux|nul|com[0-9]|lpt[0-9]")
@@ -25,6 +26,18 @@ def season_page(season: str) -> str:
     return f"{season_folder(season)}index.html"
 
 
+def schedule_page(season: str) -> str:
+    return f"{season_folder(season)}schedule.html"
+
+
+def calendar_file(season: str) -> str:
+    return f"{season_folder(season)}deadlines.ics"
+
+
+def correction_page(season: str, record: int) -> str:
+    return f"{season_folder(season)}corrections/{record}.html"
+
+
 def boards_page(season: str) -> str:
     return f"{season_folder(season)}boards/index.html"
 
@@ -35,6 +48,10 @@ def board_page(season: str, record: int) -> str:
 
 def entry_page(season: str, entry: str) -> str:
     return f"{season_folder(season)}entries/{slug(entry)}.html"
+
+
+def strategy_page(season: str, entry: str) -> str:
+    return f"{season_folder(season)}strategies/{slug(entry)}.html"
 
 
 def entrant_page(entrant: str) -> str:

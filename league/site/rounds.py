@@ -76,9 +76,13 @@ class Rounds:
     def names(self, numbers: range) -> list[tuple[range, tuple[str, ...]]]:
         """These rounds, cut wherever an asset takes a new name, each part with its names. Newest first."""
         parts = same_names(self.season, numbers.start, numbers.stop - 1) if numbers else []
-        return [
-            (range(first, last + 1), assets_in(self.season, self.rules, first)) for first, last in parts[::-1]
-        ]
+        return [(range(first, last + 1), self._headings(first)) for first, last in parts[::-1]]
+
+    def _headings(self, number: int) -> tuple[str, ...]:
+        names = list(assets_in(self.season, self.rules, number))
+        for place, _ in self.season.retired:
+            names[place] += " (retired)"
+        return tuple(names)
 
     def tables(self, numbers: range) -> list[WeightsTable]:
         parts = ((self.turns(part), assets) for part, assets in self.names(numbers))

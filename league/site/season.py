@@ -1,24 +1,36 @@
-"""A season's pages: its latest board, every board before it, and each entry with its badge."""
+"""A season's pages: its boards, rules, schedule and corrections, and each entry with its badge."""
 
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from league.auditor.duties import moment_of
+from league.protocol import calendar
 from league.protocol.boards import PRIVATE_STEP
+from league.protocol.bundle import Bundle
+from league.protocol.season import Rules
 from league.protocol.state import Entry
 from league.reader.carried import zero_notes
 from league.reader.chains import input_of
 from league.reader.owners import entered_by, owners_in_words
 from league.reader.replay import Snapshot
 from league.reader.settling import settlement_words
-from league.reader.standings import standings
-from league.reader.terms import asset_changes, procedure_in_words, terms_in_words
+from league.reader.standings import restatement_note, standings
+from league.reader.terms import asset_changes
 from league.site import paths
-from league.site.pages import Pages, Signing
+from league.site.about import byline
+from league.site.agenda import agenda_of, listed_rounds, takes_decisions
+from league.site.calendar_file import calendar_file
+from league.site.corrections import moves, outdates, price_changes
+from league.site.pages import Download, Pages, Signing
 from league.site.privacy import privacy_of
 from league.site.rounds import Rounds
+from league.site.rules import GATES, assets_of, rules_in_words
+from league.site.strategies import readable_files
+from league.site.tasks import tasks_of, with_all_owed
 from league.views import luck
 from league.views.board import Board
 from league.views.caution import Caution
@@ -32,9 +44,13 @@ _SIBLINGS = 40
 
 
 class SeasonPages:
-    def __init__(self, snapshot: Snapshot, pages: Pages, name: str) -> None:
+    def __init__(self, snapshot: Snapshot, pages: Pages, name: str, now: int) -> None:
         self.snapshot, self.pages, self.name = snapshot, pages, name
         self.season, self.rules = snapshot.state.season(name)
+        self.moment = moment_of(snapshot.state, name, now)
+        self.agenda = agenda_of(self.season, self.rules, now)
+        self.downloads = pages.memory.downloads.get(name, [])
+        self.corrections = [each for each in self.downloads if each.corrects]
         self.signings = pages.memory.boards.get(name, [])
         self.signing = self.signings[-1] if self.signings else None
         self.board = self._standings(self.signing) if self.signing else None
@@ -46,21 +62,25 @@ class SeasonPages:
         self.settlement = settlement_words(self.season, self.rules)
 
     def write(self) -> None:
-        pages, entries = self.pages, list(self.snapshot.state.entries(self.name))
+        pages, entries = self.pages, self.moment.entries
         rows, marked = list(self.rows.values()), [row.entry for row in self.rows.values() if row.discovery]
         pages.memory.contested[self.name] = any(
             (row.figures["e_value"] or 0) >= STRONG_EVIDENCE for row in rows
         )
         due = {entry.name: values for entry in entries if (values := self._entry_if_due(entry))}
         basis = (self.season, pages.memory.changed_at[self.name], marked, self.cautions, self.expires)
-        board_is_due = pages.is_due(paths.season_page(self.name), *basis)
+        board_is_due = pages.is_due(paths.season_page(self.name), *basis, self.agenda)
         drawn = (rows if len(rows) <= DETAILED_ROWS else drawn_rows(rows)) if board_is_due else []
         charts = Charts(self._tracks({*due, *(row.entry for row in drawn)}))
         for name, values in due.items():
             self._make(paths.entry_page(self.name, name), "entry.html", charts=charts, **values)
         for entry in entries:
             self._write_badge(entry)
+            self._write_strategy(entry)
         self._write_boards()
+        self._write_schedule()
+        for correction in self.corrections:
+            self._write_correction(correction)
         if board_is_due:
             waiting = [entry for entry in entries if entry.name not in self.rows]
             quoted = {index for each in self.cautions if each.code == "ruling" for index in each.records}
@@ -69,7 +89,10 @@ class SeasonPages:
                 "cautions": self.cautions,
                 "notable": [line for line in self.notable if line.record not in quoted],
                 "quoted": len(quoted),
-                "terms": terms_in_words(self.rules) | procedure_in_words(self.rules),
+                "topics": rules_in_words(pages.league, self.season, self.rules, self._decides),
+                "questions": GATES,
+                "assets": assets_of(self.season, self.rules),
+                "replaced_for": self._outdating(self.signings[-2]) if self.signings[1:] else [],
                 "asset_changes": asset_changes(self.season, self.rules),
                 "settlement": self.settlement,
                 "waiting": waiting,
@@ -77,9 +100,19 @@ class SeasonPages:
             }
             self._make(paths.season_page(self.name), "season.html", **values)
 
+    @cached_property
+    def _decides(self) -> bool:
+        """By the rules as they were opened, since rounds that are cut from held-out prices take only code."""
+        if not (self.rules.held_out and self.season.released):
+            return takes_decisions(self.rules)
+        opening = self.snapshot.record(self.season.record).statement.body["rules"]
+        return takes_decisions(self.snapshot.archive.read(Rules, opening))
+
     def _make(self, path: str, template: str, **values: Any) -> None:
         about = {"season": self.season, "rules": self.rules, "expires": self.expires, "privacy": self.privacy}
-        self.pages.make(path, template, **about | {"board": self.board, "signing": self.signing} | values)
+        outdated_by = self._outdating(self.signing) if self.signing else []
+        latest = {"board": self.board, "signing": self.signing, "outdated_by": outdated_by}
+        self.pages.make(path, template, agenda=self.agenda, **about | latest | values)
 
     def _cautions_about(self, entry: Entry) -> list[Caution]:
         return [each for each in self.cautions if each.concerns(entry.name)]
@@ -87,34 +120,99 @@ class SeasonPages:
     def _write_badge(self, entry: Entry) -> None:
         cautions, path = self._cautions_about(entry), paths.badge(self.name, entry.name)
         about = {"labels": labels(cautions, self.departures), "is_doubted": bool(cautions)}
-        if self.pages.is_due(path, self.signing, about):
+        if self.pages.is_due(path, self.signing, about, self.season.no_awards):
             self._make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name), **about)
+
+    def _write_strategy(self, entry: Entry) -> None:
+        """A ruling that disqualifies the entry takes the text off the site, since it may be abuse."""
+        path = paths.strategy_page(self.name, entry.name)
+        if entry.bundle and self.pages.is_due(path, entry.bundle, entry.ruled_out):
+            bundle = self.snapshot.archive.read(Bundle, entry.bundle.digest)
+            files = readable_files(bundle) if entry.ruled_out is None else []
+            self._make(path, "strategy.html", entry=entry, files=files, count=len(bundle.files))
+
+    def _write_schedule(self) -> None:
+        pages, season, rules = self.pages, self.season, self.rules
+        numbers, rulings = (
+            listed_rounds(season, rules),
+            [each for each in self.notable if each.kind == "ruling"],
+        )
+        if pages.is_due(path := paths.calendar_file(self.name), numbers, len(rulings)):
+            revised = [self.snapshot.record(season.record).time, *(each.time for each in rulings)]
+            decided = numbers if self._decides else range(0)
+            title = pages.site.title or pages.league.origin
+            pages.write(path, calendar_file(pages.league, season, rules, decided, title, revised))
+        if pages.is_due(path := paths.schedule_page(self.name), numbers, len(rulings)):
+            rounds = [(each, calendar.deadline(rules, each), rules.rounds[each - 1]) for each in numbers]
+            closes = calendar.entries_close(rules)
+            self._make(path, "schedule.html", rounds=rounds, closes=closes, decides=self._decides)
+
+    def _outdating(self, signing: Signing) -> list[Download]:
+        return [each for each in self.corrections if outdates(each, signing)]
+
+    def _write_correction(self, correction: Download) -> None:
+        affected = [each for each in self.signings if outdates(correction, each)]
+        after = next((each for each in self.signings if each.record > correction.record), None)
+        compared = (affected[-1], after) if affected and after else ()
+        claimed = any(privacy_of(self.snapshot, self.name, each).claimed for each in compared)
+        opened = min(self.snapshot.archive.opens(self.name), correction.last)
+        if self.pages.is_due(
+            path := paths.correction_page(self.name, correction.record), after, opened, claimed
+        ):
+            between = range(compared[0].record, compared[1].record) if compared else range(0)
+            values = {
+                "line": next(line for line in self.notable if line.record == correction.record),
+                "correction": correction,
+                "changes": price_changes(self.snapshot, self.name, correction, self.downloads),
+                "affected": affected,
+                "after": after,
+                "moves": moves(*map(self._standings, compared)) if compared else [],
+                "others": sum(line.record in between for line in self.notable) - 1,
+                "claimed": claimed,
+            }
+            self._make(path, "correction.html", **values)
 
     def _standings(self, signing: Signing) -> Board:
         """With only the cautions that never change, since a board's own page is made once."""
         signed = self.snapshot.archive.board(bytes.fromhex(signing.digest))
-        return standings(self.snapshot, signed, record=signing.record)
+        board, site = standings(self.snapshot, signed, record=signing.record), self.pages.site
+        if board.restates and not signing.restates:
+            notes = tuple(note for note in board.notes if note != restatement_note(board.restates))
+            board = replace(board, restates=None, notes=notes)
+        if not site.names:
+            return board
+        rows = (replace(row, entrant=byline(site, row.entry, row.entrant or "")) for row in board.rows)
+        return replace(board, rows=tuple(rows))
 
     def _write_boards(self) -> None:
-        """A board's own page stays as it is, unless the board is restated or its key is published."""
+        """A board's own page changes only with a restatement, a correction or a published key."""
         restated = {old.record: new for old, new in pairwise(self.signings) if new.restates == old.digest}
-        claimed = []
+        claimed, outdated = [], {each.record: self._outdating(each) for each in self.signings}
         for signing in self.signings:
             path, by = paths.board_page(self.name, signing.record), restated.get(signing.record)
             privacy = privacy_of(self.snapshot, self.name, signing)
             if privacy.claimed:
                 claimed.append(signing.record)
-            if self.pages.is_due(path, by, privacy.claimed):
+            if self.pages.is_due(path, by, privacy.claimed, outdated[signing.record]):
                 board = self.board if self.board and signing == self.signing else self._standings(signing)
                 # Discoveries are not signed, and change with later boards.
                 board = replace(board, rows=tuple(replace(row, discovery=False) for row in board.rows))
-                shown = {"board": board, "signing": signing, "privacy": privacy}
+                shown = {
+                    "board": board,
+                    "signing": signing,
+                    "privacy": privacy,
+                    "outdated_by": outdated[signing.record],
+                    "no_awards": self.snapshot.archive.board(bytes.fromhex(signing.digest)).no_awards,
+                }
                 self._make(path, "board.html", restated_by=by, charts=Charts(None), **shown)
-        if self.pages.is_due(path := paths.boards_page(self.name), self.signing, claimed):
-            self._make(path, "boards.html", signings=self.signings, restated=restated, claimed=claimed)
+        if self.pages.is_due(path := paths.boards_page(self.name), self.signing, claimed, self.corrections):
+            marks = {"restated": restated, "claimed": claimed, "outdated": outdated}
+            self._make(path, "boards.html", signings=self.signings, **marks)
 
     def _entry_if_due(self, entry: Entry) -> dict[str, Any] | None:
         """Writes the pages of its earlier rounds, and gives the values for its own page if that is due."""
+        if self.pages.can_wait(paths.entry_page(self.name, entry.name)):
+            return None
         rounds = Rounds(self.snapshot, self.season, self.rules, entry)
         blocks, latest = rounds.split()
         for block in blocks:
@@ -127,7 +225,10 @@ class SeasonPages:
         turns, cautions = rounds.turns(latest), self._cautions_about(entry)
         zero = zero_notes(self.snapshot, entry, row.figures.get("log_e_value") if row else None)
         settlement = self.settlement if self.signing and self.signing.final else None
+        tasks = tasks_of(self.moment, entry)
         basis = (
+            self.agenda,
+            tasks,
             self.signing,
             settlement,
             zero,
@@ -151,7 +252,8 @@ class SeasonPages:
         named = {line.record for line in self.notable if line.entry == entry.name}
         return {
             "entry": entry,
-            "row": row,
+            "row": with_all_owed(row, entry, self.signing.through_round) if row and self.signing else None,
+            "tasks": tasks,
             "entrant": entrant,
             "others": self._with_rows(others[-_SIBLINGS:]),
             "unlisted": max(len(others) - _SIBLINGS, 0),

@@ -23,11 +23,13 @@ from league.operator.boards import publish
 from league.operator.init import init, invite
 from league.operator.season_warnings import FIRST_UNDER_RULES_2, monthly_boards
 from league.operator.seasons import open_season
+from league.operator.site import show_news
 from league.outcome import Outcome
 from league.protocol.season import Rules
 from league.protocol.values import as_datetime, listed, show_time
 from league.starter import advice, files
 from league.starter.plan import Names, Plan, make_plan
+from league.store.access import open_writer
 from league.store.folder import STORE
 from ledger.disk import make_folder, write_atomic
 
@@ -113,6 +115,8 @@ def new(
     # Only now, since with settings each command would push.
     for name, text in written.items():
         _write(path / name, text)
+    with open_writer(path) as writer:
+        warnings += show_news(writer, push=False)
     if plan.kind == "club":
         _stage(plan, path)
     link, steps = written[files.LINK].strip(), advice.next_steps(plan, path, not draft)

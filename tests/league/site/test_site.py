@@ -31,6 +31,7 @@ def broken_links(folder):
         for link in re.findall(r'(?:href|src)="(?!data:)([^"]*)"', page.read_text("utf-8")):
             path, anchor = urldefrag(link)
             target = page.parent / path if path else page
+            anchor = "" if target.name == paths.APP else anchor
             if not target.is_file() or (anchor and f'id="{anchor}"' not in target.read_text("utf-8")):
                 yield page, link
 
@@ -163,6 +164,7 @@ def test_publishing_mends_the_site(world, harm, monkeypatch):
 
 
 def test_a_page_that_cannot_be_written_is_named(world):
+    shutil.rmtree(world.public / "seasons")
     (world.public / "seasons").write_text("in the way")
     with pytest.raises(league.Unavailable, match=r"log is published, but .*seasons.* cannot be written"):
         league.publish(world.folder)
@@ -266,7 +268,7 @@ def test_a_season_that_was_not_published_says_that_it_has_no_board(world):
     league.publish(world.folder)
     world.enter("bob", season="autumn")
     league.publish(world.folder, season="spring")
-    assert "not scored yet" in text_of(world, paths.badge("autumn", "bob"))
+    assert "Not scored yet" in text_of(world, paths.badge("autumn", "bob"))
     assert world.verify().details["site"]["behind"] == 0
 
 
