@@ -14,7 +14,7 @@ strategy, prices = sys.argv[1:]
 
 returns = {"up": [0.01, 0.02, -0.01] * 20, "down": [-0.01, -0.02, 0.01] * 20}
 assert league.score(returns, periods_per_year=252).rows[0].entry == "up"
-assert league.verify("demo/public").ok
+assert league.verify("demo/public").to_json()["site"]["app"] == "same"
 assert league.backtest(strategy, prices).row("momentum")
 
 # Worker processes and the score cache find classes by their modules' names. Only a large league uses either.

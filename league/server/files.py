@@ -9,13 +9,20 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from league.entrant.remote.wire import MARK
 from league.server.write_queue import WriteQueue
 from ledger.sources import BINARY
 from ledger.tiles import CHECKPOINT
 
 _PATH = re.compile(r"(/[A-Za-z0-9_][A-Za-z0-9._~@+-]*)*/?")
 """No part starts with a dot, which rules out `..` and `.git`; none holds what Windows reads specially."""
-_ALWAYS = {"X-Content-Type-Options": "nosniff", "Access-Control-Allow-Origin": "*"}
+ANY_ORIGIN = {
+    MARK: "1",
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Expose-Headers": f"{MARK}, Retry-After",
+}
+"""The browser app may be loaded from anywhere. A server has no cookies that another site could misuse."""
+_ALWAYS = {"X-Content-Type-Options": "nosniff"} | ANY_ORIGIN
 _FRESH = {"Cache-Control": "no-store"}
 _FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Type": BINARY}
 _REVALIDATED = {"Cache-Control": "no-cache"}

@@ -17,6 +17,7 @@ from starlette.responses import JSONResponse, Response
 from league.entrant.remote import wire
 from league.errors import BadInput, Corrupt, LeagueError, Refused, Unavailable
 from league.protocol.events import is_operators, read_event
+from league.server.files import ANY_ORIGIN
 from league.server.limits import SMALL_BYTES, Allowance, Limited, Limits, network_of
 from league.server.reader import Behind, Reader
 from league.server.write_queue import Declined, Indexes, WriteQueue
@@ -28,7 +29,7 @@ from ledger.sources import SLOWEST_BYTES_PER_SECOND
 
 T = TypeVar("T")
 
-_HEADERS = {wire.MARK: "1", "Cache-Control": "no-store"}
+_HEADERS = ANY_ORIGIN | {"Cache-Control": "no-store"}
 _CATCH_UPS = 3
 
 

@@ -17,6 +17,7 @@ from league.protocol.step import step
 from league.protocol.values import counted
 from league.reader.replay import Replayed
 from league.site import paths
+from league.site.app import shipped_app
 from league.verifier.finding import Finding
 from league.verifier.page_marks import CLAIMED, OPENED, Cell, Marks, read_marks
 from league.verifier.settlement_marks import SETTLEMENT, check_settlement
@@ -35,6 +36,12 @@ _EARLIER_ROWS = 5_000
 _STANDING = frozenset(("entry", "position", "verdict"))
 _FIGURES = _STANDING | {"total_return", "sharpe", "dsr", "max_drawdown", "e_value"}
 _NO_BOARD = "none"
+_APP_WORDS = {
+    "absent": "",
+    "same": f"; {paths.APP} is the one that this release ships",
+    "different": f"; {paths.APP} is NOT the one that this release ships, so use a copy of your own",
+    "unknown": f"; {paths.APP} was not compared, because this installation has no app",
+}
 
 
 class _Page(NamedTuple):
@@ -110,8 +117,16 @@ class _Site:
             says += f"; the site is behind the log, with an earlier board on {counted(behind, 'page')}"
         if unread := len(self.signings) - len(kept):
             says += f"; --whole-site also reads the pages of {counted(unread, 'older board')}"
-        details = {"site": {"pages": read, "behind": behind, "unread": unread}}
-        return Finding("pass", says, details)
+        app = self._compare_app()
+        details = {"site": {"pages": read, "behind": behind, "unread": unread, "app": app}}
+        return Finding("pass", says + _APP_WORDS[app], details)
+
+    def _compare_app(self) -> str:
+        """Another release ships another app, so a difference is no proof of a fault."""
+        served, shipped = self.read(paths.APP), shipped_app()
+        if served is None or served == self._home:
+            return "absent"
+        return "unknown" if shipped is None else "same" if served == shipped else "different"
 
     def _current_pages(self) -> Iterator[_Page]:
         yield _Page(paths.HOME)

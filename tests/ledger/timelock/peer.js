@@ -1,5 +1,5 @@
 // tlock-js, with a client that answers from the job on standard input and never from a network.
-const fs = require("fs");
+const fs = require("node:fs");
 const { timelockDecrypt, timelockEncrypt } = require("tlock-js");
 
 const job = JSON.parse(fs.readFileSync(0, "utf8"));

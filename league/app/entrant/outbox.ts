@@ -1,0 +1,166 @@
+/**
+ * The parcels that this device has made, and what became of each.
+ *
+ * A parcel is kept before it is sent, so a lost reply or a closed tab loses nothing. Those that wait count as if
+ * they had been taken. A new one carries the statements that it needs from them, so it stands alone.
+ */
+
+import * as v from "valibot";
+import { equal, fromBase64, toBase64 } from "../ledger/bytes.ts";
+import { Count, decode, encode } from "../ledger/codec.ts";
+import { Refused } from "../ledger/errors.ts";
+import type { Log } from "../ledger/log.ts";
+import type { Signed } from "../ledger/records.ts";
+import type { Snapshot } from "../protocol/replay.ts";
+import { State } from "../protocol/state.ts";
+import { step } from "../protocol/step.ts";
+import { holds, Parcel, parcelId } from "./parcel.ts";
+import type { Store } from "./store.ts";
+
+/** Older parcels that are in are dropped. The log gives their receipts again. */
+const KEPT_BYTES = 2 ** 20;
+
+const Item = v.object({
+  id: v.string(),
+  parcel: Parcel,
+  /** Whether it was saved as a file. */
+  saved: v.boolean(),
+  receipt: v.nullable(v.object({ index: Count, text: v.string() })),
+  /** The operator's word that it was refused, with the reason. */
+  refusal: v.nullable(v.string()),
+});
+export type Item = v.InferOutput<typeof Item>;
+
+export interface Fate extends Item {
+  /**
+   * `in`: the log holds it. `promised`: it has a receipt for a record beyond the end of the log.
+   * `dropped`: the log contradicts its receipt. `void`: the rules no longer allow it.
+   */
+  status: "in" | "promised" | "dropped" | "waiting" | "refused" | "void";
+  reason: string | null;
+  /** Whether a later parcel that waits holds all of it. */
+  isCarried: boolean;
+}
+
+/** The league as it would be, if statements were appended now. */
+export class Preview {
+  readonly state: State;
+  readonly taken: Signed[] = [];
+
+  constructor(
+    readonly snapshot: Snapshot,
+    readonly time: number,
+  ) {
+    this.state = new State(snapshot.state);
+  }
+
+  /** Takes all of them, or none. Gives the reason if the rules refuse one. */
+  take(statements: Signed[]): string | null {
+    const state = new State(this.state);
+    const first = this.snapshot.log.size + this.taken.length;
+    try {
+      for (const [at, { statement }] of statements.entries()) {
+        step(statement, { state, index: first + at, time: this.time });
+      }
+    } catch (error) {
+      if (error instanceof Refused) return error.message;
+      throw error;
+    }
+    state.merge();
+    this.taken.push(...statements);
+    return null;
+  }
+
+  /** With no more than it needs, because all of a parcel is refused if one statement in it is late. */
+  complete({ statements, blobs }: Parcel): Parcel {
+    const refusal = (earlier: Signed[]) =>
+      new Preview(this.snapshot, this.time).take([...earlier, ...statements]);
+    let needed = this.taken.filter(({ signature }) => signature);
+    const reason = refusal(needed);
+    if (reason) throw new Refused(reason);
+    for (const spare of needed.toReversed()) {
+      const fewer = needed.filter((each) => each !== spare);
+      if (!refusal(fewer)) needed = fewer;
+    }
+    return { statements: [...needed, ...statements], blobs };
+  }
+}
+
+/** It is read from the store each time, since another tab may have changed it. */
+export class Outbox {
+  constructor(private readonly store: Store) {}
+
+  add(parcel: Parcel): string {
+    const id = parcelId(parcel);
+    const items = this.read();
+    const earlier = items.find((each) => each.id === id);
+    const item = { id, parcel, saved: false, receipt: null, ...earlier, refusal: null };
+    this.write([...items.filter((each) => each !== earlier), item]);
+    return id;
+  }
+
+  update(id: string, changes: Partial<Item>): void {
+    this.write(this.read().map((item) => (item.id === id ? { ...item, ...changes } : item)));
+  }
+
+  remove(id: string): void {
+    this.write(this.read().filter((item) => item.id !== id));
+  }
+
+  review(snapshot: Snapshot, time: number): { preview: Preview; fates: Fate[] } {
+    const preview = new Preview(snapshot, time);
+    const fates = this.read().map((item) => this.fateOf(item, preview));
+    for (const [at, fate] of fates.entries()) {
+      const later = fates.slice(at + 1).filter(({ status }) => status === "waiting");
+      fate.isCarried = later.some(({ parcel }) =>
+        fate.parcel.statements.every((each) => holds(parcel, each)),
+      );
+    }
+    return { preview, fates };
+  }
+
+  private fateOf(item: Item, preview: Preview): Fate {
+    const { log } = preview.snapshot;
+    const { receipt, refusal, parcel } = item;
+    const fate = (status: Fate["status"], reason: string | null = null) => ({
+      ...item,
+      status,
+      reason,
+      isCarried: false,
+    });
+    if (receipt && isAt(log, receipt.index, parcel)) return fate("in");
+    const indexes = parcel.statements.map(({ statement }) => log.find(statement));
+    if (!indexes.includes(-1)) {
+      const index = Math.max(...indexes);
+      const found = { index, text: log.receipt(index) };
+      this.update(item.id, { receipt: found });
+      return { ...fate("in"), receipt: found };
+    }
+    if (receipt && receipt.index < log.size) return fate("dropped");
+    if (refusal !== null) return fate("refused", refusal);
+    const taken = { statements: preview.taken, blobs: [] };
+    const reason = preview.take(
+      parcel.statements.filter((each, at) => indexes[at] === -1 && !holds(taken, each)),
+    );
+    return receipt ? fate("promised") : fate(reason ? "void" : "waiting", reason);
+  }
+
+  private read(): Item[] {
+    const text = this.store.get("outbox");
+    return text === null ? [] : decode(v.array(Item), fromBase64(text));
+  }
+
+  private write(items: Item[]): void {
+    let size = 0;
+    const kept = items.toReversed().filter((item, age) => {
+      size += encode(item).length;
+      return !item.receipt || size <= KEPT_BYTES || age === 0;
+    });
+    this.store.set("outbox", toBase64(encode(kept.reverse())));
+  }
+}
+
+function isAt(log: Log, index: number, { statements }: Parcel): boolean {
+  const logged = index < log.size && encode(log.record(index).statement);
+  return logged && statements.some(({ statement }) => equal(encode(statement), logged));
+}

@@ -1,0 +1,25 @@
+import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { base64 } from "@scure/base";
+import { Corrupt } from "./errors.ts";
+
+export { equalBytes as equal } from "@noble/curves/utils.js";
+export { bytesToHex as toHex, concatBytes as concat, randomBytes } from "@noble/hashes/utils.js";
+
+export const utf8 = utf8ToBytes;
+export const toBase64 = base64.encode;
+
+export function fromBase64(text: string): Uint8Array {
+  try {
+    return base64.decode(text);
+  } catch {
+    throw new Corrupt("it holds text that is not base64");
+  }
+}
+
+export function toText(bytes: Uint8Array): string {
+  return new TextDecoder().decode(bytes);
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

@@ -1,0 +1,73 @@
+/** When things are due. A statement is in time if it is appended before its deadline, not at it. */
+
+import type { Chain, Round, Rules } from "./season.ts";
+import { refuse, type Season } from "./state.ts";
+
+export function roundOf(rules: Rules, round: number): Round {
+  return rules.rounds[round - 1] ?? refuse(`Season ${rules.name} has no round ${round}.`);
+}
+
+/** A held-out season may be set in the past, and then its decisions are due when entries close. */
+export function deadline(rules: Rules, round: number): number {
+  const own = roundOf(rules, round).deadline;
+  return rules.kind === "held-out" ? Math.max(own, rules.entries.close ?? 0) : own;
+}
+
+export function entriesClose(rules: Rules): number {
+  if (rules.kind === "held-out") return rules.entries.close ?? 0;
+  const latest = deadline(rules, rules.entries.late ? rules.rounds.length : 1);
+  return Math.min(latest, rules.entries.close ?? latest);
+}
+
+export function isOpen(season: Season, round: number, time: number): boolean {
+  const ended = season.cancelled || (season.released > 0 && season.rules.kind === "held-out");
+  return !ended && time < deadline(season.rules, round);
+}
+
+export function nextOpenRound(season: Season, time: number): number | null {
+  let closed = 0;
+  let open = season.rules.rounds.length + 1;
+  while (open - closed > 1) {
+    const middle = (closed + open) >> 1;
+    if (isOpen(season, middle, time)) open = middle;
+    else closed = middle;
+  }
+  return open > season.rules.rounds.length ? null : open;
+}
+
+/** The next open round. Where the rounds are yet to be cut, it is round 1 until entries close. */
+export function firstChangeableRound(season: Season, time: number): number | null {
+  const isUncut = !season.rules.rounds.length && time < entriesClose(season.rules);
+  return isUncut ? 1 : nextOpenRound(season, time);
+}
+
+/** As far as the time goes. An entrant whom a ruling admitted may enter while any round is open. */
+export function mayEnter(season: Season, entrant: string, time: number): boolean {
+  if (season.admitted.includes(entrant.toLowerCase())) return nextOpenRound(season, time) !== null;
+  return time < entriesClose(season.rules) && !season.cancelled;
+}
+
+export function lastRound(season: Season): number {
+  return season.cancelled ? season.released : Math.max(season.rules.rounds.length, season.released);
+}
+
+/** When a round's reveals fall due. In a held-out season that waits for the data. */
+export function owedFrom(season: Season, round: number): number | null {
+  const { rules, released, releasedAt } = season;
+  if (round > lastRound(season)) return null;
+  if (rules.kind === "held-out") return released ? releasedAt + rules.reveal.after : null;
+  return roundOf(rules, round).end + rules.reveal.after;
+}
+
+/** Null until every round is released. */
+export function graceEnds(season: Season): number | null {
+  if (!season.cancelled && !(season.released && season.released === lastRound(season))) return null;
+  const lastOwed = season.released ? owedFrom(season, season.released) : null;
+  return Math.max(Math.max(season.releasedAt, lastOwed ?? 0) + season.rules.reveal.grace, season.graceUntil);
+}
+
+/** The first drand round at or after the soonest that a round's reveals can fall due. */
+export function timelockRound(rules: Rules, chain: Chain, round: number): number {
+  const since = rules.kind === "held-out" ? deadline(rules, rules.rounds.length) : roundOf(rules, round).end;
+  return 1 + Math.max(0, Math.ceil((since + rules.reveal.after - chain.genesis) / chain.period));
+}

@@ -1,0 +1,113 @@
+/** An entry's decisions as the log has them, and what it still owes. */
+
+import { useState } from "preact/hooks";
+import { knownDecision } from "../entrant/sealing.ts";
+import { graceEnds, isOpen, lastRound, nextOpenRound, owedFrom } from "../protocol/calendar.ts";
+import { isPrivate } from "../protocol/season.ts";
+import { counted, showTime } from "../protocol/values.ts";
+import { weightsOf } from "../protocol/weights.ts";
+import type { EntryProps } from "./decide.tsx";
+import { Button, Notice, Panel } from "./parts.tsx";
+import { saveReceipt } from "./sent.tsx";
+import { holdingsOf, showPercent } from "./words.ts";
+
+const ROUNDS_SHOWN = 6;
+const HOLDINGS_SHOWN = 12;
+const MISSED = {
+  drift: "Your holdings were left as they were.",
+  repeat: "Your last weights were used again.",
+  flat: "You held only cash.",
+};
+
+export function Rounds(props: EntryProps) {
+  const { player, season, entry } = props;
+  const [count, setCount] = useState(ROUNDS_SHOWN);
+  const { state } = player.league.snapshot;
+  const now = player.league.now();
+  const closed = Math.min(
+    (nextOpenRound(season, now) ?? Infinity) - 1,
+    lastRound(season),
+    (entry.withdrawn?.round ?? Infinity) - 1,
+  );
+  const past = Array.from({ length: closed - entry.firstRound + 1 }, (_, at) => entry.firstRound + at);
+  const sealed = entry.decided.filter((round) => state.slot(entry, round).sealed.length);
+  const rounds = [...new Set([...past, ...sealed])].sort((a, b) => b - a);
+  if (entry.decides === "code" || !rounds.length) return null;
+  const unrevealed = sealed.filter(
+    (round) => round < (entry.withdrawn?.round ?? Infinity) && !state.slot(entry, round).revealed,
+  );
+  const due = owedFrom(season, Math.min(unrevealed.at(-1) ?? Infinity, lastRound(season) || Infinity));
+  const ends = graceEnds(season);
+  return (
+    <Panel title="Your decisions">
+      {season.rules.reveal.seal === "self" && unrevealed.some((round) => round <= lastRound(season)) && (
+        <Notice tone="warn">
+          {ends !== null && ends <= now
+            ? `The time for reveals ended on ${showTime(ends)}. A reveal now does not change the board.`
+            : `You reveal your own decisions, by visiting this page${due !== null && due > now ? ` after ${showTime(due)}` : ""}. ` +
+              `If any is still sealed ${ends === null ? "when the season’s time for reveals ends" : `on ${showTime(ends)}`}, you are disqualified.`}
+        </Notice>
+      )}
+      <ol class="rounds">
+        {rounds.slice(0, count).map((round) => (
+          <Round key={round} {...props} round={round} />
+        ))}
+      </ol>
+      {rounds.length > count && <Button onClick={() => setCount(count + 50)}>Show earlier rounds</Button>}
+    </Panel>
+  );
+}
+
+function Round({ player: { league, keys }, season, entry, round }: EntryProps & { round: number }) {
+  const { state } = league.snapshot;
+  const { rules } = season;
+  const [isAll, setAll] = useState(false);
+  const slot = state.slot(entry, round);
+  const decision = knownDecision(state, keys, entry, round);
+  const sealed = slot.sealed.at(-1);
+  const weights = decision && weightsOf(decision);
+  const held = weights ? holdingsOf(weights, rules) : [];
+  const isPlayed = round < (entry.withdrawn?.round ?? Infinity) && round <= lastRound(season);
+  const stage = () => {
+    if (!sealed) return "Missed";
+    if (!isPlayed) return "Not played";
+    if (slot.revealed) return "Revealed";
+    return isOpen(season, round, league.now()) ? "Sealed" : isPrivate(rules) ? "Private" : "Sealed, closed";
+  };
+  return (
+    <li>
+      <p>
+        <strong>Round {round}</strong> <span class={`tag ${sealed ? "" : "warn"}`}>{stage()}</span>
+        {sealed && (
+          <Button
+            kind="link"
+            label={`Receipt for round ${round}`}
+            onClick={() => saveReceipt(league, sealed.record)}
+          >
+            Receipt
+          </Button>
+        )}
+      </p>
+      <p class="held">
+        {held.slice(0, isAll ? undefined : HOLDINGS_SHOWN).map(([asset, weight]) => (
+          <span key={asset}>
+            <bdi>{asset}</bdi> <b>{showPercent(weight)}</b>{" "}
+          </span>
+        ))}
+        {!isAll && held.length > HOLDINGS_SHOWN && (
+          <Button kind="link" onClick={() => setAll(true)}>
+            Show {counted(held.length - HOLDINGS_SHOWN, "more", "more")}
+          </Button>
+        )}
+        {!held.length &&
+          (!sealed
+            ? MISSED[rules.missed]
+            : weights
+              ? "All cash."
+              : decision
+                ? "It is not a valid decision."
+                : "Another key sealed it, so this one cannot open it.")}
+      </p>
+    </li>
+  );
+}

@@ -1,0 +1,106 @@
+/** Who is signed in on this device, and the timer that keeps the page up to date. */
+
+import { useEffect, useState } from "preact/hooks";
+import type { Action } from "../entrant/actions.ts";
+import type { Connection } from "../entrant/connection.ts";
+import { entrantOf } from "../entrant/identity.ts";
+import { formatKeyFile, type Keys, parseKeyFile, working } from "../entrant/keys.ts";
+import { Player } from "../entrant/player.ts";
+import { causeOf } from "../ledger/errors.ts";
+import { entriesClose, nextOpenRound } from "../protocol/calendar.ts";
+
+const SYNC_SECONDS = 30;
+const RESEND_SECONDS = 4;
+
+export class Session {
+  player: Player | null = null;
+  isReady = false;
+  /** A fault in the app itself, during work that nobody asked for. */
+  fault: string | null = null;
+  /** The parcel of the user's latest action, and how many actions there have been. */
+  latest = { id: null as string | null, count: 0 };
+  private syncedAt = 0;
+  private isSyncing = false;
+  private stage = "";
+
+  constructor(
+    readonly league: Connection,
+    private readonly changed: () => void,
+  ) {}
+
+  async start(): Promise<void> {
+    const stored = this.league.store.get("key");
+    const keys = stored && (await parseKeyFile(stored).catch(() => null));
+    if (keys) this.player = new Player(this.league, keys, this.changed);
+    this.isReady = true;
+    this.changed();
+    if (keys) await this.sync();
+    else this.syncedAt = performance.now();
+  }
+
+  /** The next key is never kept. Nor is a key whose file is locked, since that would undo the lock. */
+  async signIn(given: Keys, isLocked: boolean, first?: Action): Promise<void> {
+    entrantOf(this.league.snapshot.state, given);
+    const keys = working(given);
+    this.league.store.set("key", isLocked ? null : await formatKeyFile(keys));
+    const player = new Player(this.league, keys, this.changed);
+    if (first) await this.act(first, player);
+    this.player = player;
+    this.changed();
+    this.sync();
+  }
+
+  signOut(): void {
+    this.player?.store.clear("");
+    this.league.store.set("key", null);
+    this.player = null;
+    this.changed();
+  }
+
+  async act(action: Action, player = this.player): Promise<string | null> {
+    const id = (await player?.act(action)) ?? null;
+    if (id) this.latest = { id, count: this.latest.count + 1 };
+    this.changed();
+    return id;
+  }
+
+  async sync(): Promise<void> {
+    this.isSyncing = true;
+    try {
+      await (this.player?.sync() ?? this.league.refresh());
+      this.fault = null;
+    } catch (error) {
+      this.fault = causeOf(error);
+    }
+    this.isSyncing = false;
+    this.syncedAt = performance.now();
+    this.changed();
+  }
+
+  /** Called each second. */
+  tick(): void {
+    const { league, player } = this;
+    const now = this.league.now();
+    const seasons = league.snapshot.state.league.seasons.map((name) => league.snapshot.state.season(name));
+    const stage = seasons.map((each) => [nextOpenRound(each, now), now < entriesClose(each.rules)]).join();
+    if (stage !== this.stage) {
+      this.stage = stage;
+      player?.review();
+      this.changed();
+    }
+    const isSending = league.server && player?.fates.some(({ status }) => status === "waiting");
+    const isDue = performance.now() - this.syncedAt > 1000 * (isSending ? RESEND_SECONDS : SYNC_SECONDS);
+    if (isDue && this.isReady && !this.isSyncing && (isSending || !document.hidden)) this.sync();
+  }
+}
+
+export function useSession(league: Connection): Session {
+  const [, setChanges] = useState(0);
+  const [session] = useState(() => new Session(league, () => setChanges((count) => count + 1)));
+  useEffect(() => {
+    session.start();
+    const timer = setInterval(() => session.tick(), 1_000);
+    return () => clearInterval(timer);
+  }, [session]);
+  return session;
+}

@@ -1,0 +1,88 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Connection } from "../entrant/connection.ts";
+import { LeagueError } from "../ledger/errors.ts";
+import { type Board, FIGURE_SCALE } from "../protocol/boards.ts";
+import { isPrivate } from "../protocol/season.ts";
+import type { Entry, Season } from "../protocol/state.ts";
+import { Notice, Panel } from "./parts.tsx";
+import { pageOf } from "./words.ts";
+
+const VERDICTS: Record<string, string> = { ineligible: "skill not shown" };
+
+export function Standing({ league, season, entry }: { league: Connection; season: Season; entry: Entry }) {
+  const [read, setRead] = useState<{ record: number; board: Board | null } | null>(null);
+  const signed = season.board;
+  const isRead = Boolean(read?.board) && read?.record === signed?.record;
+  useEffect(() => {
+    if (!signed || isRead) return;
+    const unread = (error: unknown) => (error instanceof LeagueError ? null : Promise.reject(error));
+    league
+      .board(signed.digest)
+      .catch(unread)
+      .then((board) => setRead({ record: signed.record, board }));
+  }, [signed, league.readAt]);
+  if (entry.strategy.record >= league.snapshot.log.size) return null;
+  const board = read?.board;
+  const page = pageOf(league, season.name, entry.name);
+  const row =
+    board && board.through_round >= entry.firstRound && board.rows.find((each) => each.entry === entry.name);
+  const gain = row ? row.figures.total_return : null;
+  return (
+    <Panel title="Your standing">
+      {entry.ruledOut !== null && (
+        <Notice tone="bad">
+          The operator disqualified {entry.name}, in record {entry.ruledOut}.
+        </Notice>
+      )}
+      {entry.withdrawn && entry.withdrawn.record < league.snapshot.log.size && (
+        <p>
+          {entry.name} is withdrawn, and holds nothing from round {entry.withdrawn.round} on.
+        </p>
+      )}
+      {row ? (
+        <>
+          <dl class="tiles">
+            <div>
+              <dt>Position</dt>
+              <dd>{row.position === null ? "Unranked" : `${row.position} of ${board.rows.length}`}</dd>
+            </div>
+            <div>
+              <dt>Return</dt>
+              <dd>{gain === null || gain === undefined ? "–" : showReturn(Number(gain) / FIGURE_SCALE)}</dd>
+            </div>
+            <div>
+              <dt>Verdict</dt>
+              <dd>{VERDICTS[row.verdict] ?? row.verdict}</dd>
+            </div>
+          </dl>
+          <p class="hint">
+            From the {board.final ? "final" : "provisional"} board through round {board.through_round}, as the
+            operator signed it in record {read?.record}.{" "}
+            {isPrivate(season.rules) && season.opened < board.through_round
+              ? "The season is private, so this is only the operator’s claim."
+              : "This page has not recomputed it."}
+            {season.isBoardStale && " A correction or a ruling has come since, so it may change."}
+          </p>
+        </>
+      ) : (
+        <p>
+          {!signed || board
+            ? "Not scored yet."
+            : read
+              ? "The latest board could not be read."
+              : "Reading the board…"}
+        </p>
+      )}
+      {page && (
+        <p>
+          <a href={page}>Your entry’s page</a> has the reasons, the charts and any cautions.
+        </p>
+      )}
+    </Panel>
+  );
+}
+
+function showReturn(share: number): string {
+  const style = { style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" } as const;
+  return share.toLocaleString("en-GB", style).replace("-", "−");
+}
