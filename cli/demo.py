@@ -63,6 +63,11 @@ def show_demo(played: "league.Demo") -> None:
     say(f"  league explain {public} {played.board.rows[0].entry}")
     say(f"  league verify {played.forged_public} --prices {played.true_prices}")
     say(f"  a browser on {(public / 'index.html').resolve().as_uri()}")
+    if played.practice_says:
+        screen.print("\nNow play", style="bold")
+        screen.print(escaped(played.practice_says))
+    if played.practice_link:
+        say(f"\n  {played.practice_link}")
 
 
 @command(app, "demo", example="demo --entrants 40 --rounds 260", show=show_demo)
@@ -72,6 +77,9 @@ def demo(
     ] = None,
     entrants: Annotated[int, Option(metavar="N", help="The size of the field.")] = 12,
     rounds: Annotated[int, Option(metavar="R", help="Weeks to play, up to 500.")] = 52,
+    serve: Annotated[
+        bool, Option("--serve", help="Then run a practice league for an hour, to enter from a browser.")
+    ] = False,
 ) -> "league.Demo":
     """Play a season on real prices, publish it, verify it, and catch two forgeries."""
-    return league.demo(folder, entrants=entrants, rounds=rounds)
+    return league.demo(folder, entrants=entrants, rounds=rounds, serve=serve)

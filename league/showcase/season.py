@@ -2,6 +2,7 @@
 
 import random
 from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
@@ -66,6 +67,11 @@ def _found(
         "schedule": {"start": start, "every": "7d", "rounds": rounds, "deadline": "2h"},
         "costs": {"fee_bps": 1},
     }
+    return enter(folder, season, players)
+
+
+def enter(folder: Path, season: Mapping[str, object], players: Sequence[Player]) -> dict[str, Path]:
+    """Open the season and enter these players. Gives their key files."""
     keys = {player.name: folder / "private/entrants" / f"{player.name}.key" for player in players}
     with league.batch(folder) as writer:
         league.open_season(writer, season)

@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from league.config.paths import File
 from league.errors import BadInput, LeagueError, Refused
 from league.outcome import Fallible
 from league.protocol.state import Release
+from league.showcase import practice
 from league.showcase.field import CREDIT, players
 from league.showcase.forgery import FORGED, TRUE_PRICES, forge
 from league.showcase.season import MAX_ROUNDS, ORIGIN, SEASON, play
@@ -38,6 +39,9 @@ class Demo(Fallible):
         credit: The source of the prices.
         forged: The result of plainly verifying another league, whose operator released false prices.
         caught: The result of verifying that league against the true prices.
+        practice_says: With `serve`, what the practice league is and how to stop it, or why there is none.
+        practice_link: Where a browser can enter the practice league, if one was started.
+        practice_pid: The id of its process.
     """
 
     folder: Path
@@ -48,6 +52,9 @@ class Demo(Fallible):
     credit: str = CREDIT
     forged: Verification = field(kw_only=True)
     caught: Verification = field(kw_only=True)
+    practice_says: str | None = field(default=None, kw_only=True)
+    practice_link: str | None = field(default=None, kw_only=True)
+    practice_pid: int | None = field(default=None, kw_only=True)
 
     @property
     def forged_public(self) -> Path:
@@ -102,13 +109,16 @@ class Demo(Fallible):
             "true_prices": str(self.true_prices),
             "forged": self.forged.to_json(),
             "caught": self.caught.to_json(),
+            "practice_says": self.practice_says,
+            "practice_link": self.practice_link,
+            "practice_pid": self.practice_pid,
         }
 
     def _fault(self) -> LeagueError | None:
         return None if self.ok else self.verification._fault() or Refused("a forgery was not caught.")
 
 
-def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) -> Demo:
+def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52, serve: bool = False) -> Demo:
     """Play a season on ECB prices, publish it and verify it. Then catch two forgeries.
 
     One is a copy with a price changed. The other is a league whose own operator released false prices.
@@ -117,6 +127,8 @@ def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) ->
         folder: A new or empty folder, or one that holds this same demo. By default, a new temporary one.
         entrants: The number of entrants, from 1 to 5,000.
         rounds: The number of rounds, from 1 to 500.
+        serve: Also start a practice league that a browser on this machine can enter. It runs for an hour, in
+            a process that outlives the caller. If it cannot start, the result says why, and is still true.
 
     Returns:
         The league's folder, its board and each verification.
@@ -142,7 +154,7 @@ def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) ->
     edit, edited = _edit(path)
     if not (forgery := path / FORGED).exists():
         forge(forgery)
-    return Demo(
+    played = Demo(
         path,
         board,
         league.verify(path / "public", league_id=board.league_id),
@@ -151,6 +163,10 @@ def demo(folder: File | None = None, *, entrants: int = 12, rounds: int = 52) ->
         forged=league.verify(forgery / "public"),
         caught=league.verify(forgery / "public", prices=forgery / TRUE_PRICES),
     )
+    if not serve:
+        return played
+    says, link, pid = practice.start(path)
+    return replace(played, practice_says=says, practice_link=link, practice_pid=pid)
 
 
 def _holds_this_demo(path: Path, entrants: int, rounds: int) -> bool:

@@ -16,6 +16,7 @@ import league
 from cli.help import commands
 from cli.main import main
 from tests.benchmarks.rush import LEAGUE
+from tests.contract.processes import end
 from tests.docs.reference import root
 from tests.league.lab.kit import double
 from tests.league.runner.kit import bubblewrap
@@ -85,8 +86,10 @@ def _reading():
 
 
 def _research():
+    for name, document in _run("demo --entrants 4 --rounds 4 demo --serve"):
+        end(document["practice_pid"])
+        yield name, document
     yield from _run("""
-        demo --entrants 4 --rounds 4 demo
         inspect prices prices.csv
         inspect weights forecasts.csv
         inspect returns prices.csv --units prices
