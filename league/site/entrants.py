@@ -18,6 +18,7 @@ from league.site import paths
 from league.site.curves import signed_tracks
 from league.site.pages import Pages, digest_of
 from league.site.privacy import privacy_of
+from league.site.tasks import with_all_owed
 from league.site.track_record import Stretch, TrackRecord, stretch_of
 from league.views.caution import Caution
 from league.views.figures import COLUMNS
@@ -126,6 +127,7 @@ def write_entrants(snapshot: Snapshot, pages: Pages, touched: Collection[str]) -
     owned = {
         entrant: [state.entry(*each) for each in dict.fromkeys(entrant.ever_owned)]
         for entrant in map(state.entrant, sorted(names))
+        if not pages.can_wait(paths.entrant_page(entrant.name))
     }
     played_in = {entry.season for entries in owned.values() for entry in entries}
     seasons = {name: _Season(snapshot, pages, name) for name in played_in}
@@ -160,7 +162,8 @@ def _parts(snapshot: Snapshot, season: _Season, entries: Collection[Entry]) -> I
     tracks = signed_tracks(snapshot, signed, list(rows.values()))
     for entry in entries:
         stretch = stretch_of(entry, tracks, season.rules.rounds[0].start) if tracks else None
-        yield Part(entry, season, rows.get(entry.name), len(signed.rows), stretch)
+        row = with_all_owed(rows[entry.name], entry, season.through) if entry.name in rows else None
+        yield Part(entry, season, row, len(signed.rows), stretch)
 
 
 def _write(pages: Pages, entrant: Entrant, parts: Sequence[Part]) -> None:

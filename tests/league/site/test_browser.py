@@ -2,7 +2,6 @@
 
 import shlex
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,16 +9,20 @@ from playwright.sync_api import sync_playwright
 
 import league
 from league.site import paths
-from league.views.rows import Tracks
-from tests.league.site.doubtful import LiveWorld
+from tests.browsers import axe_faults
+from tests.hosts import add_settings
+from tests.league.private.kit import Private
+from tests.league.site.careers import careers
+from tests.league.site.doubtful import LiveWorld, correct
 from tests.league.site.hosting import hosted
 from tests.outside import program
-from tests.world import World, season_file, start
+from tests.world import World, made_up_prices, season_file, start
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LONG = "w" * 64
-BOARD, ENTRY = paths.season_page("spring"), paths.entry_page("spring", LONG)
-
+BOARD = paths.season_page("spring")
+PHONE = {"width": 320, "height": 800}
+CROWD = 40
 FAINT_TEXT = """() => {
   const channels = (colour) => [...colour.match(/[\\d.]+/g).map(Number), 1].slice(0, 4);
   const behind = (element) => {
@@ -38,7 +41,12 @@ FAINT_TEXT = """() => {
     return Math.max(ratio, 1 / ratio) < 4.5;
   }).map((element) => element.outerHTML);
 }"""
-"""The elements whose contrast is below WCAG's level AA."""
+"""The elements whose contrast is below WCAG's level AA. axe passes over text in a chart or on a gradient."""
+
+UNFOLD = """() => {
+  for (const each of document.querySelectorAll("details:not(.one)")) each.open = true;
+  for (const each of document.querySelectorAll(".unfold input")) each.checked = true;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -54,14 +62,55 @@ def site(tmp_path_factory):
     world = World(root, season=season_file(rounds=10, source=MARKUP)).play(
         "ada", "bob", "cy", LONG, rounds=10
     )
+    add_settings(
+        world, f'[site]\nprizes = "{MARKUP}"\n[site.names]\nada = "José García"\n{LONG} = "{MARKUP}"'
+    )
+    league.reveal_strategy(world.folder, world.notes, key=world.key("ada"))
+    correct(world)
     league.rule(world.folder, disqualify="cy", reason=MARKUP + "x" * 300)
     league.publish(world.folder)
     draw = np.random.default_rng(1)
     field = {f"{MARKUP}{number}": draw.normal(number / 5000, 0.01, 300) for number in range(16)}
-    for name, tracks in (("field", field), ("one", dict([field.copy().popitem()]))):
-        board = replace(league.score(tracks, periods_per_year=252), tracks=Tracks(tracks, 252))
-        board.to_html(world.public / f"{name}.html")
+    league.score(field, periods_per_year=252, diagnostics=True).to_html(world.public / "field.html")
+    league.check(dict([field.popitem()]), trials=200, periods_per_year=252).to_html(world.public / "one.html")
+    league.board(world.folder).to_html(world.public / "board.html")
     return world
+
+
+@pytest.fixture(scope="module")
+def crowd(tmp_path_factory):
+    """A long board, of many assets. The first entry has a round that is still sealed."""
+    prices = {f"{name}{seed}": own for seed in range(4) for name, own in made_up_prices(seed).items()}
+    world = World(tmp_path_factory.mktemp("crowd"), season=season_file(assets=list(prices)))
+    world.prices, entries = prices, [f"e{number}" for number in range(CROWD)]
+    world.enter(*entries)
+    for place, name in enumerate(entries):
+        world.commit(
+            name, 1, {asset: (each * 7 + place) % 13 / 100 - 0.06 for each, asset in enumerate(prices)}
+        )
+    world.commit("e0", 2, {"AAA0": 1})
+    world.release(1)
+    for name in entries:
+        world.reveal(name)
+    league.publish(world.folder)
+    return world
+
+
+@pytest.fixture(scope="module")
+def pages(site, crowd, tmp_path_factory):
+    seasons = careers(tmp_path_factory.mktemp("careers"))
+    private = Private(tmp_path_factory.mktemp("private")).decide()
+    private.score(1, 2)
+    long = World(tmp_path_factory.mktemp("long"), season=season_file(40)).play("ada", rounds=40)
+    return [
+        *kinds_of_page(site.public),
+        *long.public.glob("seasons/spring/rounds/*/*"),
+        site.public / paths.entry_page("spring", LONG),
+        *(crowd.public / each for each in (BOARD, paths.entry_page("spring", "e0"))),
+        *(seasons.public / each for each in (paths.HOME, paths.season_page("winter"))),
+        *(seasons.public / paths.entrant_page(name) for name in ("ada", "bob", "dee")),
+        *(private.public / each for each in (paths.entry_page("spring", "ada"), paths.entrant_page("ada"))),
+    ]
 
 
 @contextmanager
@@ -83,21 +132,88 @@ def names(page):
     return page.locator("tbody tr:visible [data-cell=entry]").all_text_contents()
 
 
+def kinds_of_page(public):
+    """The largest of each set of pages whose paths differ only in a name or a number."""
+    kinds = {}
+    for file in sorted(public.rglob("*.html"), key=lambda each: each.stat().st_size):
+        parts = file.relative_to(public).parts
+        folders = (*parts[:1], *parts[2:3]) if parts[0] == "seasons" else parts[:1]
+        kinds[folders, file.name == "index.html"] = file
+    return [file for file in kinds.values() if file.name != paths.APP]
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("width", [1280, 360])
-def test_every_kind_of_page_fits_and_can_be_read(browser, site, width, scheme):
-    restated = min((site.public / "seasons/spring/boards").glob("[0-9]*")).relative_to(site.public).as_posix()
-    kinds = [paths.HOME, BOARD, ENTRY, restated, paths.boards_page("spring"), paths.LOG, paths.log_page(0)]
+@pytest.mark.parametrize("width", [1280, 320])
+def test_every_kind_of_page_fits_and_can_be_read(browser, pages, width, scheme):
     with visiting(browser, "file:", viewport={"width": width, "height": 800}, color_scheme=scheme) as page:
-        for path in [*kinds, "field.html", "one.html"]:
-            page.goto((site.public / path).as_uri())
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-            assert page.evaluate(FAINT_TEXT) == [], path
+        for file in pages:
+            page.goto(file.as_uri())
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, file
             paper = page.evaluate("getComputedStyle(document.documentElement).backgroundColor")
-            assert (int(paper[4:].split(",")[0]) < 128) == (scheme == "dark"), path
-            assert page.locator("h1").count() == 1, path
-            assert page.locator("img:not(.badge), .chart > svg:not([aria-label])").count() == 0, path
-            assert "a view, and no proof" in page.inner_text("footer"), path
+            assert (int(paper[4:].split(",")[0]) < 128) == (scheme == "dark"), file
+            assert page.locator("h1").count() == 1, file
+            assert page.locator("img:not(.badge), .chart > svg:not([aria-label])").count() == 0, file
+            assert "a view, and no proof" in page.inner_text("footer"), file
+            page.evaluate(UNFOLD)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, file
+            assert (axe_faults(page), page.evaluate(FAINT_TEXT)) == ([], []), file
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("width", [1280, 320])
+def test_a_notebook_view_can_be_read(browser, site, width, scheme):
+    view = league.board(site.folder)._repr_html_()
+    with visiting(browser, "about:", viewport={"width": width, "height": 800}, color_scheme=scheme) as page:
+        page.set_content(f'<!doctype html><html lang="en"><title>A notebook</title><main>{view}</main>')
+        assert axe_faults(page) == []
+
+
+def test_a_sealed_round_says_so_on_a_phone_however_its_table_is_scrolled(browser, crowd):
+    with visiting(browser, "file:", viewport=PHONE) as page:
+        page.goto((crowd.public / paths.entry_page("spring", "e0")).as_uri())
+        table, word = page.locator("#rounds .scroll"), page.locator("#rounds .absent span")
+        assert word.text_content() == "Sealed"
+        for scrolled in (0, 300):
+            table.evaluate("(table, left) => table.scrollTo(left, 0)", scrolled)
+            box = word.bounding_box()
+            assert table.evaluate("table => table.scrollLeft") == scrolled
+            assert 60 < box["x"] < 300 - box["width"]
+
+
+def test_a_long_board_is_folded_and_opens_without_scripts(browser, crowd):
+    signed = [row.entry for row in league.board(crowd.folder)]
+    with browser.new_context(java_script_enabled=False, viewport=PHONE) as context:
+        page = context.new_page()
+        page.goto((crowd.public / BOARD).as_uri())
+        assert names(page) == signed[:20]
+        assert page.locator(".standings").bounding_box()["height"] < 3_000
+        page.get_by_label(f"Show all {CROWD} entries").press("Space")
+        assert names(page) == signed
+        page.keyboard.press("Space")
+        page.emulate_media(media="print")
+        assert names(page) == signed
+    assert crowd.verify().checks["site"] == "pass"
+
+
+def test_a_search_reaches_the_folded_rows_and_says_when_nothing_matches(browser, crowd):
+    last = league.board(crowd.folder).rows[-1].entry
+    with visiting(browser, "file:", viewport=PHONE) as page:
+        page.goto((crowd.public / BOARD).as_uri())
+        search, status = page.get_by_role("searchbox"), page.locator(".found[role=status]")
+        search.fill(last.upper())
+        assert last in names(page)
+        assert status.inner_text() == f"Showing {len(names(page))} of {CROWD} entries."
+        search.fill("<b>zz")
+        assert (names(page), status.inner_text()) == ([], "No entry or entrant matches “<b>zz”.")
+        search.fill("")
+        assert (len(names(page)), status.inner_text()) == (20, "")
+
+
+def test_long_names_give_distinct_labels(browser, site):
+    with visiting(browser, "file:") as page:
+        page.goto((site.public / "field.html").as_uri())
+        labels = page.locator(".chart .end").all_text_contents()
+    assert len(set(labels)) == 5
 
 
 def test_the_keyboard_sorts_a_board(browser, site):

@@ -128,6 +128,17 @@ def test_a_board_before_any_prices_gives_no_position(world):
     assert "Position" not in page_of(world, "ada")
 
 
+def test_a_display_name_stands_beside_the_signed_name_until_it_is_erased(world):
+    world.play("ada", rounds=1)
+    settings = world.folder / "private/settings.toml"
+    settings.write_text('[site.names]\nada = "José <García>"\n', "utf-8")
+    league.publish(world.folder)
+    assert '<h1>ada <bdi class="called">“José &lt;García&gt;”</bdi></h1>' in html_of(world, "ada")
+    settings.write_text("")
+    league.publish(world.folder)
+    assert "José" not in html_of(world, "ada")
+
+
 def test_a_cancelled_season_says_so(world):
     world.play("ada", rounds=2)
     league.rule(world.folder, cancel=True, reason="No money.")
