@@ -138,7 +138,6 @@ def accept(folder: Location, files: Files, *, at: When | None = None) -> Intake:
         with writer.reading():
             writer.now(at)
             answers, waiting = _sort_out(writer, paths)
-            size = writer.log.head().size
         with writer.publisher.deferring():
             with writer.writing():
                 now = writer.now(at)
@@ -148,7 +147,8 @@ def accept(folder: Location, files: Files, *, at: When | None = None) -> Intake:
             # A refusal also speaks of the log, so it waits for the push as a receipt does.
             writer.published()
         # The pages are pushed with the receipts.
-        warnings = show_news(writer, push=False) if writer.log.head().size > size else ()
+        is_taken = any(answer.index or answer.part for answer in answers.values())
+        warnings = show_news(writer, push=False) if is_taken else ()
         given = _publish_answers(writer, [answers[path] for path in paths], now)
         return Intake(writer.state.league.id.hex(), given, warnings)
 

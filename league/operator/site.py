@@ -16,8 +16,9 @@ from league.config.settings import SiteSettings, read_settings
 from league.errors import BadInput, LeagueError, Unavailable
 from league.reader.private import open_private
 from league.store.folder import LOCK_SECONDS, PRIVATE
-from league.store.publisher import push_command
+from league.store.publisher import PushFailed, push_command
 from league.store.writer import Writer
+from ledger.store import Damaged
 
 _LOCK = f"{PRIVATE}/.site.lock"
 
@@ -67,8 +68,8 @@ def show_news(
 ) -> tuple[str, ...]:
     """Give a new league, season or entry its pages. It signs nothing, and leaves the rest to `publish`.
 
-    The records are safe by now, so a failure is only among the warnings that this gives. It does nothing in a
-    batch, or for a caller such as `tick` that will publish afterwards.
+    The records are safe by now, so any failure but a damaged store is only among the warnings that this
+    gives. It does nothing in a batch, or for a caller such as `tick` that will publish afterwards.
     """
     if writer.is_writing or writer.publisher.is_deferring:
         return ()
@@ -78,6 +79,10 @@ def show_news(
             write_pages(writer, site, int(time.time()), math.inf, only_news=True, pause=pause)
         if push and push_command(writer.folder):
             writer.published(push_again=True)
+    except Damaged:
+        raise
+    except PushFailed:
+        return ("the new pages could not be pushed to the host. `league publish` tries again, and says why.",)
     except (LeagueError, OSError) as error:
         return (f"the site is not up to date: {error}",)
     return faults

@@ -5,7 +5,9 @@ from pathlib import Path
 from threading import Event
 
 from league.operator.site import show_news
+from league.reader.location import PUBLIC
 from league.server.write_queue import WriteQueue
+from league.site import paths
 from league.store.access import open_writer
 
 LULL_SECONDS = 0.25
@@ -22,18 +24,21 @@ def keep_site_current(folder: Path, queue: WriteQueue, stopping: Event, warn: Ca
         if not queue.is_quiet(LULL_SECONDS):
             stopping.wait(_LOOK_SECONDS)
 
-    seen, is_last = [0] * len(_SHOWN), False
-    while not is_last:
-        is_last = stopping.wait(_LOOK_SECONDS)
-        counts = [queue.written[kind] for kind in _SHOWN]
-        if counts == seen or not (is_last or queue.is_quiet(LULL_SECONDS)):
-            continue
-        # A push holds up receipts, so only a new entry is worth one.
-        has_entry, seen = counts[0] != seen[0], counts
+    def show(*, push: bool) -> None:
         try:
             with open_writer(folder) as writer:
-                warnings = show_news(writer, push=has_entry, pause=give_way)
+                warnings = show_news(writer, push=push, pause=give_way)
         except Exception as error:
             warnings = (f"the site is not up to date: {error}",)
         for warning in warnings:
             warn(warning)
+
+    if not (folder / PUBLIC / paths.HOME).exists():
+        show(push=False)
+    seen, is_last = [0] * len(_SHOWN), False
+    while not is_last:
+        is_last = stopping.wait(_LOOK_SECONDS)
+        counts = [queue.written[kind] for kind in _SHOWN]
+        if counts != seen and (is_last or queue.is_quiet(LULL_SECONDS)):
+            show(push=counts[0] != seen[0])  # A push holds up receipts, so only a new entry is worth one.
+            seen = counts

@@ -59,11 +59,14 @@ def write_site(
     touched |= {name for name in seasons if update_cautions(snapshot, memory, name, now)}
     times = {name: digest_of(times_passed(state, name, now)) for name in seasons}
     touched |= {name for name in seasons if times[name] != memory.times.get(name)}
+    touched |= {
+        name for name in seasons if any(path.startswith(paths.season_folder(name)) for path in pages.spoilt)
+    }
     pending = touched.union(memory.unfinished)
     touched, memory.unfinished = (touched, sorted(pending)) if pages.job.only_news else (pending, [])
     memory.times = times
     for name in seasons:
-        if name in touched or any(path.startswith(paths.season_folder(name)) for path in pages.spoilt):
+        if name in touched:
             SeasonPages(snapshot, pages, name, now).write()
     write_entrants(snapshot, pages, touched)
     if pages.is_due(

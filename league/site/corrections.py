@@ -90,7 +90,7 @@ def _bars(prices: Prices, rules: Rules, number: int) -> dict[int, _Bar]:
 
 
 def moves(before: Board, after: Board) -> list[Move]:
-    """The rows whose position, verdict or return differs. Those whose position does come first."""
+    """The rows whose position, verdict, return or Sharpe ratio differs. New positions come first."""
     old = {row.entry: row for row in before.rows}
     pairs = (Move(old[row.entry], row) for row in after.rows if row.entry in old)
     moved = [each for each in pairs if _standing(each.old) != _standing(each.new)]
@@ -98,4 +98,4 @@ def moves(before: Board, after: Board) -> list[Move]:
 
 
 def _standing(row: Row) -> tuple[object, ...]:
-    return row.position, row.verdict, row.figures["total_return"]
+    return row.position, row.verdict, row.figures["total_return"], row.figures["sharpe"]

@@ -160,7 +160,8 @@ def _deciding(season: Season, rules: Rules, decides: bool) -> dict[str, str]:
         f"Long and short weights together must come to {least}at most {_percent(mandate.max_gross)} of the "
         "portfolio.",
         mandate.max_weight and f"No asset may have more than {_percent(mandate.max_weight)}.",
-        mandate.max_drawdown and f"It may not fall more than {_percent(mandate.max_drawdown)} from its peak.",
+        mandate.max_drawdown
+        and f"The portfolio may not fall more than {_percent(mandate.max_drawdown)} from its peak.",
         "An entry that breaks the mandate is disqualified.",
     ]
     span = "They are cut from the prices, once those are revealed."

@@ -1,6 +1,5 @@
 """A season's pages: its boards, rules, schedule and corrections, and each entry with its badge."""
 
-import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,12 +8,10 @@ from typing import Any
 
 from league.auditor.duties import moment_of
 from league.protocol import calendar
-from league.protocol.boards import PRIVATE_STEP
 from league.protocol.bundle import Bundle
 from league.protocol.season import Rules
 from league.protocol.state import Entry
 from league.reader.carried import zero_notes
-from league.reader.chains import input_of
 from league.reader.owners import entered_by, owners_in_words
 from league.reader.replay import Snapshot
 from league.reader.settling import settlement_words
@@ -25,19 +22,18 @@ from league.site.about import byline
 from league.site.agenda import agenda_of, listed_rounds, takes_decisions
 from league.site.calendar_file import calendar_file
 from league.site.corrections import moves, outdates, price_changes
+from league.site.curves import signed_tracks
 from league.site.pages import Download, Pages, Signing
 from league.site.privacy import privacy_of
 from league.site.rounds import Rounds
 from league.site.rules import GATES, assets_of, rules_in_words
 from league.site.strategies import readable_files
 from league.site.tasks import tasks_of, with_all_owed
-from league.views import luck
 from league.views.board import Board
 from league.views.caution import Caution
 from league.views.caution_list import labels
 from league.views.charts import DETAILED_ROWS, STRONG_EVIDENCE, Charts, drawn_rows
 from league.views.rows import Row, Tracks
-from scoring.v1.board import FIGURE_SCALE
 from scoring.words import departures
 
 _SIBLINGS = 40
@@ -55,6 +51,7 @@ class SeasonPages:
         self.signing = self.signings[-1] if self.signings else None
         self.board = self._standings(self.signing) if self.signing else None
         self.rows = {row.entry: row for row in self.board.rows} if self.board else {}
+        self.through = self.signing.through_round if self.signing else 0
         self.notable = [line for line in pages.memory.notable if line.season == name]
         _, self.cautions, self.expires = pages.memory.doubts[name]
         self.privacy = privacy_of(snapshot, name, self.signing)
@@ -84,7 +81,10 @@ class SeasonPages:
         if board_is_due:
             waiting = [entry for entry in entries if entry.name not in self.rows]
             quoted = {index for each in self.cautions if each.code == "ruling" for index in each.records}
+            owners = {entry.name: entry for entry in entries}
+            reworded = tuple(with_all_owed(row, owners[row.entry], self.through) for row in rows)
             values = {
+                "board": self.board and replace(self.board, rows=reworded),
                 "charts": charts,
                 "cautions": self.cautions,
                 "notable": [line for line in self.notable if line.record not in quoted],
@@ -252,7 +252,7 @@ class SeasonPages:
         named = {line.record for line in self.notable if line.entry == entry.name}
         return {
             "entry": entry,
-            "row": with_all_owed(row, entry, self.signing.through_round) if row and self.signing else None,
+            "row": row and with_all_owed(row, entry, self.through),
             "tasks": tasks,
             "entrant": entrant,
             "others": self._with_rows(others[-_SIBLINGS:]),
@@ -273,27 +273,7 @@ class SeasonPages:
         ]
 
     def _tracks(self, names: Collection[str]) -> Tracks | None:
-        """These entries' curves. One that the log has changed since the board was signed is left out."""
-        if not (self.board and self.signing and self.signing.through_round and names) or self.board.claimed:
+        if self.signing is None:
             return None
-        given = input_of(self.snapshot, self.snapshot.archive.board(bytes.fromhex(self.signing.digest)))
-        tracks = Tracks.of_season(
-            given, self.rows.keys() & names, self.snapshot.archive.score_cache(self.name)
-        )
-        step = PRIVATE_STEP / FIGURE_SCALE if self.rules.private else 1e-8
-        faithful = {
-            name: own
-            for name, own in tracks.returns.items()
-            if _ends_as_signed(tracks, self.rows[name], step)
-        }
-        return replace(tracks, returns=faithful)
-
-
-def _ends_as_signed(tracks: Tracks, row: Row, step: float) -> bool:
-    # A signed figure saturates, so beyond this any two gains are taken to agree.
-    largest, level = 1e9, float(luck.log_equity(tracks.returns[row.entry])[-1])
-    drawn, signed = (
-        math.expm1(min(level, math.log1p(largest))),
-        min(row.figures["total_return"] or 0.0, largest),
-    )
-    return math.isclose(drawn, signed, rel_tol=1e-8, abs_tol=step)
+        signed = self.snapshot.archive.board(bytes.fromhex(self.signing.digest))
+        return signed_tracks(self.snapshot, signed, [row for row in self.rows.values() if row.entry in names])

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from league.auditor.duties import Duty, Moment, entry_duties
 from league.protocol import calendar
 from league.protocol.rounds import unrevealed
+from league.protocol.season import Rules
 from league.protocol.state import Entry, Slot
 from league.protocol.values import show_rounds
-from league.site.rules import MISSED, grace_in_words
+from league.site.rules import MISSED, grace_in_words, in_utc
 from league.views.rows import Row
 
 
@@ -31,7 +32,7 @@ class Tasks(NamedTuple):
 
 def tasks_of(moment: Moment, entry: Entry) -> Tasks:
     due = [
-        Task(duty, _time(duty.since), _time(duty.by), grace_in_words(moment.rules), _otherwise(moment, duty))
+        Task(duty, _time(duty.since), _time(duty.by), _limit(moment.rules), _otherwise(moment, duty))
         for duty in entry_duties(moment, entry)
     ]
     number = calendar.next_open_round(moment.season, moment.rules, moment.now)
@@ -43,6 +44,13 @@ def tasks_of(moment: Moment, entry: Entry) -> Tasks:
 
 def _time(shown: str | None) -> int | None:
     return None if shown is None else int(datetime.fromisoformat(shown).timestamp())
+
+
+def _limit(rules: Rules) -> str:
+    if rules.held_out:
+        return f"{grace_in_words(rules)}."
+    earliest = rules.rounds[-1].end + rules.reveal.after + rules.reveal.grace
+    return f"{grace_in_words(rules)}. On the present schedule, that is {in_utc(earliest)} at the earliest."
 
 
 def _otherwise(moment: Moment, duty: Duty) -> str:

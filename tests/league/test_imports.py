@@ -18,16 +18,18 @@ assert not [name for name in sys.modules if name.startswith(barred)]
 
 
 def test_help_and_new_commitments_load_neither_numpy_nor_scipy(world):
+    """An entry that goes straight into the operator's folder does, since its pages are written."""
     script = """
 import sys
 from cli.main import main
 assert [main(line.split()) for line in sys.argv[1:]] == [0, 0, 0]
 assert not {"numpy", "scipy"} & {*sys.modules}
 """
-    world.key("ada")
+    world.enter("ada")
     (world.root / "weights.csv").write_text("asset,weight\nAAA,0.5\n")
     commits = [
-        f"commit {what} --key ada.key" for what in ("strategy league notes.md", "decision league weights.csv")
+        "commit strategy league notes.md --key ada.key --entry second --out second.parcel",
+        "commit decision league weights.csv --key ada.key --entry ada",
     ]
     subprocess.run([sys.executable, "-c", script, "--help", *commits], cwd=world.root, check=True)
     assert [line.kind for line in league.log(world.folder)][-2:] == [

@@ -16,11 +16,11 @@ NO_GATES = dict.fromkeys(("sample", "deflation", "sizing", "reliability", "signi
 class LiveWorld(World):
     """A league that is no rehearsal, on a clock that the test moves."""
 
-    def __init__(self, root, monkeypatch, season=None, max_jump="520w"):
+    def __init__(self, root, monkeypatch, season=None, max_jump="520w", **init):
         self.root, self.folder, self.public = root, root / "league", root / "league/public"
         self.now = OPENING.timestamp()
         monkeypatch.setattr(time, "time", lambda: self.now)
-        self.id = league.init(self.folder, origin="example.org/test").league_id
+        self.id = league.init(self.folder, origin="example.org/test", **init).league_id
         if max_jump:
             add_settings(self, f'[clock]\nmax_jump = "{max_jump}"')
         self.prices, self.notes = made_up_prices(), root / "notes.md"
@@ -61,7 +61,10 @@ def text_of(world, path):
 
 
 def site_of(folder):
-    return {path: data for path, data in files_of(folder).items() if path.suffix in (".html", ".svg")}
+    """The pages, badges and calendars. The app is the same for every league."""
+    files = files_of(folder).items()
+    made = {path: data for path, data in files if path.suffix in (".html", ".svg", ".ics")}
+    return {path: data for path, data in made.items() if path.name != "app.html"}
 
 
 def afresh(world, folder):

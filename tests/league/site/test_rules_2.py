@@ -28,7 +28,9 @@ def test_each_ruling_rewrites_the_pages_that_it_changes(tmp_path):
     for words in ("Rules 2", "stand for 14d", "BBB is named NEW from round 3", "last price, 40"):
         assert words in text_of(world, SEASON)
     assert "was ada's for rounds 1 to 2" in text_of(world, ADA)
-    assert re.search("NEW CCC Gross.*earlier names.*AAA BBB CCC Gross", text_of(world, ADA))
+    assert re.search(
+        r"NEW CCC \(retired\) Gross.*earlier names.*AAA BBB CCC \(retired\) Gross", text_of(world, ADA)
+    )
 
 
 def test_a_hand_over_rewrites_the_new_owners_pages_in_other_seasons(tmp_path):

@@ -66,6 +66,8 @@ def test_each_kind_opens_with_defaults_for_people_and_contacts_only_its_source(
     assert (len(settings["anchor"]["timestamps"]), len(settings["drand"]["relay"])) == (3, 4)
     assert not list(settings_faults(tmp_path / "fx", [rules.name]))
     assert league.verify("fx/public").checks["site"] == "pass"
+    inbox = "Upload it at https://github.com/me/fx-inbox/upload/main" if kind == "club" else ""
+    assert json.loads((tmp_path / "fx/public/about.json").read_bytes())["parcels"] == inbox
 
 
 def test_init_contacts_nothing(outside):

@@ -144,4 +144,4 @@ def test_a_git_that_was_killed_does_not_block_the_next_push(world):
     (world.folder / "cache/git/.git/league-finished").rename(world.folder / "cache/git/.git/index.lock")
     world.commit("ada", 1)
     assert league.verify(host.fetch()).size == world.size
-    assert host.git("-C", host.place, "rev-list", "--count", "pages").strip() == b"2"
+    assert host.git("-C", host.place, "rev-list", "--count", "pages").strip() == b"3"
