@@ -12,10 +12,12 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import league
+from league.config.settings import SETTINGS
 from league.config.times import DAY
 from league.errors import BadInput, LeagueError, Unavailable
 from league.protocol.values import as_datetime
@@ -55,10 +57,14 @@ class Practice:
     """The operator and the built-in players."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.start = folder, int(time.time()) + ROUND
+        # Deadlines fall on whole minutes.
+        self.folder, self.start = folder, int(time.time()) // 60 * 60 + ROUND + NOTICE
         self._days = list(ecb_prices().values())[-(_HISTORY + BARS * ROUNDS + 1) :]
         self._dice, self._decided, self._released = random.Random(), 0, 0
         league.init(folder, origin="example.org/practice")
+        (folder / SETTINGS).write_text(
+            f'[site]\ntitle = "Practice league"\ndescription = "{SOURCE}"\n', "utf-8"
+        )
         schedule = {"start": as_datetime(self.start), "every": f"{ROUND}s", "deadline": f"{NOTICE}s"}
         season = {
             "name": SEASON,
@@ -143,7 +149,7 @@ def _spawn(folder: Path) -> tuple[str, int]:
     return answer["link"], process.pid
 
 
-def run(folder: Path, stopping: threading.Event) -> None:
+def run(folder: Path, pause: Callable[[float], None] = time.sleep) -> None:
     ends = time.time() + LIFETIME
     try:
         practice = Practice(folder)
@@ -154,13 +160,14 @@ def run(folder: Path, stopping: threading.Event) -> None:
         return
     with server:
         _answer(link=server.link)
-        while not stopping.wait(_PAUSE) and time.time() < ends:
+        while time.time() < ends:
             try:
                 practice.advance()
             except BadInput:  # Its folder has been removed.
                 raise
             except LeagueError as error:
                 _note(str(error))
+            pause(_PAUSE)
 
 
 def _answer(**answer: str) -> None:
@@ -172,6 +179,5 @@ def _note(line: str) -> None:
 
 
 if __name__ == "__main__":
-    told_to_stop = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: told_to_stop.set())
-    run(Path(sys.argv[1]), told_to_stop)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    run(Path(sys.argv[1]))

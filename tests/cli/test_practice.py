@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import threading
 import time
 
 import httpx
@@ -19,7 +18,7 @@ from tests.contract.processes import end
 
 @pytest.fixture
 def clock(monkeypatch):
-    now = [float(int(time.time()))]
+    now = [time.time() // 60 * 60 + practice.NOTICE]
     monkeypatch.setattr(time, "time", lambda: now[0])
     return now
 
@@ -51,6 +50,7 @@ def test_a_reader_who_enters_late_and_never_reveals_sees_her_standing(tmp_path, 
     earned = days[-131]["USD"] / days[-136]["USD"] * (1 - 1e-4) - 1
     assert board.row("reader").figures["total_return"] == pytest.approx(earned, abs=5e-6)
     page = (folder / "public/seasons/practice/index.html").read_text("utf-8")
+    assert "A replay for practice" in (folder / "public/index.html").read_text("utf-8")
     assert re.search("A replay for practice.*Source: European Central Bank", page)
 
     clock[0] += practice.LIFETIME - practice.ROUND - 360
@@ -59,12 +59,11 @@ def test_a_reader_who_enters_late_and_never_reveals_sees_her_standing(tmp_path, 
 
 
 def test_it_stops_by_itself_after_an_hour(tmp_path, clock, capsys):
-    class Unstopped(threading.Event):
-        def wait(self, timeout):
-            clock[0] += 1_200
+    def pause(_):
+        clock[0] += 1_200
 
     began = clock[0]
-    practice.run(tmp_path / "league", Unstopped())
+    practice.run(tmp_path / "league", pause)
     assert clock[0] - began == 3_600
     assert league.board(tmp_path / "league").through_round == 19
     assert '"link": "http://127.0.0.1:' in capsys.readouterr().out

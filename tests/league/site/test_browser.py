@@ -5,17 +5,15 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 import league
 from league.site import paths
-from tests.browsers import axe_faults
+from tests.browsers import axe_faults, chromium
 from tests.hosts import add_settings
 from tests.league.private.kit import Private
 from tests.league.site.careers import careers
 from tests.league.site.doubtful import LiveWorld, correct
 from tests.league.site.hosting import hosted
-from tests.outside import program
 from tests.world import World, made_up_prices, season_file, start
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -51,8 +49,8 @@ UNFOLD = """() => {
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"))
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="module")
@@ -156,7 +154,12 @@ def test_every_kind_of_page_fits_and_can_be_read(browser, pages, width, scheme):
             assert "a view, and no proof" in page.inner_text("footer"), file
             page.evaluate(UNFOLD)
             assert page.evaluate("document.documentElement.scrollWidth") <= width, file
-            assert (axe_faults(page), page.evaluate(FAINT_TEXT)) == ([], []), file
+            assert page.evaluate(FAINT_TEXT) == [], file
+            # axe tries to fetch the style sheet, which a page's policy refuses, so it has a tab of its own.
+            with page.context.new_page() as unwatched:
+                unwatched.goto(file.as_uri())
+                unwatched.evaluate(UNFOLD)
+                assert axe_faults(unwatched) == [], file
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
