@@ -30,7 +30,7 @@ _SETTLING = {
 }
 _FIGURES = (
     "Sharpe is the return for each unit of risk. An e-value of 20 or more is strong evidence that a gain is "
-    "no accident, although a rising market can give one."
+    "no accident, although a rising market can give one, and it counts no trials."
 )
 
 

@@ -9,7 +9,9 @@ from zipfile import ZipFile
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+from tests.app.kit import built_app
 from tests.outside import ROOT
+from tests.services.loopback import serving
 
 rewrite = runpy.run_path(str(ROOT / ".packaging/hook.py"))["rewrite"]
 MOVED = {"ledger": "league._ledger"}
@@ -27,6 +29,20 @@ def unpacked(tmp_path_factory):
 def test_the_wheel_has_one_import_name_and_its_types(unpacked):
     assert [each.name for each in unpacked.iterdir() if each.suffix != ".dist-info"] == ["league"]
     assert {"py.typed", "__init__.pyi"} <= {each.name for each in (unpacked / "league").iterdir()}
+
+
+def test_the_wheel_has_the_app_that_the_checkout_builds_and_none_of_its_sources(unpacked):
+    assert (unpacked / "league/site/app.html").read_bytes() == built_app()
+    assert not (unpacked / "league/app").exists()
+
+
+def test_without_npms_registry_the_wheel_is_built_all_the_same(tmp_path, monkeypatch):
+    with serving(lambda *_: (404, b"")) as registry:
+        monkeypatch.setenv("npm_config_registry", registry)
+        monkeypatch.setenv("npm_config_cache", str(tmp_path / "cache"))
+        (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path))
+    with ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if "site/app." in name} == {"league/site/app.py"}
 
 
 def test_no_module_of_the_wheel_imports_a_users_own(unpacked, tmp_path):

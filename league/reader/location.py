@@ -42,6 +42,8 @@ class OtherLeague(Refused):
 
 def address(place: Location, league_id: str | None = None) -> Address:
     where, _, linked = os.fspath(place).partition("#id=")
+    # The browser app's link, and the home page's, name the league too.
+    where, linked = re.sub(r"(?i)^(https?://.*)/(app|index)\.html$", r"\1", where), linked.partition("&")[0]
     ids = {each.strip().lower() for each in (linked or None, league_id) if each is not None}
     if len(ids) > 1:
         raise BadInput("the link's #id= and --id name different leagues. Give one of them.")

@@ -12,7 +12,7 @@ from league.protocol.boards import SignedBoard
 from league.protocol.claims import keys_lacking
 from league.protocol.events import BoardPublished
 from league.protocol.opened import published_keys
-from league.protocol.state import Season, State
+from league.protocol.state import Entrant, Season, State
 from league.protocol.step import step
 from league.protocol.values import counted
 from league.reader.replay import Replayed
@@ -47,7 +47,7 @@ _APP_WORDS = {
 class _Page(NamedTuple):
     path: str
     season: str | None = None
-    """None for the league's own page, which may show a part of any board."""
+    """None for the league's own page or an entrant's, which may show a part of any board."""
     entry: str | None = None
     """None for a page with all of a board's rows."""
     record: int | None = None
@@ -130,6 +130,9 @@ class _Site:
 
     def _current_pages(self) -> Iterator[_Page]:
         yield _Page(paths.HOME)
+        for value in self.replayed.values.values():
+            if isinstance(value, Entrant) and value.ever_owned:
+                yield _Page(paths.entrant_page(value.name))
         for name in self.seasons:
             yield _Page(paths.season_page(name), name)
             for entry in self.replayed.state.entries(name):

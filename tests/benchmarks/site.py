@@ -33,7 +33,13 @@ def files(folder):
 def publish(world, label):
     """The CPU time of `write_site` inside one `publish`."""
     write_site, spent, before = build.write_site, [], files(world.public)
-    build.write_site = lambda *arguments: spent.append(timed(write_site, *arguments)[0])
+
+    def measured(*arguments):
+        seconds, mended = timed(write_site, *arguments)
+        spent.append(seconds)
+        return mended
+
+    build.write_site = measured
     whole, _ = timed(league.publish, world.folder)
     build.write_site = write_site
     written = sum(before.get(path) != stamp for path, stamp in files(world.public).items())

@@ -90,6 +90,10 @@ CONSTANTS = {
     "Files on a strategy's page": "league.site.strategies.MOST_FILES",
     "Text shown of one file": "league.site.strategies.FILE_BYTES",
     "Text shown of one strategy": "league.site.strategies.TOTAL_BYTES",
+    "Records in a log that the app reads": "ledger/log.ts:MAX_RECORDS",
+    "All of those records together": "ledger/log.ts:MAX_LOG_BYTES",
+    "A strategy that is entered or revealed in the app": "entrant/actions.ts:MAX_STRATEGY_BYTES",
+    "Characters of pasted weights": "entrant/paste.ts:MAX_PASTE_LENGTH",
     "One line of output": "league.runner.limits.Limits.line_bytes",
     "Printed text, per bar": "league.runner.limits.PRINTED_BYTES",
     "Files in `/tmp`, including the strategy's own": "league.runner.limits.SCRATCH_BYTES",
@@ -116,10 +120,18 @@ ROWS = [
 ]
 
 
+def value_of(constant):
+    if ":" not in constant:
+        return resolve_name(constant)
+    file, name = constant.split(":")
+    source = (ROOT / "league/app" / file).read_text("utf-8")
+    return eval(re.search(rf"const {name} = ([\d_* ]+);", source)[1])
+
+
 @pytest.mark.parametrize(("what", "limit"), [row[:2] for row in ROWS])
 def test_a_number_on_the_page_is_the_codes(what, limit):
     number, _, unit = limit.partition(" ")
-    assert float(number.replace(",", "")) * UNITS[unit] == resolve_name(CONSTANTS[what])
+    assert float(number.replace(",", "")) * UNITS[unit] == value_of(CONSTANTS[what])
 
 
 def test_each_row_has_a_constant_and_each_constant_a_row():

@@ -14,6 +14,8 @@ const LARGEST_GROSS = 10;
 const NUMBER = /^([-+]?)(\d{1,15}(?:[.,]\d{0,30})?|[.,]\d{1,30})(e[-+]?\d{1,2})?(%?)$/i;
 const NO_POSITION = /^((usd)?cash|(grand)?totals?|sum)$/;
 
+const HOW = "Paste two columns: the asset, and its weight.";
+
 export type Units = "percent" | "fraction";
 
 /** The numbers could be fractions or percents. */
@@ -63,12 +65,21 @@ function matcher({ assets, aliases }: Rules): (name: string) => number | undefin
   return (name) => exact.get(name) ?? loose.get(fold(name));
 }
 
-function rowsOf(text: string): string[][] {
-  const separator = ["\t", ";", ","].find((each) => text.includes(each));
-  const rows = separator
-    ? dsvFormat(separator).parseRows(text)
-    : text.split(/\r\n?|\n/).map((line) => line.trim().split(/\s+(?=[^\s%]+\s?%?$)/));
-  return rows.map((cells) => cells.map((cell) => cell.trim()).filter(Boolean));
+/** Each line's name and weight. Of the usual separators, the one that brings out the most assets is taken. */
+function twoColumns(text: string, isAsset: (cell: string) => boolean): string[][] {
+  const bySpace = text.split(/\r\n?|\n/).map((line) => line.trim().split(/\s+(?=[^\s%]+\s?%?$)/));
+  const tables = [...["\t", ";", ","].map((each) => dsvFormat(each).parseRows(text)), bySpace].map((raw) => {
+    const rows = raw.map((cells) => cells.map((cell) => cell.trim()));
+    return { rows, named: rows.filter((cells) => cells.some(isAsset)) };
+  });
+  const { rows, named } = tables.reduce((best, each) =>
+    each.named.length > best.named.length ? each : best,
+  );
+  const used = [...new Set(named.flatMap((cells) => cells.flatMap((cell, at) => (cell ? [at] : []))))];
+  if (!used.length) throw new BadInput(`No asset of this season is named here. ${HOW}`);
+  if (used.length > 2) throw new BadInput(`There are ${used.length} columns. ${HOW}`);
+  if (used.length < 2) throw new BadInput(`There is no weight here. ${HOW}`);
+  return rows.map((cells) => used.sort((a, b) => a - b).map((at) => cells[at] ?? ""));
 }
 
 export function readPasted(
@@ -80,28 +91,27 @@ export function readPasted(
   const placeOf = matcher(rules);
   const found = new Map<number, Written>();
   const notes: string[] = [];
-  let heading: string | undefined;
-  for (const [at, [name, cell, ...more]] of rowsOf(text.replace(/^\uFEFF/, "")).entries()) {
-    const place = placeOf(name ?? "");
-    const written = readNumber(cell ?? "0");
+  let heading = "";
+  for (const [at, [name = "", cell]] of twoColumns(text, (each) => placeOf(each) !== undefined).entries()) {
+    const place = placeOf(name);
+    const written = readNumber(cell || "0");
     const fault = (cause: string) => new BadInput(`Line ${at + 1}: ${cause}`);
-    if (name === undefined || (place === undefined && name.startsWith("#"))) continue;
-    if (more.length)
-      throw fault(`there are ${more.length + 2} columns. Paste two: the asset, and its weight.`);
     if (place !== undefined) {
       if (!written) throw fault(`${quote(cell)} is not a number. Write one such as 25% or 0.25.`);
       if (found.has(place)) throw fault(`${rules.assets[place]} is given twice. Give each asset once.`);
       found.set(place, written);
-    } else if (!written && !found.size && heading === undefined) {
-      heading = cell;
+    } else if (!(name || cell) || name.startsWith("#")) {
+      // A blank line, or a comment.
+    } else if (!found.size && !(cell && written)) {
+      heading = cell ?? "";
+      notes.push(`Took line ${at + 1} as a heading.`);
     } else if (NO_POSITION.test(fold(name))) {
       notes.push(`Left out the line ${quote(name)}. Whatever you do not invest stays in cash.`);
     } else {
       throw fault(`${quote(name)} is not an asset of this season. Start each line with an asset's name.`);
     }
   }
-  if (!found.size)
-    throw new BadInput("No asset is named here. Paste two columns: the asset, and its weight.");
+  if (!found.size) throw new BadInput(`The assets must come first. ${HOW}`);
   const bare = units ?? unitsOf([...found.values()], heading ?? "", rules);
   const weights = rules.assets.map((_, place) => {
     const { value, hasSign } = found.get(place) ?? { value: Big(0), hasSign: false };

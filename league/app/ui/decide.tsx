@@ -1,179 +1,98 @@
 /** The form in which a round's decision is set and sealed. */
 
-import { useEffect, useState } from "preact/hooks";
-import * as v from "valibot";
+import { useState } from "preact/hooks";
 import { decide } from "../entrant/actions.ts";
 import { readPercent } from "../entrant/paste.ts";
-import type { Player } from "../entrant/player.ts";
 import { knownDecision } from "../entrant/sealing.ts";
-import { deadline, isOpen, nextOpenRound } from "../protocol/calendar.ts";
+import { deadline, lastRound, nextOpenRound } from "../protocol/calendar.ts";
 import { isPrivate, type Rules } from "../protocol/season.ts";
-import { type Entry, nameOf, type Season, type State } from "../protocol/state.ts";
+import { nameOf, type Season } from "../protocol/state.ts";
 import { showTime } from "../protocol/values.ts";
-import { findBreach, hasForecasts, weightsOf } from "../protocol/weights.ts";
+import { findBreach, hasForecasts } from "../protocol/weights.ts";
+import { type Fields, fieldsOf, isSame, useDraft, weightsIn } from "./draft.ts";
 import { Button, Choice, Fault, Notice, Panel, useTask } from "./parts.tsx";
 import { saveParcel } from "./sent.tsx";
-import type { Session } from "./session.ts";
-import { type Fields, fieldsOf, Paste, Total, WeightFields } from "./weights.tsx";
-
-export interface EntryProps {
-  session: Session;
-  player: Player;
-  season: Season;
-  entry: Entry;
-}
+import type { EntryProps } from "./session.ts";
+import { Paste, Total, WeightFields } from "./weights.tsx";
 
 const ROUNDS_OFFERED = 500;
 
-/** What she has typed. It is kept on the device until the log has the same weights. */
-const Draft = v.pipe(
-  v.string(),
-  v.parseJson(),
-  v.object({ round: v.number(), fields: v.array(v.nullable(v.string())) }),
-);
-type Draft = v.InferOutput<typeof Draft>;
-
-function useDraft({ player, season, entry }: EntryProps): [Draft | null, (draft: Draft | null) => void] {
-  const place = `draft/${season.name}/${entry.name}`;
-  const [draft, setDraft] = useState<Draft | null>(() =>
-    v.parse(v.fallback(v.nullable(Draft), null), player.store.get(place)),
-  );
-  const keep = (next: Draft | null) => {
-    player.store.set(place, next && JSON.stringify(next));
-    setDraft(next);
-  };
-  const isLogged =
-    draft &&
-    isSame(draft.fields, weightsIn(player.league.snapshot.state, player, entry, draft.round), season.rules);
-  // Only a change in the log ends a draft. One that merely passes through the sealed weights stays as typed.
-  const logged = draft && player.league.snapshot.state.slot(entry, draft.round).revisions;
-  useEffect(() => void (isLogged && keep(null)), [logged]);
-  return [draft, keep];
-}
-
-function weightsIn(state: State, { keys }: Player, entry: Entry, round: number): bigint[] | null {
-  const decision = knownDecision(state, keys, entry, round);
-  return decision && weightsOf(decision);
-}
-
-function isSame(fields: Fields, weights: bigint[] | null, { assets }: Rules): boolean {
-  return (
-    weights !== null &&
-    assets.every((_, place) => readPercent(fields[place] ?? "") === (weights[place] ?? 0n))
-  );
-}
-
 export function Decide(props: EntryProps) {
-  const { session, player, season, entry } = props;
+  const { player, season, entry } = props;
   const { rules } = season;
-  const { state, league } = player;
-  const [draft, keep] = useDraft(props);
+  const { draft, keep } = useDraft(player, season, entry);
   const [chosen, choose] = useState(0);
-  const task = useTask();
   const [isPasting, setPasting] = useState(false);
   const [notes, setNotes] = useState<string[]>([]);
-  const next = nextOpenRound(season, league.now());
-  const isOpenNow = (round: number) => round <= rules.rounds.length && isOpen(season, round, league.now());
+  const next = nextOpenRound(season, player.league.now());
+  // A draft stays with its round. If that closes, she is told, and nothing is sealed for another unasked.
   const round = draft?.round ?? (next && Math.max(next, Math.min(chosen, rules.rounds.length)));
   if (entry.decides === "code" || entry.withdrawn || !round) return null;
 
-  const sealed = weightsIn(state, player, entry, round);
+  const isOpen = next !== null && next <= round && round <= rules.rounds.length;
+  const sealed = weightsIn(player.state, player, entry, round);
   const fields = draft?.fields ?? fieldsOf(sealed ?? []);
-  const parsed = rules.assets.map((_, place) => readPercent(fields[place] ?? ""));
-  const weights = parsed.map((weight) => weight ?? 0n);
-  const unreadable = rules.assets[parsed.indexOf(null)];
-  const breach = unreadable
-    ? `The weight of ${unreadable} is not a number. Write one such as 12.5.`
-    : findBreach(weights, rules);
-  const last = entry.decided.findLast((each) => each < round);
-  const isSealed = isSame(fields, sealed, rules);
-  const lastWeights = last ? weightsIn(state, player, entry, last) : null;
+  const last = entry.decided.findLast((each) => each < round) ?? 0;
+  const lastWeights = weightsIn(player.state, player, entry, last);
+  const hadForecasts = [round, last].some((each) => {
+    const decision = knownDecision(player.state, player.keys, entry, each);
+    return decision && hasForecasts(decision);
+  });
   const edit = (changed: Fields, said: string[] = []) => {
     keep({ round, fields: changed });
     choose(round);
     setNotes(said);
-    task.run(() => {});
   };
-  const seal = async () => {
-    keep({ round, fields });
-    setNotes([]);
-    const id = await session.act(decide(nameOf(entry), round, weights));
-    const fate = player.fates.find((each) => each.id === id);
-    if (fate && !league.server) saveParcel(player, fate);
-  };
-  const current = state.slot(entry, round).sealed.at(-1);
-  const verb = `${current ? "Replace my decision for" : "Seal"}${current ? "" : weights.some(Boolean) ? " my decision for" : " all cash for"} round ${round}`;
-  const later = Array.from(
-    { length: Math.min(rules.rounds.length - (next ?? Infinity) + 1, ROUNDS_OFFERED) },
-    (_, at) => (next ?? 0) + at,
-  );
-  const hadForecasts = [round, last ?? 0].some((each) =>
-    hasForecasts(knownDecision(state, player.keys, entry, each) ?? new Uint8Array()),
-  );
   return (
     <Panel step={entry.decided.length ? undefined : "Step 4 of 4"} title={`Your weights for round ${round}`}>
-      <div class="buttons">
+      <div class="buttons tools">
         {lastWeights && <Button onClick={() => edit(fieldsOf(lastWeights))}>Repeat round {last}</Button>}
         <Button onClick={() => setPasting(!isPasting)}>
           {isPasting ? "Close the box" : "Paste from a spreadsheet"}
         </Button>
-        <Button onClick={() => edit([])}>Clear</Button>
+        <Button onClick={() => edit([])}>All cash</Button>
       </div>
       {isPasting && <Paste rules={rules} onRead={(read, said) => edit(fieldsOf(read), said)} />}
-      {notes.length > 0 && <Notice tone="plain">{notes.join(" ")} Check them below.</Notice>}
+      {notes.length > 0 && <Notice tone="plain">{notes.join(" ")} Check the weights below.</Notice>}
       {(rules.rank === "m6_rank" || hadForecasts) && (
         <Notice tone="warn">
           This form seals weights alone. To give forecasts too, use the command line.
         </Notice>
       )}
-      <WeightFields season={season} round={round} fields={fields} onFields={edit} />
-      <div class="sealing">
-        <Total weights={weights} rules={rules} />
-        {isOpenNow(round) ? (
-          <>
-            {breach && draft && <Notice tone="warn">{breach}</Notice>}
-            <Fault of={task} />
-            <Button kind="main" off={Boolean(breach) || isSealed || task.busy} onClick={() => task.run(seal)}>
-              {task.busy ? "Sealing…" : verb}
-            </Button>
-            <p class="hint" role="status">
-              {!isSealed
-                ? draft && "These weights are not sealed yet."
-                : (current?.record ?? Infinity) < league.snapshot.log.size
-                  ? "These weights are sealed and in. Change them to replace your decision."
-                  : "These weights are sealed, but not in yet."}
-            </p>
-          </>
-        ) : (
-          <Notice tone="bad">
-            <p>
-              Round {round}{" "}
-              {round > rules.rounds.length || season.cancelled
-                ? "will not be played"
-                : `closed on ${showTime(deadline(rules, round))}`}
-              , and the log as last read does not have these weights.
-            </p>
-            <div class="buttons">
-              {next && (
-                <Button onClick={() => task.run(() => keep({ round: next, fields }))}>
-                  Keep them for round {next}
-                </Button>
-              )}
-              <Button onClick={() => task.run(() => keep(null))}>Discard them</Button>
-            </div>
-          </Notice>
-        )}
+      <div>
+        <WeightFields season={season} round={round} fields={fields} onFields={edit} />
+        <Total weights={fields.map((text) => readPercent(text ?? "") ?? 0n)} rules={rules} />
       </div>
-      <p class="hint">{secrecy(rules)} You can replace it until the deadline.</p>
-      {later.length > 1 && isOpenNow(round) && (
+      {isOpen ? (
+        <Seal
+          {...props}
+          round={round}
+          fields={fields}
+          isTyped={draft !== null}
+          isSealed={isSame(fields, sealed)}
+        />
+      ) : (
+        <Notice tone="bad">
+          <p>{whyShut(season, round)}, and the log as last read does not have these weights.</p>
+          <div class="buttons">
+            {next && (
+              <Button onClick={() => keep({ round: next, fields })}>Keep them for round {next}</Button>
+            )}
+            <Button onClick={() => keep(null)}>Discard them</Button>
+          </div>
+        </Notice>
+      )}
+      {isOpen && next < rules.rounds.length && (
         <details class="more" open={rules.kind === "held-out" || undefined}>
           <summary>Decide another round</summary>
           <Choice
             label="Round"
             value={round}
-            options={later.map((each) => [each, `Round ${each}, due ${showTime(deadline(rules, each))}`])}
+            options={rules.rounds
+              .slice(next - 1, next - 1 + ROUNDS_OFFERED)
+              .map((_, at) => [next + at, `Round ${next + at}, due ${showTime(deadline(rules, next + at))}`])}
             onValue={(other) => {
-              keep(draft && !isSealed ? { round: other, fields } : null);
+              keep(draft && !isSame(fields, sealed) ? { round: other, fields } : null);
               choose(other);
             }}
           />
@@ -183,9 +102,61 @@ export function Decide(props: EntryProps) {
   );
 }
 
+function Seal(props: EntryProps & { round: number; fields: Fields; isTyped: boolean; isSealed: boolean }) {
+  const { session, player, season, entry, round, fields, isTyped, isSealed } = props;
+  const task = useTask();
+  const parsed = season.rules.assets.map((_, place) => readPercent(fields[place] ?? ""));
+  const weights = parsed.map((weight) => weight ?? 0n);
+  const unreadable = season.rules.assets[parsed.indexOf(null)];
+  const fault = unreadable
+    ? `The weight of ${unreadable} is not a number. Write one such as 12.5.`
+    : findBreach(weights, season.rules);
+  const current = player.state.slot(entry, round).sealed.at(-1);
+  const seal = async () => {
+    const id = await session.act(decide(nameOf(entry), round, weights));
+    const fate = player.fates.find((each) => each.id === id);
+    if (fate && !player.league.server) saveParcel(player, fate);
+  };
+  const verb = current
+    ? "Replace my decision"
+    : isTyped && !weights.some(Boolean)
+      ? "Seal all cash"
+      : "Seal my decision";
+  const standing = () => {
+    if (!isSealed) return isTyped ? "These weights are not sealed yet." : "Set a weight first.";
+    const isIn = current && current.record < player.league.snapshot.log.size;
+    return isIn
+      ? "These weights are sealed and in. Change them to replace your decision."
+      : "These weights are sealed, but not in yet.";
+  };
+  return (
+    <div class="sealing">
+      {fault && isTyped && <Notice tone="warn">{fault}</Notice>}
+      <Fault of={task} />
+      <Button
+        kind="main"
+        off={!isTyped || isSealed || fault !== null || task.busy}
+        onClick={() => task.run(seal)}
+      >
+        {task.busy ? "Sealing…" : `${verb} for round ${round}`}
+      </Button>
+      <p class="hint" role="status">
+        <strong>{standing()}</strong>
+      </p>
+      <p class="hint">{secrecy(season.rules)} You can replace it until the deadline.</p>
+    </div>
+  );
+}
+
+function whyShut(season: Season, round: number): string {
+  const isPlayed = round <= lastRound(season);
+  return `Round ${round} ${isPlayed ? `closed on ${showTime(deadline(season.rules, round))}` : "will not be played"}`;
+}
+
 function secrecy(rules: Rules): string {
-  if (isPrivate(rules))
+  if (isPrivate(rules)) {
     return "A sealed decision stays private, but the operator can read it at once, and can give others a viewing key.";
+  }
   return {
     self: "Only you can open a sealed decision. This page does that when you visit after its round has ended.",
     operator: "The operator can read a sealed decision at once. Others see it after its round has ended.",

@@ -5,9 +5,9 @@ import { MAX_STRATEGY_BYTES, revealStrategy, STRATEGY_FILE, withdraw } from "../
 import { utf8 } from "../ledger/bytes.ts";
 import { firstChangeableRound } from "../protocol/calendar.ts";
 import { nameOf } from "../protocol/state.ts";
-import type { EntryProps } from "./decide.tsx";
 import { strategyPlace } from "./enter.tsx";
 import { Button, Confirm, Fault, FilePicker, readFile, saveFile, useTask } from "./parts.tsx";
+import type { EntryProps } from "./session.ts";
 
 export function EntryOptions(props: EntryProps) {
   const { session, player, season, entry } = props;

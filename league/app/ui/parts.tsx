@@ -100,7 +100,11 @@ export function Button({ onClick, kind, off, label, children }: ButtonProps) {
       class={kind}
       aria-disabled={off}
       aria-label={label}
-      onClick={(event) => (off ? event.preventDefault() : onClick?.())}
+      onClick={(event) => {
+        // The second click of a double one may land on a button that the first has brought up.
+        if (off || event.detail > 1) event.preventDefault();
+        else onClick?.();
+      }}
     >
       {children}
     </button>

@@ -6,17 +6,17 @@ import { graceEnds, isOpen, lastRound, nextOpenRound, owedFrom } from "../protoc
 import { isPrivate } from "../protocol/season.ts";
 import { counted, showTime } from "../protocol/values.ts";
 import { weightsOf } from "../protocol/weights.ts";
-import type { EntryProps } from "./decide.tsx";
 import { Button, Notice, Panel } from "./parts.tsx";
 import { saveReceipt } from "./sent.tsx";
+import type { EntryProps } from "./session.ts";
 import { holdingsOf, showPercent } from "./words.ts";
 
 const ROUNDS_SHOWN = 6;
 const HOLDINGS_SHOWN = 12;
 const MISSED = {
-  drift: "Your holdings were left as they were.",
-  repeat: "Your last weights were used again.",
-  flat: "You held only cash.",
+  drift: "Without one, your holdings stay as they were.",
+  repeat: "Without one, your last weights are used again.",
+  flat: "Without one, you hold only cash.",
 };
 
 export function Rounds(props: EntryProps) {
@@ -69,7 +69,7 @@ function Round({ player: { league, keys }, season, entry, round }: EntryProps & 
   const held = weights ? holdingsOf(weights, rules) : [];
   const isPlayed = round < (entry.withdrawn?.round ?? Infinity) && round <= lastRound(season);
   const stage = () => {
-    if (!sealed) return "Missed";
+    if (!sealed) return "No decision";
     if (!isPlayed) return "Not played";
     if (slot.revealed) return "Revealed";
     return isOpen(season, round, league.now()) ? "Sealed" : isPrivate(rules) ? "Private" : "Sealed, closed";

@@ -72,7 +72,7 @@ export function Sent({ session, player }: { session: Session; player: Player }) 
               )}
               {status === "waiting" && (!player.league.server || player.failures.has(id)) && (
                 <Button
-                  kind={fate.saved || player.league.server ? undefined : "main"}
+                  kind={fate.saved || player.league.server || isEntry(fate) ? undefined : "main"}
                   onClick={() => saveParcel(player, fate)}
                 >
                   {fate.saved ? "Save the parcel again" : "Save the parcel"}
@@ -85,6 +85,11 @@ export function Sent({ session, player }: { session: Session; player: Player }) 
       })}
     </ul>
   );
+}
+
+/** An entry alone, which can wait for its first decision. */
+function isEntry({ parcel, saved }: Fate): boolean {
+  return !saved && parcel.statements.at(-1)?.statement.kind === "strategy-committed";
 }
 
 function outcome(league: Connection, { status, receipt, reason }: Fate): string {
@@ -124,17 +129,17 @@ function Waiting({ player, fate }: { player: Player; fate: Fate }) {
       </>
     );
   }
-  const isEntry = fate.parcel.statements.at(-1)?.statement.kind === "strategy-committed" && !fate.saved;
   const where = league.about.parcels || league.about.contact;
   return (
     <>
-      {isEntry && "Seal your first decision below, and one parcel will carry both. Or save this one now. "}
+      {isEntry(fate) &&
+        "Seal your first decision below, and one parcel will carry both. Or save this one now. "}
       {fate.saved ? (
         <>
           Send <code>{parcelName(player, fate)}</code>, from your downloads, to the operator.{" "}
         </>
       ) : (
-        isEntry || "Save this parcel, and send it to the operator. "
+        isEntry(fate) || "Save this parcel, and send it to the operator. "
       )}
       {counts}
       <span class="where">

@@ -8,9 +8,18 @@ import { formatKeyFile, type Keys, parseKeyFile, working } from "../entrant/keys
 import { Player } from "../entrant/player.ts";
 import { causeOf } from "../ledger/errors.ts";
 import { entriesClose, nextOpenRound } from "../protocol/calendar.ts";
+import type { Entry, Season } from "../protocol/state.ts";
 
 const SYNC_SECONDS = 30;
 const RESEND_SECONDS = 4;
+
+/** What each part of an entry's screen is given. */
+export interface EntryProps {
+  session: Session;
+  player: Player;
+  season: Season;
+  entry: Entry;
+}
 
 export class Session {
   player: Player | null = null;

@@ -5,18 +5,12 @@ import { fold, readPasted, readPercent, type Units, UnitsNeeded } from "../entra
 import type { Rules } from "../protocol/season.ts";
 import type { Season } from "../protocol/state.ts";
 import { counted } from "../protocol/values.ts";
-import { limitsOf, sizeOf, sum, toPercent, WHOLE } from "../protocol/weights.ts";
+import { limitsOf, sizeOf, sum, WHOLE } from "../protocol/weights.ts";
+import type { Fields } from "./draft.ts";
 import { Button, Fault, Field, useTask } from "./parts.tsx";
 import { showPercent } from "./words.ts";
 
-/** By an asset's place. Null is a field that was never touched. */
-export type Fields = (string | null)[];
-
 const LISTED = 20;
-
-export function fieldsOf(weights: bigint[]): Fields {
-  return weights.map((weight) => (weight ? toPercent(weight) : null));
-}
 
 export function WeightFields(props: {
   season: Season;

@@ -112,7 +112,7 @@ def test_nobody_has_a_position_before_round_1(world):
         assert "Not scored yet" in drawn(world, page)
         assert not re.search("Position|[Pp]rovisional|round 0", drawn(world, page))
     checked = world.verify(whole_site=True).details["site"]
-    assert (checked["pages"], checked["behind"]) == (7, 0)
+    assert (checked["pages"], checked["behind"]) == (9, 0)
 
 
 def test_a_late_entry_is_not_scored_until_its_first_round_is(tmp_path):

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import league
+from league.site.app import shipped_app
 from league.store.access import read_league
 from league.verifier import site_check
 from league.views.figures import COLUMNS, is_rounding_of
@@ -53,8 +54,31 @@ def test_an_honest_site_passes(played):
     report = played.verify()
     assert (report.checks["site"], report.details["site"]) == (
         "pass",
-        {"pages": 10, "behind": 0, "unread": 0},
+        {"pages": 13, "behind": 0, "unread": 0, "app": "same" if shipped_app() else "absent"},
     )
+
+
+def test_an_entrants_whole_record_is_held_to_the_signed_figures(public):
+    edit(public / "entrants/ada.html", cell("total_return"), r"\g<1>+99.0%")
+    assert 'entrants/ada.html: it shows "+99.0%" as the total_return of ada' in refusal(public)
+
+
+@pytest.mark.parametrize(
+    ("served", "shipped", "answer", "words"),
+    [
+        (b"ours", b"ours", "same", "app.html is the one that this release ships"),
+        (b"ours ", b"ours", "different", "app.html is NOT the one that this release ships"),
+        (b"ours", None, "unknown", "app.html was not compared"),
+        (None, b"ours", "absent", "as it was signed"),
+    ],
+)
+def test_the_app_is_compared_with_this_releases(public, monkeypatch, cli, served, shipped, answer, words):
+    monkeypatch.setattr(site_check, "shipped_app", lambda: shipped)
+    (public / "app.html").unlink(missing_ok=True)
+    if served:
+        (public / "app.html").write_bytes(served)
+    assert league.verify(public).details["site"]["app"] == answer
+    assert words in " ".join(cli("verify", public).out.split())
 
 
 def test_older_boards_pages_are_counted_if_they_are_left_and_read_if_asked_for(public, monkeypatch):

@@ -1,0 +1,395 @@
+"""Whatever goes wrong, the app's message is true and nothing is lost."""
+
+import shutil
+from unittest.mock import patch
+
+import pytest
+
+import league
+from league.entrant.remote import wire
+from league.protocol.state import Slot
+from league.store.access import read_league
+from ledger.checkpoint import parse_checkpoint, sign_checkpoint
+from ledger.keys import Signer
+from tests import forger
+from tests.app.kit import IN, built_app
+from tests.league.site.hosting import hosted
+from tests.services.static import S3, CloudflarePages, static_host
+from tests.world import after, before, deadline, season_file
+
+STATEMENTS, STATE, CHECKPOINT = "**/v1/statements", "**/v1/state", "**/checkpoint?*"
+SELF = season_file(3, rules=2, reveal={"seal": "self"})
+DAY = 86_400
+
+
+def slot(club, number=1):
+    with read_league(club.folder) as log:
+        return log.state.get(Slot, "spring", "ada", number)
+
+
+def changing(change):
+    """A server that does as it is asked, and then changes its answer."""
+
+    def handle(route):
+        reply = route.fetch()
+        answer = wire.Answer.decode(reply.body())
+        route.fulfill(response=reply, body=answer.model_copy(update=change(answer)).encode())
+
+    return handle
+
+
+def freeze_files(tab, club):
+    """The published log stays as it is now, so only the server's answers bring news."""
+    note = (club.public / "checkpoint").read_bytes()
+    tab.page.route(CHECKPOINT, lambda route: route.fulfill(body=note))
+
+
+def press_seal(tab, weight="50"):
+    tab.fill("AAA", weight)
+    tab.press("Seal my decision")
+
+
+def test_a_lost_reply_is_not_called_in_and_the_next_visit_finds_the_one_record(club):
+    club = club()
+    tab = club.join("ada")
+    freeze_files(tab, club)
+    tab.page.route(STATEMENTS, lambda route: (route.fetch(), route.abort()))
+    press_seal(tab)
+    tab.sees("There is no receipt, so it may or may not be recorded")
+    assert IN not in tab.text()
+    tab.page.unroute_all(behavior="wait")
+    club.move_to(before(2))
+    tab.visit(club.link)
+    tab.sees(IN)
+    assert slot(club).revisions == 1
+
+
+def test_a_statement_that_never_arrived_is_sent_on_the_next_visit(club):
+    club = club()
+    tab = club.join("ada")
+    tab.page.route(STATEMENTS, lambda route: route.fulfill(status=503))
+    press_seal(tab)
+    tab.sees("answered 503. There is no receipt")
+    assert slot(club) is None
+    tab.page.goto("about:blank")
+    tab.page.unroute_all(behavior="wait")
+    tab.visit(club.link)
+    tab.sees("These weights are sealed and in")
+    assert slot(club).revisions == 1
+
+
+def test_a_double_click_and_a_second_tab_each_seal_once(club):
+    club = club()
+    tab = club.join("ada")
+    other = tab.context.new_page()
+    other.goto(club.link)
+    other.get_by_label("AAA", exact=True).fill("50")
+    tab.fill("AAA", "50")
+    tab.page.get_by_role("button", name="Seal my decision").dblclick()
+    tab.sees("These weights are sealed and in")
+    other.get_by_role("button", name="Seal my decision").evaluate("(it) => { it.click(); it.click(); }")
+    other.get_by_text("These weights are sealed and in").wait_for()
+    assert slot(club).revisions == 1
+
+
+@pytest.mark.parametrize("parcels", [False, True])
+def test_a_deadline_that_passes_over_an_open_form_keeps_the_weights_and_seals_nothing(club, parcels):
+    club = club(parcels=parcels)
+    club.enter("ada")
+    tab = club.sign_in(club.key("ada"))
+    tab.fill("AAA", "50")
+    club.move_to(deadline(1))
+    tab.sees("Round 1 closed on Fri, 5 Jan 2024, 14:00 UTC, and the log as last read does not have these")
+    assert "Seal my decision" not in tab.text()
+    tab.visit(club.link)
+    tab.press("Keep them for round 2")
+    assert tab.value("AAA") == "50"
+    club.seal(tab, 2, {})
+    assert (slot(club, 1), slot(club, 2).revisions) == (None, 1)
+
+
+def test_a_deadline_that_passes_on_the_way_gives_the_servers_refusal(club):
+    club = club()
+    tab = club.join("ada")
+
+    def slowly(route):
+        club.now = deadline(1).timestamp()
+        route.continue_()
+
+    tab.page.route(STATEMENTS, slowly)
+    press_seal(tab)
+    tab.sees("too late for round 1")
+    tab.sees("Keep them for round 2")
+    assert slot(club) is None
+
+
+@pytest.mark.parametrize("parcels", [False, True])
+@pytest.mark.parametrize(("gap", "words"), [(40 * DAY, "40 days ahead of"), (-40 * DAY, "40 days behind")])
+def test_a_wrong_clock_is_named_and_the_leagues_clock_picks_the_round(club, parcels, gap, words):
+    club = club(parcels=parcels, season=SELF)
+    club.enter("ada")
+    club.commit("ada", 1)
+    tab = club.tab()
+    tab.page.clock.set_fixed_time(club.now + gap)
+    tab.choose("Open a key file", club.key("ada"))
+    tab.sees(f"clock is {words} the league")
+    club.seal(tab, 1, {"AAA": "10"}, "Replace my decision for round 1")
+    assert "Reveal of" not in tab.text()
+
+
+def test_a_server_whose_clock_lies_is_not_shown_a_decision_early(club):
+    club = club(season=SELF)
+    tab = club.join("ada")
+    club.seal(tab, 1, {"AAA": "50"})
+    sent = []
+    tab.page.route(STATEMENTS, lambda route: (sent.append(route.request), route.abort()))
+    tab.page.route(STATE, changing(lambda _: {"time": int(after(1).timestamp())}))
+    tab.visit(club.link)
+    tab.sees("Your reveal of round 1 is held back")
+    assert not sent
+
+
+def test_with_no_clock_from_the_host_only_the_log_can_make_a_reveal_due(club):
+    club = club(parcels=True, season=SELF)
+    club.enter("ada")
+    club.commit("ada", 1)
+    (app := club.root / "app.html").write_bytes(built_app())
+    tab = club.tab(link=app.as_uri())
+    tab.page.clock.set_fixed_time(after(1))
+    tab.choose("Choose a published folder", club.public)
+    tab.choose("Open a key file", club.key("ada"))
+    tab.sees("Your reveal of round 1 is held back")
+    club.release(1)
+    tab.visit(app.as_uri())
+    tab.choose("Choose a published folder", club.public)
+    assert league.accept(club.folder, [tab.save("Save the parcel")]).ok
+    assert slot(club).revealed
+
+
+def test_cleared_storage_loses_nothing_that_the_key_file_cannot_bring_back(club):
+    club = club(season=SELF)
+    tab = club.join("ada")
+    club.seal(tab, 1, {"AAA": "50"})
+    tab.page.evaluate("localStorage.clear()")
+    tab.visit(club.link)
+    tab.choose("Open a key file", tab.key)
+    tab.sees("AAA 50%")
+    assert league.verify(club.url, receipt=[tab.save("Receipt for round 1")]).ok
+    club.release(1)
+    club.reveal_with(tab)
+    assert slot(club).revealed
+
+
+def test_a_browser_that_keeps_nothing_says_so_and_still_plays(club):
+    club = club()
+    club.enter("ada")
+    tab = club.tab()
+    tab.page.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw new Error() }})")
+    tab.visit(club.link)
+    tab.choose("Open a key file", club.key("ada"))
+    tab.sees("This browser is not keeping data")
+    club.seal(tab, 1, {"AAA": "50"})
+
+
+def _signed_by_a_stranger(answer):
+    origin, size, root, _ = parse_checkpoint(answer.checkpoint)
+    return {"checkpoint": sign_checkpoint(origin, size, root, [Signer(bytes(32))]).note.encode()}
+
+
+def _with_a_false_proof(answer):
+    return {"records": tuple(each.model_copy(update={"proof": each.proof[1:]}) for each in answer.records)}
+
+
+@pytest.mark.parametrize(
+    ("lie", "words"),
+    [
+        (_signed_by_a_stranger, "its checkpoint is not signed by the operator's key"),
+        (_with_a_false_proof, "its proof does not lead from record"),
+        (lambda _: {"consistency": (bytes(32),)}, "its checkpoint does not extend"),
+        (lambda _: {"records": ()}, "its receipt is not for what was sent"),
+    ],
+)
+def test_a_false_answer_is_no_receipt(club, lie, words):
+    club = club()
+    tab = club.join("ada")
+    freeze_files(tab, club)
+    tab.page.route(STATEMENTS, changing(lie))
+    press_seal(tab)
+    tab.sees(f"answer cannot be believed: {words}")
+    assert IN not in tab.text()
+    assert "Save the receipt" not in tab.text()
+    assert league.accept(club.folder, [tab.save("Save the parcel")]).ok
+    tab.page.unroute_all(behavior="wait")
+
+
+def test_a_receipt_for_another_statement_is_no_receipt(club):
+    club = club()
+    tab = club.join("ada")
+    freeze_files(tab, club)
+
+    def with_an_old_record(route):
+        question = wire.Question(since=club.size, at=None, key=None, record=club.size - 1)
+        route.fulfill(response=route.fetch(url=f"{club.url}/{wire.STATE}", post_data=question.encode()))
+
+    tab.page.route(STATEMENTS, with_an_old_record)
+    press_seal(tab)
+    tab.sees("its receipt is not for what was sent")
+    tab.page.unroute_all(behavior="wait")
+
+
+def test_a_receipt_that_the_published_log_does_not_show_is_only_a_promise(club):
+    club = club()
+    tab = club.join("ada")
+    freeze_files(tab, club)
+    press_seal(tab)
+    tab.sees("but the published log does not show it")
+    assert IN not in tab.text()
+    assert league.verify(club.url, receipt=[tab.save("Save the receipt")]).ok
+
+
+def test_a_rewritten_log_is_noticed_and_what_she_saves_proves_it(club):
+    club = club(parcels=True)
+    club.enter("ada")
+    shutil.copytree(club.folder, backup := club.root / "backup")
+    tab = club.sign_in(club.key("ada"))
+    club.seal(tab, 1, {"AAA": "50"})
+    shutil.rmtree(club.folder)
+    shutil.copytree(backup, club.folder)
+    tab.visit(club.link)
+    tab.sees("and the host shows only")
+    club.enter("bob")
+    tab.press("Check again")
+    tab.sees("The operator has rewritten the log")
+    tab.sees("the log now has another record there")
+    assert "sealed and in" not in tab.text()
+    assert not league.verify(club.public, since=[tab.save("Save the checkpoint")]).ok
+    assert not league.verify(club.public, receipt=[tab.save("Save the receipt")]).ok
+
+
+def force_unsigned(club, genuine, **options):
+    with patch("ledger.records.is_signed", return_value=True):
+        return forger.force(club, genuine.model_copy(update={"signature": bytes(64)}), **options)
+
+
+def test_a_decision_that_the_operator_forged_in_her_name_is_named(club):
+    club = club(parcels=True)
+    club.enter("ada")
+    index = force_unsigned(club, forger.signed(club, forger.committed(club, "ada", 1), "ada"))
+    club.sign_in(club.key("ada")).sees(f"you never signed: record {index} has a false signature")
+
+
+def test_the_operator_may_change_its_key_while_her_statement_is_on_its_way(club):
+    club = club()
+    tab = club.join("ada")
+    freeze_files(tab, club)
+    tab.page.route(
+        STATEMENTS, lambda route: (league.key_rotate(club.folder, compromised_after=1), route.continue_())
+    )
+    press_seal(tab)
+    tab.sees("The operator signed a receipt")
+    tab.page.unroute_all(behavior="wait")
+    tab.press("Check again")
+    tab.sees(IN)
+
+
+def _change_a_record(club):
+    tile = max((club.public / "tile/entries").glob("*.p/*"))
+    tile.write_bytes(tile.read_bytes().replace(b"spring", b"sprung"))
+
+
+def _change_the_rules(club):
+    for blob in (club.public / "blobs").glob("*/*"):
+        blob.write_bytes(blob.read_bytes().replace(b"AAA", b"ZZZ"))
+
+
+def _sign_as_a_stranger(club):
+    origin, size, root, _ = parse_checkpoint((club.public / "checkpoint").read_bytes())
+    (club.public / "checkpoint").write_bytes(
+        sign_checkpoint(origin, size, root, [Signer(bytes(32))]).note.encode()
+    )
+
+
+def _take_over(club):
+    thief = Signer(bytes(32))
+    event = forger.events.KeyRotated(
+        entrant=None, next_key=bytes(32), seal_key=bytes(32), compromised_after=None
+    )
+    forger.force(club, forger.signed(club, event, thief), signers=[thief])
+
+
+def _take_over_with_the_next_keys_name(club):
+    """Only a digest of the next key is public, but it is known once its owner has used it anywhere."""
+    heir = Signer(forger.read_keys(club.folder / "private/operator.next.key").next_seed)
+    event = forger.events.KeyRotated(
+        entrant=None, next_key=bytes(32), seal_key=bytes(32), compromised_after=None
+    )
+    force_unsigned(club, forger.signed(club, event, heir), signers=[heir])
+
+
+def _move_a_closed_round(club):
+    rounds = (forger.round_of(before(1), deadline(1), after(1)),)
+    ruling = forger.ruling(act="amend-rounds", first=1, rounds=rounds)
+    forger.force(club, forger.signed(club, ruling), at=before(2))
+
+
+@pytest.mark.parametrize(
+    ("forge", "words"),
+    [
+        (_change_a_record, "its records do not lead to its checkpoint"),
+        (_change_the_rules, "is not the file that the log names"),
+        (_sign_as_a_stranger, "its checkpoint is not signed by the operator's key"),
+        (_take_over, "Only the next key that record 0 committed to"),
+        (_take_over_with_the_next_keys_name, "has a false signature"),
+        (_move_a_closed_round, "Only rounds whose deadline is ahead can be amended"),
+    ],
+)
+def test_a_forged_league_is_refused_before_anything_is_asked_of_her(club, forge, words):
+    club = club(parcels=True)
+    forge(club)
+    tab = club.tab()
+    tab.sees(words)
+    assert "This league cannot be believed" in tab.text()
+    assert "Pick a name" not in tab.text()
+
+
+def test_the_links_id_pins_the_league(club):
+    club = club()
+    tab = club.tab(link=f"{club.url}/app.html#id={'ab' * 32}")
+    tab.sees(f"its id is {club.id}, and your link is for the league abab")
+    tab.visit(club.link[:-1])
+    tab.sees("cut short or damaged")
+    tab.visit(f"{club.url}/app.html")
+    tab.sees("Your link named no id")
+    assert tab.page.url == club.link
+
+
+def test_a_copy_on_disk_or_on_another_host_plays_against_a_server(club):
+    club = club()
+    club.enter("ada")
+    (elsewhere := club.root / "elsewhere").mkdir()
+    (elsewhere / "app.html").write_bytes(built_app())
+    with hosted(elsewhere) as url:
+        for weight, copy in enumerate(((elsewhere / "app.html").as_uri(), f"{url}/app.html"), 1):
+            tab = club.tab(link=copy)
+            tab.fill(
+                "The league\N{RIGHT SINGLE QUOTATION MARK}s link",
+                f"{club.url}/seasons/spring/index.html#id={club.id}",
+            )
+            tab.press("Open")
+            tab.choose("Open a key file", club.key("ada"))
+            club.seal(tab, 1, {"AAA": str(weight)}, "Seal my" if weight == 1 else "Replace my")
+    assert slot(club).revisions == 2
+
+
+@pytest.mark.parametrize("kind", [S3, CloudflarePages])
+def test_a_hosts_own_answer_for_a_missing_file_is_not_taken_for_a_refusal(club, kind):
+    club = club(parcels=True)
+    with static_host(kind, club.public) as host:
+        tab = club.join("ada", link=f"{host.url}/app.html#id={club.id}")
+        tab.fill("AAA", "50")
+        parcel = tab.save("Seal my decision")
+        tab.press("Check again")
+        tab.sees("It counts only once it is accepted")
+        league.accept(club.folder, [parcel])
+        tab.press("Check again")
+        tab.sees(IN)
