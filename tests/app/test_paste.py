@@ -13,6 +13,7 @@ QUARTER_AND_EIGHTH = [25 * 10**10, -125 * 10**9, 0]
     "text",
     [
         "AAA\t0.25\nB B\t-0.125",
+        "0.25\tAAA\n-0.125\tB B",
         "\ufeffasset\tweight\r\nAAA\t25%\r\n\t\r\nB B\t-12.5 %\r\n",
         "aaa;0,25\nbb;\N{MINUS SIGN}0,125",
         '"Old","25"\n"B B","(12.5)"',
@@ -40,7 +41,6 @@ def test_each_spelling_gives_the_same_weights(peer, text):
         ("AAA,0,5", "There are 3 columns"),
         ("AAA\t\t0.5\nB B\t0.1\t", "There are 3 columns"),
         ("AAA\nB B", "There is no weight here"),
-        ("0.5\tAAA", "The assets must come first"),
         ("\t0.25\nAAA\t0.5", "is not an asset"),
         ("", "No asset of this season"),
         ("x" * 1_000_001, "too long"),

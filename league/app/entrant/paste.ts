@@ -79,7 +79,9 @@ function twoColumns(text: string, isAsset: (cell: string) => boolean): string[][
   if (!used.length) throw new BadInput(`No asset of this season is named here. ${HOW}`);
   if (used.length > 2) throw new BadInput(`There are ${used.length} columns. ${HOW}`);
   if (used.length < 2) throw new BadInput(`There is no weight here. ${HOW}`);
-  return rows.map((cells) => used.sort((a, b) => a - b).map((at) => cells[at] ?? ""));
+  const assetsIn = (at: number) => named.filter((cells) => isAsset(cells[at] ?? "")).length;
+  used.sort((a, b) => assetsIn(b) - assetsIn(a) || a - b);
+  return rows.map((cells) => used.map((at) => cells[at] ?? ""));
 }
 
 export function readPasted(
@@ -111,7 +113,6 @@ export function readPasted(
       throw fault(`${quote(name)} is not an asset of this season. Start each line with an asset's name.`);
     }
   }
-  if (!found.size) throw new BadInput(`The assets must come first. ${HOW}`);
   const bare = units ?? unitsOf([...found.values()], heading ?? "", rules);
   const weights = rules.assets.map((_, place) => {
     const { value, hasSign } = found.get(place) ?? { value: Big(0), hasSign: false };

@@ -45,6 +45,17 @@ export function Decide(props: EntryProps) {
   };
   return (
     <Panel step={entry.decided.length ? undefined : "Step 4 of 4"} title={`Your weights for round ${round}`}>
+      {!isOpen && (
+        <Notice tone="bad">
+          <p>{whyShut(season, round)}, and the log as last read does not have these weights.</p>
+          <div class="buttons">
+            {next && (
+              <Button onClick={() => keep({ round: next, fields })}>Keep them for round {next}</Button>
+            )}
+            <Button onClick={() => keep(null)}>Discard them</Button>
+          </div>
+        </Notice>
+      )}
       <div class="buttons tools">
         {lastWeights && <Button onClick={() => edit(fieldsOf(lastWeights))}>Repeat round {last}</Button>}
         <Button onClick={() => setPasting(!isPasting)}>
@@ -59,11 +70,11 @@ export function Decide(props: EntryProps) {
           This form seals weights alone. To give forecasts too, use the command line.
         </Notice>
       )}
-      <div>
+      <div class="portfolio">
         <WeightFields season={season} round={round} fields={fields} onFields={edit} />
         <Total weights={fields.map((text) => readPercent(text ?? "") ?? 0n)} rules={rules} />
       </div>
-      {isOpen ? (
+      {isOpen && (
         <Seal
           {...props}
           round={round}
@@ -71,16 +82,6 @@ export function Decide(props: EntryProps) {
           isTyped={draft !== null}
           isSealed={isSame(fields, sealed)}
         />
-      ) : (
-        <Notice tone="bad">
-          <p>{whyShut(season, round)}, and the log as last read does not have these weights.</p>
-          <div class="buttons">
-            {next && (
-              <Button onClick={() => keep({ round: next, fields })}>Keep them for round {next}</Button>
-            )}
-            <Button onClick={() => keep(null)}>Discard them</Button>
-          </div>
-        </Notice>
       )}
       {isOpen && next < rules.rounds.length && (
         <details class="more" open={rules.kind === "held-out" || undefined}>
