@@ -13,7 +13,8 @@ from tests.app.kit import built_app
 from tests.outside import ROOT
 from tests.services.loopback import serving
 
-rewrite = runpy.run_path(str(ROOT / ".packaging/hook.py"))["rewrite"]
+HOOK = runpy.run_path(str(ROOT / ".packaging/hook.py"))
+rewrite = HOOK["rewrite"]
 MOVED = {"ledger": "league._ledger"}
 
 
@@ -43,6 +44,14 @@ def test_without_npms_registry_the_wheel_is_built_all_the_same(tmp_path, monkeyp
         (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path))
     with ZipFile(wheel) as archive:
         assert {name for name in archive.namelist() if "site/app." in name} == {"league/site/app.py"}
+
+
+def test_a_lock_file_that_does_not_fit_stops_the_build(tmp_path):
+    (app := tmp_path / "league/app").mkdir(parents=True)
+    (tmp_path / "league/views/assets").mkdir(parents=True)
+    (app / "package.json").write_text("{}")
+    with pytest.raises(RuntimeError, match="EUSAGE"):
+        HOOK["build_app"](tmp_path, tmp_path / "scratch")
 
 
 def test_no_module_of_the_wheel_imports_a_users_own(unpacked, tmp_path):

@@ -1,9 +1,13 @@
 """A league on a clock that the test moves, with entrants who have only a browser."""
 
+import shutil
 from contextlib import ExitStack
 
 import league
+from league.entrant.remote import wire
+from league.protocol.state import Slot
 from league.site.app import shipped_app
+from league.store.access import read_league
 from tests.browsers import ChromiumTab, FirefoxTab
 from tests.hosts import add_settings
 from tests.league.site.doubtful import LiveWorld
@@ -13,6 +17,9 @@ from tests.world import season_file
 
 INBOX = "https://example.org/inbox"
 IN = "The receipt, which the operator signed, has been checked."
+
+STATEMENTS, STATE, CHECKPOINT = "**/v1/statements", "**/v1/state", "**/checkpoint?*"
+SELF = season_file(3, rules=2, reveal={"seal": "self"})
 
 
 def built_app():
@@ -61,6 +68,11 @@ class Club(LiveWorld, ExitStack):
             tab.sees(IN)
         return tab
 
+    def restore(self, backup):
+        """The operator goes back to an earlier copy of its folder."""
+        shutil.rmtree(self.folder)
+        shutil.copytree(backup, self.folder)
+
     def sign_in(self, key):
         tab = self.tab()
         tab.choose("Open a key file", key)
@@ -106,3 +118,19 @@ def enter(tab, strategy="Buy what rose."):
     tab.fill("Your strategy", strategy)
     tab.press("Enter as")
     tab.sees("Your weights for round")
+
+
+def slot(club, number=1):
+    with read_league(club.folder) as log:
+        return log.state.get(Slot, "spring", "ada", number)
+
+
+def changing(change):
+    """A server that does as it is asked, and then changes its answer."""
+
+    def handle(route):
+        reply = route.fetch()
+        answer = wire.Answer.decode(reply.body())
+        route.fulfill(response=reply, body=answer.model_copy(update=change(answer)).encode())
+
+    return handle

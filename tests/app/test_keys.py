@@ -1,9 +1,12 @@
 """Key files go both ways between the browser and the command line."""
 
+import shutil
+
 import pytest
 
 import league
 from league.config.keys import is_locked, next_key_path, read_keys
+from league.entrant.keygen import card
 from league.protocol.state import Slot
 from league.store.access import read_league
 from tests.app.kit import IN, enter, make_keys, save_keys
@@ -40,11 +43,16 @@ def test_the_next_key_is_never_kept_in_the_browser_and_signing_out_leaves_no_sec
     stored = tab.page.evaluate("({...localStorage})")
     assert stored[f"forward-league/{club.id}/key"] == tab.key.read_text()
     assert read_keys(tab.key).next_seed is None
+    other = tab.context.new_page()
+    other.goto(club.link)
+    other.get_by_text("Signed in as").wait_for()
     tab.press("Keys and signing out")
+    assert tab.save("Save my key again").read_text() == stored[f"forward-league/{club.id}/key"]
     tab.press("Sign out")
     tab.press("Yes, forget me")
-    tab.sees("Pick a name")
-    assert list(tab.page.evaluate("({...localStorage})")) == [f"forward-league/{club.id}/checkpoint"]
+    other.get_by_text("Pick a name").wait_for()
+    left = {name.split("/", 2)[2] for name in tab.page.evaluate("Object.keys(localStorage)")}
+    assert left == {"checkpoint", "receipts"}
 
 
 def test_a_locked_key_needs_its_passphrase_is_not_kept_and_stays_locked_when_replaced(club):
@@ -130,6 +138,43 @@ def test_a_file_that_cannot_sign_for_an_entrant_is_refused_and_not_kept(club):
     assert tab.page.evaluate("Object.keys(localStorage).filter((name) => name.endsWith('/key'))") == []
 
 
+def test_another_key_or_a_replaced_one_does_not_push_out_the_one_that_works(club):
+    club = club()
+    club.enter("ada", "bob")
+    old, old_next = (
+        shutil.copy(club.root / name, club.root / f"old-{name}") for name in ("ada.key", "ada.next.key")
+    )
+    league.key_rotate(club.folder, key=club.key("ada"))
+    tab = club.sign_in(club.key("ada"))
+    tab.press("Keys and signing out")
+    for file, words in ((club.key("bob"), "Sign out first"), (old, "replaced this key of ada")):
+        tab.choose("Open a key file", file)
+        tab.sees(words)
+    tab.choose("Open a key file", old_next)
+    tab.press("Replace my key")
+    tab.sees("This is not the next key that record")
+    tab.visit(club.link)
+    club.seal(tab, 1, {"AAA": "1"})
+
+
+def test_an_invitation_with_anothers_next_key_is_named(club):
+    club = club(invited=True)
+    tab = club.tab()
+    make_keys(tab, "ada")
+    tab.sees("Ask to be invited")
+    league.invite(club.folder, card(read_keys(tab.key).model_copy(update={"next_key": bytes(32)})))
+    tab.press("Check for my invitation")
+    tab.sees("Somebody else could take this name over")
+
+
+def test_a_key_is_not_taken_for_a_strategy(club):
+    tab = club().tab()
+    make_keys(tab, "ada")
+    tab.fill("Your strategy", f"My key:\n{tab.key.read_text()}")
+    tab.press("Enter as")
+    tab.sees("This holds a key, and a reveal would publish it")
+
+
 def test_a_name_is_checked_before_keys_are_made(club):
     club = club()
     tab = club.tab()
@@ -145,9 +190,9 @@ def test_in_an_invited_league_she_gets_a_card_and_then_enters(club):
     club = club(invited=True)
     tab = club.tab()
     make_keys(tab, "ada")
-    card = tab.page.inner_text(".card")
-    assert card == league.key_show(key=tab.key).details["card"]
-    league.invite(club.folder, card)
+    shown = tab.page.inner_text(".card")
+    assert shown == card(read_keys(tab.key))
+    league.invite(club.folder, shown)
     tab.press("Check for my invitation")
     enter(tab)
     tab.sees(IN)

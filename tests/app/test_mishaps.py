@@ -7,35 +7,18 @@ import pytest
 
 import league
 from league.entrant.remote import wire
-from league.protocol.state import Slot
-from league.store.access import read_league
 from ledger.checkpoint import parse_checkpoint, sign_checkpoint
 from ledger.keys import Signer
+from ledger.timelock.chain import QUICKNET
 from tests import forger
-from tests.app.kit import IN, built_app
+from tests.app.kit import CHECKPOINT, IN, SELF, STATEMENTS, built_app, changing, slot
+from tests.league.site.doubtful import autumn
 from tests.league.site.hosting import hosted
+from tests.services.drand import chain_json
 from tests.services.static import S3, CloudflarePages, static_host
 from tests.world import after, before, deadline, season_file
 
-STATEMENTS, STATE, CHECKPOINT = "**/v1/statements", "**/v1/state", "**/checkpoint?*"
-SELF = season_file(3, rules=2, reveal={"seal": "self"})
 DAY = 86_400
-
-
-def slot(club, number=1):
-    with read_league(club.folder) as log:
-        return log.state.get(Slot, "spring", "ada", number)
-
-
-def changing(change):
-    """A server that does as it is asked, and then changes its answer."""
-
-    def handle(route):
-        reply = route.fetch()
-        answer = wire.Answer.decode(reply.body())
-        route.fulfill(response=reply, body=answer.model_copy(update=change(answer)).encode())
-
-    return handle
 
 
 def freeze_files(tab, club):
@@ -87,9 +70,12 @@ def test_a_double_click_and_a_second_tab_each_seal_once(club):
     tab.fill("AAA", "50")
     tab.page.get_by_role("button", name="Seal my decision").dblclick()
     tab.sees("These weights are sealed and in")
-    other.get_by_role("button", name="Seal my decision").evaluate("(it) => { it.click(); it.click(); }")
-    other.get_by_text("These weights are sealed and in").wait_for()
+    other.get_by_text("These weights are sealed").wait_for()
     assert slot(club).revisions == 1
+    other.get_by_label("AAA", exact=True).fill("60")
+    other.get_by_role("button", name="Replace my decision").evaluate("(it) => { it.click(); it.click(); }")
+    other.get_by_text("AAA 60%").wait_for()
+    assert slot(club).revisions == 2
 
 
 @pytest.mark.parametrize("parcels", [False, True])
@@ -135,35 +121,6 @@ def test_a_wrong_clock_is_named_and_the_leagues_clock_picks_the_round(club, parc
     tab.sees(f"clock is {words} the league")
     club.seal(tab, 1, {"AAA": "10"}, "Replace my decision for round 1")
     assert "Reveal of" not in tab.text()
-
-
-def test_a_server_whose_clock_lies_is_not_shown_a_decision_early(club):
-    club = club(season=SELF)
-    tab = club.join("ada")
-    club.seal(tab, 1, {"AAA": "50"})
-    sent = []
-    tab.page.route(STATEMENTS, lambda route: (sent.append(route.request), route.abort()))
-    tab.page.route(STATE, changing(lambda _: {"time": int(after(1).timestamp())}))
-    tab.visit(club.link)
-    tab.sees("Your reveal of round 1 is held back")
-    assert not sent
-
-
-def test_with_no_clock_from_the_host_only_the_log_can_make_a_reveal_due(club):
-    club = club(parcels=True, season=SELF)
-    club.enter("ada")
-    club.commit("ada", 1)
-    (app := club.root / "app.html").write_bytes(built_app())
-    tab = club.tab(link=app.as_uri())
-    tab.page.clock.set_fixed_time(after(1))
-    tab.choose("Choose a published folder", club.public)
-    tab.choose("Open a key file", club.key("ada"))
-    tab.sees("Your reveal of round 1 is held back")
-    club.release(1)
-    tab.visit(app.as_uri())
-    tab.choose("Choose a published folder", club.public)
-    assert league.accept(club.folder, [tab.save("Save the parcel")]).ok
-    assert slot(club).revealed
 
 
 def test_cleared_storage_loses_nothing_that_the_key_file_cannot_bring_back(club):
@@ -253,17 +210,23 @@ def test_a_rewritten_log_is_noticed_and_what_she_saves_proves_it(club):
     shutil.copytree(club.folder, backup := club.root / "backup")
     tab = club.sign_in(club.key("ada"))
     club.seal(tab, 1, {"AAA": "50"})
-    shutil.rmtree(club.folder)
-    shutil.copytree(backup, club.folder)
+    promised = (club.public / "checkpoint").read_bytes()
+    club.restore(backup)
     tab.visit(club.link)
     tab.sees("and the host shows only")
     club.enter("bob")
     tab.press("Check again")
     tab.sees("The operator has rewritten the log")
-    tab.sees("the log now has another record there")
+    tab.sees("the log no longer has it")
     assert "sealed and in" not in tab.text()
     assert not league.verify(club.public, since=[tab.save("Save the checkpoint")]).ok
     assert not league.verify(club.public, receipt=[tab.save("Save the receipt")]).ok
+    club.hand_in(tab, "Save the parcel")
+    tab.sees("These weights are sealed and in")
+    assert not league.verify(club.public, receipt=[tab.save("Save receipt")]).ok
+    (club.public / "checkpoint").write_text("gone")
+    tab.visit(club.link)
+    assert tab.save("Save the checkpoint").read_bytes() == promised
 
 
 def force_unsigned(club, genuine, **options):
@@ -393,3 +356,84 @@ def test_a_hosts_own_answer_for_a_missing_file_is_not_taken_for_a_refusal(club, 
         league.accept(club.folder, [parcel])
         tab.press("Check again")
         tab.sees(IN)
+
+
+def test_a_rewrite_that_keeps_only_a_part_of_her_parcel_does_not_leave_it_in(club):
+    club = club(parcels=True)
+    shutil.copytree(club.folder, backup := club.root / "backup")
+    tab = club.join("ada")
+    entry = tab.save("Save the parcel")
+    club.seal(tab, 1, {"AAA": "50"})
+    club.restore(backup)
+    league.invite(club.folder, league.key_show(key=club.key("bob")).details["card"])
+    league.accept(club.folder, [entry])
+    tab.press("Check again")
+    tab.sees("the log no longer has it")
+    assert "sealed and in" not in tab.text()
+
+
+def test_anothers_record_does_not_make_her_waiting_decision_look_in(club):
+    club = club(parcels=True)
+    club.enter("ada")
+    tab = club.sign_in(club.key("ada"))
+    tab.fill("AAA", "50")
+    tab.save("Seal my decision")
+    club.enter("bob")
+    tab.press("Keys and signing out")
+    tab.choose("Open a key file", club.root / "ada.next.key")
+    tab.press("Back")
+    tab.sees("These weights are sealed, but not in yet")
+
+
+def test_readings_that_overlap_apply_a_ruling_once(club):
+    club = club(parcels=True)
+    club.enter("ada")
+    tab, held = club.sign_in(club.key("ada")), []
+    tab.press("Keys and signing out")
+    league.rule(club.folder, add_asset="DDD", reason="New.")
+    tab.page.route("**/tile/**", lambda route: held.append(route), times=1)
+    with tab.page.expect_request("**/tile/**"):
+        tab.press("Check again")
+    tab.choose("Open a key file", club.key("ada"))
+    tab.page.wait_for_timeout(500)
+    held[0].continue_()
+    club.seal(tab, 1, {"DDD": "50"})
+    assert not league.commit_decision(club.folder, {"DDD": 0.5}, key=club.key("ada")).changed
+
+
+def test_one_seasons_decision_is_not_shown_as_in_under_another(club):
+    club = club()
+    tab = club.join("ada")
+    club.seal(tab, 1, {"AAA": "50"})
+    league.open_season(club.folder, autumn(rules=2))
+    tab.visit(f"{club.link}&season=autumn")
+    tab.sees("Enter autumn")
+    assert IN not in tab.text()
+
+
+def test_a_cached_replys_date_is_not_taken_for_the_time(club):
+    club = club(parcels=True)
+    tab, note = club.tab(), (club.public / "checkpoint").read_bytes()
+    cached = {"Date": "Mon, 01 Jan 2024 09:00:00 GMT", "Age": "86400"}
+    club.move_to(club.now + DAY)
+    tab.page.route(CHECKPOINT, lambda route: route.fulfill(body=note, headers=cached))
+    tab.visit(club.link)
+    tab.sees("in 2 days 5 hours")
+    assert "clock is" not in tab.text()
+
+
+def test_a_file_that_is_too_large_is_refused(club):
+    club = club(parcels=True)
+    (club.public / "checkpoint").write_bytes(b"x" * 2**22)
+    club.tab().sees("checkpoint is larger than the format allows")
+
+
+def test_a_timelock_is_trusted_only_on_drands_own_chain(club):
+    club = club(season=season_file(2, rules=2, reveal={"seal": "drand"}))
+    tab = club.join("ada")
+    tab.sees("A timelock hides a sealed decision from everyone")
+    own = chain_json(QUICKNET._replace(genesis=QUICKNET.genesis + 30 * DAY))
+    league.open_season(club.folder, autumn(rules=2, reveal={"seal": "drand", "chain": own}))
+    league.commit_strategy(club.folder, club.notes, key=tab.key, season="autumn")
+    tab.visit(f"{club.link}&season=autumn")
+    tab.sees("chain could read it at once")

@@ -8,6 +8,7 @@ from league.protocol.state import Slot
 from league.store.access import open_writer
 from tests.app.kit import IN, INBOX, enter, make_keys
 from tests.hosts import add_settings
+from tests.league.site.doubtful import autumn
 from tests.services.drand import chain_json, drand_relay
 from tests.world import after, before, season_file
 
@@ -178,8 +179,7 @@ def test_a_held_out_season_takes_every_round_before_entries_close(club):
 def test_an_entry_can_continue_her_last_and_declare_its_trials(club):
     club = club()
     tab = club.join("ada")
-    autumn = season_file(2, rules=2, name="autumn")
-    league.open_season(club.folder, autumn | {"schedule": autumn["schedule"] | {"start": after(8).date()}})
+    league.open_season(club.folder, autumn(rules=2))
     tab.visit(f"{club.link}&season=autumn")
     tab.page.get_by_label("Continue an earlier record").select_option(label="ada in spring")
     tab.press("More options")

@@ -7,11 +7,9 @@ import { BadInput } from "../ledger/errors.ts";
 import { digest } from "../ledger/hashing.ts";
 import { Signer } from "../ledger/keys.ts";
 import { type Signed, sign } from "../ledger/records.ts";
-import { deadline, owedFrom } from "../protocol/calendar.ts";
 import { commit, decisionContext, strategyContext } from "../protocol/commitments.ts";
 import { checkOpen } from "../protocol/rules/decisions.ts";
 import { MAX_TRIALS } from "../protocol/rules/entries.ts";
-import { isPrivate } from "../protocol/season.ts";
 import { type Entry, type EntryName, nameOf, refuse, type State } from "../protocol/state.ts";
 import { NAME_RULE, Name } from "../protocol/values.ts";
 import { findBreach, formatDecision } from "../protocol/weights.ts";
@@ -150,31 +148,4 @@ export function rotate(lastGood: number | null): Action {
     };
     return { statements: [sign(state.league.id, "key-rotated", body, signer)], blobs: [] };
   };
-}
-
-export interface Owed {
-  entry: Entry;
-  round: number;
-  reveal: Signed;
-  /** Null if it may be sent. Otherwise the round's deadline, which some clock says is still ahead. */
-  secretUntil: number | null;
-}
-
-/** The reveals that are due and that these keys can make. `surely` is a time that has passed by every clock. */
-export function owedReveals({ state, keys, time }: Context, surely: number): Owed[] {
-  const entries = (entrantOf(state, keys)?.entries ?? []).map((name) => state.entry(name));
-  return entries.flatMap((entry) => {
-    const season = state.season(entry.season);
-    if (isPrivate(season.rules)) return [];
-    return entry.decided.flatMap((round) => {
-      const isPlayed = round < (entry.withdrawn?.round ?? Infinity);
-      const isOwed =
-        isPlayed && !state.slot(entry, round).revealed && (owedFrom(season, round) ?? Infinity) <= time;
-      const opened = isOwed && openDecision(state, keys, entry, round);
-      if (!opened) return [];
-      const reveal = sign(state.league.id, "decision-revealed", { ...nameOf(entry), round, ...opened });
-      const until = deadline(season.rules, round);
-      return [{ entry, round, reveal, secretUntil: surely < until ? until : null }];
-    });
-  });
 }

@@ -2,15 +2,16 @@
 
 import * as v from "valibot";
 import { toHex, toText } from "../ledger/bytes.ts";
-import { type Checkpoint, parseCheckpoint } from "../ledger/checkpoint.ts";
 import { decode } from "../ledger/codec.ts";
 import { LeagueError, Unavailable } from "../ledger/errors.ts";
 import type { Progress } from "../ledger/log.ts";
 import { readBlob, type Source, Web } from "../ledger/sources.ts";
 import { Board } from "../protocol/boards.ts";
 import { readLeague, type Snapshot } from "../protocol/replay.ts";
+import { Evidence } from "./evidence.ts";
+import { Queue } from "./queue.ts";
 import { MARK, NoServer, Server } from "./server.ts";
-import { type Store, within } from "./store.ts";
+import { folderIn, type Store } from "./store.ts";
 
 const MAX_ABOUT_BYTES = 8 * 2 ** 20;
 /** A host gives whole seconds, and its reply takes time. */
@@ -21,18 +22,15 @@ const About = v.object({ title: Words, contact: Words, parcels: Words });
 /** The operator's own words. They are outside the log, so nothing vouches for them. */
 export type About = v.InferOutput<typeof About>;
 
-export interface Conflict {
-  /** `behind`: the log is shorter than one that the operator signed before. `fork`: it has other records. */
-  kind: "behind" | "fork";
-  held: Checkpoint;
-}
-
 export class Connection {
   readonly id: string;
   readonly store: Store;
+  readonly evidence: Evidence;
   server: Server | null = null;
   about = v.parse(About, {});
-  conflict: Conflict | null = null;
+  /** `behind`: the log is shorter than one that the operator signed before. `fork`: it has other records. */
+  conflict: "behind" | "fork" | null = null;
+  onChange = () => {};
   /** Why the last refresh failed, if it did. */
   fault: LeagueError | null = null;
   /** When the log was last read, by the league's clock. */
@@ -40,6 +38,7 @@ export class Connection {
   /** Seconds by which the host's clock is ahead of this device's. Null if the host does not say. */
   private ahead: number | null = null;
   private isStatic = false;
+  private readonly queue = new Queue();
 
   private constructor(
     readonly source: Source,
@@ -47,7 +46,8 @@ export class Connection {
     store: Store,
   ) {
     this.id = toHex(snapshot.state.league.id);
-    this.store = within(store, this.id);
+    this.store = folderIn(store, this.id);
+    this.evidence = new Evidence(this.store);
   }
 
   static async open(source: Source, store: Store, id?: string, progress?: Progress): Promise<Connection> {
@@ -57,15 +57,18 @@ export class Connection {
   }
 
   /** A failure leaves what was read before, and sets `fault`. */
-  async refresh(): Promise<void> {
-    try {
-      this.snapshot = await readLeague(this.source, { id: this.id, known: this.snapshot });
-      await this.afterReading();
-      this.fault = null;
-    } catch (error) {
-      if (!(error instanceof LeagueError)) throw error;
-      this.fault = error;
-    }
+  refresh(): Promise<void> {
+    return this.queue.run(async () => {
+      try {
+        this.snapshot = await readLeague(this.source, { id: this.id, known: this.snapshot });
+        await this.afterReading();
+        this.fault = null;
+      } catch (error) {
+        if (!(error instanceof LeagueError)) throw error;
+        this.fault = error;
+      }
+      this.onChange();
+    });
   }
 
   /** By the clock that decides what is late. A rehearsal's stands still at its last record. */
@@ -74,8 +77,8 @@ export class Connection {
     return state.league.rehearsal ? time : Math.max(time, ownTime() + (this.ahead ?? 0));
   }
 
-  /** A time that has passed by both clocks, so that neither alone can bring about an early reveal. */
-  surely(): number {
+  /** A time that has passed by both clocks. Where the host gives none, the log's last record stands for it. */
+  earliestNow(): number {
     const { state, time } = this.snapshot;
     return state.league.rehearsal ? time : Math.min(ownTime(), this.ahead === null ? time : this.now());
   }
@@ -89,18 +92,12 @@ export class Connection {
     return decode(Board, await readBlob(this.source, digest));
   }
 
-  /** Keeps the latest checkpoint that the operator has signed. One that the log contradicts is never replaced. */
-  hold(checkpoint: Checkpoint): void {
-    const { log } = this.snapshot;
-    const note = this.store.get("checkpoint");
-    const held = note === null ? null : parseCheckpoint(note);
-    const kept = held && !log.extends(held) ? held : checkpoint;
-    if (kept.note !== note) this.store.set("checkpoint", kept.note);
-    this.conflict = log.extends(kept) ? null : { kind: kept.size > log.size ? "behind" : "fork", held: kept };
-  }
-
   private async afterReading(): Promise<void> {
-    this.hold(this.snapshot.log.checkpoint);
+    const { log } = this.snapshot;
+    this.evidence.keepCheckpoint(log.checkpoint, log);
+    const held = this.evidence.checkpoint;
+    this.conflict = !held || log.extends(held) ? null : held.size > log.size ? "behind" : "fork";
+    this.onChange();
     if (this.source instanceof Web) {
       const { headers, url } = this.source;
       // A reply that has waited in a cache may bear the date on which it was first sent.
@@ -137,6 +134,6 @@ export class Connection {
   }
 }
 
-function ownTime(): number {
+export function ownTime(): number {
   return Math.floor(Date.now() / 1000);
 }

@@ -34,11 +34,11 @@ export function whyUnusable(state: State, keys: Keys): string | null {
   }
   const place = signersOf(keys).findIndex((signer) => equal(signer.key, entrant.key));
   if (place < 0) return `Record ${entrant.since} replaced this key of ${entrant.name}.`;
-  const isHers = place > 0 || equal(entrant.nextKey, keys.next_key);
-  return isHers
-    ? null
-    : `Record ${entrant.since} gave ${entrant.name} a next key that is not yours, so somebody else could take ` +
-        "this name over. Ask to be invited again, with a new key and name.";
+  if (place > 0 || equal(entrant.nextKey, keys.next_key)) return null;
+  const remedy = keys.previous
+    ? "If you saved two pairs of new keys, open the other pair."
+    : "Somebody else could take this name over. Ask to be invited again, with a new key and name.";
+  return `Record ${entrant.since} gave ${entrant.name} a next key that does not go with this file. ${remedy}`;
 }
 
 export function signerFor(state: State, keys: Keys): Signer {

@@ -77,7 +77,7 @@ export async function formatKeyFile(keys: Keys, passphrase = ""): Promise<string
 }
 
 export function isLocked(text: string): boolean {
-  return fieldsOf(text).argon2id_salt !== undefined;
+  return parseFields(text).argon2id_salt !== undefined;
 }
 
 export function looksLikeKey(text: string): boolean {
@@ -85,7 +85,7 @@ export function looksLikeKey(text: string): boolean {
 }
 
 export async function parseKeyFile(text: string, passphrase = ""): Promise<Keys> {
-  const { secret, argon2id_salt: salt } = fieldsOf(text);
+  const { secret, argon2id_salt: salt } = parseFields(text);
   try {
     const bytes = fromBase64(secret);
     if (salt === undefined) return decode(Keys, bytes);
@@ -97,7 +97,7 @@ export async function parseKeyFile(text: string, passphrase = ""): Promise<Keys>
   }
 }
 
-function fieldsOf(text: string): v.InferOutput<typeof KeyFile> {
+function parseFields(text: string): v.InferOutput<typeof KeyFile> {
   let fields: v.InferOutput<typeof KeyFile>;
   try {
     fields = v.parse(KeyFile, parseToml(text));

@@ -6,18 +6,18 @@
  */
 
 import * as v from "valibot";
-import { equal, fromBase64, toBase64 } from "../ledger/bytes.ts";
-import { Count, decode, encode } from "../ledger/codec.ts";
+import { fromBase64, toBase64 } from "../ledger/bytes.ts";
+import { decode, encode } from "../ledger/codec.ts";
 import { Refused } from "../ledger/errors.ts";
-import type { Log } from "../ledger/log.ts";
 import type { Signed } from "../ledger/records.ts";
 import type { Snapshot } from "../protocol/replay.ts";
 import { State } from "../protocol/state.ts";
 import { step } from "../protocol/step.ts";
+import { checkpointOf, type Evidence, Receipt } from "./evidence.ts";
 import { holds, Parcel, parcelId } from "./parcel.ts";
 import type { Store } from "./store.ts";
 
-/** Older parcels that are in are dropped. The log gives their receipts again. */
+/** Beyond this, older parcels that have a receipt are forgotten. `Evidence` has the receipts. */
 const KEPT_BYTES = 2 ** 20;
 
 const Item = v.object({
@@ -25,7 +25,7 @@ const Item = v.object({
   parcel: Parcel,
   /** Whether it was saved as a file. */
   saved: v.boolean(),
-  receipt: v.nullable(v.object({ index: Count, text: v.string() })),
+  receipt: v.nullable(Receipt),
   /** The operator's word that it was refused, with the reason. */
   refusal: v.nullable(v.string()),
 });
@@ -34,12 +34,20 @@ export type Item = v.InferOutput<typeof Item>;
 export interface Fate extends Item {
   /**
    * `in`: the log holds it. `promised`: it has a receipt for a record beyond the end of the log.
-   * `dropped`: the log contradicts its receipt. `void`: the rules no longer allow it.
+   * `dropped`: the log contradicts its receipt. `expired`: the rules no longer allow it.
    */
-  status: "in" | "promised" | "dropped" | "waiting" | "refused" | "void";
+  status: "in" | "promised" | "dropped" | "waiting" | "refused" | "expired";
+  /** Why it was refused, or would be now. */
   reason: string | null;
+  /** Whether it is not in the log, and may yet be taken. */
+  isPending: boolean;
   /** Whether a later parcel that waits holds all of it. */
   isCarried: boolean;
+}
+
+export interface Review {
+  preview: Preview;
+  fates: Fate[];
 }
 
 /** The league as it would be, if statements were appended now. */
@@ -88,7 +96,11 @@ export class Preview {
 
 /** It is read from the store each time, since another tab may have changed it. */
 export class Outbox {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly evidence: Evidence,
+    private readonly changed: () => void,
+  ) {}
 
   add(parcel: Parcel): string {
     const id = parcelId(parcel);
@@ -96,22 +108,25 @@ export class Outbox {
     const earlier = items.find((each) => each.id === id);
     const item = { id, parcel, saved: false, receipt: null, ...earlier, refusal: null };
     this.write([...items.filter((each) => each !== earlier), item]);
+    this.changed();
     return id;
   }
 
   update(id: string, changes: Partial<Item>): void {
-    this.write(this.read().map((item) => (item.id === id ? { ...item, ...changes } : item)));
+    this.amend(id, changes);
+    this.changed();
   }
 
   remove(id: string): void {
     this.write(this.read().filter((item) => item.id !== id));
+    this.changed();
   }
 
-  review(snapshot: Snapshot, time: number): { preview: Preview; fates: Fate[] } {
+  review(snapshot: Snapshot, time: number): Review {
     const preview = new Preview(snapshot, time);
     const fates = this.read().map((item) => this.fateOf(item, preview));
     for (const [at, fate] of fates.entries()) {
-      const later = fates.slice(at + 1).filter(({ status }) => status === "waiting");
+      const later = fates.slice(at + 1).filter(({ isPending }) => isPending);
       fate.isCarried = later.some(({ parcel }) =>
         fate.parcel.statements.every((each) => holds(parcel, each)),
       );
@@ -122,27 +137,31 @@ export class Outbox {
   private fateOf(item: Item, preview: Preview): Fate {
     const { log } = preview.snapshot;
     const { receipt, refusal, parcel } = item;
-    const fate = (status: Fate["status"], reason: string | null = null) => ({
-      ...item,
-      status,
-      reason,
-      isCarried: false,
-    });
-    if (receipt && isAt(log, receipt.index, parcel)) return fate("in");
+    const fate = (status: Fate["status"], reason: string | null = null) => {
+      return { ...item, status, reason, isPending: status !== "in" && reason === null, isCarried: false };
+    };
+    // A receipt was taken only if its checkpoint held every statement.
+    if (receipt && log.extends(checkpointOf(receipt))) return fate("in");
     const indexes = parcel.statements.map(({ statement }) => log.find(statement));
     if (!indexes.includes(-1)) {
       const index = Math.max(...indexes);
       const found = { index, text: log.receipt(index) };
-      this.update(item.id, { receipt: found });
+      this.evidence.keepReceipt(found, log);
+      this.amend(item.id, { receipt: found });
       return { ...fate("in"), receipt: found };
     }
-    if (receipt && receipt.index < log.size) return fate("dropped");
-    if (refusal !== null) return fate("refused", refusal);
     const taken = { statements: preview.taken, blobs: [] };
-    const reason = preview.take(
-      parcel.statements.filter((each, at) => indexes[at] === -1 && !holds(taken, each)),
-    );
-    return receipt ? fate("promised") : fate(reason ? "void" : "waiting", reason);
+    const lacking = parcel.statements.filter((each, at) => indexes[at] === -1 && !holds(taken, each));
+    const reason = refusal ?? preview.take(lacking);
+    if (receipt) return fate(checkpointOf(receipt).size > log.size ? "promised" : "dropped", reason);
+    return fate(refusal === null ? (reason === null ? "waiting" : "expired") : "refused", reason);
+  }
+
+  private amend(id: string, changes: Partial<Item>): void {
+    const items = this.read();
+    if (items.some((item) => item.id === id)) {
+      this.write(items.map((item) => (item.id === id ? { ...item, ...changes } : item)));
+    }
   }
 
   private read(): Item[] {
@@ -158,9 +177,4 @@ export class Outbox {
     });
     this.store.set("outbox", toBase64(encode(kept.reverse())));
   }
-}
-
-function isAt(log: Log, index: number, { statements }: Parcel): boolean {
-  const logged = index < log.size && encode(log.record(index).statement);
-  return logged && statements.some(({ statement }) => equal(encode(statement), logged));
 }

@@ -1,138 +1,161 @@
 /** One key at work in one league: it runs actions, sends what waits, and makes the reveals that are due. */
 
 import { toHex, toText } from "../ledger/bytes.ts";
-import { encode } from "../ledger/codec.ts";
 import { Corrupt, LeagueError, Refused } from "../ledger/errors.ts";
 import { digest } from "../ledger/hashing.ts";
 import { checkSignature, type Signed } from "../ledger/records.ts";
-import type { Entrant, State } from "../protocol/state.ts";
-import { type Action, type Owed, owedReveals } from "./actions.ts";
+import { type Entrant, recordsOf, refuse, type State } from "../protocol/state.ts";
+import type { Action } from "./actions.ts";
 import type { Connection } from "./connection.ts";
 import { entrantOf } from "./identity.ts";
 import type { Keys } from "./keys.ts";
-import { type Fate, Outbox, type Preview } from "./outbox.ts";
+import { type Fate, Outbox, type Review } from "./outbox.ts";
 import { holds } from "./parcel.ts";
+import { Queue } from "./queue.ts";
+import { type Owed, owedReveals, parcelsOf } from "./reveals.ts";
 import type { Server } from "./server.ts";
-import { type Store, within } from "./store.ts";
+import { folderIn, type Store } from "./store.ts";
 
 /** Milliseconds between attempts. They are short, since a deadline may be near. Each later `sync` tries again. */
 const PAUSES = [200, 600, 1_500];
-const MAX_STATEMENTS = 100;
-const MAX_REVEAL_BYTES = 128 * 2 ** 10;
 const MAX_REFUSAL_BYTES = 8_192;
 
 export class Player {
   /** This key's own part of the store. It stays the same when the key is replaced. */
   readonly store: Store;
   readonly outbox: Outbox;
-  preview!: Preview;
-  fates: Fate[] = [];
   /** By parcel, why the last attempt to send it got no receipt. */
   readonly failures = new Map<string, LeagueError>();
-  /** The reveals that the league's clock says are due, and that another clock says would be early. */
+  /** The reveals that the league says are due, and that may be early all the same. */
   heldBack: Owed[] = [];
-  /** Says which record in this entrant's name is forged, if one is. */
-  forgery: string | null = null;
-  private readonly checked = new WeakSet<Uint8Array>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private reviewed: Review | null = null;
+  private isClosed = false;
+  private readonly genuine = new WeakSet<Uint8Array>();
+  private readonly queue = new Queue();
 
   constructor(
     readonly league: Connection,
     readonly keys: Keys,
-    private readonly changed: () => void,
   ) {
-    this.store = within(league.store, toHex(digest("device-store", keys.seals[0])).slice(0, 16));
-    this.outbox = new Outbox(this.store);
-    this.review();
+    this.store = folderIn(league.store, toHex(digest("device-store", keys.seals[0])).slice(0, 16));
+    this.outbox = new Outbox(this.store, league.evidence, () => this.reconsider());
+  }
+
+  /** It is always of the log as last read. */
+  private get review(): Review {
+    const { snapshot } = this.league;
+    if (this.reviewed?.preview.snapshot !== snapshot)
+      this.reviewed = this.outbox.review(snapshot, this.league.now());
+    return this.reviewed;
+  }
+
+  /** For when the time or the outbox has changed. */
+  reconsider(): void {
+    this.reviewed = null;
+    this.league.onChange();
   }
 
   /** With what waits counted as taken. */
   get state(): State {
-    return this.preview.state;
+    return this.review.preview.state;
+  }
+
+  get fates(): Fate[] {
+    return this.review.fates;
   }
 
   get entrant(): Entrant | null {
     return entrantOf(this.state, this.keys);
   }
 
-  review(): void {
-    ({ preview: this.preview, fates: this.fates } = this.outbox.review(
-      this.league.snapshot,
-      this.league.now(),
-    ));
-    this.checkOwnRecords();
-    this.changed();
+  /** The records in the log that are in her name, newest first. */
+  get records(): number[] {
+    return recordsOf(entrantOf(this.league.snapshot.state, this.keys));
+  }
+
+  /** An operator could put a record in her name that she never signed. `league verify` would then fail. */
+  get forgery(): string | null {
+    const { log } = this.league.snapshot;
+    try {
+      for (const index of this.records.filter((each) => !this.genuine.has(log.raw(each)))) {
+        checkSignature(log.record(index));
+        this.genuine.add(log.raw(index));
+      }
+    } catch (error) {
+      if (error instanceof Corrupt) return error.message;
+      throw error;
+    }
+    return null;
   }
 
   /** Gives the id of the parcel that it made, or null if there was nothing to do. */
   act(action: Action): Promise<string | null> {
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       await this.refresh();
-      const made = await action({ state: this.state, keys: this.keys, time: this.preview.time });
-      const id = made && this.outbox.add(this.preview.complete(made));
-      this.review();
-      await this.sendWaiting(PAUSES);
+      const { preview } = this.review;
+      const made = await action({ state: preview.state, keys: this.keys, time: preview.time });
+      if (this.isClosed) refuse("You have signed out.");
+      const id = made && this.outbox.add(preview.complete(made));
+      await this.sendPending(PAUSES);
       return id;
     });
   }
 
   /** Reads what is new, learns each parcel's fate, and sends what is due. */
   sync(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       await this.refresh();
-      await this.readRefusals();
+      if (this.isClosed) return;
       this.queueReveals();
-      this.review();
-      await this.sendWaiting([]);
+      await this.readRefusals();
+      await this.sendPending([]);
     });
   }
 
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.queue.then(work);
-    this.queue = done.catch(() => {});
-    return done;
+  /** Work that is under way then adds nothing. */
+  close(): void {
+    this.isClosed = true;
+  }
+
+  /** Queues these, unless all of them wait already. A refusal does not end a debt, so it is tried again. */
+  reveal(owed: Owed[]): void {
+    const waits = (reveal: Signed) =>
+      this.fates.some(({ isPending, parcel }) => isPending && holds(parcel, reveal));
+    for (const parcel of parcelsOf(owed)) {
+      if (!parcel.statements.every(waits)) this.outbox.add(parcel);
+    }
+    this.heldBack = this.heldBack.filter(({ reveal }) => !waits(reveal));
   }
 
   private async refresh(): Promise<void> {
     await this.league.refresh();
-    this.review();
+    this.reconsider();
   }
 
-  /** An operator could put a record in her name that she never signed. `league verify` would then fail. */
-  private checkOwnRecords(): void {
-    const { log, state } = this.league.snapshot;
-    this.forgery = null;
-    for (const index of entrantOf(state, this.keys)?.records ?? []) {
-      try {
-        if (!this.checked.has(log.raw(index))) checkSignature(log.record(index));
-        this.checked.add(log.raw(index));
-      } catch (error) {
-        if (!(error instanceof Corrupt)) throw error;
-        this.forgery = error.message;
-      }
-    }
-  }
-
-  private async sendWaiting(pauses: number[]): Promise<void> {
-    const waiting = this.fates.filter(({ status, isCarried }) => status === "waiting" && !isCarried);
+  private async sendPending(pauses: number[]): Promise<void> {
+    const pending = this.fates.filter(({ isPending, isCarried }) => isPending && !isCarried);
     const { server } = this.league;
-    if (!server || !waiting.length) return;
-    for (const fate of waiting) {
+    if (!server || !pending.length) return;
+    for (const fate of pending) {
       for (const pause of [0, ...pauses]) {
         await new Promise((resume) => setTimeout(resume, pause));
         if (await this.send(server, fate)) break;
       }
     }
-    await this.refresh();
+    // The log may hold what the server gave no receipt for.
+    if (this.fates.some(({ id, receipt }) => !receipt && pending.some((each) => each.id === id)))
+      await this.refresh();
   }
 
   /** Gives whether the server has answered, with a receipt or a refusal. */
   private async send(server: Server, { id, parcel }: Fate): Promise<boolean> {
     try {
-      const { checkpoint, ...receipt } = await server.submit(parcel, this.league.snapshot);
-      this.outbox.update(id, { receipt });
-      this.league.hold(checkpoint);
+      const receipt = await server.submit(parcel, this.league.snapshot);
+      // A receipt is ahead of the log until that is read again, which is no cause for a warning.
+      this.league.evidence.keepReceipt(receipt, this.league.snapshot.log);
+      await this.league.refresh();
       this.failures.delete(id);
+      this.outbox.update(id, { receipt });
       return true;
     } catch (error) {
       if (!(error instanceof LeagueError)) throw error;
@@ -143,9 +166,10 @@ export class Player {
   }
 
   private async readRefusals(): Promise<void> {
-    for (const { id } of this.fates.filter(
-      ({ saved, status }) => saved && ["waiting", "void"].includes(status),
-    )) {
+    const unanswered = this.fates.filter(
+      ({ saved, status }) => saved && ["waiting", "expired"].includes(status),
+    );
+    for (const { id } of unanswered) {
       const path = `receipts/${id}.refused.txt`;
       const file = await this.league.source.read(path, MAX_REFUSAL_BYTES, true).catch(() => null);
       const [, refusal] = /^Refused at \S+: (.*)/.exec(file ? toText(file) : "") ?? [];
@@ -153,22 +177,17 @@ export class Player {
     }
   }
 
+  /** A reveal cannot be taken back. So neither one clock nor a log that has been rewritten brings it about. */
   private queueReveals(): void {
-    const { snapshot, server } = this.league;
-    const context = { state: snapshot.state, keys: this.keys, time: this.league.now() };
+    const { league } = this;
+    const { state } = league.snapshot;
     // Nobody is asked to send a file for a decision that the operator is about to open.
-    const owed = owedReveals(context, this.league.surely()).filter(({ entry, round }) => {
-      const { rules, released } = snapshot.state.season(entry.season);
-      return server || rules.reveal.seal === "self" || round <= released;
+    const owed = owedReveals(state, this.keys, league.now()).filter(({ entry, round }) => {
+      const { rules, released } = state.season(entry.season);
+      return league.server || rules.reveal.seal === "self" || round <= released;
     });
-    this.heldBack = owed.filter(({ secretUntil }) => secretUntil !== null);
-    const reveals = owed.filter(({ secretUntil }) => secretUntil === null).map(({ reveal }) => reveal);
-    const isNew = (reveal: Signed) => !this.fates.some(({ parcel }) => holds(parcel, reveal));
-    const largest = Math.max(1, ...reveals.map((reveal) => encode(reveal).length));
-    const count = Math.min(MAX_STATEMENTS, Math.ceil(MAX_REVEAL_BYTES / largest));
-    for (let at = 0; at < reveals.length; at += count) {
-      const statements = reveals.slice(at, at + count);
-      if (statements.some(isNew)) this.outbox.add({ statements, blobs: [] });
-    }
+    const isSafe = ({ secretUntil }: Owed) => !league.conflict && secretUntil <= league.earliestNow();
+    this.heldBack = owed.filter((each) => !isSafe(each));
+    this.reveal(owed.filter(isSafe));
   }
 }

@@ -2,7 +2,7 @@
 
 import * as v from "valibot";
 import { concat, equal, toText, viewOf } from "../ledger/bytes.ts";
-import { type Checkpoint, formatReceipt, parseCheckpoint } from "../ledger/checkpoint.ts";
+import { formatReceipt, parseCheckpoint } from "../ledger/checkpoint.ts";
 import { Bytes, decode, encode, Hash, Time } from "../ledger/codec.ts";
 import { Corrupt, Refused, Unavailable } from "../ledger/errors.ts";
 import { checkConsistency, checkInclusion, leafHash } from "../ledger/merkle.ts";
@@ -10,6 +10,7 @@ import { parseRecord } from "../ledger/records.ts";
 import { type Reply, request } from "../ledger/request.ts";
 import { applyRecord, checkOperator, type Snapshot, setsOperatorKey } from "../protocol/replay.ts";
 import { State } from "../protocol/state.ts";
+import type { Receipt } from "./evidence.ts";
 import type { Parcel } from "./parcel.ts";
 
 /** A header on each of a server's own replies. A reply without it is a proxy's or a static host's. */
@@ -23,12 +24,6 @@ const Answer = v.object({
   records: v.array(v.object({ record: Bytes, proof: v.array(Hash) })),
   time: Time,
 });
-
-interface Receipt {
-  index: number;
-  text: string;
-  checkpoint: Checkpoint;
-}
 
 /** The host answered, but not as a server does. */
 export class NoServer extends Unavailable {}
@@ -67,7 +62,7 @@ export class Server {
     const found = parcel.statements.map((sent) => proved.find(({ signed }) => equal(signed, encode(sent))));
     const last = found.at(-1);
     if (!last || found.includes(undefined)) throw new Corrupt("its receipt is not for what was sent");
-    return { index: last.index, text: last.text, checkpoint };
+    return { index: last.index, text: last.text };
   }
 
   private async call(route: string, body: Uint8Array): Promise<v.InferOutput<typeof Answer>> {

@@ -8,7 +8,7 @@ export interface Store {
   clear(prefix: string): void;
 }
 
-export function within(store: Store, folder: string): Store {
+export function folderIn(store: Store, folder: string): Store {
   return {
     get: (name) => store.get(`${folder}/${name}`),
     set: (name, value) => store.set(`${folder}/${name}`, value),

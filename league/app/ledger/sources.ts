@@ -27,7 +27,7 @@ export class Web implements Source {
     if (fresh) this.headers = reply.headers;
     if (isMissing(reply)) return null;
     if (reply.status !== 200) throw new Unavailable(`${url.host} answered ${reply.status}.`);
-    return within(limit, path, reply.body.length, reply.body);
+    return checkSize(limit, path, reply.body.length, reply.body);
   }
 }
 
@@ -44,7 +44,7 @@ export class Files implements Source {
   async read(path: string, limit: number): Promise<Uint8Array | null> {
     const file = this.files.get(path);
     if (!file) return null;
-    const bytes = await within(limit, path, file.size, file)
+    const bytes = await checkSize(limit, path, file.size, file)
       .arrayBuffer()
       .catch(() => {
         throw new Unavailable("The folder has changed since you chose it. Reload, and choose it again.");
@@ -53,7 +53,7 @@ export class Files implements Source {
   }
 }
 
-function within<T>(limit: number, path: string, size: number, content: T): T {
+function checkSize<T>(limit: number, path: string, size: number, content: T): T {
   if (size > limit) throw new Corrupt(`its ${path} is larger than the format allows`);
   return content;
 }

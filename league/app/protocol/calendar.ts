@@ -59,15 +59,23 @@ export function owedFrom(season: Season, round: number): number | null {
   return roundOf(rules, round).end + rules.reveal.after;
 }
 
+export function allReleased(season: Season): boolean {
+  return season.cancelled || (season.released > 0 && season.released === lastRound(season));
+}
+
 /** Null until every round is released. */
 export function graceEnds(season: Season): number | null {
-  if (!season.cancelled && !(season.released && season.released === lastRound(season))) return null;
+  if (!allReleased(season)) return null;
   const lastOwed = season.released ? owedFrom(season, season.released) : null;
   return Math.max(Math.max(season.releasedAt, lastOwed ?? 0) + season.rules.reveal.grace, season.graceUntil);
 }
 
-/** The first drand round at or after the soonest that a round's reveals can fall due. */
-export function timelockRound(rules: Rules, chain: Chain, round: number): number {
+/** The soonest that a round's reveals can fall due. */
+export function secretUntil(rules: Rules, round: number): number {
   const since = rules.kind === "held-out" ? deadline(rules, rules.rounds.length) : roundOf(rules, round).end;
-  return 1 + Math.max(0, Math.ceil((since + rules.reveal.after - chain.genesis) / chain.period));
+  return since + rules.reveal.after;
+}
+
+export function timelockRound(rules: Rules, chain: Chain, round: number): number {
+  return 1 + Math.max(0, Math.ceil((secretUntil(rules, round) - chain.genesis) / chain.period));
 }

@@ -23,7 +23,7 @@ export interface Snapshot {
 export interface Reading {
   /** The league id in hex, if the reader has one. */
   id?: string;
-  /** What was read before. Only the records after it are read, and its state is then brought up to date. */
+  /** What was read before. Only the records after it are read. */
   known?: Snapshot;
   progress?: Progress;
 }
@@ -46,7 +46,7 @@ export async function readLeague(source: Source, { id, known, progress }: Readin
 }
 
 async function replay(source: Source, log: Log, { id, known }: Reading): Promise<Snapshot> {
-  const state = new State(known?.state);
+  const state = known?.state.copy() ?? new State();
   let hash = known?.hash ?? ZERO;
   let time = known?.time ?? 0;
   for (let index = known?.log.size ?? 0; index < log.size; index++) {
@@ -65,7 +65,7 @@ async function replay(source: Source, log: Log, { id, known }: Reading): Promise
     if (index % RECORDS_AT_ONCE === RECORDS_AT_ONCE - 1) await new Promise((resume) => setTimeout(resume));
   }
   checkOperator(state, log.checkpoint);
-  return { log, state: state.merge(), hash, time };
+  return { log, state, hash, time };
 }
 
 /** The checkpoint's signature covers every record. So only those that say whose it must be are checked here. */

@@ -31,8 +31,20 @@ export interface Entrant extends KeyEra {
   entries: EntryName[];
   /** Those that count against it, whoever owns them now. */
   made: EntryName[];
-  /** The records that it signed, or that are about its key or its entries. */
-  records: number[];
+  /** The latest record that it signed, or that is about its key or its entries. */
+  latest: Link | null;
+}
+
+interface Link {
+  index: number;
+  before: Link | null;
+}
+
+/** Newest first. */
+export function recordsOf(entrant: Entrant | null): number[] {
+  const indexes: number[] = [];
+  for (let link = entrant?.latest; link; link = link.before) indexes.push(link.index);
+  return indexes;
 }
 
 export interface Season {
@@ -84,6 +96,8 @@ export interface Entry {
 export interface Sealed extends Commitment {
   revision: number;
   box: Uint8Array;
+  /** The soonest that its reveal could fall due, by the rules as they were when it was sealed. */
+  secretUntil: number;
 }
 
 /** One entry's decision for one round. */
@@ -112,9 +126,14 @@ export class State {
   /** A state on top of another holds only its own changes, until `merge`. */
   constructor(private readonly base?: State) {}
 
-  merge(): State {
+  merge(): void {
     for (const [key, value] of this.values) this.base?.values.set(key, value);
-    return this.base ?? this;
+  }
+
+  copy(): State {
+    const copy = new State(this.base);
+    for (const [key, value] of this.values) copy.values.set(key, value);
+    return copy;
   }
 
   /** Names that differ only in case are one key. */

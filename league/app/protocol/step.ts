@@ -54,7 +54,7 @@ export function step(statement: Statement, place: Omit<Turn, "key">): void {
   const concerned = found.apply({ ...place, key: key ?? new Uint8Array() }, statement.body);
   if (concerned !== undefined) {
     const entrant = state.entrant(concerned);
-    state.putEntrant({ ...entrant, records: [...entrant.records, index] });
+    state.putEntrant({ ...entrant, latest: { index, before: entrant.latest } });
   }
 }
 

@@ -1,12 +1,13 @@
 /** An entrant's receipts and keys. */
 
 import { useState } from "preact/hooks";
-import { awaitsRotation, entrantOf } from "../entrant/identity.ts";
+import { awaitsRotation } from "../entrant/identity.ts";
+import { fileName, formatKeyFile } from "../entrant/keys.ts";
 import type { Player } from "../entrant/player.ts";
 import { showTime } from "../protocol/values.ts";
+import { saveReceipt } from "./evidence.tsx";
 import { type KeyStep, OpenKey } from "./keys.tsx";
-import { Button, Confirm, Notice } from "./parts.tsx";
-import { saveReceipt } from "./sent.tsx";
+import { Button, Confirm, Notice, saveFile } from "./parts.tsx";
 import type { Session } from "./session.ts";
 import { bodyOf, describe } from "./words.ts";
 
@@ -21,9 +22,8 @@ export function Account({
   player: Player;
   onStep: (step: KeyStep) => void;
 }) {
-  const { league, keys, entrant } = player;
+  const { league, keys, entrant, records } = player;
   const [count, setCount] = useState(RECEIPTS_SHOWN);
-  const records = (entrantOf(league.snapshot.state, keys)?.records ?? []).toReversed();
   const isWaiting = player.fates.some(({ status }) => status !== "in");
   return (
     <>
@@ -51,7 +51,9 @@ export function Account({
                     <Button
                       kind="link"
                       label={`Save the receipt for record ${index}`}
-                      onClick={() => saveReceipt(league, index)}
+                      onClick={() =>
+                        saveReceipt(league.id, { index, text: league.snapshot.log.receipt(index) })
+                      }
                     >
                       Save
                     </Button>
@@ -74,6 +76,13 @@ export function Account({
           To replace a lost or stolen key, open your next key. Your key files also work with the command line.
         </p>
         <OpenKey session={session} onStep={onStep} />
+        {!session.isLocked && (
+          <p>
+            <Button onClick={async () => saveFile(fileName(keys), await formatKeyFile(keys))}>
+              Save my key again
+            </Button>
+          </p>
+        )}
         <p>On a shared computer, sign out, and delete your key files from its downloads.</p>
         <Confirm ask="Sign out" yes="Yes, forget me on this device" onYes={() => session.signOut()}>
           This browser will forget your key, your strategy’s text and any weights that are not sealed. You

@@ -4,8 +4,9 @@ import { useState } from "preact/hooks";
 import { decide } from "../entrant/actions.ts";
 import { readPercent } from "../entrant/paste.ts";
 import { knownDecision } from "../entrant/sealing.ts";
+import { equal } from "../ledger/bytes.ts";
 import { deadline, lastRound, nextOpenRound } from "../protocol/calendar.ts";
-import { isPrivate, type Rules } from "../protocol/season.ts";
+import { isPrivate, isQuicknet, type Rules } from "../protocol/season.ts";
 import { nameOf, type Season } from "../protocol/state.ts";
 import { showTime } from "../protocol/values.ts";
 import { findBreach, hasForecasts } from "../protocol/weights.ts";
@@ -125,7 +126,8 @@ function Seal(props: EntryProps & { round: number; fields: Fields; isTyped: bool
       : "Seal my decision";
   const standing = () => {
     if (!isSealed) return isTyped ? "These weights are not sealed yet." : "Set a weight first.";
-    const isIn = current && current.record < player.league.snapshot.log.size;
+    const logged = player.league.snapshot.state.slot(entry, round).sealed.at(-1);
+    const isIn = current && logged && equal(current.digest, logged.digest);
     return isIn
       ? "These weights are sealed and in. Change them to replace your decision."
       : "These weights are sealed, but not in yet.";
@@ -157,6 +159,9 @@ function whyShut(season: Season, round: number): string {
 function secrecy(rules: Rules): string {
   if (isPrivate(rules)) {
     return "A sealed decision stays private, but the operator can read it at once, and can give others a viewing key.";
+  }
+  if (rules.reveal.chain && !isQuicknet(rules.reveal.chain)) {
+    return "A sealed decision is timelocked, but not to drand’s public chain. Whoever runs this season’s chain could read it at once.";
   }
   return {
     self: "Only you can open a sealed decision. This page does that when you visit after its round has ended.",

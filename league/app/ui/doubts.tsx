@@ -1,18 +1,23 @@
 /** Whatever is wrong with the league, the connection or this device. */
 
+import { ownTime } from "../entrant/connection.ts";
+import { checkpointOf } from "../entrant/evidence.ts";
+import type { Player } from "../entrant/player.ts";
 import { Corrupt } from "../ledger/errors.ts";
 import { counted, showDuration, showTime } from "../protocol/values.ts";
-import { Button, Fault, Notice, saveFile } from "./parts.tsx";
+import { SaveEvidence } from "./evidence.tsx";
+import { Confirm, Fault, Notice } from "./parts.tsx";
 import type { Session } from "./session.ts";
 import { device } from "./storage.ts";
+import { showRounds } from "./words.ts";
 
 const CLOCK_SLACK_SECONDS = 30;
 
 export function Doubts({ session }: { session: Session }) {
   const { league, player } = session;
-  const { fault, conflict } = league;
+  const { fault, conflict, evidence } = league;
+  const { log } = league.snapshot;
   const gap = league.clockGap();
-  const early = player?.heldBack[0];
   return (
     <>
       <Fault of={session} />
@@ -25,21 +30,18 @@ export function Doubts({ session }: { session: Session }) {
         </Notice>
       )}
       {conflict && (
-        <Notice tone={conflict.kind === "fork" ? "bad" : "warn"}>
+        <Notice tone={conflict === "fork" ? "bad" : "warn"}>
           <p>
-            {conflict.kind === "fork"
-              ? "The operator has rewritten the log. This device holds a signed checkpoint that the log now contradicts."
-              : `The operator has signed ${counted(conflict.held.size, "record")}, and the host shows only ` +
-                `${league.snapshot.log.size.toLocaleString("en-GB")}. It may be a few minutes behind. If this lasts, records were dropped.`}{" "}
-            Anyone can check that from the saved checkpoint, with <code>league verify --since</code>.
+            {conflict === "fork"
+              ? "The operator has rewritten the log."
+              : `The operator has signed ${counted(evidence.checkpoint?.size ?? 0, "record")}, and the host shows only ` +
+                `${log.size.toLocaleString("en-GB")}. It may be a few minutes behind. If this lasts, records were dropped.`}
           </p>
-          <Button
-            onClick={() =>
-              saveFile(`${league.id.slice(0, 8)}-${conflict.held.size}.checkpoint`, conflict.held.note)
-            }
-          >
-            Save the checkpoint
-          </Button>
+          <SaveEvidence
+            league={league.id}
+            evidence={evidence}
+            receipts={evidence.receipts.filter((each) => !log.extends(checkpointOf(each)))}
+          />
         </Notice>
       )}
       {player?.forgery && (
@@ -54,13 +56,7 @@ export function Doubts({ session }: { session: Session }) {
           This page goes by the league’s clock, which decides what is late.
         </Notice>
       )}
-      {early?.secretUntil && (
-        <Notice tone="warn">
-          Your reveal of round {early.round} is held back. One clock says that it is due, but another says
-          that the round is open until {showTime(early.secretUntil)}. If this device’s clock is wrong, set it
-          right.
-        </Notice>
-      )}
+      {player && <HeldBack session={session} player={player} />}
       {player && device.isFailing && (
         <Notice tone="warn">
           This browser is not keeping data for this page. After you close it, you will need your key file
@@ -68,5 +64,36 @@ export function Doubts({ session }: { session: Session }) {
         </Notice>
       )}
     </>
+  );
+}
+
+function HeldBack({ session, player }: { session: Session; player: Player }) {
+  const { league } = session;
+  // One that is held only by a few seconds between the clocks will go by itself.
+  const held = player.heldBack.filter(
+    ({ secretUntil }) => league.conflict || secretUntil > league.earliestNow() + CLOCK_SLACK_SECONDS,
+  );
+  if (!held.length) return null;
+  const closed = held.filter(({ deadline }) => deadline <= ownTime());
+  const until = showTime(Math.max(...held.map(({ secretUntil }) => secretUntil)));
+  const reveal = () => {
+    player.reveal(closed);
+    return session.sync();
+  };
+  return (
+    <Notice tone="warn">
+      <p>
+        Your reveal of {showRounds(held.map(({ round }) => round))} is held back.{" "}
+        {league.conflict
+          ? "The log says that it is due, but that log is not the one that this device saw before."
+          : `It was to stay secret until ${until}, and nothing shows for sure that this time has come. If this device’s clock is wrong, set it right.`}
+      </p>
+      {closed.length > 0 && (
+        <Confirm ask="Reveal all the same" yes="Yes, reveal" onYes={reveal}>
+          Do this only if you know that the round has ended. The operator will see your weights, and that
+          cannot be undone.
+        </Confirm>
+      )}
+    </Notice>
   );
 }

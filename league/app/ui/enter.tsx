@@ -3,9 +3,10 @@ import { enter } from "../entrant/actions.ts";
 import type { Connection } from "../entrant/connection.ts";
 import type { Player } from "../entrant/player.ts";
 import { utf8 } from "../ledger/bytes.ts";
-import { nextOpenRound } from "../protocol/calendar.ts";
+import { mayEnter, nextOpenRound, secretUntil } from "../protocol/calendar.ts";
 import { mayContinue } from "../protocol/rules/entries.ts";
 import type { EntryName, Season } from "../protocol/state.ts";
+import { showDuration, showTime } from "../protocol/values.ts";
 import { Button, Choice, Fault, Field, Form, Linked, Notice, Panel, useTask } from "./parts.tsx";
 import type { Session } from "./session.ts";
 
@@ -81,8 +82,13 @@ export function Enter(props: {
         </details>
         {season.rules.reveal.seal === "self" && (
           <Notice tone="warn">
-            In this season only you can open your decisions. Visit this page after the last round ends, or you
-            will be disqualified.
+            In this season only you can open your decisions. This page does that when you visit
+            {!player.league.server && ", and gives you a parcel to send"}. Your last reveal falls due{" "}
+            {season.rules.kind === "forward"
+              ? `on ${showTime(secretUntil(season.rules, season.rules.rounds.length))}`
+              : "after the prices are released"}
+            , and you then have at least {showDuration(season.rules.reveal.grace)}. If you miss that, you are
+            disqualified.
           </Notice>
         )}
         <Fault of={task} />
@@ -97,16 +103,18 @@ export function Enter(props: {
 export function Closed({ league, season, why }: { league: Connection; season: Season; why: string }) {
   const { rules } = season;
   const { contact } = league.about;
+  const isInTime = mayEnter(season, "", league.now());
+  const isForCode = isInTime && (rules.entries.kinds === "code" || !rules.rounds.length);
   const mayAdmit = rules.version > 1 && rules.kind === "forward" && nextOpenRound(season, league.now());
   return (
     <Notice tone="plain">
       {why}{" "}
-      {why.includes("only code") && (
+      {isForCode && (
         <>
           Code is entered from the command line, with <code>league commit strategy</code>.{" "}
         </>
       )}
-      {mayAdmit && why.startsWith("Entries") && "The operator can still admit you by name. "}
+      {mayAdmit && !isInTime && "The operator can still admit you by name. "}
       {contact && (
         <>
           The operator’s contact: <Linked text={contact} />

@@ -3,7 +3,7 @@
 import { useState } from "preact/hooks";
 import * as v from "valibot";
 import { rotate } from "../entrant/actions.ts";
-import { entrantOf, keysAfter } from "../entrant/identity.ts";
+import { entrantOf, keysAfter, whyUnusable } from "../entrant/identity.ts";
 import {
   fileName,
   formatKeyFile,
@@ -15,7 +15,7 @@ import {
   working,
 } from "../entrant/keys.ts";
 import { Player } from "../entrant/player.ts";
-import { toText } from "../ledger/bytes.ts";
+import { equal, toText } from "../ledger/bytes.ts";
 import { BadInput } from "../ledger/errors.ts";
 import { whyClosed } from "../protocol/rules/entries.ts";
 import { checkNewName } from "../protocol/rules/keys.ts";
@@ -95,6 +95,10 @@ export function Welcome({ season, ...props }: Props & { season?: Season }) {
 async function openKeyFile({ session, onStep }: Props, file: string, passphrase: string): Promise<void> {
   const keys = await parseKeyFile(file, passphrase);
   await session.league.refresh();
+  const { player } = session;
+  if (player && !equal(player.keys.seals[0], keys.seals[0]) && !whyUnusable(player.state, player.keys)) {
+    throw new BadInput(`This is a key of ${keys.name}, and another is signed in here. Sign out first.`);
+  }
   if (keys.next_seed && entrantOf(session.league.snapshot.state, keys)) {
     onStep({ kind: "recover", keys, passphrase });
   } else {
@@ -146,22 +150,21 @@ function Unlock({ file, ...props }: Props & { file: string }) {
 function Recover({ session, onStep, keys, passphrase }: Props & { keys: Keys; passphrase: string }) {
   const [lastGood, setLastGood] = useState<number | null>(null);
   const task = useTask();
-  const { league } = session;
-  const { log, state } = league.snapshot;
-  const entrant = entrantOf(state, keys);
-  const thefts = (entrant?.records ?? []).filter((index) => index >= (entrant?.since ?? 0)).reverse();
+  const [player] = useState(() => new Player(session.league, keys));
+  const { log } = session.league.snapshot;
+  const { entrant } = player;
+  const thefts = player.records.filter((index) => index >= (entrant?.since ?? 0));
   const options = thefts.map((index): [number, string] => {
     const { statement, time } = log.record(index);
     return [index, `Yes, after: ${describe(statement)}, ${showTime(time)} (record ${index})`];
   });
   const replace = () => {
-    const { entrant: latest } = new Player(league, keys, () => {});
-    if (!latest || latest.since >= log.size) {
+    if (!entrant || entrant.since >= log.size) {
       throw new BadInput(
         "A new key is waiting to be accepted already. Open the key file that you saved for it.",
       );
     }
-    onStep({ kind: "save", keys: keysAfter(latest, keys), passphrase, rotation: { lastGood } });
+    onStep({ kind: "save", keys: keysAfter(entrant, keys), passphrase, rotation: { lastGood } });
   };
   const signIn = () => session.signIn(keys, Boolean(passphrase)).then(() => onStep(null));
   return (

@@ -74,7 +74,7 @@ export function LeagueScreen(props: { league: Connection; season: string | null;
           <KeySteps session={session} step={keyStep} onStep={setKeyStep} />
         ) : player ? (
           <>
-            <Sent session={session} player={player} />
+            <Sent session={session} player={player} season={season?.name} />
             <Play key={season?.name} session={session} player={player} season={season} onStep={setKeyStep} />
             <Account session={session} player={player} onStep={setKeyStep} />
           </>

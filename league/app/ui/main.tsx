@@ -3,13 +3,18 @@
 import { render } from "preact";
 import { useEffect, useErrorBoundary, useState } from "preact/hooks";
 import { Connection } from "../entrant/connection.ts";
+import { Evidence } from "../entrant/evidence.ts";
+import { folderIn } from "../entrant/store.ts";
 import { BadInput, Corrupt, causeOf } from "../ledger/errors.ts";
 import { Files, type Source, Web } from "../ledger/sources.ts";
+import { SaveEvidence } from "./evidence.tsx";
 import { LeagueScreen } from "./league.tsx";
 import { Button, Fault, Field, FilePicker, Form, Notice, Panel, useTask } from "./parts.tsx";
 import { device } from "./storage.ts";
 
 const link = new URLSearchParams(location.hash.slice(1));
+const id = link.get("id")?.toLowerCase();
+const evidence = new Evidence(folderIn(device, id ?? ""));
 const isHosted = location.protocol.startsWith("http");
 
 /** The published folder to which the address of any page of a league's site belongs. */
@@ -41,7 +46,6 @@ function App() {
   const named = link.get("league") ?? (isHosted ? new URL(".", location.href).href : null);
 
   const open = async (source: Source) => {
-    const id = link.get("id")?.toLowerCase();
     if (id !== undefined && !/^[0-9a-f]{64}$/.test(id)) {
       throw new BadInput("The league’s id in this link is cut short or damaged. Copy the whole link again.");
     }
@@ -80,6 +84,7 @@ function App() {
       ) : (
         <Panel title="Open a league">
           <Fault of={task} />
+          {task.fault && id && <SaveEvidence league={id} evidence={evidence} receipts={evidence.receipts} />}
           {named && (
             <p>
               <Button onClick={openNamed}>Try again</Button>

@@ -6,17 +6,17 @@ import { graceEnds, isOpen, lastRound, nextOpenRound, owedFrom } from "../protoc
 import { isPrivate } from "../protocol/season.ts";
 import { counted, showTime } from "../protocol/values.ts";
 import { weightsOf } from "../protocol/weights.ts";
+import { saveReceipt } from "./evidence.tsx";
 import { Button, Notice, Panel } from "./parts.tsx";
-import { saveReceipt } from "./sent.tsx";
 import type { EntryProps } from "./session.ts";
 import { holdingsOf, showPercent } from "./words.ts";
 
 const ROUNDS_SHOWN = 6;
 const HOLDINGS_SHOWN = 12;
 const MISSED = {
-  drift: "Without one, your holdings stay as they were.",
-  repeat: "Without one, your last weights are used again.",
-  flat: "Without one, you hold only cash.",
+  drift: "If none was accepted in time, your holdings stay as they were.",
+  repeat: "If none was accepted in time, your last weights are used again.",
+  flat: "If none was accepted in time, you hold only cash.",
 };
 
 export function Rounds(props: EntryProps) {
@@ -50,7 +50,7 @@ export function Rounds(props: EntryProps) {
       )}
       <ol class="rounds">
         {rounds.slice(0, count).map((round) => (
-          <Round key={round} {...props} round={round} />
+          <RoundItem key={round} {...props} round={round} />
         ))}
       </ol>
       {rounds.length > count && <Button onClick={() => setCount(count + 50)}>Show earlier rounds</Button>}
@@ -58,7 +58,7 @@ export function Rounds(props: EntryProps) {
   );
 }
 
-function Round({ player: { league, keys }, season, entry, round }: EntryProps & { round: number }) {
+function RoundItem({ player: { league, keys }, season, entry, round }: EntryProps & { round: number }) {
   const { state } = league.snapshot;
   const { rules } = season;
   const [isAll, setAll] = useState(false);
@@ -69,10 +69,15 @@ function Round({ player: { league, keys }, season, entry, round }: EntryProps & 
   const held = weights ? holdingsOf(weights, rules) : [];
   const isPlayed = round < (entry.withdrawn?.round ?? Infinity) && round <= lastRound(season);
   const stage = () => {
-    if (!sealed) return "No decision";
+    if (!sealed) return "None in the log";
     if (!isPlayed) return "Not played";
     if (slot.revealed) return "Revealed";
     return isOpen(season, round, league.now()) ? "Sealed" : isPrivate(rules) ? "Private" : "Sealed, closed";
+  };
+  const whyEmpty = () => {
+    if (!sealed) return MISSED[rules.missed];
+    if (!decision) return "Another key sealed it, so this one cannot open it.";
+    return weights ? "All cash." : "It is not a valid decision.";
   };
   return (
     <li>
@@ -82,7 +87,12 @@ function Round({ player: { league, keys }, season, entry, round }: EntryProps & 
           <Button
             kind="link"
             label={`Receipt for round ${round}`}
-            onClick={() => saveReceipt(league, sealed.record)}
+            onClick={() =>
+              saveReceipt(league.id, {
+                index: sealed.record,
+                text: league.snapshot.log.receipt(sealed.record),
+              })
+            }
           >
             Receipt
           </Button>
@@ -99,14 +109,7 @@ function Round({ player: { league, keys }, season, entry, round }: EntryProps & 
             Show {counted(held.length - HOLDINGS_SHOWN, "more", "more")}
           </Button>
         )}
-        {!held.length &&
-          (!sealed
-            ? MISSED[rules.missed]
-            : weights
-              ? "All cash."
-              : decision
-                ? "It is not a valid decision."
-                : "Another key sealed it, so this one cannot open it.")}
+        {!held.length && whyEmpty()}
       </p>
     </li>
   );

@@ -8,6 +8,7 @@ import type { Player } from "../entrant/player.ts";
 import { Corrupt } from "../ledger/errors.ts";
 import { deadline, entriesClose, graceEnds } from "../protocol/calendar.ts";
 import { showTime } from "../protocol/values.ts";
+import { saveReceipt } from "./evidence.tsx";
 import { Button, Linked, saveFile } from "./parts.tsx";
 import type { Session } from "./session.ts";
 import { bodyOf, describeAll } from "./words.ts";
@@ -18,7 +19,7 @@ const LOOKS: Record<Fate["status"], [tone: string, label: string]> = {
   dropped: ["bad", "Dropped"],
   waiting: ["warn", "Not in yet"],
   refused: ["bad", "Refused"],
-  void: ["bad", "Not in"],
+  expired: ["bad", "Not in"],
 };
 
 function parcelName({ entrant, keys }: Player, { id }: Fate): string {
@@ -28,67 +29,78 @@ function parcelName({ entrant, keys }: Player, { id }: Fate): string {
 export function saveParcel(player: Player, fate: Fate): void {
   saveFile(parcelName(player, fate), formatParcelFile(fate.parcel));
   player.outbox.update(fate.id, { saved: true });
-  player.review();
 }
 
-export function saveReceipt(
-  league: Connection,
-  index: number,
-  text = league.snapshot.log.receipt(index),
-): void {
-  saveFile(`${league.id.slice(0, 8)}-${index}.tlog-proof`, text);
-}
-
-export function Sent({ session, player }: { session: Session; player: Player }) {
+export function Sent({ session, player, season }: { session: Session; player: Player; season?: string }) {
   const { latest } = session;
   const focused = useRef<HTMLLIElement>(null);
   useEffect(() => focused.current?.focus(), [latest.count]);
-  const isShown = (fate: Fate, at: number) =>
-    fate.status === "in" ? at === player.fates.length - 1 || fate.id === latest.id : !fate.isCarried;
-  const shown = player.fates.filter(isShown).reverse();
+  // All that needs her is shown. Of what is in, only this season's latest is, so it is not taken for another's.
+  const here = player.fates.filter((fate) => [undefined, season].includes(aboutOf(fate).season));
+  const isShown = (fate: Fate) =>
+    fate.status === "in"
+      ? fate === here.at(-1) || (fate.id === latest.id && here.includes(fate))
+      : !fate.isCarried;
   return (
     <ul class="sent" aria-label="What you have sent" aria-live="polite">
-      {shown.map((fate) => {
-        const [tone, label] = LOOKS[fate.status];
-        const { receipt, status, id } = fate;
-        const remove = () => {
-          player.outbox.remove(id);
-          player.review();
-        };
-        return (
-          <li key={id} class={`notice ${tone}`} tabIndex={-1} ref={id === latest.id ? focused : undefined}>
-            <p>
-              <span class={`tag ${tone}`}>{label}</span>{" "}
-              <strong>{describeAll(fate.parcel.statements.map((each) => each.statement))}</strong>
-            </p>
-            <p>
-              {status === "waiting" ? <Waiting player={player} fate={fate} /> : outcome(player.league, fate)}
-            </p>
-            <div class="buttons">
-              {receipt && (
-                <Button onClick={() => saveReceipt(player.league, receipt.index, receipt.text)}>
-                  Save the receipt
-                </Button>
-              )}
-              {status === "waiting" && (!player.league.server || player.failures.has(id)) && (
-                <Button
-                  kind={fate.saved || player.league.server || isEntry(fate) ? undefined : "main"}
-                  onClick={() => saveParcel(player, fate)}
-                >
-                  {fate.saved ? "Save the parcel again" : "Save the parcel"}
-                </Button>
-              )}
-              {(status === "refused" || status === "void") && <Button onClick={remove}>Dismiss</Button>}
-            </div>
+      {player.fates
+        .filter(isShown)
+        .reverse()
+        .map((fate) => (
+          <li
+            key={fate.id}
+            class={`notice ${LOOKS[fate.status][0]}`}
+            tabIndex={-1}
+            ref={fate.id === latest.id ? focused : undefined}
+          >
+            <Parcel player={player} fate={fate} />
           </li>
-        );
-      })}
+        ))}
     </ul>
   );
 }
 
-/** An entry alone, which can wait for its first decision. */
-function isEntry({ parcel, saved }: Fate): boolean {
+function Parcel({ player, fate }: { player: Player; fate: Fate }) {
+  const { league, outbox } = player;
+  const { receipt, status, id, saved, isPending } = fate;
+  const [tone, label] = LOOKS[status];
+  const { season, entry } = aboutOf(fate);
+  const isOneOfSeveral = (player.entrant?.entries.length ?? 0) > 1;
+  return (
+    <>
+      <p>
+        <span class={`tag ${tone}`}>{label}</span>{" "}
+        <strong>{describeAll(fate.parcel.statements.map((each) => each.statement))}</strong>
+        {entry && isOneOfSeveral && ` (${entry} in ${season})`}
+      </p>
+      {status !== "waiting" && <p>{outcome(league, fate)}</p>}
+      {isPending && !(receipt && league.server) && (
+        <p>
+          <Waiting player={player} fate={fate} />
+        </p>
+      )}
+      <div class="buttons">
+        {receipt && <Button onClick={() => saveReceipt(league.id, receipt)}>Save the receipt</Button>}
+        {isPending && (!league.server || player.failures.has(id)) && (
+          <Button
+            kind={saved || league.server || awaitsFirstDecision(fate) ? undefined : "main"}
+            onClick={() => saveParcel(player, fate)}
+          >
+            {saved ? "Save the parcel again" : "Save the parcel"}
+          </Button>
+        )}
+        {!isPending && status !== "in" && <Button onClick={() => outbox.remove(id)}>Dismiss</Button>}
+      </div>
+    </>
+  );
+}
+
+/** The season and the entry of its last statement. A new key has neither. */
+function aboutOf({ parcel }: Fate): { season?: string; entry?: string } {
+  return parcel.statements.map(({ statement }) => bodyOf(statement)).at(-1) ?? {};
+}
+
+function awaitsFirstDecision({ parcel, saved }: Fate): boolean {
   return !saved && parcel.statements.at(-1)?.statement.kind === "strategy-committed";
 }
 
@@ -99,7 +111,7 @@ function outcome(league: Connection, { status, receipt, reason }: Fate): string 
     case "promised":
       return `The operator signed a receipt for record ${receipt?.index}, but the published log does not show it. Save the receipt: if the record never appears, it is your proof.`;
     case "dropped":
-      return `The operator signed a receipt for record ${receipt?.index}, and the log now has another record there. Save the receipt: it proves that the log was rewritten.`;
+      return `The operator signed a receipt for record ${receipt?.index}, and the log no longer has it. Save the receipt: it proves that the log was rewritten.`;
     case "refused":
       return `The operator’s reason: “${reason}”`;
     default:
@@ -114,7 +126,7 @@ function Waiting({ player, fate }: { player: Player; fate: Fate }) {
   const isReveal = fate.parcel.statements.every(({ statement }) => statement.kind === "decision-revealed");
   const limit = by === null ? "" : ` before ${showTime(by)}`;
   const counts = isReveal
-    ? `You are disqualified unless it is accepted${limit || " by the end of the season"}.`
+    ? `An entry is disqualified unless its decisions are revealed${limit || " by the end of the season"}.`
     : `It counts only once it is accepted${limit}.`;
   if (league.server && !failure) return <>Sending…</>;
   if (failure) {
@@ -132,14 +144,14 @@ function Waiting({ player, fate }: { player: Player; fate: Fate }) {
   const where = league.about.parcels || league.about.contact;
   return (
     <>
-      {isEntry(fate) &&
+      {awaitsFirstDecision(fate) &&
         "Seal your first decision below, and one parcel will carry both. Or save this one now. "}
       {fate.saved ? (
         <>
           Send <code>{parcelName(player, fate)}</code>, from your downloads, to the operator.{" "}
         </>
       ) : (
-        isEntry(fate) || "Save this parcel, and send it to the operator. "
+        awaitsFirstDecision(fate) || "Save this parcel, and send it to the operator. "
       )}
       {counts}
       <span class="where">

@@ -3,15 +3,16 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Action } from "../entrant/actions.ts";
 import type { Connection } from "../entrant/connection.ts";
-import { entrantOf } from "../entrant/identity.ts";
+import { whyUnusable } from "../entrant/identity.ts";
 import { formatKeyFile, type Keys, parseKeyFile, working } from "../entrant/keys.ts";
 import { Player } from "../entrant/player.ts";
-import { causeOf } from "../ledger/errors.ts";
+import { BadInput, causeOf } from "../ledger/errors.ts";
 import { entriesClose, nextOpenRound } from "../protocol/calendar.ts";
 import type { Entry, Season } from "../protocol/state.ts";
 
 const SYNC_SECONDS = 30;
 const RESEND_SECONDS = 4;
+const SIGNED_OUT = "signed-out";
 
 /** What each part of an entry's screen is given. */
 export interface EntryProps {
@@ -24,6 +25,8 @@ export interface EntryProps {
 export class Session {
   player: Player | null = null;
   isReady = false;
+  /** Whether the key came from a file with a passphrase. */
+  isLocked = false;
   /** A fault in the app itself, during work that nobody asked for. */
   fault: string | null = null;
   /** The parcel of the user's latest action, and how many actions there have been. */
@@ -35,38 +38,53 @@ export class Session {
   constructor(
     readonly league: Connection,
     private readonly changed: () => void,
-  ) {}
+  ) {
+    league.onChange = changed;
+  }
 
   async start(): Promise<void> {
     const stored = this.league.store.get("key");
     const keys = stored && (await parseKeyFile(stored).catch(() => null));
-    if (keys) this.player = new Player(this.league, keys, this.changed);
+    this.use(keys ? new Player(this.league, keys) : null);
     this.isReady = true;
-    this.changed();
     if (keys) await this.sync();
     else this.syncedAt = performance.now();
   }
 
   /** The next key is never kept. Nor is a key whose file is locked, since that would undo the lock. */
   async signIn(given: Keys, isLocked: boolean, first?: Action): Promise<void> {
-    entrantOf(this.league.snapshot.state, given);
-    const keys = working(given);
-    this.league.store.set("key", isLocked ? null : await formatKeyFile(keys));
-    const player = new Player(this.league, keys, this.changed);
+    const player = new Player(this.league, working(given));
+    const fault = whyUnusable(player.state, player.keys);
+    if (fault) throw new BadInput(fault);
     if (first) await this.act(first, player);
-    this.player = player;
-    this.changed();
+    this.league.store.set("key", isLocked ? null : await formatKeyFile(player.keys));
+    this.isLocked = isLocked;
+    this.use(player);
     this.sync();
   }
 
   signOut(): void {
     this.player?.store.clear("");
-    this.league.store.set("key", null);
-    this.player = null;
+    // Other tabs learn of it from this change, even if their key was never stored.
+    this.league.store.set(SIGNED_OUT, "now");
+    for (const name of [SIGNED_OUT, "key"]) this.league.store.set(name, null);
+    this.use(null);
+  }
+
+  /** Another tab has changed the store. */
+  hear(name: string | null): void {
+    if (name?.endsWith(`${this.league.id}/${SIGNED_OUT}`)) this.use(null);
+    else if (name?.endsWith("/outbox")) this.player?.reconsider();
+  }
+
+  private use(player: Player | null): void {
+    this.player?.close();
+    this.player = player;
     this.changed();
   }
 
   async act(action: Action, player = this.player): Promise<string | null> {
+    this.latest.id = null;
     const id = (await player?.act(action)) ?? null;
     if (id) this.latest = { id, count: this.latest.count + 1 };
     this.changed();
@@ -94,7 +112,7 @@ export class Session {
     const stage = seasons.map((each) => [nextOpenRound(each, now), now < entriesClose(each.rules)]).join();
     if (stage !== this.stage) {
       this.stage = stage;
-      player?.review();
+      player?.reconsider();
       this.changed();
     }
     const isSending = league.server && player?.fates.some(({ status }) => status === "waiting");
@@ -109,6 +127,7 @@ export function useSession(league: Connection): Session {
   useEffect(() => {
     session.start();
     const timer = setInterval(() => session.tick(), 1_000);
+    addEventListener("storage", ({ key }) => session.hear(key));
     return () => clearInterval(timer);
   }, [session]);
   return session;

@@ -29,8 +29,7 @@ export function describe(statement: Statement): string {
 
 export function describeAll(statements: Statement[]): string {
   const reveals = statements.filter(({ kind }) => kind === "decision-revealed");
-  if (reveals.length > 1)
-    return `Reveals of rounds ${[...new Set(reveals.map((each) => bodyOf(each).round))].join(", ")}`;
+  if (reveals.length > 1) return `Reveals of ${showRounds(reveals.map((each) => bodyOf(each).round))}`;
   const isDecision = /^decision-/;
   const isJoining = /^entrant-/;
   const isLast = (each: Statement, at: number) => !isDecision.test(each.kind) || at === statements.length - 1;
@@ -38,6 +37,11 @@ export function describeAll(statements: Statement[]): string {
   return told
     .map((words, at) => (at ? words.charAt(0).toLowerCase() + words.slice(1) : words))
     .join(", and ");
+}
+
+export function showRounds(rounds: number[]): string {
+  const distinct = [...new Set(rounds)];
+  return `${distinct.length > 1 ? "rounds" : "round"} ${distinct.join(", ")}`;
 }
 
 /** Rounded for reading. The form has the exact figure. */

@@ -3,13 +3,13 @@
 import * as v from "valibot";
 import { equal } from "../../ledger/bytes.ts";
 import { Bytes, Count, Hash } from "../../ledger/codec.ts";
-import { deadline, isOpen } from "../calendar.ts";
+import { deadline, isOpen, secretUntil } from "../calendar.ts";
 import { commit, decisionContext } from "../commitments.ts";
 import { isPrivate } from "../season.ts";
 import { type Entry, refuse, type Season } from "../state.ts";
 import { ownEntry, rule } from "../turn.ts";
 import { showTime } from "../values.ts";
-import { About, Nonce } from "./entries.ts";
+import { EntryFields, Nonce } from "./entries.ts";
 
 const MAX_REVISIONS = 100;
 
@@ -24,11 +24,12 @@ export function checkOpen(season: Season, entry: Entry, round: number, time: num
 
 export const decisionCommitted = rule(
   "entrant",
-  v.object({ ...About, round: Count, revision: Count, commitment: Hash, nonce: Nonce, sealed: Bytes }),
+  v.object({ ...EntryFields, round: Count, revision: Count, commitment: Hash, nonce: Nonce, sealed: Bytes }),
   (turn, { round, revision, ...event }) => {
     const { state, index, time } = turn;
     const entry = ownEntry(turn, event);
-    checkOpen(state.season(entry.season), entry, round, time);
+    const season = state.season(entry.season);
+    checkOpen(season, entry, round, time);
     const slot = state.slot(entry, round);
     if (revision <= slot.revisions) refuse(`Another decision for round ${round} reached the log first.`);
     if (revision > slot.revisions + 1)
@@ -41,6 +42,7 @@ export const decisionCommitted = rule(
       digest: event.commitment,
       nonce: event.nonce,
       box: event.sealed,
+      secretUntil: secretUntil(season.rules, round),
     };
     if (!slot.revisions)
       state.putEntry({ ...entry, decided: [...entry.decided, round].sort((a, b) => a - b) });
@@ -51,7 +53,7 @@ export const decisionCommitted = rule(
 
 export const decisionRevealed = rule(
   "unsigned",
-  v.object({ ...About, round: Count, salt: Hash, decision: Bytes }),
+  v.object({ ...EntryFields, round: Count, salt: Hash, decision: Bytes }),
   ({ state, index, time }, { round, salt, decision, ...name }) => {
     const { rules } = state.season(name.season);
     const entry = state.entry(name);

@@ -11,7 +11,7 @@ import { ownEntry, rule, signerOf } from "../turn.ts";
 import { counted, Name, showTime } from "../values.ts";
 
 export const MAX_TRIALS = 10 ** 12;
-export const About = { season: Name, entry: Name };
+export const EntryFields = { season: Name, entry: Name };
 export const Nonce = bytesOf(24);
 
 /** Why this entrant cannot make an entry of this kind now, if she cannot. */
@@ -50,12 +50,12 @@ export function mayContinue(state: State, entry: Entry, rules: Rules): boolean {
 export const strategyCommitted = rule(
   "entrant",
   v.object({
-    ...About,
+    ...EntryFields,
     commitment: Hash,
     nonce: Nonce,
     decides: v.picklist(["sealed", "code"]),
     trials: v.pipe(Count, v.maxValue(MAX_TRIALS)),
-    continues: v.nullable(v.object(About)),
+    continues: v.nullable(v.object(EntryFields)),
   }),
   (turn, event) => {
     const { state, time, index } = turn;
@@ -100,7 +100,7 @@ export const strategyCommitted = rule(
 
 export const strategyRevealed = rule(
   "unsigned",
-  v.object({ ...About, salt: Hash, bundle: Hash }),
+  v.object({ ...EntryFields, salt: Hash, bundle: Hash }),
   ({ state, index }, event) => {
     const entry = state.entry(event);
     if (entry.revealed !== null)
@@ -117,7 +117,7 @@ export const strategyRevealed = rule(
   },
 );
 
-export const entryWithdrawn = rule("entrant", v.object({ ...About, round: Count }), (turn, event) => {
+export const entryWithdrawn = rule("entrant", v.object({ ...EntryFields, round: Count }), (turn, event) => {
   const entry = ownEntry(turn, event);
   if (entry.withdrawn) refuse(`${entry.name} is withdrawn already.`);
   const round = firstChangeableRound(turn.state.season(entry.season), turn.time);

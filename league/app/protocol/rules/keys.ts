@@ -59,7 +59,7 @@ export function checkNewName(state: State, name: string): void {
 
 function admit({ state, index }: Turn, name: string, key: Uint8Array, nextKey: Uint8Array): string {
   checkNewName(state, name);
-  state.putEntrant({ name, key, since: index, nextKey, entries: [], made: [], records: [] });
+  state.putEntrant({ name, key, since: index, nextKey, entries: [], made: [], latest: null });
   state.set("owner", [toHex(key)], name);
   return name;
 }

@@ -2,8 +2,8 @@
 
 import * as v from "valibot";
 import { Count, Time } from "../../ledger/codec.ts";
-import { nextOpenRound } from "../calendar.ts";
-import { Round } from "../season.ts";
+import { allReleased, nextOpenRound } from "../calendar.ts";
+import { checked, isPrivate, Round, type Rules } from "../season.ts";
 import { type Entry, nameOf, refuse, type Season } from "../state.ts";
 import type { Turn } from "../turn.ts";
 import { Name } from "../values.ts";
@@ -44,23 +44,31 @@ function apply(act: v.InferOutput<typeof Act>, turn: Turn, season: Season): Part
     case "cancel":
       return { cancelled: true, releasedAt: time };
     case "add-asset":
-      return { rules: { ...rules, assets: [...rules.assets, act.asset] } };
+      return amended(season, { assets: [...rules.assets, act.asset] });
     case "rename-asset": {
       const renamed = (asset: string) => (asset === act.asset ? act.to : asset);
-      const aliases = new Map([...rules.aliases].map(([alias, asset]) => [alias, renamed(asset)]));
-      aliases.delete(act.to);
-      return {
-        rules: { ...rules, assets: rules.assets.map(renamed), aliases: aliases.set(act.asset, act.to) },
-      };
+      const kept = [...rules.aliases].filter(([alias, asset]) => alias !== act.to || asset !== act.asset);
+      const aliases = new Map(kept.map(([alias, asset]) => [alias, renamed(asset)]));
+      placeOf(rules, act.asset);
+      return amended(season, { assets: rules.assets.map(renamed), aliases: aliases.set(act.asset, act.to) });
     }
     case "retire-asset":
       // To retire an asset again only corrects its last price.
-      return { retired: new Map([[rules.assets.indexOf(act.asset), firstOpen], ...season.retired]) };
+      return { retired: new Map([[placeOf(rules, act.asset), firstOpen], ...season.retired]) };
     case "amend-rounds": {
+      const { length } = rules.rounds;
       const rounds = [...rules.rounds.slice(0, act.first - 1), ...act.rounds];
-      const isPast = act.first < firstOpen || act.rounds.some((round) => round.deadline <= time);
-      if (isPast || !rounds.length) refuse("Only rounds whose deadline is ahead can be amended.");
-      return { rules: { ...rules, rounds } };
+      if (
+        act.first < firstOpen ||
+        act.first > length + 1 ||
+        act.rounds.some((round) => round.deadline <= time)
+      ) {
+        refuse("Only rounds whose deadline is ahead can be amended.");
+      }
+      if (rules.reveal.chain && act.rounds.length && act.first <= length)
+        refuse("A timelocked round cannot be moved.");
+      if (isPrivate(rules) && rounds.length > length) refuse("A private season cannot have more rounds.");
+      return amended(season, { rounds });
     }
     case "admit":
       return { admitted: [...season.admitted, act.entrant.toLowerCase()] };
@@ -72,6 +80,16 @@ function apply(act: v.InferOutput<typeof Act>, turn: Turn, season: Season): Part
     case "publish-key":
       return { opened: act.through };
   }
+}
+
+function amended(season: Season, changes: Partial<Rules>): Partial<Season> {
+  if (season.rules.kind === "held-out" || allReleased(season))
+    refuse(`Season ${season.name} cannot be amended.`);
+  return { rules: checked({ ...season.rules, ...changes }) };
+}
+
+function placeOf({ name, assets }: Rules, asset: string): number {
+  return assets.includes(asset) ? assets.indexOf(asset) : refuse(`Season ${name} has no such asset.`);
 }
 
 function handOver({ state }: Turn, entry: Entry, to: string): void {

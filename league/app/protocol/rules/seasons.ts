@@ -2,7 +2,7 @@
 
 import * as v from "valibot";
 import { Count, decode, Hash } from "../../ledger/codec.ts";
-import { Rules } from "../season.ts";
+import { checked, Rules } from "../season.ts";
 import { refuse, type Season } from "../state.ts";
 import { type Rule, rule, type Turn } from "../turn.ts";
 import { Name } from "../values.ts";
@@ -11,10 +11,9 @@ export const SeasonOpened = v.object({ season: Name, rules: Hash });
 
 export const seasonOpened = rule("operator", SeasonOpened, ({ state, rules: blob }, event) => {
   const name = event.season;
-  const rules = decode(Rules, blob ?? refuse("Its rules are missing."));
+  const rules = checked(decode(Rules, blob ?? refuse("Its rules are missing.")));
   if (state.get("season", name) || rules.name !== name)
     refuse(`Season ${name} cannot be opened under that name.`);
-  if (rules.kind === "forward" && !rules.rounds.length) refuse(`Season ${name} has no rounds.`);
   state.set("league", [], { ...state.league, seasons: [...state.league.seasons, name] });
   state.putSeason({
     name,
