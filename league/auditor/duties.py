@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
 from league.entrant.decisions import is_inherited, still_sealed
@@ -128,8 +129,11 @@ def entry_duties(moment: Moment, entry: Entry) -> Iterator[Duty]:
     number = None if entry.withdrawn else calendar.next_open_round(season, rules, now)
     if number:
         says, by = may + "decide {rounds}", calendar.deadline(rules, number)
-        if not (moment.state.get(Slot, season.name, entry.name, number) or Slot(0, ())).sealed:
-            yield moment.duty(entry, "decide", says, (number,), by=by)
+        # In a held-out season, many rounds may share a deadline.
+        ahead = takewhile(lambda n: calendar.deadline(rules, n) == by, range(number, len(rules.rounds) + 1))
+        slots = ((each, moment.state.get(Slot, season.name, entry.name, each)) for each in ahead)
+        if undecided := tuple(each for each, slot in slots if not (slot and slot.sealed)):
+            yield moment.duty(entry, "decide", says, undecided, by=by)
         elif is_inherited(moment.state, entry, number):
             yield moment.duty(
                 entry, "decide", says + ", or the former owner's decision stands", (number,), by=by

@@ -92,7 +92,8 @@ def tick(
             report.attempt("clock", partial(_note_clock, writer, now))
         if report.attempt("push", partial(_push, writer, size)):
             report.attempt("anchor", partial(_anchor, writer, at))
-        report.attempt("settings", partial(_check_settings, writer, league.seasons, report.error or ""))
+        said = " ".join([report.error or "", *(each for step in report.steps for each in step.warnings)])
+        report.attempt("settings", partial(_check_settings, writer, league.seasons, said))
         report.attempt("notify", partial(notify, writer, report, now, at))
     return report
 

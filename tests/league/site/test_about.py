@@ -77,6 +77,7 @@ def test_a_fault_keeps_the_last_words_and_stops_no_board(world):
     outcome = say(world, '[site]\ntitel = "New"')
     assert "line 2, site.titel: no such key" in outcome.warnings[0]
     assert (outcome.changed, about(world)["title"]) == (True, "Kept")
+    assert [step.warnings for step in league.tick(world.folder).steps if step.warnings] == [outcome.warnings]
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,9 @@ def test_a_held_out_season_opens_once_its_prices_are_committed(tmp_path):
         "entries close",
         "deadline for rounds 1 to 4",
     ]
+    world.enter("ada"), world.commit("ada", 1), world.commit("ada", 3)
+    league.publish(world.folder)
+    assert "Decide rounds 2, 4 When Before Fri 8 Mar 2024, 17:00 UTC" in text_of(world, ADA)
 
 
 def test_a_season_of_code_is_entered_from_the_command_line(tmp_path):

@@ -132,7 +132,8 @@ def test_no_page_is_begun_during_a_rush(world, monkeypatch):
     monkeypatch.setattr(
         site_updates, "show_news", lambda *given, **how: passes.append(1) or show_news(*given, **how)
     )
-    monkeypatch.setattr(site_updates, "LULL_SECONDS", 3_600)
+    monkeypatch.setitem(site_updates.LULL_SECONDS, "strategy-committed", 3_600)
+    monkeypatch.setattr(site_updates, "LONGEST_LULL", 3_600)
     with league.serve(world.folder) as server:
         for name in ("ada", "bob", "cy"):
             league.commit_strategy(server.link, world.notes, key=world.key(name))

@@ -25,7 +25,8 @@ def world(tmp_path):
     world = World(tmp_path)
     world.enter("ada")
     league.publish(world.folder)
-    world.enter("bo")
+    with league.batch(world.folder) as writer:
+        league.commit_strategy(writer, world.notes, key=world.key("bo"))
     return world
 
 
