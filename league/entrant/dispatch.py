@@ -1,7 +1,6 @@
 """Runs an entrant's action wherever the league is: in a folder, at a server, or into a parcel file."""
 
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from league.config.paths import File, names_folder, spare_keys
@@ -52,7 +51,9 @@ def _run_in_folder(place: Location, action: Action, at: When | None) -> Outcome:
         warnings = (*outcome.warnings, *writer.repairs())
         if has_entered:
             # Whoever enters through the operator's folder acts for the operator, whose package is above this.
-            warnings += import_module("league.operator.site").show_news(writer)
+            from league.operator.site import show_news
+
+            warnings += show_news(writer)
         return replace(outcome, league_id=writer.state.league.id.hex(), receipt=receipt, warnings=warnings)
 
 

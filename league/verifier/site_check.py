@@ -93,15 +93,14 @@ class _Site:
     def check(self, whole_site: bool) -> Finding:
         read, behind, kept = 0, 0, self._kept_boards(whole_site)
         for page in chain(self._current_pages(), kept):
-            if (data := self.read(page.path)) is None:
+            data = self.read(page.path)
+            # Some hosts send the home page, which is checked as such, for a page that they lack.
+            if data is None or (page.path != paths.HOME and data == self._home):
                 continue
             try:
                 marks = read_marks(data)
                 self._check_page(page, marks)
             except Refused as error:
-                # Some hosts send the home page, which is checked as such, for a page that they lack.
-                if page.path != paths.HOME and data == self._home:
-                    continue
                 raise Refused(f"{page.path}: {error}. Trust `league board`, and not this page.") from None
             read += 1
             behind += page.record is None and not all(self._is_latest(page, each) for each in marks.boards)
