@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
@@ -92,7 +93,7 @@ class ChromiumTab(Tab):
 
     def sees(self, words):
         try:
-            self.page.locator("body", has_text=words).wait_for()
+            self.page.locator("body", has_text=re.compile(re.escape(words))).wait_for()
         except Exception:
             raise AssertionError(f"no {words!r} in: {self.text()}") from None
 

@@ -79,6 +79,10 @@ class Club(LiveWorld, ExitStack):
         tab.sees("Signed in as")
         return tab
 
+    def save_new_keys(self, tab):
+        tab.next_key, tab.key = tab.save("Save my next key"), tab.save("Save my key")
+        self.hand_in(tab, "I have both files")
+
     def reveal_with(self, tab):
         self.move_to(self.now)
         tab.visit(self.link)

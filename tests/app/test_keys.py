@@ -89,10 +89,8 @@ def test_after_a_theft_the_next_key_voids_the_thiefs_decision_and_opens_her_own(
     choice = tab.page.get_by_label("Could someone else")
     choice.select_option(label=choice.get_by_text(f"(record {own})").inner_text())
     tab.press("Replace my key")
-    save_keys(tab)
+    club.save_new_keys(tab)
     assert (tab.key.name, tab.next_key.name) == ("ada-2.key", "ada-2.next.key")
-    if parcels:
-        club.hand_in(tab, "Save the parcel")
     tab.sees(IN)
     assert (tab.value("AAA"), tab.value("CCC")) == ("50", "")
     with read_league(club.folder) as log:
@@ -114,8 +112,7 @@ def test_a_replacement_whose_parcel_was_lost_is_finished_from_the_files_that_she
     tab.press("Keys and signing out")
     tab.choose("Open a key file", lost.next_key)
     tab.press("Replace my key")
-    save_keys(tab)
-    club.hand_in(tab, "Save the parcel")
+    club.save_new_keys(tab)
     tab.sees(IN)
     assert league.commit_decision(club.folder, {"AAA": 1}, key=lost.key).changed
 

@@ -90,3 +90,19 @@ def test_a_reveal_that_the_log_has_lost_is_offered_again_and_a_new_one_waits_for
     tab.sees("that log is not the one that this device saw before")
     league.accept(club.folder, [tab.save("Save the parcel")])
     assert (bool(slot(club, 1).revealed), bool(slot(club, 2).revealed)) == (True, False)
+
+
+def test_she_is_told_what_she_owes_and_her_next_decisions_parcel_carries_it(club):
+    club = sealed(club, parcels=True)
+    club.commit("ada", 2)
+    club.release(1)
+    league.publish(club.folder)
+    tab = club.sign_in(club.key("ada"))
+    tab.sees("You owe the reveal of round 1, which fell due on Fri, 12 Jan 2024, 16:00 UTC.")
+    tab.sees("Some of your rounds had not been revealed")
+    assert "That is on Fri, 2 Feb 2024, 16:00 UTC at the soonest." in tab.text()
+    assert "Position Unranked Return \N{EN DASH}" in tab.text()
+    club.seal(tab, 3, {"AAA": "5"})
+    assert slot(club).revealed
+    assert "Decision for round 3, and reveal of round 1" in tab.text()
+    assert "Your reveal of round 2 falls due on Fri, 19 Jan 2024, 16:00 UTC." in tab.text()

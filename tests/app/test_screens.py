@@ -125,7 +125,7 @@ def test_a_search_reaches_any_of_many_assets_and_the_total_follows(club):
     club = club(season=season_file(2, rules=2, assets=assets, aliases={"Acme": "T444"}, mandate=mandate))
     league.rule(club.folder, retire_asset="T001", reason="Delisted.")
     tab = club.join("ada")
-    assert "Search to reach 480 more assets" in tab.text()
+    assert "Show 480 more assets" in tab.text()
     assert "T001 retired" in tab.text()
     tab.fill("Search assets", "nothing")
     tab.sees("No asset matches “nothing”")
@@ -140,6 +140,8 @@ def test_a_search_reaches_any_of_many_assets_and_the_total_follows(club):
     assert tab.page.get_by_role("button", name="Seal").is_disabled()
     tab.fill("T000", "40")
     tab.press("Short T444")
+    tab.press("Show 479 more assets")
+    assert tab.page.locator(".weights input").count() == 500
     tab.sees("70% of 50% to 100% used")
     club.seal(tab, 1, {})
     assert not league.commit_decision(club.folder, {"T000": 0.4, "T444": -0.3}, key=tab.key).changed

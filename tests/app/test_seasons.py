@@ -123,6 +123,35 @@ def test_a_parcel_that_came_late_shows_the_operators_reason_and_does_not_hold_up
     tab.sees("too late for round 1")
     tab.press("Keep them for round 2")
     club.seal(tab, 2, {})
+    assert "too late for round 1" not in tab.text()
+
+
+def test_an_entry_that_came_late_gets_one_card_in_the_apps_own_words(club):
+    club = club(parcels=True)
+    tab = club.join("ada")
+    tab.fill("AAA", "10")
+    late = tab.save("Seal my decision")
+    club.move_to(before(2))
+    league.accept(club.folder, [late])
+    tab.press("Check again")
+    tab.sees("The operator\N{RIGHT SINGLE QUOTATION MARK}s words")
+    (card,) = tab.page.locator(".sent li").all_inner_texts()
+    assert "Entries to spring closed on Fri, 5 Jan 2024, 14:00 UTC." in card
+    tab.press("Dismiss")
+    assert tab.page.locator(".sent li", has_text="words").count() == 0
+
+
+def test_of_two_devices_the_one_whose_parcel_lost_is_told_to_seal_again(club):
+    club = club(parcels=True)
+    club.enter("ada")
+    tabs = [club.sign_in(club.key("ada")) for _ in range(2)]
+    for weight, tab in enumerate(tabs, 1):
+        tab.fill("AAA", str(weight))
+    league.accept(club.folder, [tab.save("Seal my decision") for tab in tabs])
+    tab.press("Check again")
+    tab.sees("reached the log first. Seal again to replace it.")
+    club.seal(tab, 1, {}, "Replace my decision")
+    assert not league.commit_decision(club.folder, {"AAA": 0.02}, key=club.key("ada")).changed
 
 
 def test_she_withdraws_and_reveals_her_strategy_and_its_saved_copy_suits_the_command_line(club):
@@ -130,7 +159,6 @@ def test_she_withdraws_and_reveals_her_strategy_and_its_saved_copy_suits_the_com
     tab = club.tab()
     make_keys(tab, "ada")
     enter(tab, "Año <b>nuevo</b>\nBuy.")
-    tab.press("Your strategy")
     copy = tab.save("Save a copy")
     tab.press("Reveal my strategy")
     tab.press("Yes, publish it")

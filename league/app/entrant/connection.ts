@@ -18,7 +18,7 @@ const MAX_ABOUT_BYTES = 8 * 2 ** 20;
 const CLOCK_GRAIN = 2;
 
 const Words = v.optional(v.string(), "");
-const About = v.object({ title: Words, contact: Words, parcels: Words });
+const About = v.object({ title: Words, description: Words, prizes: Words, contact: Words, parcels: Words });
 /** The operator's own words. They are outside the log, so nothing vouches for them. */
 export type About = v.InferOutput<typeof About>;
 

@@ -19,6 +19,7 @@ import type { Store } from "./store.ts";
 
 /** Beyond this, older parcels that have a receipt are forgotten. `Evidence` has the receipts. */
 const KEPT_BYTES = 2 ** 20;
+const MOST_CARRIED_REVEALS = 50;
 
 const Item = v.object({
   id: v.string(),
@@ -37,12 +38,12 @@ export interface Fate extends Item {
    * `dropped`: the log contradicts its receipt. `expired`: the rules no longer allow it.
    */
   status: "in" | "promised" | "dropped" | "waiting" | "refused" | "expired";
-  /** Why it was refused, or would be now. */
+  /** Why the rules would refuse it now. */
   reason: string | null;
   /** Whether it is not in the log, and may yet be taken. */
   isPending: boolean;
-  /** Whether a later parcel that waits holds all of it. */
-  isCarried: boolean;
+  /** Whether a later parcel holds all of it, and so speaks for it. */
+  isReplaced: boolean;
 }
 
 export interface Review {
@@ -62,8 +63,8 @@ export class Preview {
     this.state = new State(snapshot.state);
   }
 
-  /** Takes all of them, or none. Gives the reason if the rules refuse one. */
-  take(statements: Signed[]): string | null {
+  /** Takes all of them, or none, and without `keep` only tries. Gives the reason if the rules refuse one. */
+  take(statements: Signed[], keep = true): string | null {
     const state = new State(this.state);
     const first = this.snapshot.log.size + this.taken.length;
     try {
@@ -74,13 +75,17 @@ export class Preview {
       if (error instanceof Refused) return error.message;
       throw error;
     }
+    if (!keep) return null;
     state.merge();
     this.taken.push(...statements);
     return null;
   }
 
-  /** With no more than it needs, because all of a parcel is refused if one statement in it is late. */
-  complete({ statements, blobs }: Parcel): Parcel {
+  /**
+   * With no more than it needs, because all of a parcel is refused if one statement in it is late. A reveal is
+   * never late, so those that wait can come along, which spares sending a second file.
+   */
+  complete({ statements, blobs }: Parcel, withReveals: boolean): Parcel {
     const refusal = (earlier: Signed[]) =>
       new Preview(this.snapshot, this.time).take([...earlier, ...statements]);
     let needed = this.taken.filter(({ signature }) => signature);
@@ -90,7 +95,10 @@ export class Preview {
       const fewer = needed.filter((each) => each !== spare);
       if (!refusal(fewer)) needed = fewer;
     }
-    return { statements: [...needed, ...statements], blobs };
+    const reveals = this.taken.filter(
+      ({ statement }) => withReveals && statement.kind === "decision-revealed",
+    );
+    return { statements: [...reveals.slice(0, MOST_CARRIED_REVEALS), ...needed, ...statements], blobs };
   }
 }
 
@@ -126,10 +134,7 @@ export class Outbox {
     const preview = new Preview(snapshot, time);
     const fates = this.read().map((item) => this.fateOf(item, preview));
     for (const [at, fate] of fates.entries()) {
-      const later = fates.slice(at + 1).filter(({ isPending }) => isPending);
-      fate.isCarried = later.some(({ parcel }) =>
-        fate.parcel.statements.every((each) => holds(parcel, each)),
-      );
+      fate.isReplaced = fates.slice(at + 1).some((later) => replaces(later, fate));
     }
     return { preview, fates };
   }
@@ -138,7 +143,13 @@ export class Outbox {
     const { log } = preview.snapshot;
     const { receipt, refusal, parcel } = item;
     const fate = (status: Fate["status"], reason: string | null = null) => {
-      return { ...item, status, reason, isPending: status !== "in" && reason === null, isCarried: false };
+      return {
+        ...item,
+        status,
+        reason,
+        isPending: status !== "in" && (reason ?? refusal) === null,
+        isReplaced: false,
+      };
     };
     // A receipt was taken only if its checkpoint held every statement.
     if (receipt && log.extends(checkpointOf(receipt))) return fate("in");
@@ -152,7 +163,7 @@ export class Outbox {
     }
     const taken = { statements: preview.taken, blobs: [] };
     const lacking = parcel.statements.filter((each, at) => indexes[at] === -1 && !holds(taken, each));
-    const reason = refusal ?? preview.take(lacking);
+    const reason = preview.take(lacking, refusal === null);
     if (receipt) return fate(checkpointOf(receipt).size > log.size ? "promised" : "dropped", reason);
     return fate(refusal === null ? (reason === null ? "waiting" : "expired") : "refused", reason);
   }
@@ -177,4 +188,9 @@ export class Outbox {
     });
     this.store.set("outbox", toBase64(encode(kept.reverse())));
   }
+}
+
+function replaces(later: Fate, earlier: Fate): boolean {
+  const isAsGood = later.isPending || !(earlier.isPending || earlier.receipt);
+  return isAsGood && earlier.parcel.statements.every((each) => holds(later.parcel, each));
 }

@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { equal, toBase64, toHex, utf8 } from "../ledger/bytes.ts";
 import { Bytes, encode } from "../ledger/codec.ts";
 import { Signed } from "../ledger/records.ts";
+import type { EntryName } from "../protocol/state.ts";
 
 export const Parcel = v.object({
   statements: v.pipe(v.array(Signed), v.minLength(1)),
@@ -27,4 +28,11 @@ export function parcelId(parcel: Parcel): string {
 export function holds(parcel: Parcel, { statement }: Signed): boolean {
   const wanted = encode(statement);
   return parcel.statements.some((each) => equal(encode(each.statement), wanted));
+}
+
+/** The kind, season and entry of its last statement. */
+export function subjectOf({ statements }: Parcel): string {
+  const { kind, body } = statements.at(-1)?.statement ?? {};
+  const { season, entry } = body as Partial<EntryName>;
+  return [kind, season, entry].join();
 }

@@ -10,7 +10,7 @@ import type { Connection } from "./connection.ts";
 import { entrantOf } from "./identity.ts";
 import type { Keys } from "./keys.ts";
 import { type Fate, Outbox, type Review } from "./outbox.ts";
-import { holds } from "./parcel.ts";
+import { holds, subjectOf } from "./parcel.ts";
 import { Queue } from "./queue.ts";
 import { type Owed, owedReveals, parcelsOf } from "./reveals.ts";
 import type { Server } from "./server.ts";
@@ -91,11 +91,16 @@ export class Player {
   /** Gives the id of the parcel that it made, or null if there was nothing to do. */
   act(action: Action): Promise<string | null> {
     return this.queue.run(async () => {
+      const { fates } = this;
       await this.refresh();
       const { preview } = this.review;
       const made = await action({ state: preview.state, keys: this.keys, time: preview.time });
       if (this.isClosed) refuse("You have signed out.");
-      const id = made && this.outbox.add(preview.complete(made));
+      const id = made && this.outbox.add(preview.complete(made, !this.league.server));
+      // She has seen that these failed, and this is her next attempt.
+      for (const fate of fates.filter(({ status }) => status === "refused" || status === "expired")) {
+        if (made && fate.id !== id && subjectOf(fate.parcel) === subjectOf(made)) this.outbox.remove(fate.id);
+      }
       await this.sendPending(PAUSES);
       return id;
     });
@@ -133,7 +138,7 @@ export class Player {
   }
 
   private async sendPending(pauses: number[]): Promise<void> {
-    const pending = this.fates.filter(({ isPending, isCarried }) => isPending && !isCarried);
+    const pending = this.fates.filter(({ isPending, isReplaced }) => isPending && !isReplaced);
     const { server } = this.league;
     if (!server || !pending.length) return;
     for (const fate of pending) {

@@ -70,6 +70,14 @@ export function graceEnds(season: Season): number | null {
   return Math.max(Math.max(season.releasedAt, lastOwed ?? 0) + season.rules.reveal.grace, season.graceUntil);
 }
 
+/** When grace ends, or else the soonest that it can. */
+export function lastChance(season: Season): number {
+  const { rules, graceUntil } = season;
+  return (
+    graceEnds(season) ?? Math.max(secretUntil(rules, rules.rounds.length) + rules.reveal.grace, graceUntil)
+  );
+}
+
 /** The soonest that a round's reveals can fall due. */
 export function secretUntil(rules: Rules, round: number): number {
   const since = rules.kind === "held-out" ? deadline(rules, rules.rounds.length) : roundOf(rules, round).end;

@@ -27,7 +27,9 @@ export function Deadline({ league, season, isIn }: { league: Connection; season:
         {own !== utc && `${utc}. `}
         {!isIn &&
           now < close &&
-          (close === time ? "Entries close then too." : `Entries close on ${showTime(close)}.`)}
+          (close === time
+            ? "Entries close then too."
+            : `You can also start later: entries close on ${showTime(close)}.`)}
         {league.snapshot.state.league.rehearsal &&
           ` A rehearsal’s clock is set by hand. It stands at ${showTime(now)}.`}
       </p>

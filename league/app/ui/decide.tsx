@@ -12,7 +12,6 @@ import { showTime } from "../protocol/values.ts";
 import { findBreach, hasForecasts } from "../protocol/weights.ts";
 import { type Fields, fieldsOf, isSame, useDraft, weightsIn } from "./draft.ts";
 import { Button, Choice, Fault, Notice, Panel, useTask } from "./parts.tsx";
-import { saveParcel } from "./sent.tsx";
 import type { EntryProps } from "./session.ts";
 import { Paste, Total, WeightFields } from "./weights.tsx";
 
@@ -24,7 +23,6 @@ export function Decide(props: EntryProps) {
   const { draft, keep } = useDraft(player, season, entry);
   const [chosen, choose] = useState(0);
   const [isPasting, setPasting] = useState(false);
-  const [notes, setNotes] = useState<string[]>([]);
   const next = nextOpenRound(season, player.league.now());
   // A draft stays with its round. If that closes, she is told, and nothing is sealed for another unasked.
   const round = draft?.round ?? (next && Math.max(next, Math.min(chosen, rules.rounds.length)));
@@ -39,10 +37,9 @@ export function Decide(props: EntryProps) {
     const decision = knownDecision(player.state, player.keys, entry, each);
     return decision && hasForecasts(decision);
   });
-  const edit = (changed: Fields, said: string[] = []) => {
+  const edit = (changed: Fields) => {
     keep({ round, fields: changed });
     choose(round);
-    setNotes(said);
   };
   return (
     <Panel step={entry.decided.length ? undefined : "Step 4 of 4"} title={`Your weights for round ${round}`}>
@@ -64,8 +61,7 @@ export function Decide(props: EntryProps) {
         </Button>
         <Button onClick={() => edit([])}>All cash</Button>
       </div>
-      {isPasting && <Paste rules={rules} onRead={(read, said) => edit(fieldsOf(read), said)} />}
-      {notes.length > 0 && <Notice tone="plain">{notes.join(" ")} Check the weights below.</Notice>}
+      {isPasting && <Paste rules={rules} onRead={(read) => edit(fieldsOf(read))} />}
       {(rules.rank === "m6_rank" || hadForecasts) && (
         <Notice tone="warn">
           This form seals weights alone. To give forecasts too, use the command line.
@@ -114,18 +110,17 @@ function Seal(props: EntryProps & { round: number; fields: Fields; isTyped: bool
     ? `The weight of ${unreadable} is not a number. Write one such as 12.5.`
     : findBreach(weights, season.rules);
   const current = player.state.slot(entry, round).sealed.at(-1);
-  const seal = async () => {
-    const id = await session.act(decide(nameOf(entry), round, weights));
-    const fate = player.fates.find((each) => each.id === id);
-    if (fate && !player.league.server) saveParcel(player, fate);
-  };
+  const seal = () => session.act(decide(nameOf(entry), round, weights));
   const verb = current
     ? "Replace my decision"
     : isTyped && !weights.some(Boolean)
       ? "Seal all cash"
       : "Seal my decision";
   const standing = () => {
-    if (!isSealed) return isTyped ? "These weights are not sealed yet." : "Set a weight first.";
+    if (!isSealed)
+      return isTyped
+        ? "These weights are not sealed yet."
+        : "Set a weight first. Sealing then locks your decision, and signs it with your key.";
     const logged = player.league.snapshot.state.slot(entry, round).sealed.at(-1);
     const isIn = current && logged && equal(current.digest, logged.digest);
     return isIn

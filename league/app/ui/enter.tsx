@@ -49,7 +49,7 @@ export function Enter(props: {
       <Form task={task} onSubmit={submit}>
         <Field
           label="Your strategy"
-          hint="Say how you mean to choose. It stays on this device. The log gets only a fingerprint, so that you can later prove what you wrote today."
+          hint="Say how you mean to choose. Only a fingerprint is published. To prove one day what you wrote, you will need this text, which you can save after entering."
           placeholder="such as: Hold the three assets that rose most last month."
           rows={4}
           value={text}
@@ -68,6 +68,11 @@ export function Enter(props: {
             ]}
             onValue={setContinued}
           />
+        )}
+        {earlier.length > 0 && (
+          <p class="hint">
+            Continuing carries the earlier entry’s evidence of skill, good or bad, into this one.
+          </p>
         )}
         <details class="more" open={isTaken || undefined}>
           <summary>More options</summary>

@@ -39,10 +39,14 @@ function Strategy({ session, player, entry }: EntryProps) {
   const file = chosen ?? (text === null ? null : { name: STRATEGY_FILE, content: utf8(text) });
   const isCode = entry.decides === "code";
   const { size } = player.league.snapshot.log;
+  // It starts open for a new entry, whose text this browser alone has, and for code that is still to be revealed.
+  const [isUnfolded] = useState(
+    entry.revealed === null && (isCode || (text !== null && !entry.decided.length)) ? true : undefined,
+  );
   const open = async (picked: File) =>
     setChosen({ name: picked.name, content: await readFile(picked, MAX_STRATEGY_BYTES) });
   return (
-    <details open={(isCode && entry.revealed === null) || undefined}>
+    <details open={isUnfolded}>
       <summary>Your strategy</summary>
       {text !== null && <blockquote>{text}</blockquote>}
       {entry.revealed !== null ? (

@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import * as v from "valibot";
 import { rotate } from "../entrant/actions.ts";
+import type { About } from "../entrant/connection.ts";
 import { entrantOf, keysAfter, whyUnusable } from "../entrant/identity.ts";
 import {
   fileName,
@@ -29,6 +30,7 @@ import {
   Field,
   FilePicker,
   Form,
+  Linked,
   Panel,
   readFile,
   saveFile,
@@ -66,6 +68,7 @@ export function Welcome({ season, ...props }: Props & { season?: Season }) {
   };
   return (
     <>
+      <Introduction about={league.about} />
       {closed && <Closed league={league} season={season} why={closed} />}
       <Panel step={closed ? undefined : "Step 1 of 4"} title={closed ? "Get keys for later" : "Pick a name"}>
         <Form task={task} onSubmit={start}>
@@ -84,11 +87,22 @@ export function Welcome({ season, ...props }: Props & { season?: Season }) {
       </Panel>
       <Panel title="Coming back?">
         <p>
-          Open your key file. If it is lost or stolen, open your next key instead. Neither leaves this device.
+          If you have saved your keys already, open your key file. If it is lost or stolen, open your next
+          key, which is the spare. Neither leaves this device.
         </p>
         <OpenKey {...props} />
       </Panel>
     </>
+  );
+}
+
+function Introduction({ about: { description, prizes } }: { about: About }) {
+  const usual =
+    "Each round, you choose how to split a pretend portfolio among the season’s assets. No money is traded.";
+  return (
+    <p class="about">
+      <Linked text={[description || usual, prizes].filter(Boolean).join("\n")} />
+    </p>
   );
 }
 

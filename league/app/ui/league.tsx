@@ -107,8 +107,8 @@ function Play(props: { session: Session; player: Player; season?: Season; onStep
     return (
       <Panel title="This key cannot play">
         <Notice tone="bad">{unusable}</Notice>
-        <p>Open your newest key file. To start again under another name, sign out below.</p>
-        <OpenKey session={session} onStep={onStep} />
+        <p>{entrant && "Open your newest key file. "}To start again under another name, sign out below.</p>
+        {entrant && <OpenKey session={session} onStep={onStep} />}
       </Panel>
     );
   }

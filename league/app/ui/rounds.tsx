@@ -2,14 +2,15 @@
 
 import { useState } from "preact/hooks";
 import { knownDecision } from "../entrant/sealing.ts";
-import { graceEnds, isOpen, lastRound, nextOpenRound, owedFrom } from "../protocol/calendar.ts";
+import { graceEnds, isOpen, lastChance, lastRound, nextOpenRound, owedFrom } from "../protocol/calendar.ts";
 import { isPrivate } from "../protocol/season.ts";
+import type { Entry, Season } from "../protocol/state.ts";
 import { counted, showTime } from "../protocol/values.ts";
 import { weightsOf } from "../protocol/weights.ts";
 import { saveReceipt } from "./evidence.tsx";
 import { Button, Notice, Panel } from "./parts.tsx";
 import type { EntryProps } from "./session.ts";
-import { holdingsOf, showPercent } from "./words.ts";
+import { holdingsOf, showPercent, showRounds } from "./words.ts";
 
 const ROUNDS_SHOWN = 6;
 const HOLDINGS_SHOWN = 12;
@@ -33,21 +34,9 @@ export function Rounds(props: EntryProps) {
   const sealed = entry.decided.filter((round) => state.slot(entry, round).sealed.length);
   const rounds = [...new Set([...past, ...sealed])].sort((a, b) => b - a);
   if (entry.decides === "code" || !rounds.length) return null;
-  const unrevealed = sealed.filter(
-    (round) => round < (entry.withdrawn?.round ?? Infinity) && !state.slot(entry, round).revealed,
-  );
-  const due = owedFrom(season, Math.min(unrevealed.at(-1) ?? Infinity, lastRound(season) || Infinity));
-  const ends = graceEnds(season);
   return (
     <Panel title="Your decisions">
-      {season.rules.reveal.seal === "self" && unrevealed.some((round) => round <= lastRound(season)) && (
-        <Notice tone="warn">
-          {ends !== null && ends <= now
-            ? `The time for reveals ended on ${showTime(ends)}. A reveal now does not change the board.`
-            : `You reveal your own decisions, by visiting this page${due !== null && due > now ? ` after ${showTime(due)}` : ""}. ` +
-              `If any is still sealed ${ends === null ? "when the season’s time for reveals ends" : `on ${showTime(ends)}`}, you are disqualified.`}
-        </Notice>
-      )}
+      {season.rules.reveal.seal === "self" && <Reveals {...props} />}
       <ol class="rounds">
         {rounds.slice(0, count).map((round) => (
           <RoundItem key={round} {...props} round={round} />
@@ -56,6 +45,41 @@ export function Rounds(props: EntryProps) {
       {rounds.length > count && <Button onClick={() => setCount(count + 50)}>Show earlier rounds</Button>}
     </Panel>
   );
+}
+
+/** What she owes, in a season where nobody else can open her decisions. */
+function Reveals({ player: { league }, season, entry }: EntryProps) {
+  const now = league.now();
+  const unrevealed = entry.decided.filter((round) => {
+    const { sealed, revealed } = league.snapshot.state.slot(entry, round);
+    return sealed.length && !revealed && isPlayed(season, entry, round);
+  });
+  const [first] = unrevealed;
+  if (first === undefined) return null;
+  const last = showTime(lastChance(season));
+  if ((graceEnds(season) ?? Infinity) <= now) {
+    return (
+      <Notice tone="bad">
+        The time for reveals ended on {last}. A reveal now does not change the board.
+      </Notice>
+    );
+  }
+  const since = owedFrom(season, first);
+  const due = unrevealed.filter((round) => (owedFrom(season, round) ?? Infinity) <= now);
+  const when = since === null ? "once the prices are released" : `on ${showTime(since)}`;
+  return (
+    <Notice tone="warn">
+      {due.length
+        ? `You owe the reveal of ${showRounds(due)}, which fell due ${when}. See the top of this page.`
+        : `Your reveal of round ${first} falls due ${when}. Visit this page after that${league.server ? "" : ", and send the parcel that it gives you"}.`}{" "}
+      If any is missing when the time for reveals ends, you are disqualified. That is on {last}
+      {graceEnds(season) === null && " at the soonest"}.
+    </Notice>
+  );
+}
+
+function isPlayed(season: Season, entry: Entry, round: number): boolean {
+  return round < (entry.withdrawn?.round ?? Infinity) && round <= lastRound(season);
 }
 
 function RoundItem({ player: { league, keys }, season, entry, round }: EntryProps & { round: number }) {
@@ -67,12 +91,13 @@ function RoundItem({ player: { league, keys }, season, entry, round }: EntryProp
   const sealed = slot.sealed.at(-1);
   const weights = decision && weightsOf(decision);
   const held = weights ? holdingsOf(weights, rules) : [];
-  const isPlayed = round < (entry.withdrawn?.round ?? Infinity) && round <= lastRound(season);
   const stage = () => {
     if (!sealed) return "None in the log";
-    if (!isPlayed) return "Not played";
+    if (!isPlayed(season, entry, round)) return "Not played";
     if (slot.revealed) return "Revealed";
-    return isOpen(season, round, league.now()) ? "Sealed" : isPrivate(rules) ? "Private" : "Sealed, closed";
+    if (isOpen(season, round, league.now())) return "Sealed";
+    if (isPrivate(rules)) return "Private";
+    return (owedFrom(season, round) ?? Infinity) <= league.now() ? "Not revealed yet" : "Sealed, closed";
   };
   const whyEmpty = () => {
     if (!sealed) return MISSED[rules.missed];

@@ -3,13 +3,13 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { Connection } from "../entrant/connection.ts";
 import type { Fate } from "../entrant/outbox.ts";
-import { formatParcelFile } from "../entrant/parcel.ts";
 import type { Player } from "../entrant/player.ts";
 import { Corrupt } from "../ledger/errors.ts";
-import { deadline, entriesClose, graceEnds } from "../protocol/calendar.ts";
+import { deadline, entriesClose, lastChance } from "../protocol/calendar.ts";
 import { showTime } from "../protocol/values.ts";
 import { saveReceipt } from "./evidence.tsx";
-import { Button, Linked, saveFile } from "./parts.tsx";
+import { awaitsFirstDecision, parcelName, saveParcel } from "./parcel-file.ts";
+import { Button, Linked } from "./parts.tsx";
 import type { Session } from "./session.ts";
 import { bodyOf, describeAll } from "./words.ts";
 
@@ -22,25 +22,16 @@ const LOOKS: Record<Fate["status"], [tone: string, label: string]> = {
   expired: ["bad", "Not in"],
 };
 
-function parcelName({ entrant, keys }: Player, { id }: Fate): string {
-  return `${entrant?.name ?? keys.name}-${id}.parcel`;
-}
-
-export function saveParcel(player: Player, fate: Fate): void {
-  saveFile(parcelName(player, fate), formatParcelFile(fate.parcel));
-  player.outbox.update(fate.id, { saved: true });
-}
-
 export function Sent({ session, player, season }: { session: Session; player: Player; season?: string }) {
   const { latest } = session;
   const focused = useRef<HTMLLIElement>(null);
   useEffect(() => focused.current?.focus(), [latest.count]);
-  // All that needs her is shown. Of what is in, only this season's latest is, so it is not taken for another's.
+  // Another season's parcel is shown only while it needs her, so that its fate is not taken for this season's.
   const here = player.fates.filter((fate) => [undefined, season].includes(aboutOf(fate).season));
-  const isShown = (fate: Fate) =>
-    fate.status === "in"
-      ? fate === here.at(-1) || (fate.id === latest.id && here.includes(fate))
-      : !fate.isCarried;
+  const isShown = (fate: Fate) => {
+    if (fate.status === "in") return fate === here.at(-1) || (fate.id === latest.id && here.includes(fate));
+    return !fate.isReplaced && (fate.isPending || fate.receipt || here.includes(fate));
+  };
   return (
     <ul class="sent" aria-label="What you have sent" aria-live="polite">
       {player.fates
@@ -74,6 +65,7 @@ function Parcel({ player, fate }: { player: Player; fate: Fate }) {
         {entry && isOneOfSeveral && ` (${entry} in ${season})`}
       </p>
       {status !== "waiting" && <p>{outcome(league, fate)}</p>}
+      {fate.refusal && <p class="hint">The operator’s words: {fate.refusal}</p>}
       {isPending && !(receipt && league.server) && (
         <p>
           <Waiting player={player} fate={fate} />
@@ -100,10 +92,6 @@ function aboutOf({ parcel }: Fate): { season?: string; entry?: string } {
   return parcel.statements.map(({ statement }) => bodyOf(statement)).at(-1) ?? {};
 }
 
-function awaitsFirstDecision({ parcel, saved }: Fate): boolean {
-  return !saved && parcel.statements.at(-1)?.statement.kind === "strategy-committed";
-}
-
 function outcome(league: Connection, { status, receipt, reason }: Fate): string {
   switch (status) {
     case "in":
@@ -113,7 +101,7 @@ function outcome(league: Connection, { status, receipt, reason }: Fate): string 
     case "dropped":
       return `The operator signed a receipt for record ${receipt?.index}, and the log no longer has it. Save the receipt: it proves that the log was rewritten.`;
     case "refused":
-      return `The operator’s reason: “${reason}”`;
+      return reason ?? "The operator turned it down.";
     default:
       return `${reason} The log did not have this on ${showTime(league.readAt)}. If the operator took it in time, this will change to “In”.`;
   }
@@ -126,7 +114,7 @@ function Waiting({ player, fate }: { player: Player; fate: Fate }) {
   const isReveal = fate.parcel.statements.every(({ statement }) => statement.kind === "decision-revealed");
   const limit = by === null ? "" : ` before ${showTime(by)}`;
   const counts = isReveal
-    ? `An entry is disqualified unless its decisions are revealed${limit || " by the end of the season"}.`
+    ? `Until it is accepted, boards leave you unranked. See to it${limit}, or you may be disqualified.`
     : `It counts only once it is accepted${limit}.`;
   if (league.server && !failure) return <>Sending…</>;
   if (failure) {
@@ -157,7 +145,7 @@ function Waiting({ player, fate }: { player: Player; fate: Fate }) {
       <span class="where">
         {where ? (
           <>
-            Where to send it: <Linked text={where} />
+            From the operator: <Linked text={where} />
           </>
         ) : (
           "The operator has not said where parcels go, so ask."
@@ -174,7 +162,7 @@ function dueBy({ league: { snapshot } }: Player, { parcel }: Fate): number | nul
     const body = bodyOf(statement);
     const season = snapshot.state.get("season", body.season);
     if (!season || kind === "strategy-revealed") return Infinity;
-    if (kind === "decision-revealed") return graceEnds(season) ?? Infinity;
+    if (kind === "decision-revealed") return lastChance(season);
     if (kind !== "strategy-committed" && season.rules.rounds.length)
       return deadline(season.rules, body.round);
     const isPast =

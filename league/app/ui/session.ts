@@ -9,6 +9,7 @@ import { Player } from "../entrant/player.ts";
 import { BadInput, causeOf } from "../ledger/errors.ts";
 import { entriesClose, nextOpenRound } from "../protocol/calendar.ts";
 import type { Entry, Season } from "../protocol/state.ts";
+import { awaitsFirstDecision, saveParcel } from "./parcel-file.ts";
 
 const SYNC_SECONDS = 30;
 const RESEND_SECONDS = 4;
@@ -86,6 +87,8 @@ export class Session {
   async act(action: Action, player = this.player): Promise<string | null> {
     this.latest.id = null;
     const id = (await player?.act(action)) ?? null;
+    const fate = player?.fates.find((each) => each.id === id);
+    if (player && fate && !this.league.server && !awaitsFirstDecision(fate)) saveParcel(player, fate);
     if (id) this.latest = { id, count: this.latest.count + 1 };
     this.changed();
     return id;

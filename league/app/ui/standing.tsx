@@ -26,7 +26,8 @@ export function Standing({ league, season, entry }: { league: Connection; season
   const page = pageOf(league, season.name, entry.name);
   const row =
     board && board.through_round >= entry.firstRound && board.rows.find((each) => each.entry === entry.name);
-  const gain = row ? row.figures.total_return : null;
+  // An unranked row counts the rounds that were not revealed as flat, so its return is not hers.
+  const gain = row && row.position !== null ? row.figures.total_return : null;
   return (
     <Panel title="Your standing">
       {entry.ruledOut !== null && (
@@ -36,7 +37,8 @@ export function Standing({ league, season, entry }: { league: Connection; season
       )}
       {entry.withdrawn && entry.withdrawn.record < league.snapshot.log.size && (
         <p>
-          {entry.name} is withdrawn, and holds nothing from round {entry.withdrawn.round} on.
+          {entry.name} is withdrawn, and holds nothing from round {entry.withdrawn.round} on. It cannot be
+          eligible.
         </p>
       )}
       {row ? (
@@ -55,6 +57,12 @@ export function Standing({ league, season, entry }: { league: Connection; season
               <dd>{VERDICTS[row.verdict] ?? row.verdict}</dd>
             </div>
           </dl>
+          {row.position === null && row.verdict !== "disqualified" && (
+            <p>
+              Some of your rounds had not been {entry.decides === "code" ? "run" : "revealed"} when this board
+              was signed.
+            </p>
+          )}
           <p class="hint">
             From the {board.final ? "final" : "provisional"} board through round {board.through_round}, as the
             operator signed it in record {read?.record}.{" "}

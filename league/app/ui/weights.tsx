@@ -7,7 +7,7 @@ import type { Season } from "../protocol/state.ts";
 import { counted } from "../protocol/values.ts";
 import { limitsOf, sizeOf, sum, WHOLE } from "../protocol/weights.ts";
 import type { Fields } from "./draft.ts";
-import { Button, Fault, Field, useTask } from "./parts.tsx";
+import { Button, Fault, Field, Notice, useTask } from "./parts.tsx";
 import { showPercent } from "./words.ts";
 
 const LISTED = 20;
@@ -19,6 +19,7 @@ export function WeightFields(props: {
   onFields: (fields: Fields) => void;
 }) {
   const { season, round, fields, onFields } = props;
+  const [isAll, setAll] = useState(false);
   const [query, setQuery] = useState("");
   const id = useId();
   const { assets, aliases } = season.rules;
@@ -32,7 +33,7 @@ export function WeightFields(props: {
   );
   const isExact = (place: number) => fold(assets[place] ?? "") === wanted;
   const shown = matches.filter(
-    (place, at) => at < LISTED || typeof fields[place] === "string" || isExact(place),
+    (place, at) => isAll || at < LISTED || typeof fields[place] === "string" || isExact(place),
   );
   const set = (place: number, text: string) =>
     onFields(assets.map((_, at) => (at === place ? text : (fields[at] ?? null))));
@@ -92,11 +93,14 @@ export function WeightFields(props: {
       </ul>
       <p class="hint" role="status">
         {!matches.length && `No asset matches “${query}”.`}
-        {shown.length < matches.length &&
-          `Search to reach ${counted(matches.length - shown.length, "more asset")}.`}
+        {shown.length < matches.length && (
+          <Button kind="link" onClick={() => setAll(true)}>
+            Show {counted(matches.length - shown.length, "more asset")}
+          </Button>
+        )}
       </p>
       <p class="hint" id={`${id}-units`}>
-        Each weight is a percent of your portfolio. A minus sign sells short.
+        Each weight is a percent of your portfolio. A minus sign sells short, which gains if the price falls.
       </p>
     </div>
   );
@@ -136,22 +140,19 @@ export function Total({ weights, rules }: { weights: bigint[]; rules: Rules }) {
   );
 }
 
-export function Paste({
-  rules,
-  onRead,
-}: {
-  rules: Rules;
-  onRead: (weights: bigint[], notes: string[]) => void;
-}) {
+export function Paste({ rules, onRead }: { rules: Rules; onRead: (weights: bigint[]) => void }) {
   const [text, setText] = useState("");
+  const [notes, setNotes] = useState<string[]>([]);
   const [needsUnits, setNeedsUnits] = useState(false);
   const task = useTask();
   const read = (units?: Units) =>
     task.run(() => {
       setNeedsUnits(false);
+      setNotes([]);
       try {
-        const { weights, notes } = readPasted(text, rules, units);
-        onRead(weights, notes);
+        const pasted = readPasted(text, rules, units);
+        onRead(pasted.weights);
+        setNotes(pasted.notes);
       } catch (error) {
         setNeedsUnits(error instanceof UnitsNeeded);
         throw error;
@@ -168,6 +169,7 @@ export function Paste({
         onValue={setText}
       />
       <Fault of={task} />
+      {notes.length > 0 && <Notice tone="plain">{notes.join(" ")} Check the weights below.</Notice>}
       <div class="buttons">
         <Button onClick={() => read()}>Use these weights</Button>
         {needsUnits && <Button onClick={() => read("percent")}>Percents: 2 is 2%</Button>}

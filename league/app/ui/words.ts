@@ -28,12 +28,18 @@ export function describe(statement: Statement): string {
 }
 
 export function describeAll(statements: Statement[]): string {
-  const reveals = statements.filter(({ kind }) => kind === "decision-revealed");
-  if (reveals.length > 1) return `Reveals of ${showRounds(reveals.map((each) => bodyOf(each).round))}`;
-  const isDecision = /^decision-/;
-  const isJoining = /^entrant-/;
-  const isLast = (each: Statement, at: number) => !isDecision.test(each.kind) || at === statements.length - 1;
-  const told = statements.filter((each, at) => isLast(each, at) && !isJoining.test(each.kind)).map(describe);
+  const reveals = statements
+    .filter(({ kind }) => kind === "decision-revealed")
+    .map((each) => bodyOf(each).round);
+  // Joining, and revisions that a later one replaces, go without saying.
+  const isImplied = /^(entrant|decision)-/;
+  const told = statements
+    .filter(
+      ({ kind }, at) =>
+        kind !== "decision-revealed" && (at === statements.length - 1 || !isImplied.test(kind)),
+    )
+    .map(describe);
+  if (reveals.length) told.push(`${reveals.length > 1 ? "Reveals" : "Reveal"} of ${showRounds(reveals)}`);
   return told
     .map((words, at) => (at ? words.charAt(0).toLowerCase() + words.slice(1) : words))
     .join(", and ");
@@ -46,7 +52,7 @@ export function showRounds(rounds: number[]): string {
 
 /** Rounded for reading. The form has the exact figure. */
 export function showPercent(units: bigint): string {
-  const percent = Number(toPercent(units));
+  const percent = Number(Number(toPercent(units)).toFixed(6)) || 0;
   const digits = Math.abs(percent) < 0.01 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 };
   return `${percent.toLocaleString("en-GB", digits).replace("-", "−")}%`;
 }

@@ -31,7 +31,8 @@ export const decisionCommitted = rule(
     const season = state.season(entry.season);
     checkOpen(season, entry, round, time);
     const slot = state.slot(entry, round);
-    if (revision <= slot.revisions) refuse(`Another decision for round ${round} reached the log first.`);
+    if (revision <= slot.revisions)
+      refuse(`Another decision for round ${round} reached the log first. Seal again to replace it.`);
     if (revision > slot.revisions + 1)
       refuse(`It replaces a decision for round ${round} that is not in the log.`);
     if (slot.sealed.length >= MAX_REVISIONS)
