@@ -1,5 +1,4 @@
 // Every page can be read without this script.
-"use strict";
 
 const FILTER_FROM = 16;
 
@@ -27,7 +26,9 @@ function sortable(table) {
     const keyed = signed.map((row) => ({ row, key: sortKey(row.cells[heading.cellIndex], isText) }));
     // An undefined figure goes last in either order, and ties keep the signed order.
     keyed.sort((a, b) =>
-      isText ? sign * collator.compare(a.key, b.key) : isNaN(a.key) - isNaN(b.key) || sign * (a.key - b.key) || 0,
+      isText
+        ? sign * collator.compare(a.key, b.key)
+        : Number.isNaN(a.key) - Number.isNaN(b.key) || sign * (a.key - b.key) || 0,
     );
     body.replaceChildren();
     for (const { row } of keyed) body.append(row);
@@ -46,10 +47,12 @@ function sortable(table) {
     found.setAttribute("role", "status");
     filter.addEventListener("input", () => {
       const wanted = filter.value.trim();
-      for (const row of signed) row.hidden = !row.cells[1].textContent.toLowerCase().includes(wanted.toLowerCase());
+      for (const row of signed)
+        row.hidden = !row.cells[1].textContent.toLowerCase().includes(wanted.toLowerCase());
       const count = signed.filter((row) => !row.hidden).length;
       const tally = `${count.toLocaleString("en")} of ${signed.length.toLocaleString("en")} entries`;
-      found.textContent = wanted && (count ? `Showing ${tally}.` : `No entry or entrant matches \u201c${wanted}\u201d.`);
+      found.textContent =
+        wanted && (count ? `Showing ${tally}.` : `No entry or entrant matches \u201c${wanted}\u201d.`);
       table.closest(".folded")?.classList.toggle("searched", wanted !== "");
     });
     table.before(filter);

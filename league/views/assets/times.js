@@ -5,13 +5,18 @@
   // A rehearsal's clock is set by hand, so the reader's says nothing of it.
   const isLive = !("rehearsal" in page.dataset);
   const date = { weekday: "short", day: "numeric", month: "short", year: "numeric" };
-  const clock = { hour: "numeric", minute: "2-digit", timeZoneName: "short" };
-  const local = new Intl.DateTimeFormat(undefined, { ...date, ...clock });
+  const clock = { hour: "2-digit", minute: "2-digit", timeZoneName: "short" };
+  const toMinute = new Intl.DateTimeFormat("en-GB", { ...date, ...clock });
+  const toSecond = new Intl.DateTimeFormat("en-GB", { ...date, ...clock, second: "2-digit" });
 
   // Rounded down, so that nobody counts on time that she does not have.
   const timeLeft = (left) => {
     const minutes = Math.floor(left / MINUTE);
-    const units = [["day", Math.floor(minutes / 1440)], ["hour", Math.floor(minutes / 60) % 24], ["minute", minutes % 60]];
+    const units = [
+      ["day", Math.floor(minutes / 1440)],
+      ["hour", Math.floor(minutes / 60) % 24],
+      ["minute", minutes % 60],
+    ];
     const first = units.findIndex(([, count]) => count);
     if (first < 0) return "in under a minute";
     const shown = units.slice(first, first + 2).filter(([, count]) => count);
@@ -21,7 +26,12 @@
   const locals = [...document.querySelectorAll("[data-local]")].map((holder) => {
     const time = Date.parse(holder.querySelector("time").dateTime);
     const place = holder.appendChild(Object.assign(document.createElement("span"), { className: "local" }));
-    return { time, place, words: `${local.format(time)}, your time`, counts: isLive && !holder.dataset.local };
+    return {
+      time,
+      place,
+      words: `${(time % MINUTE ? toSecond : toMinute).format(time)}, your time`,
+      counts: isLive && !holder.dataset.local,
+    };
   });
   const passing = isLive ? [...document.querySelectorAll("[data-from], [data-until]")] : [];
   const spanOf = ({ dataset }) => [1000 * (dataset.from ?? -Infinity), 1000 * (dataset.until ?? Infinity)];

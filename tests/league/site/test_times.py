@@ -34,7 +34,7 @@ def live(tmp_path_factory):
 def reading(browser, world, time, **options):
     faults = []
     with hosted(world.public) as base:
-        context = browser.new_context(base_url=base, timezone_id="Asia/Tokyo", locale="en-GB", **options)
+        context = browser.new_context(base_url=base, **{"timezone_id": "Asia/Tokyo"} | options)
         page = context.new_page()
         page.on("pageerror", faults.append)
         if time:
@@ -47,6 +47,12 @@ def reading(browser, world, time, **options):
 
 def shown(page, selector=".next"):
     return " ".join(page.locator(selector).inner_text().split())
+
+
+def test_the_readers_time_is_written_as_the_app_writes_it_in_any_locale(browser, live):
+    with reading(browser, live, before(1), timezone_id="America/New_York", locale="en-US") as page:
+        page.goto(paths.HOME)
+        assert "Fri, 5 Jan 2024, 09:00 GMT-5, your time" in shown(page)
 
 
 @pytest.mark.parametrize("path", [paths.HOME, SEASON, ADA])
