@@ -60,7 +60,7 @@ REASONS: Mapping[str, str] = {
     "run-failed": "its code failed{round}",
     "blocking-event": "its trace has a blocking event{round}",
     "ruled-out": "the operator ruled it out",
-    "withdrawn": "it was withdrawn",
+    "withdrawn": "it was withdrawn, so it cannot be eligible",
     "handed-over": "it was handed to a new entrant{since}, so it cannot be eligible",
     "outside-mandate": "its weights{round} were outside the mandate",
     "rounds-unknown": "its drawdown is not known until every round is",
