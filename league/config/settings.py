@@ -196,7 +196,7 @@ class NotifySettings(Table):
 
 
 class SiteSettings(Table):
-    """What the site says besides the log. All of it is shown as plain text."""
+    """What the site says besides the log. It is shown as plain text, with web addresses as links."""
 
     title: Annotated[str, PlainValidator(_line)] = ""
     description: _Prose = ""

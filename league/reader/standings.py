@@ -13,6 +13,7 @@ from league.reader.chains import discoveries
 from league.reader.owners import owner_at
 from league.reader.private import claim_cautions, is_claimed
 from league.reader.replay import Snapshot
+from league.reader.terms import cancellation
 from league.reader.usage import usage_by_entry, usage_line
 from league.views.board import Board, board_view
 from league.views.caution import Caution
@@ -69,6 +70,7 @@ def standings(
         digest=digest.hex() if digest else None,
         restates=shown.restates.hex() if shown.restates else None,
         notes=tuple(note for note in said if isinstance(note, str)),
+        _cancelled=cancellation(season, rules),
     )
     marked = set() if round else discoveries(snapshot, shown)
     entries = {entry.name: entry for entry in snapshot.state.entries(season.name)}

@@ -59,6 +59,15 @@ def asset_changes(season: Season, rules: Rules) -> list[str]:
     ]
 
 
+def cancellation(season: Season, rules: Rules) -> str:
+    """Such as `cancelled after round 6 of 12`. Empty for a season that was not."""
+    if season.no_awards != "cancelled":
+        return ""
+    if not season.released:
+        return "cancelled before any round was scored"
+    return f"cancelled after round {season.released:,} of {len(rules.rounds):,}"
+
+
 def unheld_notes(season: Season, rules: Rules, number: int, decision: Decision) -> list[str]:
     """A sentence for each retired asset to which this decision gives weight."""
     weights = unpack(decision.weights)

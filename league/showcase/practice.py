@@ -37,8 +37,12 @@ SEASON = "practice"
 OUTPUT = "practice.log"
 SOURCE = (
     "A replay for practice: each round of two minutes plays five past trading days, whose prices anyone can "
-    "look up. Sharpe ratios and volatility go by the real clock, so they are about 70 times their usual "
-    f"size. {CREDIT}"
+    f"look up. {CREDIT}"
+)
+DESCRIPTION = (
+    "Trade currencies with pretend money, on a replay of the European Central Bank's past exchange rates. "
+    "Your cash is in euros, so holding USD gains when the dollar rises against the euro. "
+    "A new round starts every two minutes, and replays one week."
 )
 
 _HISTORY = 80
@@ -63,7 +67,7 @@ class Practice:
         self._dice, self._decided, self._released = random.Random(), 0, 0
         league.init(folder, origin="example.org/practice")
         (folder / SETTINGS).write_text(
-            f'[site]\ntitle = "Practice league"\ndescription = "{SOURCE}"\n', "utf-8"
+            f'[site]\ntitle = "Practice league"\ndescription = "{DESCRIPTION}"\n', "utf-8"
         )
         schedule = {"start": as_datetime(self.start), "every": f"{ROUND}s", "deadline": f"{NOTICE}s"}
         season = {
@@ -72,6 +76,7 @@ class Practice:
             "assets": list(self._days[0]),
             "close": "00:00 UTC",
             "source": SOURCE,
+            # Verifiers go by the bars' times. At 252, they would find that the rules flatter every loser.
             "periods_per_year": 365 * DAY * BARS // ROUND,
             "schedule": schedule | {"rounds": ROUNDS},
             "entries": {"late": True},

@@ -19,6 +19,7 @@ class _Event(NamedTuple):
     time: int
     summary: str
     description: str
+    is_cancelled: bool
 
 
 def calendar_file(
@@ -35,8 +36,7 @@ def calendar_file(
         "PRODID:-//forward-league//deadlines//EN",
         f"X-WR-CALNAME:{_text(f'{title}: {name}')}",
     ]
-    for event in _events(rules, rounds):
-        is_cancelled = season.no_awards == "cancelled" and event.time > season.released_at
+    for event in _events(season, rules, rounds):
         summary = _text(f"{name}: {event.summary}")
         alarm = ["BEGIN:VALARM", "ACTION:DISPLAY", f"DESCRIPTION:{summary}", "TRIGGER:-PT2H", "END:VALARM"]
         lines += [
@@ -47,20 +47,24 @@ def calendar_file(
             f"DTSTART:{_instant(event.time)}",
             f"SUMMARY:{summary}",
             f"DESCRIPTION:{_text(f'{event.description} League: {league.origin}')}",
-            f"STATUS:{'CANCELLED' if is_cancelled else 'CONFIRMED'}",
+            f"STATUS:{'CANCELLED' if event.is_cancelled else 'CONFIRMED'}",
             "TRANSP:TRANSPARENT",
-            *([] if is_cancelled else alarm),
+            *([] if event.is_cancelled else alarm),
             "END:VEVENT",
         ]
     return b"".join(map(_folded, [*lines, "END:VCALENDAR"]))
 
 
-def _events(rules: Rules, rounds: range) -> Iterator[_Event]:
-    in_time = "must be in the log before this time."
-    yield _Event("entries", calendar.entries_close(rules), "entries close", f"An entry {in_time}")
+def _events(season: Season, rules: Rules, rounds: range) -> Iterator[_Event]:
+    """A round that will never be scored is cancelled, even if its deadline had passed."""
+    in_time, closes = "must be in the log before this time.", calendar.entries_close(rules)
+    is_cancelled = season.no_awards == "cancelled"
+    is_cut_off = is_cancelled and closes > season.released_at
+    yield _Event("entries", closes, "entries close", f"An entry {in_time}", is_cut_off)
     says = f"A decision {in_time} Without one, the entry {MISSED[rules.missed]}."
     for each in deadlines(rules, rounds):
-        yield _Event(f"round-{each.first}", each.time, f"deadline for {each.rounds}", says)
+        is_unplayed = is_cancelled and each.first > season.released
+        yield _Event(f"round-{each.first}", each.time, f"deadline for {each.rounds}", says, is_unplayed)
 
 
 def _instant(time: int) -> str:

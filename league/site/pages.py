@@ -243,10 +243,14 @@ def _is_as_old(file: str, time: int) -> bool:
 @cache
 def _environment() -> Environment:
     environment = render.environment(_HERE / "templates")
-    environment.globals |= {"paths": paths, "called": about.called, "byline": about.byline}
+    environment.globals |= {
+        "paths": paths,
+        "called": about.called,
+        "byline": about.byline,
+        "pace_note": rules.pace_note,
+    }
     environment.filters |= {
         "blob_path": blob_path,
-        "in_utc": rules.in_utc,
         "iso": show_time,
         "rounds": show_rounds,
     }

@@ -1,14 +1,16 @@
 """All of a season's rules, in plain words for someone who is about to enter it."""
 
+import math
 from decimal import Decimal
 from typing import NamedTuple
 
-from league.config.times import DAY
 from league.protocol import calendar
 from league.protocol.season import Rules
 from league.protocol.state import League, Season
-from league.protocol.values import as_datetime, counted, format_decimal
-from league.reader.terms import procedure_in_words, terms_in_words
+from league.protocol.values import counted, format_decimal
+from league.reader.terms import cancellation, procedure_in_words, terms_in_words
+from league.tables.bar_rate import TRADING_DAYS
+from league.views.prose import duration, in_utc
 
 MISSED = {
     "drift": "keeps what it holds, and does not trade",
@@ -16,6 +18,9 @@ MISSED = {
     "flat": "holds only cash for that round",
 }
 """What an entry does in a round with no decision."""
+
+_FAST_YEAR = 200_000
+"""Bars a year. Round the clock, that is one in less than three minutes."""
 
 _SEALS = {
     "self": "Only the entrant can open a sealed decision, and so must come back to reveal it.",
@@ -86,12 +91,13 @@ def rules_in_words(league: League, season: Season, rules: Rules, decides: bool) 
         heading: f"{words[:1].upper()}{words[1:]}."
         for heading, words in (terms_in_words(rules) | procedure_in_words(rules)).items()
     }
+    terms["Bars a year"] = f"{Decimal(rules.periods_per_year):,f}."
 
     def shared(*headings: str) -> dict[str, str]:
         return {heading: terms[heading] for heading in headings if heading in terms}
 
     topics = {
-        "Entering": _entering(league, rules, decides),
+        "Entering": _entering(league, season, rules, decides),
         "Deciding": _deciding(season, rules, decides),
         "Seals and reveals": shared("Privacy") | _revealing(rules, decides),
         "Trading": _trading(rules) | shared("Markets", "Close", "Bars a year"),
@@ -107,7 +113,7 @@ def assets_of(season: Season, rules: Rules) -> list[Asset]:
     places, retired = {name: place for place, name in enumerate(rules.assets)}, dict(season.retired)
     for place, first in retired.items():
         is_ahead = first <= len(rules.rounds)
-        notes[place].append(f"retired from round {first} at the latest" if is_ahead else "retired")
+        notes[place].append(f"retired from round {first}" if is_ahead else "retired")
     for place, first in season.added:
         notes[place].append(f"added from round {first}")
     for alias, name in rules.aliases.items():
@@ -118,27 +124,31 @@ def assets_of(season: Season, rules: Rules) -> list[Asset]:
     return [Asset(name, notes[place], place in retired) for place, name in enumerate(rules.assets)]
 
 
-def in_utc(time: int) -> str:
-    """Such as `Fri 5 Jan 2024, 14:00 UTC`."""
-    date = as_datetime(time)
-    return f"{date:%a} {date.day} {date:%b %Y, %H:%M}{f':{date:%S}' if date.second else ''} UTC"
-
-
-def duration(seconds: int) -> str:
-    units = ((DAY, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
-    return next(counted(seconds // size, unit) for size, unit in units if seconds % size == 0)
+def pace_note(rules: Rules) -> str:
+    """Empty, unless bars are so short that figures at a yearly rate would look like a fault."""
+    year = float(rules.periods_per_year)
+    if year < _FAST_YEAR:
+        return ""
+    return (
+        f"This season counts {year:,.0f} bars a year, where daily prices have {TRADING_DAYS}. So Sharpe "
+        f"ratios and volatility are about {math.sqrt(year / TRADING_DAYS):.0f} times what the same returns "
+        "would give as daily bars, and the percentages on the chart of luck are that many times smaller. "
+        "Each entry's return is its real one."
+    )
 
 
 def _percent(share: str, places: int = 2) -> str:
     return f"{format_decimal(Decimal(share).scaleb(places))}%"
 
 
-def _entering(league: League, rules: Rules, decides: bool) -> dict[str, str]:
+def _entering(league: League, season: Season, rules: Rules, decides: bool) -> dict[str, str]:
     entries, sealed = rules.entries, "weights that you seal before each deadline"
     kinds = {"sealed": sealed, "code": "code that the league runs", "both": f"either {sealed}, or code"}
+    closes = calendar.entries_close(rules)
+    is_cut_off = season.no_awards == "cancelled" and season.released_at < closes
     return {
         "Who": "Anyone." if league.admission == "open" else "Only those whom the operator has invited.",
-        "Until": f"{in_utc(calendar.entries_close(rules))}.",
+        "Until": "The season was cancelled, which closed entries." if is_cut_off else f"{in_utc(closes)}.",
         "Late entries": (
             "Allowed until entries close. A late entry counts as holding cash before it joined."
             if entries.late
@@ -168,7 +178,7 @@ def _deciding(season: Season, rules: Rules, decides: bool) -> dict[str, str]:
     if rounds:
         span = f"{len(rounds):,}, from {in_utc(rounds[0].start)} to {in_utc(rounds[-1].end)}."
     if season.no_awards == "cancelled":
-        span += f" The season was cancelled, so only {season.released:,} were played."
+        span += f" The season was {cancellation(season, rules)}."
     facts = {
         "Kind": "Held-out: played on past prices that the operator held back."
         if rules.held_out

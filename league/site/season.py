@@ -37,6 +37,7 @@ from league.views.rows import Row, Tracks
 from scoring.words import departures
 
 _SIBLINGS = 40
+_RESTATES = "It restates an earlier board, after a correction or ruling."
 
 
 class SeasonPages:
@@ -176,9 +177,12 @@ class SeasonPages:
         """With only the cautions that never change, since a board's own page is made once."""
         signed = self.snapshot.archive.board(bytes.fromhex(signing.digest))
         board, site = standings(self.snapshot, signed, record=signing.record), self.pages.site
-        if board.restates and not signing.restates:
+        if board.restates:
             notes = tuple(note for note in board.notes if note != restatement_note(board.restates))
-            board = replace(board, restates=None, notes=notes)
+            if signing.restates:
+                board = replace(board, notes=(*notes, _RESTATES))
+            else:
+                board = replace(board, restates=None, notes=notes)
         if not site.names:
             return board
         rows = (replace(row, entrant=byline(site, row.entry, row.entrant or "")) for row in board.rows)

@@ -11,7 +11,8 @@ from league.protocol.rounds import unrevealed
 from league.protocol.season import Rules
 from league.protocol.state import Entry, Slot
 from league.protocol.values import show_rounds
-from league.site.rules import MISSED, grace_in_words, in_utc
+from league.site.rules import MISSED, grace_in_words
+from league.views.prose import in_utc
 from league.views.rows import Row
 
 

@@ -70,6 +70,7 @@ class Board:
     departures: tuple[str, ...] = ()
     claimed: bool = False
     _passed: str = field(default="every hard gate", repr=False, compare=False)
+    _cancelled: str = field(default="", repr=False, compare=False)
 
     @property
     def title(self) -> str:
@@ -79,10 +80,12 @@ class Board:
         if self.round is not None:
             return f"{self.season}: round {self.round} alone"
         signed = "not signed" if self.record is None else f"signed in record {self.record}"
-        progress = f"through round {self.through_round} of {self.rounds}"
         claimed = "claimed " if self.claimed and self.record is not None else ""
         stage = "final" if self.final else "provisional"
-        return f"{self.season}: {claimed}{stage} board {progress}, {signed}"
+        board = f"{claimed}{stage} board through round {self.through_round}"
+        if self._cancelled:
+            return f"{self.season}, {self._cancelled}: {board}, {signed}"
+        return f"{self.season}: {board} of {self.rounds}, {signed}"
 
     @property
     def _preset_name(self) -> str:
@@ -144,7 +147,7 @@ class Board:
     def to_json(self) -> dict[str, Any]:
         """The board as a JSON document, without its tracks."""
         document = asdict(replace(self, tracks=None))
-        del document["tracks"], document["_passed"]
+        del document["tracks"], document["_passed"], document["_cancelled"]
         return document
 
     def to_pandas(self) -> Any:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from league.protocol.values import show_span
 from league.views.caution import Caution, Code
 
 CUSTOM_RULES = "custom rules"
@@ -26,6 +27,14 @@ LABELS: Mapping[Code, str] = {
 class Paragraph(NamedTuple):
     text: str
     records: tuple[int, ...]
+
+    def around_records(self) -> tuple[str, str, str]:
+        """The text before the words that name its records, those words, and the rest. It may have none."""
+        if self.records:
+            words = f"ecords {show_span(self.records)}" if self.records[1:] else f"ecord {self.records[0]}"
+            if found := re.search(rf"\b[Rr]{re.escape(words)}\b", self.text.partition('"')[0]):
+                return self.text[: found.start()], found[0], self.text[found.end() :]
+        return self.text, "", ""
 
 
 def labels(cautions: Iterable[Caution], departures: Sequence[str] = ()) -> list[str]:

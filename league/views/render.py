@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from league.protocol.values import as_datetime, counted
-from league.views import caution_list, charts, figures, luck
+from league.views import caution_list, charts, figures, luck, prose
 
 HERE = Path(__file__).parent
 
@@ -53,6 +53,9 @@ def environment(*folders: Path) -> Environment:
         "counted": counted,
         "figure": figures.show,
         "grouped": "{:,}".format,
+        "in_utc": prose.in_utc,
+        "linked": prose.linked,
+        "prose": prose.prose,
     }
     made.globals |= {
         "by_label": caution_list.by_label,

@@ -50,7 +50,10 @@ def test_a_reader_who_enters_late_and_never_reveals_sees_her_standing(tmp_path, 
     earned = days[-131]["USD"] / days[-136]["USD"] * (1 - 1e-4) - 1
     assert board.row("reader").figures["total_return"] == pytest.approx(earned, abs=5e-6)
     page = (folder / "public/seasons/practice/index.html").read_text("utf-8")
-    assert "A replay for practice" in (folder / "public/index.html").read_text("utf-8")
+    assert "pretend money" in (folder / "public/index.html").read_text("utf-8")
+    for path in ("seasons/practice/index", "seasons/practice/entries/reader", "entrants/reader"):
+        assert "volatility are about 72 times" in (folder / f"public/{path}.html").read_text("utf-8")
+    assert "<dd>1,314,000." in page
     assert re.search("A replay for practice.*Source: European Central Bank", page)
 
     clock[0] += practice.LIFETIME - practice.ROUND - 360

@@ -25,7 +25,7 @@ def test_each_ruling_rewrites_the_pages_that_it_changes(tmp_path):
     assert site_answer(world) == "pass"
     for page in (paths.HOME, SEASON, ADA):
         assert f"Settled by the operator's clock, as of record {world.size - 1}" in text_of(world, page)
-    for words in ("Rules 2", "stand for 14d", "BBB is named NEW from round 3", "last price, 40"):
+    for words in ("Rules 2", "stand for 14 days", "BBB is named NEW from round 3", "last price, 40"):
         assert words in text_of(world, SEASON)
     assert "was ada's for rounds 1 to 2" in text_of(world, ADA)
     assert re.search(

@@ -151,7 +151,7 @@ def test_retired_and_added_assets_are_marked(world):
     league.rule(world.folder, add_asset="DDD", reason="Listed.")
     league.publish(world.folder)
     assert "4 assets, 1 retired" in text_of(world, SEASON)
-    assert "AAA retired from round 3 at the latest BBB CCC DDD added from round 3" in text_of(world, SEASON)
+    assert "AAA retired from round 3 BBB CCC DDD added from round 3" in text_of(world, SEASON)
     assert "AAA (retired) Gross" in text_of(world, ADA)
 
 
