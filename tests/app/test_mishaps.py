@@ -437,3 +437,19 @@ def test_a_timelock_is_trusted_only_on_drands_own_chain(club):
     league.commit_strategy(club.folder, club.notes, key=tab.key, season="autumn")
     tab.visit(f"{club.link}&season=autumn")
     tab.sees("chain could read it at once")
+
+
+def test_it_works_on_a_plain_http_address_where_there_is_no_webcrypto(club):
+    club = club(season=season_file(2, rules=2, reveal={"seal": "drand"}))
+    club.enter("ada")
+    tab, plain = club.tab(), "http://league.invalid"
+
+    def from_loopback(route):
+        route.fulfill(response=route.fetch(url=route.request.url.replace(plain, club.url)))
+
+    tab.page.route(f"{plain}/**", from_loopback)
+    tab.visit(club.link.replace(club.url, plain))
+    assert tab.page.evaluate("crypto.subtle") is None
+    tab.choose("Open a key file", club.key("ada"))
+    club.seal(tab, 1, {"AAA": "50"})
+    tab.page.unroute_all(behavior="wait")
