@@ -15,6 +15,7 @@ from tests.league.site.hosting import hosted
 from tests.outside import missing
 from tests.world import season_file
 
+DAY = 86_400
 INBOX = "https://example.org/inbox"
 IN = "The receipt, which the operator signed, has been checked."
 
@@ -138,3 +139,14 @@ def changing(change):
         route.fulfill(response=reply, body=answer.model_copy(update=change(answer)).encode())
 
     return handle
+
+
+def freeze_files(tab, club):
+    """The published log stays as it is now, so only the server's answers bring news."""
+    note = (club.public / "checkpoint").read_bytes()
+    tab.page.route(CHECKPOINT, lambda route: route.fulfill(body=note))
+
+
+def press_seal(tab, weight="50"):
+    tab.fill("AAA", weight)
+    tab.press("Seal my decision")
