@@ -1,9 +1,11 @@
 """Every screen fits a phone, passes axe in both colour schemes, and works by keyboard."""
 
+import shutil
+
 import pytest
 
 import league
-from tests.app.kit import IN, make_keys, save_keys
+from tests.app.kit import IN, SELF, enter, make_keys, save_keys
 from tests.browsers import axe_faults
 from tests.hosts import add_settings
 from tests.world import before, season_file
@@ -80,6 +82,41 @@ def test_every_screen_fits_and_has_no_serious_fault(club, width, scheme):
         assert axe_faults(tab.page) == [], name
         assert tab.page.locator("img").count() == 0, name
     assert all(url.startswith((club.url, "file:", "blob:")) for url in asked)
+
+
+def rare_screens(club, tab):
+    """A locked key, an invitation, and a log that has been rewritten."""
+    with league.passphrase("words"):
+        league.keygen(locked := club.root / "locked.key", name="locked", passphrase=True)
+    tab.choose("Open a key file", locked)
+    tab.sees("This key is locked")
+    yield "locked"
+    tab.press("Back")
+    make_keys(tab, "ada")
+    tab.sees("Ask to be invited")
+    yield "invitation"
+    league.invite(club.folder, tab.page.inner_text(".card"))
+    tab.press("Check for my invitation")
+    enter(tab)
+    club.seal(tab, 1, {"AAA": "5"})
+    shutil.copytree(club.folder, backup := club.root / "backup")
+    tab.fill("AAA", "6")
+    club.hand_in(tab, "Replace my decision")
+    tab.sees("AAA 6%")
+    club.restore(backup)
+    club.release(1)
+    tab.visit(club.link)
+    tab.sees("is held back")
+    yield "rewritten"
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_rare_screens_fit_a_phone_and_have_no_serious_fault(club, scheme):
+    club = club(parcels=True, invited=True, season=SELF)
+    tab = club.tab(viewport={"width": 320, "height": 640}, color_scheme=scheme)
+    for name in rare_screens(club, tab):
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= 320, name
+        assert axe_faults(tab.page) == [], name
 
 
 def test_a_newcomer_enters_and_seals_with_the_keyboard_alone(club):
