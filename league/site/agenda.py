@@ -40,6 +40,11 @@ def takes_decisions(rules: Rules) -> bool:
     return bool(rules.rounds) and rules.entries.kinds != "code"
 
 
+def is_cut_off(season: Season, rules: Rules) -> bool:
+    """Whether the season was cancelled before its entries were to close."""
+    return season.no_awards == "cancelled" and season.released_at < calendar.entries_close(rules)
+
+
 def deadlines(rules: Rules, numbers: Iterable[int]) -> Iterator[Deadline]:
     for time, group in groupby(numbers, lambda number: calendar.deadline(rules, number)):
         same = list(group)

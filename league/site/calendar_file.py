@@ -8,7 +8,7 @@ from league.protocol import calendar
 from league.protocol.season import Rules
 from league.protocol.state import League, Season
 from league.protocol.values import as_datetime
-from league.site.agenda import deadlines
+from league.site.agenda import deadlines, is_cut_off
 from league.site.rules import MISSED
 
 _LINE_BYTES = 75
@@ -59,8 +59,7 @@ def _events(season: Season, rules: Rules, rounds: range) -> Iterator[_Event]:
     """A round that will never be scored is cancelled, even if its deadline had passed."""
     in_time, closes = "must be in the log before this time.", calendar.entries_close(rules)
     is_cancelled = season.no_awards == "cancelled"
-    is_cut_off = is_cancelled and closes > season.released_at
-    yield _Event("entries", closes, "entries close", f"An entry {in_time}", is_cut_off)
+    yield _Event("entries", closes, "entries close", f"An entry {in_time}", is_cut_off(season, rules))
     says = f"A decision {in_time} Without one, the entry {MISSED[rules.missed]}."
     for each in deadlines(rules, rounds):
         is_unplayed = is_cancelled and each.first > season.released

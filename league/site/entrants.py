@@ -20,7 +20,6 @@ from league.site.pages import Pages, digest_of
 from league.site.privacy import privacy_of
 from league.site.tasks import with_all_owed
 from league.site.track_record import Stretch, TrackRecord, stretch_of
-from league.views.caution import Caution
 from league.views.figures import COLUMNS
 from league.views.rows import Row, row_view
 from scoring.words import departures
@@ -43,20 +42,17 @@ class _Season:
         self.privacy = privacy_of(snapshot, name, self.signing)
         settlement = settlement_words(self.state, self.rules) if self.signing and self.signing.final else None
         self.settlement = settlement[0] if settlement else None
-        doubts = pages.memory.doubts[name]
-        self.cautions, self.expires = doubts.cautions, doubts.expires
+        self.doubts = pages.memory.doubts[name]
+        self.expires = self.doubts.expires
         # Curves are drawn from the log as it stands, which a correction or a ruling can change.
         changes = [line.record for line in pages.memory.notable if line.season == name]
         shown = (self.signing, self.rounds, self.is_cancelled, self.privacy, self.settlement, self.expires)
         self.basis = digest_of(shown, changes)
 
-    def cautions_about(self, entry: Entry) -> list[Caution]:
-        return [each for each in self.cautions if each.concerns(entry.name)]
-
     def basis_of(self, entry: Entry) -> object:
         """A decision for a round that no board scores yet changes nothing here."""
         owed = [number for number in entry.pending if number <= self.through]
-        return self.basis, entry.awaiting(owed), self.cautions_about(entry)
+        return self.basis, entry.awaiting(owed), self.doubts.about(entry.name)
 
 
 class Part(NamedTuple):
@@ -169,7 +165,7 @@ def _parts(snapshot: Snapshot, season: _Season, entries: Collection[Entry]) -> I
 def _write(pages: Pages, entrant: Entrant, parts: Sequence[Part]) -> None:
     """The order is that of entering, and so says nothing of which did best."""
     parts = sorted(parts, key=lambda part: part.entry.strategy.record)
-    cautions = (each for part in parts for each in part.season.cautions_about(part.entry))
+    cautions = (each for part in parts for each in part.season.doubts.about(part.entry.name))
     pages.make(
         paths.entrant_page(entrant.name),
         "entrant.html",

@@ -112,6 +112,9 @@ class Doubts(NamedTuple):
     expires: int | None
     """When its pages go out of date, unless they are replaced. None if they never do, or have already."""
 
+    def about(self, entry: str) -> list[Caution]:
+        return [each for each in self.cautions if each.concerns(entry)]
+
 
 class Memory(BaseModel):
     maker: str

@@ -9,6 +9,7 @@ from league.protocol.season import Rules
 from league.protocol.state import League, Season
 from league.protocol.values import counted, format_decimal
 from league.reader.terms import cancellation, procedure_in_words, terms_in_words
+from league.site.agenda import is_cut_off
 from league.tables.bar_rate import TRADING_DAYS
 from league.views.prose import duration, in_utc
 
@@ -144,11 +145,10 @@ def _percent(share: str, places: int = 2) -> str:
 def _entering(league: League, season: Season, rules: Rules, decides: bool) -> dict[str, str]:
     entries, sealed = rules.entries, "weights that you seal before each deadline"
     kinds = {"sealed": sealed, "code": "code that the league runs", "both": f"either {sealed}, or code"}
-    closes = calendar.entries_close(rules)
-    is_cut_off = season.no_awards == "cancelled" and season.released_at < closes
+    closes = f"{in_utc(calendar.entries_close(rules))}."
     return {
         "Who": "Anyone." if league.admission == "open" else "Only those whom the operator has invited.",
-        "Until": "The season was cancelled, which closed entries." if is_cut_off else f"{in_utc(closes)}.",
+        "Until": "The season was cancelled, which closed entries." if is_cut_off(season, rules) else closes,
         "Late entries": (
             "Allowed until entries close. A late entry counts as holding cash before it joined."
             if entries.late

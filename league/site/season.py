@@ -30,7 +30,6 @@ from league.site.rules import GATES, assets_of, rules_in_words
 from league.site.strategies import readable_files
 from league.site.tasks import tasks_of, with_all_owed
 from league.views.board import Board
-from league.views.caution import Caution
 from league.views.caution_list import labels
 from league.views.charts import DETAILED_ROWS, STRONG_EVIDENCE, Charts, drawn_rows
 from league.views.rows import Row, Tracks
@@ -54,7 +53,8 @@ class SeasonPages:
         self.rows = {row.entry: row for row in self.board.rows} if self.board else {}
         self.through = self.signing.through_round if self.signing else 0
         self.notable = [line for line in pages.memory.notable if line.season == name]
-        _, self.cautions, self.expires = pages.memory.doubts[name]
+        self.doubts = pages.memory.doubts[name]
+        _, self.cautions, self.expires = self.doubts
         self.privacy = privacy_of(snapshot, name, self.signing)
         self.departures = departures(self.rules.judging)
         self.settlement = settlement_words(self.season, self.rules)
@@ -115,11 +115,8 @@ class SeasonPages:
         latest = {"board": self.board, "signing": self.signing, "outdated_by": outdated_by}
         self.pages.make(path, template, agenda=self.agenda, **about | latest | values)
 
-    def _cautions_about(self, entry: Entry) -> list[Caution]:
-        return [each for each in self.cautions if each.concerns(entry.name)]
-
     def _write_badge(self, entry: Entry) -> None:
-        cautions, path = self._cautions_about(entry), paths.badge(self.name, entry.name)
+        cautions, path = self.doubts.about(entry.name), paths.badge(self.name, entry.name)
         about = {"labels": labels(cautions, self.departures), "is_doubted": bool(cautions)}
         if self.pages.is_due(path, self.signing, about, self.season.no_awards):
             self._make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name), **about)
@@ -226,7 +223,7 @@ class SeasonPages:
                 self._make(path, "rounds.html", entry=entry, weights=rounds.tables(block), numbers=block)
         row, entrant = self.rows.get(entry.name), self.snapshot.state.entrant(entry.entrant)
         others = [each for each in entrant.ever_owned if each != (self.name, entry.name)]
-        turns, cautions = rounds.turns(latest), self._cautions_about(entry)
+        turns, cautions = rounds.turns(latest), self.doubts.about(entry.name)
         zero = zero_notes(self.snapshot, entry, row.figures.get("log_e_value") if row else None)
         settlement = self.settlement if self.signing and self.signing.final else None
         tasks = tasks_of(self.moment, entry)

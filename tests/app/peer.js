@@ -50,7 +50,7 @@ function summary(state, time, entrants) {
   ];
   return [
     toHex(state.league.sealKey),
-    state.league.seasons.map((name) => season(state.season(name))),
+    state.seasons.map(season),
     entrants.map((name) => entrant(state.entrant(name))),
   ];
 }

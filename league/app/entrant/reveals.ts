@@ -2,7 +2,7 @@
 
 import { encode } from "../ledger/codec.ts";
 import { type Signed, sign } from "../ledger/records.ts";
-import { deadline, owedFrom } from "../protocol/calendar.ts";
+import { deadline, lastPlayed, owedFrom } from "../protocol/calendar.ts";
 import { isPrivate } from "../protocol/season.ts";
 import { type Entry, nameOf, type State } from "../protocol/state.ts";
 import { entrantOf } from "./identity.ts";
@@ -27,7 +27,7 @@ export function owedReveals(state: State, keys: Keys, time: number): Owed[] {
   const entries = (entrantOf(state, keys)?.entries ?? []).map((name) => state.entry(name));
   return entries.flatMap((entry) => {
     const season = state.season(entry.season);
-    const played = entry.decided.filter((round) => round < (entry.withdrawn?.round ?? Infinity));
+    const played = entry.decided.filter((round) => round <= lastPlayed(season, entry));
     return (isPrivate(season.rules) ? [] : played).flatMap((round) => {
       const { sealed, revealed } = state.slot(entry, round);
       const due = owedFrom(season, round) ?? Infinity;

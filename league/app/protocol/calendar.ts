@@ -1,7 +1,7 @@
 /** When things are due. A statement is in time if it is appended before its deadline, not at it. */
 
 import type { Chain, Round, Rules } from "./season.ts";
-import { refuse, type Season } from "./state.ts";
+import { type Entry, refuse, type Season } from "./state.ts";
 
 export function roundOf(rules: Rules, round: number): Round {
   return rules.rounds[round - 1] ?? refuse(`Season ${rules.name} has no round ${round}.`);
@@ -49,6 +49,11 @@ export function mayEnter(season: Season, entrant: string, time: number): boolean
 
 export function lastRound(season: Season): number {
   return season.cancelled ? season.released : Math.max(season.rules.rounds.length, season.released);
+}
+
+/** The last round in which an entry takes part. */
+export function lastPlayed(season: Season, entry: Entry): number {
+  return Math.min(lastRound(season), (entry.withdrawn?.round ?? Infinity) - 1);
 }
 
 /** When a round's reveals fall due. In a held-out season that waits for the data. */

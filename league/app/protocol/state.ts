@@ -153,6 +153,11 @@ export class State {
     return this.get("league") ?? refuse("The log does not start by creating a league.");
   }
 
+  /** Oldest first. */
+  get seasons(): Season[] {
+    return this.league.seasons.map((name) => this.season(name));
+  }
+
   owner(key: Uint8Array): string | null | undefined {
     return this.get("owner", toHex(key));
   }

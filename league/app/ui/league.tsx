@@ -30,7 +30,7 @@ export function LeagueScreen(props: { league: Connection; season: string | null;
   const [keyStep, setKeyStep] = useState<KeyStep | null>(null);
   const { state } = league.snapshot;
   const { player } = session;
-  const seasons = state.league.seasons.map((name) => state.season(name)).reverse();
+  const seasons = state.seasons.reverse();
   const season = seasons.find(({ name }) => name === chosen) ?? likeliest(seasons, player, league.now());
   const title = league.about.title || state.league.origin;
   const home = pageOf(league, season?.name);

@@ -2,9 +2,8 @@
 
 import { useState } from "preact/hooks";
 import { knownDecision } from "../entrant/sealing.ts";
-import { graceEnds, isOpen, lastChance, lastRound, nextOpenRound, owedFrom } from "../protocol/calendar.ts";
+import { graceEnds, isOpen, lastChance, lastPlayed, nextOpenRound, owedFrom } from "../protocol/calendar.ts";
 import { isPrivate } from "../protocol/season.ts";
-import type { Entry, Season } from "../protocol/state.ts";
 import { counted, showTime } from "../protocol/values.ts";
 import { weightsOf } from "../protocol/weights.ts";
 import { saveReceipt } from "./evidence.tsx";
@@ -25,11 +24,7 @@ export function Rounds(props: EntryProps) {
   const [count, setCount] = useState(ROUNDS_SHOWN);
   const { state } = player.league.snapshot;
   const now = player.league.now();
-  const closed = Math.min(
-    (nextOpenRound(season, now) ?? Infinity) - 1,
-    lastRound(season),
-    (entry.withdrawn?.round ?? Infinity) - 1,
-  );
+  const closed = Math.min((nextOpenRound(season, now) ?? Infinity) - 1, lastPlayed(season, entry));
   const past = Array.from({ length: closed - entry.firstRound + 1 }, (_, at) => entry.firstRound + at);
   const sealed = entry.decided.filter((round) => state.slot(entry, round).sealed.length);
   const rounds = [...new Set([...past, ...sealed])].sort((a, b) => b - a);
@@ -52,7 +47,7 @@ function Reveals({ player: { league }, season, entry }: EntryProps) {
   const now = league.now();
   const unrevealed = entry.decided.filter((round) => {
     const { sealed, revealed } = league.snapshot.state.slot(entry, round);
-    return sealed.length && !revealed && isPlayed(season, entry, round);
+    return sealed.length && !revealed && round <= lastPlayed(season, entry);
   });
   const [first] = unrevealed;
   if (first === undefined) return null;
@@ -78,10 +73,6 @@ function Reveals({ player: { league }, season, entry }: EntryProps) {
   );
 }
 
-function isPlayed(season: Season, entry: Entry, round: number): boolean {
-  return round < (entry.withdrawn?.round ?? Infinity) && round <= lastRound(season);
-}
-
 function RoundItem({ player: { league, keys }, season, entry, round }: EntryProps & { round: number }) {
   const { state } = league.snapshot;
   const { rules } = season;
@@ -93,7 +84,7 @@ function RoundItem({ player: { league, keys }, season, entry, round }: EntryProp
   const held = weights ? holdingsOf(weights, rules) : [];
   const stage = () => {
     if (!sealed) return "None in the log";
-    if (!isPlayed(season, entry, round)) return "Not played";
+    if (round > lastPlayed(season, entry)) return "Not played";
     if (slot.revealed) return "Revealed";
     if (isOpen(season, round, league.now())) return "Sealed";
     if (isPrivate(rules)) return "Private";

@@ -111,7 +111,7 @@ export class Session {
   tick(): void {
     const { league, player } = this;
     const now = this.league.now();
-    const seasons = league.snapshot.state.league.seasons.map((name) => league.snapshot.state.season(name));
+    const { seasons } = league.snapshot.state;
     const stage = seasons.map((each) => [nextOpenRound(each, now), now < entriesClose(each.rules)]).join();
     if (stage !== this.stage) {
       this.stage = stage;
