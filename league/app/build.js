@@ -21,14 +21,21 @@ const hash = (text) => `'sha256-${createHash("sha256").update(text).digest("base
 
 // The libraries' licences ask that their notices travel with their code.
 const folderOf = (path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [];
-const users = new Map();
+const holders = new Map();
 for (const folder of [...new Set(Object.keys(metafile.inputs).flatMap(folderOf))].sort()) {
   for (const file of readdirSync(folder).filter((name) => /^licen[cs]e/i.test(name))) {
-    const notice = readFileSync(`${folder}/${file}`, "utf8").trim();
-    users.set(notice, [...(users.get(notice) ?? []), folder.replace(/^.*node_modules\//, "")]);
+    const notice = readFileSync(`${folder}/${file}`, "utf8").replaceAll("\r\n", "\n").trim();
+    // Terms that differ only in line breaks and quotation marks are given once, beneath all their holders.
+    const [head = ""] = notice.match(/^.*?^Copyright .*?\n\n/ms) ?? [];
+    const terms = notice
+      .slice(head.length)
+      .replace(/[“”]/g, '"')
+      .replace(/(?<!\n)\n *(?!\s)/g, " ");
+    const holder = `${folder.replace(/^.*node_modules\//, "")}\n${head.replace(/\n+/g, "\n")}`;
+    holders.set(terms, [...(holders.get(terms) ?? []), holder]);
   }
 }
-const licences = [...users].map(([notice, names]) => `${names.join(", ")}\n\n${notice}`).join("\n\n\n");
+const licences = [...holders].map(([terms, heads]) => [...heads, terms].join("\n")).join("\n\n\n");
 
 const parts = {
   policy: `default-src 'none'; script-src ${hash(script)}; style-src ${hash(style)}; connect-src http: https:; img-src data:; base-uri 'none'; form-action 'none'`,

@@ -4,22 +4,21 @@ import { hsalsa, xsalsa20poly1305 } from "@noble/ciphers/salsa.js";
 import { x25519 } from "@noble/curves/ed25519.js";
 import { blake2b } from "@noble/hashes/blake2.js";
 import { u8, u32 } from "@noble/hashes/utils.js";
-import { encryptAge } from "tlock-js/age/age-encrypt-decrypt";
-import { createTimelockEncrypter } from "tlock-js/drand/timelock-encrypter";
-import { concat, toHex, utf8 } from "../ledger/bytes.ts";
+import { concat, utf8 } from "../ledger/bytes.ts";
 import { timelockRound } from "../protocol/calendar.ts";
-import type { Chain, Rules } from "../protocol/season.ts";
+import type { Rules } from "../protocol/season.ts";
 import { type League, refuse } from "../protocol/state.ts";
+import { lock } from "./timelock.ts";
 
-export async function escrow(league: League, rules: Rules, round: number, secret: Uint8Array) {
+export function escrow(league: League, rules: Rules, round: number, secret: Uint8Array) {
   const { seal, chain } = rules.reveal;
   if (seal === "self") return null;
   try {
-    if (seal === "drand" && chain) return await timelock(chain, timelockRound(rules, chain, round), secret);
+    if (seal === "drand" && chain) return lock(chain, timelockRound(rules, chain, round), secret);
     const key = rules.round_keys ? rules.round_keys[round - 1] : league.sealKey;
     if (seal === "operator" && key) return sealedBox(key, secret);
   } catch {
-    // Both libraries throw at a key of low order, which would hide nothing.
+    // The library throws at a key of low order, which would hide nothing.
   }
   return refuse(
     `The key to which round ${round} must be sealed is unsafe. Nothing was sent. Tell the operator.`,
@@ -38,18 +37,4 @@ function sealedBox(recipient: Uint8Array, content: Uint8Array): Uint8Array {
   );
   const nonce = blake2b(concat(publicKey, recipient), { dkLen: 24 });
   return concat(publicKey, xsalsa20poly1305(u8(key), nonce).encrypt(content));
-}
-
-/** Needs no network. tlock-js is given the season's own chain, in place of a client that would fetch one. */
-async function timelock(chain: Chain, round: number, content: Uint8Array): Promise<Uint8Array> {
-  const info = {
-    public_key: toHex(chain.public_key),
-    hash: toHex(chain.hash),
-    schemeID: "bls-unchained-g1-rfc9380",
-  };
-  const client = { chain: () => ({ info: async () => info }) } as Parameters<
-    typeof createTimelockEncrypter
-  >[0];
-  const file = await encryptAge(content, createTimelockEncrypter(client, round));
-  return Uint8Array.from(file, (byte) => byte.charCodeAt(0));
 }
