@@ -1,6 +1,7 @@
 /** What the operator has signed for this device. It is kept whatever becomes of the log, and holds no secret. */
 
 import * as v from "valibot";
+import { utf8 } from "../ledger/bytes.ts";
 import { type Checkpoint, parseCheckpoint } from "../ledger/checkpoint.ts";
 import { Count } from "../ledger/codec.ts";
 import type { Log } from "../ledger/log.ts";
@@ -13,7 +14,7 @@ export const Receipt = v.object({ index: Count, text: v.string() });
 export type Receipt = v.InferOutput<typeof Receipt>;
 
 export function checkpointOf({ text }: Receipt): Checkpoint {
-  return parseCheckpoint(text.slice(text.indexOf("\n\n") + 2));
+  return parseCheckpoint(utf8(text.slice(text.indexOf("\n\n") + 2)));
 }
 
 export class Evidence {
@@ -22,7 +23,7 @@ export class Evidence {
   /** The latest, or else the first that the log has failed to bear out. */
   get checkpoint(): Checkpoint | null {
     const note = this.store.get("checkpoint");
-    return note === null ? null : parseCheckpoint(note);
+    return note === null ? null : parseCheckpoint(utf8(note));
   }
 
   get receipts(): Receipt[] {

@@ -44,7 +44,7 @@ export class Server {
     if (performance.now() < this.notBefore) throw new Unavailable(`${this.url.host} is busy.`);
     const cover = encode({ since: log.size, at: null, statements: parcel.statements });
     const answer = await this.call("v1/statements", concat(...[cover, ...parcel.blobs].flatMap(framed)));
-    const checkpoint = parseCheckpoint(toText(answer.checkpoint));
+    const checkpoint = parseCheckpoint(answer.checkpoint);
     if (!checkConsistency(answer.consistency, log.checkpoint, checkpoint)) {
       throw new Corrupt("its checkpoint does not extend the one that it gave a moment ago");
     }

@@ -8,11 +8,12 @@ export { bytesToHex as toHex, concatBytes as concat, randomBytes } from "@noble/
 export const utf8 = utf8ToBytes;
 export const toBase64 = base64.encode;
 
-export function fromBase64(text: string): Uint8Array {
+/** Standard and padded, with no stray bits. `part` is what a message calls the place of the text. */
+export function fromBase64(text: string, part = "content"): Uint8Array {
   try {
     return base64.decode(text);
   } catch {
-    throw new Corrupt("it holds text that is not base64");
+    throw new Corrupt(`its ${part} holds text that is not base64`);
   }
 }
 

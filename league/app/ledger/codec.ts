@@ -12,7 +12,10 @@ export const Bytes = v.custom<Uint8Array>((value) => value instanceof Uint8Array
 export const Hash = bytesOf(32);
 export const Time = within(0, MAX_TIME);
 /** Any integer of 64 bits. */
-export const Int = v.pipe(v.custom<number | bigint>(isInt), v.transform(BigInt));
+export const Int = v.pipe(
+  v.custom<number | bigint>(isInt),
+  v.transform((value) => BigInt(value)),
+);
 /** From 0 to 2^63 - 1. It is rounded above 2^53. */
 export const Count = v.pipe(
   v.custom<number | bigint>((value) => isInt(value) && value >= 0),

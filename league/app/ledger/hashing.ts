@@ -5,8 +5,12 @@ import { concat, utf8 } from "./bytes.ts";
 
 export const ZERO = new Uint8Array(32);
 
+const prefixes = new Map<string, Uint8Array>();
+
 export function prefix(domain: string): Uint8Array {
-  return utf8(`forward-league/1/${domain}\n`);
+  const bytes = prefixes.get(domain) ?? utf8(`forward-league/1/${domain}\n`);
+  prefixes.set(domain, bytes);
+  return bytes;
 }
 
 export function digest(domain: string, ...parts: Uint8Array[]): Uint8Array {

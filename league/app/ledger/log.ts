@@ -1,64 +1,135 @@
-/** A published log (c2sp.org/tlog-tiles), whose records have been checked against one checkpoint's root. */
+/**
+ * A published log (c2sp.org/tlog-tiles), read under one checkpoint.
+ *
+ * Take every record from `read`, and then call `checkTree`. Until that returns, nothing ties the records to the
+ * checkpoint. Who signed the checkpoint is for the caller to check.
+ */
 
-import { equal, toText, viewOf } from "./bytes.ts";
-import { type Checkpoint, formatReceipt, MAX_CHECKPOINT_BYTES, parseCheckpoint } from "./checkpoint.ts";
+import { readBatches } from "./batches.ts";
+import { concat, equal } from "./bytes.ts";
+import { type Checkpoint, formatReceipt } from "./checkpoint.ts";
 import { encode } from "./codec.ts";
-import { Corrupt, Unavailable } from "./errors.ts";
-import { leafHash, Tree, type TreeHead } from "./merkle.ts";
-import { type LogRecord, parseRecord, type Statement } from "./records.ts";
+import { Corrupt } from "./errors.ts";
+import { ZERO } from "./hashing.ts";
+import { HASH_BYTES, Tree, type TreeHead } from "./merkle.ts";
+import { checkLink, checkSignature, type LogRecord, parseRecord, type Statement } from "./records.ts";
 import type { Source } from "./sources.ts";
+import {
+  bundlePath,
+  earlierTiles,
+  levelTiles,
+  MAX_BUNDLE_BYTES,
+  parseBundle,
+  type ReadOptions,
+  readHashes,
+  type Tile,
+  tilePath,
+  WIDTH,
+} from "./tiles.ts";
 
-/** The app keeps every record in memory. */
-export const MAX_RECORDS = 500_000;
-const MAX_LOG_BYTES = 512 * 2 ** 20;
-const WIDTH = 256;
-const TILES_AT_ONCE = 6;
+export { readCheckpoint } from "./tiles.ts";
 
 export type Progress = (done: number, total: number) => void;
 
-export async function readCheckpoint(source: Source): Promise<Checkpoint> {
-  const note = await source.read("checkpoint", MAX_CHECKPOINT_BYTES, true);
-  if (!note) throw new Unavailable("There is no league there: it has no file named checkpoint.");
-  return parseCheckpoint(toText(note));
-}
-
 export class Log {
-  private constructor(
-    readonly checkpoint: Checkpoint,
-    private readonly raws: Uint8Array[],
-    private readonly tree: Tree,
-  ) {}
+  /** Of the last record that has been read. */
+  hash: Uint8Array;
+  time: number;
+  private readonly raws: Uint8Array[];
+  private readonly tree: Tree;
+  private readonly since: number;
+  private bytes: number;
 
-  /** Reads the records that `known` lacks. Gives null if they do not lead to the checkpoint's root. */
-  static async read(
-    source: Source,
-    checkpoint: Checkpoint,
-    options: { known?: Log; fresh?: boolean; progress?: Progress },
-  ): Promise<Log | null> {
-    const { size } = checkpoint;
-    const { known, fresh, progress } = options;
-    const raws = known?.raws.slice() ?? [];
-    const tree = known?.tree.copy() ?? new Tree();
-    let bytes = 0;
-    while (raws.length < size) {
-      if (size > MAX_RECORDS || bytes > MAX_LOG_BYTES) {
-        throw new Unavailable("This league is too large for a browser to read. Use the command line.");
-      }
-      const first = Math.floor(raws.length / WIDTH);
-      const count = Math.min(TILES_AT_ONCE, Math.ceil(size / WIDTH) - first);
-      const tiles = Array.from({ length: count }, (_, at) => readTile(source, first + at, size, fresh));
-      for (const raw of (await Promise.all(tiles)).flat().slice(raws.length % WIDTH)) {
-        raws.push(raw);
-        tree.append(leafHash(raw));
-        bytes += raw.length;
-      }
-      progress?.(raws.length, size);
-    }
-    return equal(tree.root(size), checkpoint.root) ? new Log(checkpoint, raws, tree) : null;
+  /** The records of `known` are not read or checked again, and `known` is not changed. */
+  constructor(
+    readonly checkpoint: Checkpoint,
+    known?: Log,
+  ) {
+    this.hash = known?.hash ?? ZERO;
+    this.time = known?.time ?? 0;
+    this.raws = known?.raws.slice() ?? [];
+    this.tree = known?.tree.copy() ?? new Tree();
+    this.since = this.raws.length;
+    this.bytes = known?.bytes ?? 0;
   }
 
+  /**
+   * The records that this log lacks, each linked to the one before. A thorough read also checks each one's
+   * signature and its hash in the tile above it. A fault is thrown once the records before it have been given.
+   */
+  async *read(source: Source, options: ReadOptions): AsyncGenerator<LogRecord[]> {
+    const range = { since: this.raws.length, size: this.size, heldBytes: this.bytes };
+    for await (const batch of readBatches(source, range, options)) {
+      const accepted = await batch.accepted;
+      const records: LogRecord[] = [];
+      try {
+        for (const [at, { record, leaf }] of batch.items.entries()) {
+          checkLink({ size: this.raws.length, hash: this.hash, time: this.time }, record);
+          if (options.thorough && !accepted[at]) checkSignature(record);
+          this.append(record, leaf);
+          records.push(record);
+        }
+      } catch (error) {
+        if (records.length) yield records;
+        throw error instanceof Corrupt ? new Corrupt(`${batch.path}: ${error.message}`, error.index) : error;
+      }
+      if (records.length) yield records;
+    }
+  }
+
+  private append({ raw, hash, time }: LogRecord, leaf: Uint8Array): void {
+    this.raws.push(raw);
+    this.tree.append(leaf);
+    this.bytes += raw.length;
+    this.hash = hash;
+    this.time = time;
+  }
+
+  /** Checks the root. A thorough check adds the tiles above the leaves, and those of earlier checkpoints. */
+  async checkTree(source: Source, options: ReadOptions): Promise<void> {
+    if (this.raws.length !== this.size || !equal(this.root(this.size), this.checkpoint.root)) {
+      throw new Corrupt("its records do not lead to its checkpoint");
+    }
+    for (let level = 0; options.thorough && WIDTH ** level <= this.size; level++) {
+      for (const tile of levelTiles(level, this.size, this.since)) {
+        if (level && !equal(await readHashes(source, tile, options), this.hashes(tile))) {
+          throw new Corrupt(`its ${tilePath(tile)} does not hold the hashes of the records below it`);
+        }
+        await this.checkEarlier(source, tile);
+      }
+    }
+  }
+
+  private async checkEarlier(source: Source, tile: Tile): Promise<void> {
+    const differs = (path: string) =>
+      new Corrupt(`its ${path} is not the start of the tile that replaced it`);
+    for (const earlier of await earlierTiles(source, tile, tilePath)) {
+      const path = tilePath(earlier);
+      const bytes = await source.read(path, earlier.width * HASH_BYTES);
+      if (bytes && !equal(bytes, this.hashes(earlier))) throw differs(path);
+    }
+    for (const earlier of tile.level ? [] : await earlierTiles(source, tile, bundlePath)) {
+      const path = bundlePath(earlier);
+      const bytes = await source.read(path, MAX_BUNDLE_BYTES);
+      const raws = bytes ? parseBundle(path, bytes, earlier.width) : [];
+      if (!raws.every((raw, at) => equal(raw, this.raw(tile.number * WIDTH + at)))) throw differs(path);
+    }
+  }
+
+  private hashes({ level, number, width }: Tile): Uint8Array {
+    const leaves = WIDTH ** level;
+    const starts = Array.from({ length: width }, (_, at) => (number * WIDTH + at) * leaves);
+    return concat(...starts.map((start) => this.tree.root(start + leaves, start)));
+  }
+
+  /** The checkpoint's, whether or not all its records have been read. */
   get size(): number {
     return this.checkpoint.size;
+  }
+
+  /** Over the first `size` records, which must have been read. */
+  root(size: number): Uint8Array {
+    return this.tree.root(size);
   }
 
   raw(index: number): Uint8Array {
@@ -73,7 +144,7 @@ export class Log {
 
   /** Whether this log starts with that tree. */
   extends(head: TreeHead): boolean {
-    return head.size <= this.size && equal(this.tree.root(head.size), head.root);
+    return head.size <= this.raws.length && equal(this.root(head.size), head.root);
   }
 
   /** The index of the record that holds a statement, or -1. */
@@ -88,28 +159,4 @@ export class Log {
   receipt(index: number): string {
     return formatReceipt(index, this.raw(index), this.tree.proveInclusion(index, this.size), this.checkpoint);
   }
-}
-
-async function readTile(
-  source: Source,
-  number: number,
-  size: number,
-  fresh?: boolean,
-): Promise<Uint8Array[]> {
-  const digits = String(number).padStart(Math.ceil(String(number).length / 3) * 3, "0");
-  const path = `tile/entries/${digits.replace(/...(?!$)/g, "x$&/")}`;
-  const width = Math.min(WIDTH, size - number * WIDTH);
-  const limit = WIDTH * (2 + 65_535);
-  const partial = width < WIDTH ? await source.read(`${path}.p/${width}`, limit, fresh) : null;
-  const tile = partial ?? (await source.read(path, limit, fresh));
-  if (!tile) throw new Unavailable(`The league's ${path} is missing. It may be in the middle of an upload.`);
-  const view = viewOf(tile);
-  const raws: Uint8Array[] = [];
-  for (let at = 0; raws.length < width; ) {
-    const end = at + 2 > tile.length ? Infinity : at + 2 + view.getUint16(at);
-    if (end > tile.length) throw new Corrupt(`its ${path} is cut short`);
-    raws.push(tile.subarray(at + 2, end));
-    at = end;
-  }
-  return raws;
 }

@@ -3,6 +3,8 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { concat, equal } from "./bytes.ts";
 
+export const HASH_BYTES = 32;
+
 export interface TreeHead {
   size: number;
   root: Uint8Array;
@@ -46,6 +48,7 @@ export class Tree {
 
   root(end: number, start = 0): Uint8Array {
     const count = end - start;
+    if (count === 0) return sha256(new Uint8Array());
     if (count === 1 || leftSize(count) * 2 === count) {
       const hash = this.levels[count.toString(2).length - 1]?.[start / count];
       if (!hash) throw new RangeError(`the tree has no ${end} leaves`);
@@ -65,39 +68,40 @@ export class Tree {
 }
 
 /** Climbs from a node to the root. Gives the root, and that of the tree which ends with the node. */
-function climb(hash: Uint8Array, place: number, lastPlace: number, proof: Uint8Array[]) {
+function climb(hash: Uint8Array, place: bigint, lastPlace: bigint, proof: Uint8Array[]) {
   let whole = hash;
   let start = hash;
   let at = place;
   let last = lastPlace;
   for (const sibling of proof) {
-    if (last === 0) return null;
-    if (at % 2 || at === last) {
+    if (last === 0n) return null;
+    if (at % 2n || at === last) {
       [whole, start] = [nodeHash(sibling, whole), nodeHash(sibling, start)];
-      while (at && at % 2 === 0) [at, last] = [at / 2, Math.floor(last / 2)];
+      while (at && at % 2n === 0n) [at, last] = [at / 2n, last / 2n];
     } else {
       whole = nodeHash(whole, sibling);
     }
-    [at, last] = [Math.floor(at / 2), Math.floor(last / 2)];
+    [at, last] = [at / 2n, last / 2n];
   }
-  return last === 0 ? { whole, start } : null;
+  return last === 0n ? { whole, start } : null;
 }
 
 export function checkInclusion(
   proof: Uint8Array[],
-  index: number,
+  index: number | bigint,
   leaf: Uint8Array,
-  head: TreeHead,
+  head: { size: number | bigint; root: Uint8Array },
 ): boolean {
-  const roots = index < head.size && climb(leaf, index, head.size - 1, proof);
+  const roots = index < head.size && climb(leaf, BigInt(index), BigInt(head.size) - 1n, proof);
   return Boolean(roots && equal(roots.whole, head.root));
 }
 
 export function checkConsistency(proof: Uint8Array[], old: TreeHead, head: TreeHead): boolean {
   if (old.size >= head.size) return old.size === head.size && !proof.length && equal(old.root, head.root);
-  let at = old.size - 1;
-  let last = head.size - 1;
-  while (at % 2) [at, last] = [(at - 1) / 2, Math.floor(last / 2)];
+  if (old.size === 0) return !proof.length;
+  let at = BigInt(old.size) - 1n;
+  let last = BigInt(head.size) - 1n;
+  while (at % 2n) [at, last] = [at / 2n, last / 2n];
   const [first, ...rest] = at ? proof : [old.root, ...proof];
   const roots = first && climb(first, at, last, rest);
   return Boolean(roots && equal(roots.start, old.root) && equal(roots.whole, head.root));
