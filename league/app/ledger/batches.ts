@@ -16,9 +16,6 @@ import {
   WIDTH,
 } from "./tiles.ts";
 
-/** The app keeps every record in memory. */
-export const MAX_RECORDS = 500_000;
-const MAX_LOG_BYTES = 512 * 2 ** 20;
 const TILES_AHEAD = 6;
 const BATCHES_AHEAD = 4;
 /** A byte can stand for a value that takes 100 in memory, so a large bundle is parsed in parts. */
@@ -35,8 +32,8 @@ export interface Batch {
 export interface Range {
   since: number;
   size: number;
-  /** The bytes of the records before `since`, which are in memory too. */
-  heldBytes: number;
+  /** The most bytes that these records may take, with the bundles that are being fetched. */
+  room: number;
 }
 
 /** A fault is thrown in its turn, after the records before it. */
@@ -69,21 +66,20 @@ interface Bundle {
   hashes: Uint8Array | null;
 }
 
-async function* readBundles(source: Source, { since, size, heldBytes }: Range, options: ReadOptions) {
-  if (size > MAX_RECORDS) throw tooLarge();
+async function* readBundles(source: Source, { since, size, room }: Range, options: ReadOptions) {
   const tiles = levelTiles(0, size, since);
   const control = new AbortController();
   const fetching: Promise<Bundle>[] = [];
-  let room = MAX_LOG_BYTES - heldBytes;
+  let left = room;
   try {
     while (tiles.length || fetching.length) {
-      const most = Math.min(TILES_AHEAD, Math.floor(room / MAX_BUNDLE_BYTES));
+      const most = Math.min(TILES_AHEAD, Math.floor(left / MAX_BUNDLE_BYTES));
       for (const tile of tiles.splice(0, most - fetching.length)) {
         fetching.push(forLater(fetchBundle(source, tile, since, { ...options, signal: control.signal })));
       }
       const bundle = await fetching.shift();
       if (!bundle) throw tooLarge();
-      for (const raw of bundle.raws) room -= raw.length;
+      for (const raw of bundle.raws) left -= raw.length;
       yield bundle;
     }
   } finally {
@@ -146,6 +142,6 @@ function forLater<T>(promise: Promise<T>): Promise<T> {
   return promise;
 }
 
-function tooLarge(): Unavailable {
+export function tooLarge(): Unavailable {
   return new Unavailable("This league is too large for the app to read. Use the `league` command.");
 }

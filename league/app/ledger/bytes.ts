@@ -1,4 +1,4 @@
-import { utf8ToBytes } from "@noble/hashes/utils.js";
+import { concatBytes, utf8ToBytes } from "@noble/hashes/utils.js";
 import { base64 } from "@scure/base";
 import { Corrupt } from "./errors.ts";
 
@@ -15,6 +15,19 @@ export function fromBase64(text: string, part = "content"): Uint8Array {
   } catch {
     throw new Corrupt(`its ${part} holds text that is not base64`);
   }
+}
+
+const scratch = new Uint8Array(4096);
+
+/** As `concat`, but the next call overwrites the result. Allocating a short buffer costs more than hashing it. */
+export function briefConcat(...parts: Uint8Array[]): Uint8Array {
+  let length = 0;
+  for (const part of parts) {
+    if (length + part.length > scratch.length) return concatBytes(...parts);
+    scratch.set(part, length);
+    length += part.length;
+  }
+  return scratch.subarray(0, length);
 }
 
 export function toText(bytes: Uint8Array): string {

@@ -6,6 +6,8 @@ import { Corrupt } from "./errors.ts";
 const MAX_NESTING = 16;
 const MAX_VALUES = 8_000_000;
 const MAX_CONTAINERS = 2_000_000;
+/** Each takes 250 bytes of memory. No form in the format has room for many more than one for each round. */
+const MAX_BYTE_STRINGS = 1_000_000;
 /** `strict` refuses an integer or a length that is not in its shortest form. */
 const OPTIONS = { strict: true, allowIndefinite: false, allowBigInt: true, rejectInvalidUtf8: true };
 
@@ -17,9 +19,16 @@ export function readValue(bytes: Uint8Array): unknown {
   return value;
 }
 
+/** cborg builds short text a letter at a time. V8 keeps every step, at 20 times the memory, until a search. */
+function flat(text: string): string {
+  if (text.length > 12) /^/.test(text);
+  return text;
+}
+
 class Reader extends Tokenizer {
   private values = 1;
   private containers = 0;
+  private byteStrings = 0;
 
   value(depth: number): unknown {
     if (depth > MAX_NESTING) throw new Corrupt(`it nests more than ${MAX_NESTING} arrays or maps`);
@@ -30,7 +39,10 @@ class Reader extends Tokenizer {
         if (typeof value === "number" || BigInt.asIntN(64, value) === value) return value;
         throw new Corrupt("it holds an integer beyond 64 bits");
       case Type.string:
+        return flat(value);
       case Type.bytes:
+        if (++this.byteStrings <= MAX_BYTE_STRINGS) return value;
+        throw new Corrupt("it holds more byte strings than any value in the format has room for");
       case Type.null:
       case Type.true:
       case Type.false:

@@ -22,7 +22,14 @@ export class BadInput extends LeagueError {}
 export class Unavailable extends LeagueError {}
 
 /** A file of the log that its source lacks. An upload may be under way, but the log does not verify without it. */
-export class Missing extends Unavailable {}
+export class Missing extends Unavailable {
+  constructor(
+    message: string,
+    readonly index: number | null = null,
+  ) {
+    super(message);
+  }
+}
 
 /** A stranger's text, made short and printable for a message. */
 export function oneLine(text: string, limit = 100): string {

@@ -5,7 +5,7 @@
  * checkpoint. Who signed the checkpoint is for the caller to check.
  */
 
-import { readBatches } from "./batches.ts";
+import { readBatches, tooLarge } from "./batches.ts";
 import { concat, equal } from "./bytes.ts";
 import { type Checkpoint, formatReceipt } from "./checkpoint.ts";
 import { encode } from "./codec.ts";
@@ -28,6 +28,10 @@ import {
 } from "./tiles.ts";
 
 export { readCheckpoint } from "./tiles.ts";
+
+/** The app keeps every record in memory. */
+export const MAX_RECORDS = 500_000;
+const MAX_LOG_BYTES = 512 * 2 ** 20;
 
 export type Progress = (done: number, total: number) => void;
 
@@ -58,7 +62,8 @@ export class Log {
    * signature and its hash in the tile above it. A fault is thrown once the records before it have been given.
    */
   async *read(source: Source, options: ReadOptions): AsyncGenerator<LogRecord[]> {
-    const range = { since: this.raws.length, size: this.size, heldBytes: this.bytes };
+    if (this.size > MAX_RECORDS) throw tooLarge();
+    const range = { since: this.raws.length, size: this.size, room: MAX_LOG_BYTES - this.bytes };
     for await (const batch of readBatches(source, range, options)) {
       const accepted = await batch.accepted;
       const records: LogRecord[] = [];

@@ -1,9 +1,11 @@
 /** The Merkle tree of RFC 6962. The checks of proofs are those of RFC 9162, sections 2.1.3.2 and 2.1.4.2. */
 
 import { sha256 } from "@noble/hashes/sha2.js";
-import { concat, equal } from "./bytes.ts";
+import { briefConcat, equal } from "./bytes.ts";
 
 export const HASH_BYTES = 32;
+const LEAF = Uint8Array.of(0);
+const NODE = Uint8Array.of(1);
 
 export interface TreeHead {
   size: number;
@@ -11,11 +13,11 @@ export interface TreeHead {
 }
 
 export function leafHash(record: Uint8Array): Uint8Array {
-  return sha256(concat(Uint8Array.of(0), record));
+  return sha256(briefConcat(LEAF, record));
 }
 
 function nodeHash(left: Uint8Array, right: Uint8Array): Uint8Array {
-  return sha256(concat(Uint8Array.of(1), left, right));
+  return sha256(briefConcat(NODE, left, right));
 }
 
 /** The largest power of two that is less than `count`. */
