@@ -11,16 +11,11 @@ from selenium.common.exceptions import StaleElementReferenceException, TimeoutEx
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from tests.outside import ROOT, missing, program
+from tests.outside import missing, node_module, program
 from tests.services.loopback import tool
 
 PATIENCE = 60
 _CONTROLS = "self::button or self::a or self::summary"
-
-
-def node_module(path):
-    file = ROOT / "league/app/node_modules" / path
-    return file if file.exists() else missing(f"{path} from npm: run `make app`")
 
 
 def axe_faults(page):

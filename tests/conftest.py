@@ -1,8 +1,10 @@
+from contextlib import closing
 from functools import partial
 
 import pytest
 from hypothesis import settings
 
+from tests.app.nodes import SecondVerifier
 from tests.outside import reference_data
 from tests.world import World, run
 
@@ -14,6 +16,13 @@ settings.load_profile("seeded")
 def shared():
     """The folder of reference data that is not part of the project."""
     return reference_data()
+
+
+@pytest.fixture(scope="session")
+def second(tmp_path_factory):
+    """The TypeScript verifier."""
+    with closing(SecondVerifier(tmp_path_factory.mktemp("second"))) as verifier:
+        yield verifier
 
 
 @pytest.fixture

@@ -23,3 +23,8 @@ def reference_data():
 
 def program(name):
     return shutil.which(name) or missing(f"{name} on the PATH")
+
+
+def node_module(path):
+    file = ROOT / "league/app/node_modules" / path
+    return file if file.exists() else missing(f"{path} from npm: run `make app`")

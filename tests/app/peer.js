@@ -2,14 +2,15 @@
 import { existsSync, readFileSync } from "node:fs";
 import { escrow } from "../../league/app/entrant/escrow.ts";
 import { readPasted } from "../../league/app/entrant/paste.ts";
+import { readLeague } from "../../league/app/entrant/reading.ts";
 import { toHex } from "../../league/app/ledger/bytes.ts";
 import { decode } from "../../league/app/ledger/codec.ts";
 import { LeagueError } from "../../league/app/ledger/errors.ts";
 import { isSignature } from "../../league/app/ledger/keys.ts";
 import { checkConsistency, checkInclusion, Tree } from "../../league/app/ledger/merkle.ts";
-import { parseRecord, recordHash } from "../../league/app/ledger/records.ts";
+import { parseRecord } from "../../league/app/ledger/records.ts";
 import * as calendar from "../../league/app/protocol/calendar.ts";
-import { applyRecord, readLeague } from "../../league/app/protocol/replay.ts";
+import { applyRecord } from "../../league/app/protocol/replay.ts";
 import { Rules } from "../../league/app/protocol/season.ts";
 import { State } from "../../league/app/protocol/state.ts";
 import { findBreach } from "../../league/app/protocol/weights.ts";
@@ -69,20 +70,15 @@ const calls = {
     for (const raw of records.map(bytes)) {
       const record = parseRecord(raw);
       const { kind, body } = record.statement;
-      applyRecord(
-        state,
-        record,
-        recordHash(raw),
-        kind === "season-opened" && bytes(blobs[toHex(body.rules)]),
-      );
+      applyRecord(state, record, kind === "season-opened" ? { rules: bytes(blobs[toHex(body.rules)]) } : {});
     }
     return summary(state, parseRecord(bytes(records.at(-1))).time, entrants);
   },
   read: async (folder, entrants) => {
     const read = async (path) =>
       existsSync(`${folder}/${path}`) ? new Uint8Array(readFileSync(`${folder}/${path}`)) : null;
-    const { state, time, log } = await readLeague({ read }, {});
-    return [summary(state, time, entrants), log.receipt(log.size >> 1)];
+    const { state, log } = await readLeague({ read }, {});
+    return [summary(state, log.time, entrants), log.receipt(log.size >> 1)];
   },
   breach: (rules, weights) => findBreach(weights.map(BigInt), rulesOf(rules)) !== null,
   paste: (rules, text, units) => readPasted(text, rulesOf(rules), units).weights.map(Number),

@@ -8,8 +8,8 @@ import { digest } from "../ledger/hashing.ts";
 import { Signer } from "../ledger/keys.ts";
 import { type Signed, sign } from "../ledger/records.ts";
 import { commit, decisionContext, strategyContext } from "../protocol/commitments.ts";
+import { MAX_TRIALS } from "../protocol/limits.ts";
 import { checkOpen } from "../protocol/rules/decisions.ts";
-import { MAX_TRIALS } from "../protocol/rules/entries.ts";
 import { type Entry, type EntryName, nameOf, refuse, type State } from "../protocol/state.ts";
 import { NAME_RULE, Name } from "../protocol/values.ts";
 import { findBreach, formatDecision } from "../protocol/weights.ts";
@@ -121,7 +121,7 @@ export function decide(name: EntryName, round: number, given: bigint[]): Action 
       nonce,
       commitment: commit(about, secret.salt, content),
       sealed: secret.seal(content, nonce),
-      escrow: await escrow(state.league, season.rules, round, secret.key),
+      escrow: escrow(state.league, season.rules, round, secret.key),
     };
     return { statements: [signedBy(context, "decision-committed", body)], blobs: [] };
   };

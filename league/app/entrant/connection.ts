@@ -6,10 +6,11 @@ import { decode } from "../ledger/codec.ts";
 import { LeagueError, Unavailable } from "../ledger/errors.ts";
 import type { Progress } from "../ledger/log.ts";
 import { readBlob, type Source, Web } from "../ledger/sources.ts";
-import { Board } from "../protocol/boards.ts";
-import { readLeague, type Snapshot } from "../protocol/replay.ts";
+import { SignedBoard } from "../protocol/boards.ts";
+import type { Snapshot } from "../protocol/replay.ts";
 import { Evidence } from "./evidence.ts";
 import { Queue } from "./queue.ts";
+import { readLeague } from "./reading.ts";
 import { MARK, NoServer, Server } from "./server.ts";
 import { folderIn, type Store } from "./store.ts";
 
@@ -73,13 +74,15 @@ export class Connection {
 
   /** By the clock that decides what is late. A rehearsal's stands still at its last record. */
   now(): number {
-    const { state, time } = this.snapshot;
+    const { state, log } = this.snapshot;
+    const { time } = log;
     return state.league.rehearsal ? time : Math.max(time, ownTime() + (this.ahead ?? 0));
   }
 
   /** A time that has passed by both clocks. Where the host gives none, the log's last record stands for it. */
   earliestNow(): number {
-    const { state, time } = this.snapshot;
+    const { state, log } = this.snapshot;
+    const { time } = log;
     return state.league.rehearsal ? time : Math.min(ownTime(), this.ahead === null ? time : this.now());
   }
 
@@ -88,8 +91,8 @@ export class Connection {
     return this.snapshot.state.league.rehearsal ? 0 : ownTime() - this.now();
   }
 
-  async board(digest: Uint8Array): Promise<Board> {
-    return decode(Board, await readBlob(this.source, digest));
+  async board(digest: Uint8Array): Promise<SignedBoard> {
+    return decode(SignedBoard, await readBlob(this.source, digest));
   }
 
   private async afterReading(): Promise<void> {

@@ -1,42 +1,22 @@
 /** How an author makes a commitment that its key file alone can open again. */
 
-import { xchacha20poly1305 } from "@noble/ciphers/chacha.js";
-import { equal } from "../ledger/bytes.ts";
 import { derive } from "../ledger/hashing.ts";
-import { commit, decisionContext } from "../protocol/commitments.ts";
+import { decisionContext } from "../protocol/commitments.ts";
+import { Secret } from "../protocol/sealed.ts";
 import type { Entry, State } from "../protocol/state.ts";
 import type { Keys } from "./keys.ts";
 
-/** Opens one commitment, and tells nothing of any other. */
-export class Secret {
-  readonly key: Uint8Array;
-  readonly salt: Uint8Array;
-
-  constructor(seal: Uint8Array, context: Uint8Array) {
-    this.key = derive("commitment-key", seal, context);
-    this.salt = derive("salt", this.key);
-  }
-
-  seal(content: Uint8Array, nonce: Uint8Array): Uint8Array {
-    return xchacha20poly1305(derive("box", this.key), nonce).encrypt(content);
-  }
-
-  unseal(box: Uint8Array, nonce: Uint8Array): Uint8Array | null {
-    try {
-      return xchacha20poly1305(derive("box", this.key), nonce).decrypt(box);
-    } catch {
-      return null;
-    }
-  }
+function secretOf(seal: Uint8Array, context: Uint8Array): Secret {
+  return new Secret(derive("commitment-key", seal, context));
 }
 
 export function newSecret({ seals }: Keys, context: Uint8Array): Secret {
-  return new Secret(seals.at(-1) ?? seals[0], context);
+  return secretOf(seals.at(-1) ?? seals[0], context);
 }
 
 /** One for each seal that these keys have had. */
 export function secretsFor({ seals }: Keys, context: Uint8Array): Secret[] {
-  return seals.map((seal) => new Secret(seal, context));
+  return seals.map((seal) => secretOf(seal, context));
 }
 
 /** The decision that counts for a round, if these keys sealed it. */
@@ -45,9 +25,8 @@ export function openDecision(state: State, keys: Keys, entry: Entry, round: numb
   if (!sealed) return null;
   const context = decisionContext(state.league.id, entry, round, sealed);
   for (const secret of secretsFor(keys, context)) {
-    const { salt } = secret;
-    const decision = secret.unseal(sealed.box, sealed.nonce);
-    if (decision && equal(commit(context, salt, decision), sealed.digest)) return { salt, decision };
+    const decision = secret.open(sealed, context);
+    if (decision) return { salt: secret.salt, decision };
   }
   return null;
 }

@@ -8,8 +8,9 @@ import { Corrupt, Refused, Unavailable } from "../ledger/errors.ts";
 import { checkConsistency, checkInclusion, leafHash } from "../ledger/merkle.ts";
 import { parseRecord } from "../ledger/records.ts";
 import { type Reply, request } from "../ledger/request.ts";
-import { applyRecord, checkOperator, type Snapshot, setsOperatorKey } from "../protocol/replay.ts";
+import { applyRecord, checkOperator, type Snapshot } from "../protocol/replay.ts";
 import { State } from "../protocol/state.ts";
+import { setsOperatorKey } from "../protocol/step.ts";
 import type { Receipt } from "./evidence.ts";
 import type { Parcel } from "./parcel.ts";
 
@@ -54,7 +55,7 @@ export class Server {
       if (!checkInclusion(proof, record.index, leafHash(raw), checkpoint)) {
         throw new Corrupt(`its proof does not lead from record ${record.index} to its checkpoint`);
       }
-      if (record.index > later.league.since && setsOperatorKey(record)) applyRecord(later, record);
+      if (record.index > later.league.since && setsOperatorKey(record.statement)) applyRecord(later, record);
       const signed = encode({ statement: record.statement, signature: record.signature });
       return { signed, index: record.index, text: formatReceipt(record.index, raw, proof, checkpoint) };
     });

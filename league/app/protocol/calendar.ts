@@ -24,15 +24,22 @@ export function isOpen(season: Season, round: number, time: number): boolean {
   return !ended && time < deadline(season.rules, round);
 }
 
-export function nextOpenRound(season: Season, time: number): number | null {
-  let closed = 0;
-  let open = season.rules.rounds.length + 1;
-  while (open - closed > 1) {
-    const middle = (closed + open) >> 1;
-    if (isOpen(season, middle, time)) open = middle;
-    else closed = middle;
+/** How many of the numbers from 1 to `count` pass a test that, once failed, fails for all that follow. */
+export function countWhile(count: number, passes: (number: number) => boolean): number {
+  let passed = 0;
+  let failed = count + 1;
+  while (failed - passed > 1) {
+    const middle = (passed + failed) >> 1;
+    if (passes(middle)) passed = middle;
+    else failed = middle;
   }
-  return open > season.rules.rounds.length ? null : open;
+  return passed;
+}
+
+export function nextOpenRound(season: Season, time: number): number | null {
+  const { length } = season.rules.rounds;
+  const closed = countWhile(length, (round) => !isOpen(season, round, time));
+  return closed < length ? closed + 1 : null;
 }
 
 /** The next open round. Where the rounds are yet to be cut, it is round 1 until entries close. */
@@ -64,6 +71,11 @@ export function owedFrom(season: Season, round: number): number | null {
   return roundOf(rules, round).end + rules.reveal.after;
 }
 
+/** The last round that a board scores: its prices are out, and its reveals are owed. */
+export function throughRound(season: Season, time: number): number {
+  return countWhile(season.released, (round) => (owedFrom(season, round) ?? Infinity) <= time);
+}
+
 export function allReleased(season: Season): boolean {
   return season.cancelled || (season.released > 0 && season.released === lastRound(season));
 }
@@ -73,6 +85,20 @@ export function graceEnds(season: Season): number | null {
   if (!allReleased(season)) return null;
   const lastOwed = season.released ? owedFrom(season, season.released) : null;
   return Math.max(Math.max(season.releasedAt, lastOwed ?? 0) + season.rules.reveal.grace, season.graceUntil);
+}
+
+/** Whether grace has ended. One entry's may end later than the season's. */
+export function isTooLate(season: Season, time: number, entry?: Entry): boolean {
+  return time >= Math.max(graceEnds(season) ?? Infinity, entry?.revealUntil ?? 0);
+}
+
+/** When the season is settled, unless a correction, a ruling or another board comes first. */
+export function settlesAt({ finalSince, rules }: Season): number | null {
+  return finalSince === null || rules.disputes === undefined ? null : finalSince + rules.disputes;
+}
+
+export function isSettled(season: Season, time: number): boolean {
+  return time >= (settlesAt(season) ?? Infinity);
 }
 
 /** When grace ends, or else the soonest that it can. */

@@ -18,3 +18,7 @@ export function decisionContext(
 ): Uint8Array {
   return encode(["decision", league, entry.season, entry.name, round, revision, nonce]);
 }
+
+export function dataContext(league: Uint8Array, season: string, nonce: Uint8Array): Uint8Array {
+  return encode(["data", league, season, nonce]);
+}

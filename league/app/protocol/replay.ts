@@ -1,91 +1,111 @@
-/** A league as its published log has it. */
+/** Applies a published log's records to a state, in order. */
 
-import { equal, toHex } from "../ledger/bytes.ts";
+import { toHex } from "../ledger/bytes.ts";
 import { type Checkpoint, checkSigned } from "../ledger/checkpoint.ts";
-import { parse } from "../ledger/codec.ts";
-import { Corrupt, Refused } from "../ledger/errors.ts";
-import { ZERO } from "../ledger/hashing.ts";
-import { Log, type Progress, readCheckpoint } from "../ledger/log.ts";
-import { checkSignature, type LogRecord, recordHash } from "../ledger/records.ts";
+import { Corrupt, LeagueError, Missing, Refused } from "../ledger/errors.ts";
+import type { Log } from "../ledger/log.ts";
+import { checkSignature, type LogRecord } from "../ledger/records.ts";
 import { readBlob, type Source } from "../ledger/sources.ts";
-import { SeasonOpened } from "./rules/seasons.ts";
-import { State } from "./state.ts";
-import { step } from "./step.ts";
+import type { Reader } from "./reader.ts";
+import type { State } from "./state.ts";
+import { setsOperatorKey, step } from "./step.ts";
+import { BLOB_KEYS, type Blobs } from "./turn.ts";
+
+const BLOBS_AT_ONCE = 4;
 
 export interface Snapshot {
   log: Log;
   state: State;
-  /** Of the last record. */
-  hash: Uint8Array;
-  time: number;
 }
 
-export interface Reading {
+/** The first record of a log is not that of the league that was asked for. */
+export class OtherLeague extends Corrupt {}
+
+/** A record that may not stand where it does. */
+export class Broken extends Corrupt {
+  constructor(
+    index: number,
+    override readonly cause: LeagueError,
+  ) {
+    super(`record ${index} breaks the rules (${cause.message.replace(/\.$/, "")})`, index);
+  }
+}
+
+export interface Replay {
+  source: Source;
+  state: State;
   /** The league id in hex, if the reader has one. */
   id?: string;
-  /** What was read before. Only the records after it are read. */
-  known?: Snapshot;
-  progress?: Progress;
+  /** With one, every rule is applied. */
+  reader?: Reader;
+  /** Is shown each record, with the state that it led to. */
+  observe?(record: LogRecord, state: State, blobs: Blobs): void;
 }
 
-const RECORDS_AT_ONCE = 2_000;
-
-export async function readLeague(source: Source, { id, known, progress }: Reading): Promise<Snapshot> {
-  const checkpoint = await readCheckpoint(source);
-  // A cache may send an earlier checkpoint.
-  if (known?.log.extends(checkpoint)) return known;
-  const longer = known && checkpoint.size > known.log.size;
-  const extended = longer && (await Log.read(source, checkpoint, { known: known.log }));
-  if (extended) return replay(source, extended, { id, known });
-  // The operator may have replaced the history, and a cache may hold tiles of the old one.
-  const log =
-    (await Log.read(source, checkpoint, { progress })) ??
-    (await Log.read(source, checkpoint, { progress, fresh: true }));
-  if (!log) throw new Corrupt("its records do not lead to its checkpoint");
-  return replay(source, log, { id });
-}
-
-async function replay(source: Source, log: Log, { id, known }: Reading): Promise<Snapshot> {
-  const state = known?.state.copy() ?? new State();
-  let hash = known?.hash ?? ZERO;
-  let time = known?.time ?? 0;
-  for (let index = known?.log.size ?? 0; index < log.size; index++) {
-    const record = log.record(index);
-    if (record.index !== index || !equal(record.prev, hash) || record.time < time) {
-      throw new Corrupt(`record ${index} does not follow the one before it`);
-    }
-    hash = recordHash(log.raw(index));
-    time = record.time;
+export async function replay(records: LogRecord[], { source, state, id, reader, observe }: Replay) {
+  const keys = reader ? BLOB_KEYS : (["rules"] as const);
+  const unread = records.filter((record) => namedBlobs(record, keys).length);
+  const reading = new Map<LogRecord, Promise<Blobs | LeagueError>>();
+  for (const record of records) {
+    const { index, hash } = record;
     if (index === 0 && id !== undefined && toHex(hash) !== id) {
-      throw new Corrupt(`its id is ${toHex(hash)}, and your link is for the league ${id}`);
+      throw new OtherLeague(`its id is ${toHex(hash)}, and your link is for the league ${id}`);
     }
-    const { kind, body } = record.statement;
-    const rules = kind === "season-opened" && (await readBlob(source, parse(SeasonOpened, body).rules));
-    applyRecord(state, record, hash, rules || undefined);
-    if (index % RECORDS_AT_ONCE === RECORDS_AT_ONCE - 1) await new Promise((resume) => setTimeout(resume));
+    for (const next of unread.splice(0, BLOBS_AT_ONCE - reading.size)) {
+      reading.set(next, readBlobs(source, namedBlobs(next, keys)));
+    }
+    const blobs = reading.has(record) ? await reading.get(record) : undefined;
+    reading.delete(record);
+    if (blobs instanceof LeagueError) throw blamed(index, blobs);
+    applyRecord(state, record, blobs, reader);
+    observe?.(record, state, blobs ?? {});
   }
-  checkOperator(state, log.checkpoint);
-  return { log, state, hash, time };
 }
 
-/** The checkpoint's signature covers every record. So only those that say whose it must be are checked here. */
-export function applyRecord(state: State, record: LogRecord, hash?: Uint8Array, rules?: Uint8Array): void {
-  if (setsOperatorKey(record)) checkSignature(record);
-  const { index, time, statement } = record;
+type Named = { key: keyof Blobs; digest: Uint8Array };
+
+function namedBlobs({ statement }: LogRecord, keys: readonly (keyof Blobs)[]): Named[] {
+  const named: Named[] = [];
+  for (const key of keys) {
+    const digest = (statement.body as Blobs)[key];
+    if (digest instanceof Uint8Array && digest.length === 32) named.push({ key, digest });
+  }
+  return named;
+}
+
+/** A fault is given and not thrown, since it may wait unheeded while earlier records are applied. */
+async function readBlobs(source: Source, named: Named[]): Promise<Blobs | LeagueError> {
+  const blobs: Blobs = {};
   try {
-    step(statement, { state, index, time, hash, rules });
+    // No event has more than two.
+    for (const { key, digest } of named.slice(0, 2)) blobs[key] = await readBlob(source, digest);
   } catch (error) {
-    if (!(error instanceof Refused || error instanceof Corrupt)) throw error;
-    throw new Corrupt(`record ${index} breaks the rules (${error.message.replace(/\.$/, "")})`);
+    if (error instanceof LeagueError) return error;
+    throw error;
+  }
+  return blobs;
+}
+
+function blamed(index: number, error: LeagueError): LeagueError {
+  if (error instanceof Missing) return new Missing(error.message, index);
+  return error instanceof Corrupt ? new Corrupt(error.message, index) : error;
+}
+
+/** A verifier has checked each signature. For an entrant, the checkpoint's stands for all but those that say whose it must be. */
+export function applyRecord(state: State, record: LogRecord, blobs?: Blobs, reader?: Reader): void {
+  const { index, time, hash, statement } = record;
+  if (!reader && setsOperatorKey(statement)) checkSignature(record);
+  try {
+    step(statement, { state, index, time, hash, blobs, reader });
+  } catch (error) {
+    throw error instanceof Refused || error instanceof Corrupt ? new Broken(index, error) : error;
   }
 }
 
-export function setsOperatorKey({ statement: { kind, body } }: LogRecord): boolean {
-  return (
-    kind === "league-created" || (kind === "key-rotated" && !(body as { entrant?: unknown } | null)?.entrant)
-  );
-}
-
-export function checkOperator(state: State, checkpoint: Checkpoint): void {
-  checkSigned(checkpoint, state.league.origin, state.league.key);
+/** The key that was in force after the checkpoint's last record must have signed it. */
+export function checkOperator({ league }: State, checkpoint: Checkpoint): void {
+  const eras = [...league.earlier, league];
+  const { key } = eras.findLast(({ since }) => since < checkpoint.size) ?? eras[0] ?? league;
+  const keys = eras.map((era) => era.key);
+  checkSigned(checkpoint, league.origin, key, keys);
 }

@@ -166,7 +166,7 @@ function dueBy({ league: { snapshot } }: Player, { parcel }: Fate): number | nul
     if (kind !== "strategy-committed" && season.rules.rounds.length)
       return deadline(season.rules, body.round);
     const isPast =
-      snapshot.state.get("entry", body.season, body.entry) || entriesClose(season.rules) <= snapshot.time;
+      snapshot.state.get("entry", body.season, body.entry) || entriesClose(season.rules) <= snapshot.log.time;
     return kind === "strategy-committed" && isPast ? Infinity : entriesClose(season.rules);
   });
   return Number.isFinite(Math.min(...times)) ? Math.min(...times) : null;

@@ -1,16 +1,17 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Connection } from "../entrant/connection.ts";
 import { LeagueError } from "../ledger/errors.ts";
-import { type Board, FIGURE_SCALE } from "../protocol/boards.ts";
+import type { SignedBoard } from "../protocol/boards.ts";
 import { isPrivate } from "../protocol/season.ts";
-import type { Entry, Season } from "../protocol/state.ts";
+import { type Entry, isBoardStale, type Season } from "../protocol/state.ts";
+import { FIGURE_SCALE } from "../scoring/board.ts";
 import { Notice, Panel } from "./parts.tsx";
 import { pageOf } from "./words.ts";
 
 const VERDICTS: Record<string, string> = { ineligible: "skill not shown" };
 
 export function Standing({ league, season, entry }: { league: Connection; season: Season; entry: Entry }) {
-  const [read, setRead] = useState<{ record: number; board: Board | null } | null>(null);
+  const [read, setRead] = useState<{ record: number; board: SignedBoard | null } | null>(null);
   const signed = season.board;
   const isRead = Boolean(read?.board) && read?.record === signed?.record;
   useEffect(() => {
@@ -27,7 +28,7 @@ export function Standing({ league, season, entry }: { league: Connection; season
   const row =
     board && board.through_round >= entry.firstRound && board.rows.find((each) => each.entry === entry.name);
   // An unranked row counts the rounds that were not revealed as flat, so its return is not hers.
-  const gain = row && row.position !== null ? row.figures.total_return : null;
+  const gain = row && row.position !== null ? row.figures.get("total_return") : null;
   return (
     <Panel title="Your standing">
       {entry.ruledOut !== null && (
@@ -66,10 +67,10 @@ export function Standing({ league, season, entry }: { league: Connection; season
           <p class="hint">
             From the {board.final ? "final" : "provisional"} board through round {board.through_round}, as the
             operator signed it in record {read?.record}.{" "}
-            {isPrivate(season.rules) && season.opened < board.through_round
+            {isPrivate(season.rules) && (season.publishedKey?.through ?? 0) < board.through_round
               ? "The season is private, so this is only the operator’s claim."
               : "This page has not recomputed it."}
-            {season.isBoardStale && " A correction or a ruling has come since, so it may change."}
+            {isBoardStale(season) && " A correction or a ruling has come since, so it may change."}
           </p>
         </>
       ) : (

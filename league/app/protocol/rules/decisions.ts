@@ -2,16 +2,18 @@
 
 import * as v from "valibot";
 import { equal } from "../../ledger/bytes.ts";
-import { Bytes, Count, Hash } from "../../ledger/codec.ts";
-import { deadline, isOpen, secretUntil } from "../calendar.ts";
+import { Bytes, Count, exact, Hash } from "../../ledger/codec.ts";
+import { deadline, isOpen, isTooLate, secretUntil, timelockRound } from "../calendar.ts";
 import { commit, decisionContext } from "../commitments.ts";
-import { isPrivate } from "../season.ts";
+import { MAX_REVISIONS } from "../limits.ts";
+import { ESCROW_BYTES } from "../sealed.ts";
+import { isPrivate, type Rules } from "../season.ts";
 import { type Entry, refuse, type Season } from "../state.ts";
-import { ownEntry, rule } from "../turn.ts";
-import { showTime } from "../values.ts";
-import { EntryFields, Nonce } from "./entries.ts";
-
-const MAX_REVISIONS = 100;
+import { isLockedTo } from "../timelock-label.ts";
+import { ownEntry, rule, type Turn } from "../turn.ts";
+import { Nonce, RoundNumber, showTime } from "../values.ts";
+import { flagOf, parseDecision } from "../weights.ts";
+import { EntryFields } from "./entries.ts";
 
 export function checkOpen(season: Season, entry: Entry, round: number, time: number): void {
   if (entry.decides === "code")
@@ -24,9 +26,18 @@ export function checkOpen(season: Season, entry: Entry, round: number, time: num
 
 export const decisionCommitted = rule(
   "entrant",
-  v.object({ ...EntryFields, round: Count, revision: Count, commitment: Hash, nonce: Nonce, sealed: Bytes }),
-  (turn, { round, revision, ...event }) => {
+  exact({
+    ...EntryFields,
+    round: RoundNumber,
+    revision: v.pipe(Count, v.minValue(1)),
+    commitment: Hash,
+    nonce: Nonce,
+    sealed: v.pipe(Bytes, v.maxLength(60_000)),
+    escrow: v.nullable(v.pipe(Bytes, v.minLength(1), v.maxLength(1_000))),
+  }),
+  (turn, event) => {
     const { state, index, time } = turn;
+    const { round, revision, escrow } = event;
     const entry = ownEntry(turn, event);
     const season = state.season(entry.season);
     checkOpen(season, entry, round, time);
@@ -37,27 +48,49 @@ export const decisionCommitted = rule(
       refuse(`It replaces a decision for round ${round} that is not in the log.`);
     if (slot.sealed.length >= MAX_REVISIONS)
       refuse(`Round ${round} has had all of its ${MAX_REVISIONS} revisions.`);
+    checkEscrow(season.rules, round, escrow);
     const sealed = {
       revision,
+      escrow,
       record: index,
       digest: event.commitment,
       nonce: event.nonce,
       box: event.sealed,
       secretUntil: secretUntil(season.rules, round),
     };
-    if (!slot.revisions)
-      state.putEntry({ ...entry, decided: [...entry.decided, round].sort((a, b) => a - b) });
+    const pending = isPrivate(season.rules) ? [] : withRound(entry.pending, round);
+    state.putEntry({ ...entry, decided: withRound(entry.decided, round), pending });
     state.putSlot(entry, round, { revisions: revision, sealed: [...slot.sealed, sealed], revealed: null });
     return entry.entrant;
   },
 );
 
+/** In order, and with each round once. */
+function withRound(rounds: number[], round: number): number[] {
+  const before = rounds.findLastIndex((each) => each <= round);
+  return rounds[before] === round ? rounds : rounds.toSpliced(before + 1, 0, round);
+}
+
+function checkEscrow(rules: Rules, round: number, escrow: Uint8Array | null): void {
+  const { seal, chain } = rules.reveal;
+  if (!escrow !== (seal === "self")) refuse(`It is not sealed in the way that season ${rules.name} asks.`);
+  if (escrow && isPrivate(rules) && escrow.length !== ESCROW_BYTES) refuse("Its escrow is not a sealed box.");
+  if (escrow && chain && !isLockedTo(escrow, chain, timelockRound(rules, chain, round))) {
+    refuse(
+      `It is not timelocked to drand round ${timelockRound(rules, chain, round)} of the season's chain.`,
+    );
+  }
+}
+
 export const decisionRevealed = rule(
   "unsigned",
-  v.object({ ...EntryFields, round: Count, salt: Hash, decision: Bytes }),
-  ({ state, index, time }, { round, salt, decision, ...name }) => {
-    const { rules } = state.season(name.season);
-    const entry = state.entry(name);
+  exact({ ...EntryFields, round: RoundNumber, salt: Hash, decision: Bytes }),
+  (turn, event) => {
+    const { state, time } = turn;
+    const { round, salt, decision } = event;
+    const season = state.season(event.season);
+    const { rules } = season;
+    const entry = state.entry(event);
     if (isPrivate(rules)) refuse(`Season ${rules.name} is private, and takes no reveals.`);
     const slot = state.slot(entry, round);
     if (slot.revealed) refuse(`Record ${slot.revealed.record} revealed round ${round} already.`);
@@ -68,7 +101,26 @@ export const decisionRevealed = rule(
     ) {
       refuse(`This does not open the decision in record ${sealed.record}.`);
     }
-    state.putSlot(entry, round, { ...slot, revealed: { record: index, decision } });
+    putRevealed(turn, entry, round, decision, {
+      assets: rules.assets.length,
+      isInTime: !isTooLate(season, time),
+    });
     return entry.entrant;
   },
 );
+
+/** A decision is taken whatever it holds, so that one entry never stalls the rest. A late one changes no board. */
+export function putRevealed(
+  { state, index }: Turn,
+  entry: Entry,
+  round: number,
+  decision: Uint8Array,
+  { assets, isInTime }: { assets: number; isInTime: boolean },
+): void {
+  const flag = flagOf(parseDecision(decision), state.season(entry.season).rules, assets);
+  const revealed = { record: index, decision, isBreach: flag !== null };
+  state.putSlot(entry, round, { ...state.slot(entry, round), revealed });
+  if (!isInTime) return;
+  const breaches = flag ? [...entry.breaches, { round, flag }] : entry.breaches;
+  state.putEntry({ ...entry, breaches, pending: entry.pending.filter((each) => each !== round) });
+}

@@ -2,17 +2,25 @@
 
 import * as v from "valibot";
 import { equal } from "../../ledger/bytes.ts";
-import { bytesOf, Count, Hash } from "../../ledger/codec.ts";
-import { entriesClose, firstChangeableRound, mayEnter, nextOpenRound, roundOf } from "../calendar.ts";
+import { Count, exact, Hash, within } from "../../ledger/codec.ts";
+import { entriesClose, firstChangeableRound, isTooLate, mayEnter, nextOpenRound } from "../calendar.ts";
+import { sharesBars } from "../chains.ts";
 import { commit, strategyContext } from "../commitments.ts";
+import { Bundle } from "../contents.ts";
+import {
+  ENTRANT_BLOB_BYTES,
+  ENTRANT_SEARCHES,
+  MAX_BUNDLE_BYTES,
+  MAX_ENTRIES,
+  MAX_TRIALS,
+} from "../limits.ts";
+import { isSetAside } from "../rounds.ts";
 import { isPrivate, type Rules } from "../season.ts";
 import { type Entrant, type Entry, refuse, type Season, type State } from "../state.ts";
-import { ownEntry, rule, signerOf } from "../turn.ts";
-import { counted, Name, showTime } from "../values.ts";
+import { blobOf, ownEntry, readBlobAs, rule, signerOf } from "../turn.ts";
+import { counted, Name, Nonce, RoundNumber, showTime } from "../values.ts";
 
-export const MAX_TRIALS = 10 ** 12;
 export const EntryFields = { season: Name, entry: Name };
-export const Nonce = bytesOf(24);
 
 /** Why this entrant cannot make an entry of this kind now, if she cannot. */
 export function whyClosed(
@@ -25,17 +33,20 @@ export function whyClosed(
   if (season.cancelled) return `Season ${name} was cancelled.`;
   if (!mayEnter(season, entrant.name, time))
     return `Entries to ${name} closed on ${showTime(entriesClose(rules))}.`;
-  if (![decides, "both"].includes(rules.entries.kinds) || (decides === "sealed" && !rules.rounds.length)) {
+  if (
+    ![decides, "both"].includes(rules.entries.kinds ?? "both") ||
+    (decides === "sealed" && !rules.rounds.length)
+  ) {
     return `Season ${name} takes only ${decides === "sealed" ? "code" : "sealed decisions"}.`;
   }
-  if (rules.kind === "held-out" && !season.hasData) {
+  if (rules.kind === "held-out" && !season.data) {
     return `Season ${name} takes entries once its operator has committed to its prices.`;
   }
   if (entrant.made.filter((each) => each.season === name).length >= rules.entries.per_entrant) {
     return `Season ${name} allows each entrant ${counted(rules.entries.per_entrant, "entry", "entries")}.`;
   }
-  const isFull = season.entries >= rules.entries.max;
-  return isFull ? `Season ${name} is full, with ${counted(rules.entries.max, "entry", "entries")}.` : null;
+  const isFull = season.entries >= rules.entries.max || season.seats >= MAX_ENTRIES;
+  return isFull ? `Season ${name} is full, with ${counted(season.entries, "entry", "entries")}.` : null;
 }
 
 /** Evidence may be carried over only if no bar is counted twice and no chain branches. */
@@ -43,19 +54,18 @@ export function mayContinue(state: State, entry: Entry, rules: Rules): boolean {
   const earlier = state.season(entry.season).rules;
   if (earlier.kind !== "forward" || rules.kind !== "forward" || entry.continued || entry.handedOver)
     return false;
-  const follows = roundOf(earlier, earlier.rounds.length).end <= roundOf(rules, 1).start;
-  return follows && (isPrivate(rules) || !isPrivate(earlier));
+  return !sharesBars(earlier, rules) && (isPrivate(rules) || !isPrivate(earlier));
 }
 
 export const strategyCommitted = rule(
   "entrant",
-  v.object({
+  exact({
     ...EntryFields,
     commitment: Hash,
     nonce: Nonce,
     decides: v.picklist(["sealed", "code"]),
-    trials: v.pipe(Count, v.maxValue(MAX_TRIALS)),
-    continues: v.nullable(v.object(EntryFields)),
+    trials: within(0, MAX_TRIALS),
+    continues: v.nullable(exact(EntryFields)),
   }),
   (turn, event) => {
     const { state, time, index } = turn;
@@ -75,24 +85,41 @@ export const strategyCommitted = rule(
         refuse(`${earlier.name} cannot be continued in ${season.name}.`);
       state.putEntry({ ...earlier, continued: true });
     }
+    const firstRound = nextOpenRound(season, time) ?? 1;
+    const elsewhere = entrant.made.filter((each) => each.season !== season.name).length;
+    const run = { through: firstRound - 1, parts: [], failed: false, hostFaults: 0 };
+    state.set("seat", [season.name, season.seats], event.entry);
     state.putEntry({
       season: season.name,
       name: event.entry,
       entrant: entrant.name,
       strategy: { record: index, digest: event.commitment, nonce: event.nonce },
       decides: event.decides,
-      firstRound: nextOpenRound(season, time) ?? 1,
+      trials: entrant.trials + BigInt(event.trials + elsewhere),
+      firstRound,
+      runs: event.decides === "code" ? Array(season.rules.code.seeds).fill(run) : [],
+      pending: [],
+      breaches: [],
       decided: [],
       continues: event.continues,
       continued: false,
       revealed: null,
+      isRevealLate: false,
+      revealUntil: 0,
       withdrawn: null,
       ruledOut: null,
-      handedOver: false,
+      handedOver: null,
     });
     const admitted = season.admitted.filter((each) => each !== entrant.name.toLowerCase());
     const name = { season: season.name, entry: event.entry };
-    state.putSeason({ ...season, entries: season.entries + 1, admitted });
+    const hasSealedEntry = season.hasSealedEntry || event.decides === "sealed";
+    state.putSeason({
+      ...season,
+      seats: season.seats + 1,
+      entries: season.entries + 1,
+      hasSealedEntry,
+      admitted,
+    });
     state.putEntrant({ ...entrant, entries: [...entrant.entries, name], made: [...entrant.made, name] });
     return entrant.name;
   },
@@ -100,30 +127,59 @@ export const strategyCommitted = rule(
 
 export const strategyRevealed = rule(
   "unsigned",
-  v.object({ ...EntryFields, salt: Hash, bundle: Hash }),
-  ({ state, index }, event) => {
+  exact({ ...EntryFields, salt: Hash, bundle: Hash }),
+  (turn, event) => {
+    const { state, index, time } = turn;
+    const season = state.season(event.season);
     const entry = state.entry(event);
     if (entry.revealed !== null)
       refuse(`Record ${entry.revealed} revealed the strategy of ${entry.name} already.`);
-    if (entry.ruledOut !== null && state.season(entry.season).rules.version > 1) {
+    if (isSetAside(season, entry)) {
       refuse(`Record ${entry.ruledOut} disqualified ${entry.name}, so it can publish no strategy.`);
     }
     const context = strategyContext(state.league.id, event, entry.strategy.nonce);
     if (!equal(commit(context, event.salt, event.bundle), entry.strategy.digest)) {
       refuse(`This is not the strategy that ${entry.name} committed to.`);
     }
-    state.putEntry({ ...entry, revealed: index });
+    if (turn.reader) {
+      state.putEntrant(charged(state.entrant(entry.entrant), blobOf(turn, "bundle")));
+      readBlobAs(Bundle, turn, "bundle");
+    }
+    state.putEntry({ ...entry, revealed: index, isRevealLate: isTooLate(season, time, entry) });
     return entry.entrant;
   },
 );
 
-export const entryWithdrawn = rule("entrant", v.object({ ...EntryFields, round: Count }), (turn, event) => {
-  const entry = ownEntry(turn, event);
-  if (entry.withdrawn) refuse(`${entry.name} is withdrawn already.`);
-  const round = firstChangeableRound(turn.state.season(entry.season), turn.time);
-  if (round !== event.round) refuse(`Round ${event.round} has closed, so a withdrawal cannot start with it.`);
-  turn.state.putEntry({ ...entry, withdrawn: { round: event.round, record: turn.index } });
-  return entry.entrant;
-});
+export const entryWithdrawn = rule(
+  "entrant",
+  exact({ ...EntryFields, round: RoundNumber }),
+  (turn, event) => {
+    const entry = ownEntry(turn, event);
+    if (entry.withdrawn) refuse(`${entry.name} is withdrawn already.`);
+    const round = firstChangeableRound(turn.state.season(entry.season), turn.time);
+    if (round !== event.round)
+      refuse(`Round ${event.round} has closed, so a withdrawal cannot start with it.`);
+    turn.state.putEntry({ ...entry, withdrawn: { round: event.round, record: turn.index } });
+    return entry.entrant;
+  },
+);
 
-export const trialsRecorded = rule("entrant", v.unknown(), (turn) => signerOf(turn).name);
+export const trialsRecorded = rule(
+  "entrant",
+  exact({ number: Count, trials: within(1, MAX_TRIALS), lineage: Hash }),
+  (turn, { number, trials }) => {
+    const entrant = turn.reader ? charged(signerOf(turn), blobOf(turn, "lineage")) : signerOf(turn);
+    const { name, searches } = entrant;
+    if (number !== searches) refuse(`The next record of trials of ${name} is number ${searches}.`);
+    if (searches >= ENTRANT_SEARCHES) refuse(`${name} has recorded trials as often as an entrant may.`);
+    turn.state.putEntrant({ ...entrant, searches: searches + 1, trials: entrant.trials + BigInt(trials) });
+    return name;
+  },
+);
+
+function charged(entrant: Entrant, { length }: Uint8Array): Entrant {
+  const blobBytes = entrant.blobBytes + length;
+  if (length > MAX_BUNDLE_BYTES) refuse("Its blob is larger than an entrant's may be.");
+  if (blobBytes > ENTRANT_BLOB_BYTES) refuse(`Its blob takes ${entrant.name} past an entrant's quota.`);
+  return { ...entrant, blobBytes };
+}

@@ -2,30 +2,33 @@
 
 import * as v from "valibot";
 import { equal, toHex } from "../../ledger/bytes.ts";
-import { Count, Hash } from "../../ledger/codec.ts";
-import { keyDigest } from "../../ledger/keys.ts";
+import { Count, exact, Hash } from "../../ledger/codec.ts";
+import { isLeagueKey, keyDigest } from "../../ledger/keys.ts";
 import { firstChangeableRound } from "../calendar.ts";
-import { type Entrant, refuse, type State } from "../state.ts";
+import { ENTRANT_ROTATIONS } from "../limits.ts";
+import { type Entrant, type KeyEra, refuse, type State } from "../state.ts";
 import { rule, type Turn } from "../turn.ts";
-import { Name } from "../values.ts";
+import { matching, Name, Nonce } from "../values.ts";
 
 export const leagueCreated = rule(
   "new key",
-  v.object({
-    origin: v.string(),
+  exact({
+    origin: matching(/^[!-*,-~]{1,200}$/),
+    nonce: Nonce,
     next_key: Hash,
     seal_key: Hash,
     admission: v.picklist(["open", "invited"]),
     rehearsal: v.boolean(),
   }),
-  ({ state, key, hash = refuse("It has no place in the log.") }, { next_key, seal_key, ...rest }) => {
+  ({ state, key, hash = refuse("It has no place in the log.") }, event) => {
+    const { origin, admission, rehearsal } = event;
     state.set("league", [], {
-      ...rest,
+      ...eraOf(key, 0, event.next_key),
       id: hash,
-      key,
-      since: 0,
-      nextKey: next_key,
-      sealKey: seal_key,
+      origin,
+      admission,
+      rehearsal,
+      sealKey: event.seal_key,
       seasons: [],
     });
     state.set("owner", [toHex(key)], null);
@@ -35,19 +38,26 @@ export const leagueCreated = rule(
 
 export const entrantInvited = rule(
   "operator",
-  v.object({ name: Name, key: Hash, next_key: Hash }),
+  exact({ name: Name, key: Hash, next_key: Hash }),
   (turn, event) => {
-    checkNewKey(turn.state, event.key);
+    checkNewKey(turn, event.key);
     return admit(turn, event.name, event.key, event.next_key);
   },
 );
 
-export const entrantJoined = rule("new key", v.object({ name: Name, next_key: Hash }), (turn, event) => {
+export const entrantJoined = rule("new key", exact({ name: Name, next_key: Hash }), (turn, event) => {
   if (turn.state.league.admission === "invited") refuse("This league takes only invited entrants.");
   return admit(turn, event.name, turn.key, event.next_key);
 });
 
-export function checkNewKey(state: State, key: Uint8Array): void {
+function eraOf(key: Uint8Array, since: number, nextKey: Uint8Array): KeyEra {
+  if (equal(keyDigest(key), nextKey)) refuse("Its next key is the key itself.");
+  return { key, since, nextKey, earlier: [] };
+}
+
+export function checkNewKey({ state, reader }: Omit<Turn, "key">, key: Uint8Array): void {
+  // It is slow, and no entrant's action depends on it.
+  if (reader && !isLeagueKey(key)) refuse("Its key is not a point of prime order.");
   if (state.owner(key) !== undefined)
     refuse("This key is or was in use in this league, and a key enters only once.");
 }
@@ -59,14 +69,15 @@ export function checkNewName(state: State, name: string): void {
 
 function admit({ state, index }: Turn, name: string, key: Uint8Array, nextKey: Uint8Array): string {
   checkNewName(state, name);
-  state.putEntrant({ name, key, since: index, nextKey, entries: [], made: [], latest: null });
+  const unused = { entries: [], made: [], searches: 0, trials: 0n, blobBytes: 0, latest: null };
+  state.putEntrant({ name, ...eraOf(key, index, nextKey), ...unused });
   state.set("owner", [toHex(key)], name);
   return name;
 }
 
 export const keyRotated = rule(
   "new key",
-  v.object({
+  exact({
     entrant: v.nullable(Name),
     next_key: Hash,
     seal_key: v.nullable(Hash),
@@ -83,8 +94,12 @@ export const keyRotated = rule(
     if (good !== null && (good < old.since || good >= index)) {
       refuse(`The last good record must be one from ${old.since} on.`);
     }
-    const era = { key, since: index, nextKey: event.next_key };
+    const earlier = [...old.earlier, { key: old.key, since: old.since, compromisedAfter: good }];
+    const era = { ...eraOf(key, index, event.next_key), earlier };
     if (entrant) {
+      if (event.seal_key) refuse("Only an operator has a seal key.");
+      if (earlier.length > ENTRANT_ROTATIONS)
+        refuse(`${entrant.name} has rotated as often as an entrant may.`);
       state.putEntrant({ ...entrant, ...era });
       if (good !== null) voidAfter(turn, entrant, good);
     } else {
@@ -104,8 +119,11 @@ function voidAfter({ state, time }: Turn, entrant: Entrant, good: number): void 
       const slot = state.slot(entry, round);
       state.putSlot(entry, round, { ...slot, sealed: slot.sealed.filter((each) => each.record <= good) });
     }
-    if (entry.withdrawn && entry.withdrawn.round >= firstOpen && entry.withdrawn.record > good) {
-      state.putEntry({ ...entry, withdrawn: null });
-    }
+    const { withdrawn } = entry;
+    state.putEntry({
+      ...entry,
+      pending: entry.pending.filter((round) => state.slot(entry, round).sealed.length),
+      withdrawn: withdrawn && withdrawn.round >= firstOpen && withdrawn.record > good ? null : withdrawn,
+    });
   }
 }

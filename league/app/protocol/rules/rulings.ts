@@ -1,102 +1,163 @@
-/** What an operator's rulings change for entrants. None reaches back into a round whose deadline has passed. */
+/** The rules for an operator's rulings. None reaches back into a round whose deadline has passed. */
 
 import * as v from "valibot";
-import { Count, Time } from "../../ledger/codec.ts";
-import { allReleased, nextOpenRound } from "../calendar.ts";
-import { checked, isPrivate, Round, type Rules } from "../season.ts";
-import { type Entry, nameOf, refuse, type Season } from "../state.ts";
-import type { Turn } from "../turn.ts";
-import { Name } from "../values.ts";
-import { seasonRule } from "./seasons.ts";
+import { exact, Hash, Time } from "../../ledger/codec.ts";
+import { allReleased, isTooLate, nextOpenRound, roundOf } from "../calendar.ts";
+import { MAX_TIME } from "../limits.ts";
+import { findMisfit, fitsVersion, isPrivate, Round, type Rules } from "../season.ts";
+import { refuse, type Season } from "../state.ts";
+import { seasonRule, type Turn } from "../turn.ts";
+import { Asset, Name, NotNegative, Reason, RoundNumber } from "../values.ts";
+import { ViewKey } from "../view-keys.ts";
+import { checkLastPrice } from "./releases.ts";
+import { admit, extendGrace, handOver, reinstate } from "./remedies.ts";
+import { checkUnsettled, restated } from "./seasons.ts";
 
-const Act = v.variant("act", [
-  v.object({ act: v.literal("disqualify"), entry: Name }),
-  v.object({ act: v.literal("reinstate"), entry: Name }),
-  v.object({ act: v.literal("cancel") }),
-  v.object({ act: v.literal("add-asset"), asset: v.string() }),
-  v.object({ act: v.literal("rename-asset"), asset: v.string(), to: v.string() }),
-  v.object({ act: v.literal("retire-asset"), asset: v.string() }),
-  v.object({ act: v.literal("amend-rounds"), first: Count, rounds: v.array(Round) }),
-  v.object({ act: v.literal("admit"), entrant: Name }),
-  v.object({ act: v.literal("extend-grace"), until: Time }),
-  v.object({ act: v.literal("hand-over"), entry: Name, to: Name }),
-  v.object({ act: v.literal("publish-key"), through: Count }),
+export const Act = v.union([
+  exact({ act: v.literal("disqualify"), entry: Name }),
+  exact({ act: v.literal("cancel") }),
+  exact({ act: v.literal("add-asset"), asset: Asset }),
+  exact({ act: v.literal("rename-asset"), asset: Asset, to: Asset }),
+  exact({ act: v.literal("retire-asset"), asset: Asset, price: v.optional(v.nullable(NotNegative)) }),
+  exact({ act: v.literal("amend-rounds"), first: RoundNumber, rounds: v.array(Round) }),
+  exact({ act: v.literal("admit"), entrant: Name }),
+  exact({ act: v.literal("reinstate"), entry: Name }),
+  exact({ act: v.literal("extend-grace"), until: Time }),
+  exact({ act: v.literal("hand-over"), entry: Name, to: Name }),
+  exact({ act: v.literal("publish-key"), through: RoundNumber, secret: Hash }),
 ]);
+export type Act = v.InferOutput<typeof Act>;
+type Named<T> = Extract<Act, { act: T }>;
 
-export const ruling = seasonRule(v.object({ season: Name, ruling: Act }), (event, turn, season) => {
-  const { act } = event.ruling;
-  const restates = season.rules.version > 1 ? act !== "publish-key" : act === "disqualify";
-  return { isBoardStale: season.isBoardStale || restates, ...apply(event.ruling, turn, season) };
+export const Ruling = exact({ season: Name, ruling: Act, reason: Reason });
+const REMEDIES = ["admit", "reinstate", "extend-grace", "hand-over"];
+
+export const ruling = seasonRule(Ruling, (turn, { ruling: act }, season) => {
+  // It changes no result. So it restates no board, and may come after the season is settled.
+  if (act.act === "publish-key") return publishKey(act, season);
+  checkUnsettled(season, turn.time);
+  const isFirstVersion = season.rules.version === 1;
+  if (isFirstVersion && REMEDIES.includes(act.act)) refuse("This ruling needs rules 2.");
+  return {
+    ...(isFirstVersion && act.act !== "disqualify" ? {} : restated(season)),
+    ...apply(turn, act, season),
+  };
 });
 
-function apply(act: v.InferOutput<typeof Act>, turn: Turn, season: Season): Partial<Season> {
-  const { state, index, time } = turn;
+function apply(turn: Turn, act: Exclude<Act, Named<"publish-key">>, season: Season): Partial<Season> {
   const { rules } = season;
-  const firstOpen = nextOpenRound(season, time) ?? rules.rounds.length + 1;
-  const named = (entry: string) => state.entry({ season: season.name, entry });
+  const firstOpen = nextOpenRound(season, turn.time) ?? rules.rounds.length + 1;
   switch (act.act) {
     case "disqualify":
-      state.putEntry({ ...named(act.entry), ruledOut: index });
-      return { entries: season.entries - (rules.version > 1 ? 1 : 0) };
-    case "reinstate":
-      state.putEntry({ ...named(act.entry), ruledOut: null });
-      return { entries: season.entries + 1 };
-    case "cancel":
-      return { cancelled: true, releasedAt: time };
-    case "add-asset":
-      return amended(season, { assets: [...rules.assets, act.asset] });
-    case "rename-asset": {
-      const renamed = (asset: string) => (asset === act.asset ? act.to : asset);
-      const kept = [...rules.aliases].filter(([alias, asset]) => alias !== act.to || asset !== act.asset);
-      const aliases = new Map(kept.map(([alias, asset]) => [alias, renamed(asset)]));
-      placeOf(rules, act.asset);
-      return amended(season, { assets: rules.assets.map(renamed), aliases: aliases.set(act.asset, act.to) });
-    }
-    case "retire-asset":
-      // To retire an asset again only corrects its last price.
-      return { retired: new Map([[placeOf(rules, act.asset), firstOpen], ...season.retired]) };
-    case "amend-rounds": {
-      const { length } = rules.rounds;
-      const rounds = [...rules.rounds.slice(0, act.first - 1), ...act.rounds];
-      if (
-        act.first < firstOpen ||
-        act.first > length + 1 ||
-        act.rounds.some((round) => round.deadline <= time)
-      ) {
-        refuse("Only rounds whose deadline is ahead can be amended.");
-      }
-      if (rules.reveal.chain && act.rounds.length && act.first <= length)
-        refuse("A timelocked round cannot be moved.");
-      if (isPrivate(rules) && rounds.length > length) refuse("A private season cannot have more rounds.");
-      return amended(season, { rounds });
-    }
+      return disqualify(turn, season, act.entry);
     case "admit":
-      return { admitted: [...season.admitted, act.entrant.toLowerCase()] };
+      return admit(turn, season, act.entrant);
+    case "reinstate":
+      return reinstate(turn, season, act.entry);
     case "extend-grace":
-      return { graceUntil: act.until };
+      return extendGrace(turn, season, act.until);
     case "hand-over":
-      handOver(turn, named(act.entry), act.to);
-      return {};
-    case "publish-key":
-      return { opened: act.through };
+      return handOver(turn, season, act.entry, act.to);
+    case "cancel":
+      checkUnfinished(season);
+      return { cancelled: true, releasedAt: turn.time };
+    case "add-asset": {
+      const added = new Map(season.added).set(rules.assets.length, firstOpen);
+      return { rules: amended(season, { assets: [...rules.assets, act.asset] }), added };
+    }
+    case "rename-asset":
+      return rename(season, act, firstOpen);
+    case "retire-asset":
+      return retire(turn, season, act, firstOpen);
+    case "amend-rounds":
+      return amendRounds(turn, season, act, firstOpen);
   }
 }
 
-function amended(season: Season, changes: Partial<Rules>): Partial<Season> {
-  if (season.rules.kind === "held-out" || allReleased(season))
-    refuse(`Season ${season.name} cannot be amended.`);
-  return { rules: checked({ ...season.rules, ...changes }) };
+function publishKey({ through, secret }: Named<"publish-key">, season: Season): Partial<Season> {
+  const { name, rules, released, publishedKey } = season;
+  if (!rules.round_keys) refuse(`Season ${name} is not private, and so has no viewing key.`);
+  if (through > released) refuse(`Round ${through} has no prices yet, so its key must stay secret.`);
+  if (through <= (publishedKey?.through ?? 0)) refuse(`The key through round ${through} is public already.`);
+  if (!new ViewKey(through, secret).fits(rules.round_keys)) refuse(`This is not the viewing key of ${name}.`);
+  return { publishedKey: { through, secret } };
+}
+
+function disqualify({ state, index, time }: Turn, season: Season, name: string): Partial<Season> {
+  const entry = state.entry({ season: season.name, entry: name });
+  if (entry.ruledOut !== null) refuse(`Record ${entry.ruledOut} disqualified ${name} already.`);
+  const setsAside = season.rules.version > 1;
+  // Its code cannot be revealed while it is set aside, so its grace waits for it.
+  const waits =
+    setsAside && entry.decides === "code" && entry.revealed === null && !isTooLate(season, time, entry);
+  state.putEntry({ ...entry, ruledOut: index, revealUntil: waits ? MAX_TIME : entry.revealUntil });
+  return { entries: season.entries - Number(setsAside) };
+}
+
+/** The old name stays as an alias. */
+function rename(season: Season, { asset, to }: Named<"rename-asset">, round: number): Partial<Season> {
+  const { rules } = season;
+  const place = placeOf(rules, asset);
+  const kept = [...rules.aliases].filter(([alias, named]) => alias !== to || named !== asset);
+  const aliases = new Map(kept.map(([alias, named]) => [alias, named === asset ? to : named]));
+  return {
+    rules: amended(season, { assets: rules.assets.with(place, to), aliases: aliases.set(asset, to) }),
+    renamed: rules.version > 1 ? [...season.renamed, { place, round, before: asset }] : [],
+  };
+}
+
+/** To retire an asset again states or corrects its last price, and changes nothing else. */
+function retire({ state }: Turn, season: Season, act: Named<"retire-asset">, round: number): Partial<Season> {
+  const { name, rules, released } = season;
+  const { asset, price } = act;
+  if (!fitsVersion(price, rules))
+    refuse("Only a retirement under rules 2 has the key price, and each has it.");
+  // Prices may stop in the last round, and a last price may be wrong.
+  if (!price) checkUnfinished(season);
+  checkForward(season);
+  const place = placeOf(rules, asset);
+  if (season.retired.has(place) && (!price || price === season.lastPrices.get(place))) {
+    refuse(`${asset} is retired already.`);
+  }
+  const retired = new Map([[place, round], ...season.retired]);
+  if (price) return { retired, lastPrices: new Map(season.lastPrices).set(place, price) };
+  if (state.get("release", name, released)?.stale[place]) checkLastPrice(season, place);
+  return { retired };
+}
+
+function amendRounds({ time }: Turn, season: Season, act: Named<"amend-rounds">, firstOpen: number) {
+  const old = season.rules;
+  const { length } = old.rounds;
+  const rounds = [...old.rounds.slice(0, act.first - 1), ...act.rounds];
+  if (act.first < firstOpen || act.first > length + 1 || act.rounds.some((round) => round.deadline <= time)) {
+    refuse("Only rounds whose deadline is ahead can be amended.");
+  }
+  if (old.reveal.chain && act.rounds.length && act.first <= length)
+    refuse("A timelocked round cannot be moved.");
+  if (isPrivate(old) && rounds.length > length) refuse("A private season cannot have more rounds.");
+  const rules = amended(season, { rounds });
+  // Whoever may choose when to stop, having seen returns, voids a test of fixed length.
+  const isOtherLength = rounds.length !== length || rounds.at(-1)?.end !== old.rounds.at(-1)?.end;
+  return { rules, lengthChanged: season.lengthChanged || (isOtherLength && time >= roundOf(old, 1).start) };
+}
+
+function amended(season: Season, changes: Partial<Rules>): Rules {
+  checkUnfinished(season);
+  checkForward(season);
+  const rules = { ...season.rules, ...changes };
+  const misfit = findMisfit(rules);
+  return misfit ? refuse(`Season ${season.name} cannot be amended so, because ${misfit}.`) : rules;
+}
+
+function checkUnfinished(season: Season): void {
+  if (allReleased(season))
+    refuse(`Season ${season.name} is over, so its assets and rounds stay as they are.`);
+}
+
+function checkForward({ rules }: Season): void {
+  if (rules.kind === "held-out") refuse("A held-out season's assets and rounds are fixed with its prices.");
 }
 
 function placeOf({ name, assets }: Rules, asset: string): number {
-  return assets.includes(asset) ? assets.indexOf(asset) : refuse(`Season ${name} has no such asset.`);
-}
-
-function handOver({ state }: Turn, entry: Entry, to: string): void {
-  const former = state.entrant(entry.entrant);
-  const owner = state.entrant(to);
-  const kept = former.entries.filter((each) => each.season !== entry.season || each.entry !== entry.name);
-  state.putEntry({ ...entry, entrant: owner.name, handedOver: true });
-  state.putEntrant({ ...former, entries: kept });
-  state.putEntrant({ ...owner, entries: [...owner.entries, nameOf(entry)] });
+  return assets.includes(asset) ? assets.indexOf(asset) : refuse(`Season ${name} has no asset ${asset}.`);
 }
