@@ -40,7 +40,7 @@ export function round(value: number): number {
 }
 
 export function clip(value: number, low: number, high: number): number {
-  return value < low ? low : value > high ? high : value;
+  return Math.min(Math.max(value, low), high);
 }
 
 /** `above / below` where `below` is positive. */
