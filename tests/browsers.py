@@ -11,7 +11,7 @@ from selenium.common.exceptions import StaleElementReferenceException, TimeoutEx
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
-from tests.outside import missing, node_module, program
+from tests.outside import node_module, program
 from tests.services.loopback import tool
 
 PATIENCE = 60

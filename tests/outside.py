@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 ECB_PRICES = ROOT / "league/showcase/ecb-2015-2024.csv"
+NODE_MODULES = ROOT / "league/app/node_modules"
 
 
 def missing(what):
@@ -25,6 +26,10 @@ def program(name):
     return shutil.which(name) or missing(f"{name} on the PATH")
 
 
+def has_node_modules():
+    return bool(os.environ.get("CI")) or NODE_MODULES.is_dir()
+
+
 def node_module(path):
-    file = ROOT / "league/app/node_modules" / path
+    file = NODE_MODULES / path
     return file if file.exists() else missing(f"{path} from npm: run `make app`")

@@ -4,6 +4,8 @@ import os
 from contextlib import contextmanager
 from unittest.mock import patch
 
+import cbor2
+
 import league
 from league.protocol import events
 from league.protocol.boards import format_board
@@ -12,6 +14,9 @@ from league.protocol.view_keys import EncryptedPrices, RoundPrices
 from league.store.access import open_writer
 from league.store.writer import Writer
 from ledger.hashing import blob_digest
+from ledger.published import read_bundle
+from ledger.sources import Folder
+from ledger.tiles import level_tiles
 from tests.forger import submit
 from tests.world import World, season_file, start
 
@@ -20,6 +25,12 @@ PLANS = {"ada": {"AAA": 0.5, "BBB": -0.25}, "bo": {"BBB": 0.375, "CCC": 0.125}}
 
 def private_file(rounds=4, **more):
     return season_file(rounds, **{"rules": 2, "private": True} | more)
+
+
+def records_of(world):
+    """As they are published."""
+    bundles = (read_bundle(Folder(world.public), tile)[1] for tile in level_tiles(0, world.size, 0))
+    return [cbor2.loads(raw) for bundle in bundles for raw in bundle]
 
 
 class Private(World):

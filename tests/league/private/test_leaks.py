@@ -18,8 +18,7 @@ from league.protocol.state import Entry, Release, Season, Slot
 from league.store.state_codec import format_key
 from tests.hosts import add_settings, python
 from tests.league.operator.test_holds import Feed, split
-from tests.league.private.kit import Private, private_file
-from tests.second_verifier import read_records
+from tests.league.private.kit import Private, private_file, records_of
 from tests.services.server import relay
 from tests.world import World, after, before, files_of, made_up_prices, start
 
@@ -127,7 +126,7 @@ def masked(value):
 
 def outline(world):
     """All of `public/`, less what may differ."""
-    records = [cbor2.loads(each) for each in read_records(world.public, world.size)]
+    records = records_of(world)
     boards = {each["statement"]["body"].get("board", b"").hex() for each in records}
     found = {"records": masked(records), "blobs": []}
     for path, data in sorted(files_of(world.public).items()):

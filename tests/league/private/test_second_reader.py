@@ -10,9 +10,12 @@ from nacl.bindings import crypto_aead_xchacha20poly1305_ietf_decrypt as decrypt
 from nacl.exceptions import CryptoError
 from nacl.public import PrivateKey, SealedBox
 
-from tests.league.private.kit import PLANS
-from tests.second_verifier import check_chain, digest, encode, prefix, read_records
+from tests.league.private.kit import PLANS, records_of
 from tests.world import ASSETS, start
+
+
+def prefix(domain):
+    return f"forward-league/1/{domain}\n".encode()
 
 
 def keyed(domain, key):
@@ -29,15 +32,15 @@ def open_weights(secret, league_id, body):
     key = SealedBox(PrivateKey(keyed("round-escrow-key", secret))).decrypt(body["escrow"])
     content = decrypt(body["sealed"], None, body["nonce"], keyed("box", key))
     place = [body[name] for name in ("season", "entry", "round", "revision", "nonce")]
-    opened = encode(["decision", league_id, *place]) + keyed("salt", key) + content
-    assert digest("commitment", opened) == body["commitment"]
+    opened = cbor2.dumps(["decision", league_id, *place]) + keyed("salt", key) + content
+    assert blake3.blake3(prefix("commitment") + opened).digest() == body["commitment"]
     weights = zip(ASSETS, struct.unpack(">3q", content[1:]), strict=True)
     return {asset: weight / 10**12 for asset, weight in weights if weight}
 
 
 def test_a_key_opens_its_rounds_as_the_format_says_and_no_later_one(private):
     private.score(4)
-    league_id, statements = check_chain(read_records(private.public, private.size))
+    league_id, statements = bytes.fromhex(private.id), [each["statement"] for each in records_of(private)]
 
     def bodies(kind):
         return [each["body"] for each in statements if each["kind"] == kind]

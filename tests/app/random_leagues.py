@@ -1,0 +1,328 @@
+"""Random leagues in memory. Most of what is tried in them is fair play, and the rest is late, wrong or malformed."""
+
+import random
+from contextlib import suppress
+
+from league.errors import LeagueError
+from league.protocol import calendar
+from league.protocol.decisions import pack
+from league.protocol.opened import opened_state
+from league.protocol.prices import Prices, rounds_of
+from league.protocol.rules.data import assets_in, releases_of
+from league.protocol.rules.decisions import timelock_round
+from league.protocol.state import Release, Slot
+from ledger.codec import decode, encode
+from ledger.keys import key_digest
+from ledger.timelock import age
+from scoring.rulebooks import RULEBOOKS
+from tests.fuzz.stories import DAY, EDIT, KEY, NONCE, SALT, SIGNERS, START, TO_THE_ROUND, edited, rules
+
+PRESETS = [(version, preset) for version, book in RULEBOOKS.items() for preset in book.presets]
+ASSETS = ("AAA", "BBB", "CCC")
+CHAIN = {"hash": SALT, "public_key": bytes(96), "genesis": START - 100, "period": 7}
+
+
+class RandomLeague:
+    """Plays on a `Fold` that has an `attempt` method, and looks at its state to choose what to try next."""
+
+    def __init__(self, fold, seed):
+        self.fold, self.state, self.draw = fold, fold.state, random.Random(seed)
+        self.now, self.noise = START - 4 * DAY, self.pick(0, 0.02, 0.1)
+        self.signers = {name: name for name in ("operator", "amy", "bob", "cat")}
+        self.length, self.hidden = self.pick(1, 2, 3, 3, 7, 15), {}
+        self.market = self.make_market()
+        presets = [PRESETS[seed % len(PRESETS)], self.pick(*PRESETS), self.pick(*PRESETS)]
+        is_secretive = self.chance(0.4)
+        self.rules = {}
+        for place, (version, preset) in enumerate(presets[: self.pick(1, 2, 2, 3)]):
+            first_day = place * 3 * self.length + self.pick(0, 0, 0, 0, 0, -1) * bool(place)
+            self.rules["stu"[place]] = self.make_rules("stu"[place], version, preset, first_day, is_secretive)
+
+    def pick(self, *options):
+        return self.draw.choice(options)
+
+    def chance(self, share):
+        return self.draw.random() < share
+
+    def make_market(self):
+        """By day, a cell for each of five assets. A holiday has no row."""
+        levels, holes, market = [100.0] * 5, self.pick(0, 0, 0.05, 0.3), {}
+        halt = self.pick(None, None, self.draw.randrange(9 * self.length))
+        for day in range(-self.pick(0, 3, 25), 13 * self.length + 9):
+            levels = [level * (1.004 + self.draw.gauss(0, 0.02)) for level in levels]
+            row = [None if self.chance(holes) else f"{level:.4f}1" for level in levels]
+            row[0] = row[0] or "100"
+            row[1] = None if halt is not None and day > halt else row[1]
+            if not self.chance(0.12):
+                market[START + day * DAY] = row
+        return market
+
+    def make_rules(self, name, version, preset, first_day, is_secretive):
+        pick, chance = self.pick, self.chance
+        lenient = {"gates": None} if preset != "standard" or chance(0.5) else {}
+        given = rules(name=name, rules=version, preset=preset, assets=list(ASSETS), **lenient)
+        starts = [START + (first_day + number * self.length) * DAY for number in range(4)]
+        given["rounds"] = [self.round_from(start) for start in starts[:3]]
+        given["reveal"] |= {"after": pick(0, 0, 0, DAY), "grace": pick(1, 2 * DAY, 9 * DAY)}
+        given["reveal"] |= pick({"seal": "self"}, {"seal": "operator"}, {"seal": "drand", "chain": CHAIN})
+        given["entries"] |= {"late": chance(0.3), "max": pick(2, 9, 9), "per_entrant": pick(1, 2)}
+        given["code"] |= {
+            "seeds": pick(1, 1, 2),
+            "warmup": pick(0, 2),
+            "every": pick(2, 9),
+            "lag": pick(0, 1),
+        }
+        given["code"] |= {"windows": pick(1, 2, 5), "liquidate": chance(0.3)}
+        if chance(0.6):
+            given |= {"holding": pick("drift", "rebalance"), "fill": pick("close", "open")}
+            given |= {"missed": pick("drift", "repeat", "flat"), "gaps": pick("wait", "carry")}
+            given |= {"max_gap": pick(None, None, 2), "cash_rate": pick("0", "0.04", "-0.5")}
+            given |= {"benchmark": pick("equal", "none", ["0.5", "-1"])}
+            given |= {"rank": pick(given["rank"], "log_e_value", "sharpe")}
+            given["costs"] = {cost: pick("0", "2.5", "40") for cost in given["costs"]}
+            given["mandate"] |= {"max_weight": pick(None, "0.25"), "max_drawdown": pick(None, "0.02")}
+        if version == 2:
+            given |= {"disputes": pick(1, 2 * DAY, 30 * DAY)}
+            given["entries"]["kinds"] = pick("both", "both", "both", "sealed", "code")
+            given["recovery"] = "none" if given["reveal"]["seal"] == "self" else "operator"
+        if version == 2 and is_secretive:
+            given["round_keys"] = [KEY.public_key(number) for number in (1, 2, 3)]
+            given["entries"]["kinds"] = "sealed"
+            given["reveal"] |= {"seal": "operator", "chain": None}
+        elif chance(0.15):
+            given |= {"kind": "held-out", "rounds": pick([], given["rounds"])}
+            given["entries"] |= {"close": starts[0] - 7_200, "late": False}
+        return given
+
+    def round_from(self, start):
+        return {"deadline": start - 3_600, "start": start, "end": start + self.length * DAY}
+
+    def say(self, who, kind, **body):
+        """Tries one statement, and now and then a garbled copy of it first."""
+        line = {"time": self.now, "signer": self.signers.get(who), "kind": kind, "body": body}
+        if self.chance(self.noise):
+            self.fold.attempt(self.garbled(line))
+        return self.fold.attempt(line)
+
+    def garbled(self, line):
+        line = decode(encode(line))
+        if self.chance(0.1):
+            return line | {"signer": self.pick(None, *SIGNERS)}
+        if self.chance(0.2):
+            maps = [line["body"], *(each for each in line["body"].values() if isinstance(each, dict))]
+            chosen = self.pick(*maps)
+            key = self.pick("constructor", "__proto__", "side", "price", "disputes", "markets", *chosen)
+            chosen.pop(key) if key in chosen else chosen.update({key: None})
+            return line
+        return edited([line], self.draw.randbytes(EDIT.size))[0] | {"time": self.now}
+
+    def play(self):
+        next_keys = {name: key_digest(SIGNERS[f"{name}2"].public) for name in ("operator", "amy")}
+        created = {"origin": "example.org/random", "nonce": NONCE, "admission": "open", "seal_key": SALT}
+        rehearsal = self.chance(0.5)
+        self.say("operator", "league-created", rehearsal=rehearsal, next_key=next_keys["operator"], **created)
+        self.say("amy", "entrant-joined", name="amy", next_key=next_keys["amy"])
+        self.say("operator", "entrant-invited", name="bob", key=SIGNERS["bob"].public, next_key=SALT)
+        self.say("cat", "entrant-joined", name="cat", next_key=SALT)
+        for name, given in self.rules.items():
+            self.say("operator", "season-opened", season=name, rules=given)
+        for step in range(3 * len(self.rules) + 3):
+            self.now = START + step * self.length * DAY - 2 * 3_600 - 1
+            for name in self.fold.seasons():
+                self.decide(name)
+            self.now += self.pick(3 * 3_600, 3 * 3_600, 3_601)
+            for name in self.fold.seasons():
+                self.score(name)
+        for _ in range(3):
+            self.now += 4 * DAY
+            for name in self.fold.seasons():
+                self.score(name)
+                if self.chance(0.3):
+                    self.say("operator", "season-settled", season=name)
+        return self.fold
+
+    def decide(self, name):
+        season, own = self.state.season(name)
+        if own.held_out and not season.data:
+            self.hidden[name] = self.table(own.assets, 0, START + 9 * self.length * DAY)
+            self.say("operator", "data-committed", season=name, commitment=self.hidden[name], nonce=NONCE)
+        number = calendar.first_changeable_round(season, own, self.now)
+        if number is None or (own.rounds and own.rounds[number - 1].start > self.now + DAY):
+            return
+        for who in ("amy", "bob", "cat"):
+            if self.chance(0.85 if number == 1 else 0.2):
+                self.enter(name, who)
+        for entry in self.state.entries(name):
+            for _ in range(self.pick(0, *[1] * 8, 2) if entry.decides == "sealed" and own.rounds else 0):
+                self.commit(entry, own, number + self.chance(0.1))
+            if self.chance(0.03):
+                self.say(entry.entrant, "entry-withdrawn", season=name, entry=entry.name, round=number)
+        self.disturb(name)
+
+    def enter(self, name, who):
+        earlier = {"t": "s", "u": "t"}.get(name)
+        body = {"season": name, "entry": self.pick(who, who, who, f"{who}-2"), "nonce": NONCE}
+        body |= {"commitment": {"files": {"a/b.py": b"pass", "c": b""}}, "trials": self.pick(0, 1, 10**12)}
+        body |= {"continues": {"season": earlier, "entry": who} if earlier and self.chance(0.8) else None}
+        kinds = self.state.season(name)[1].entries.kinds
+        body["decides"] = self.pick("sealed", "sealed", "code") if kinds == "both" else kinds
+        if not self.say(who, "strategy-committed", **body):
+            self.say(who, "strategy-committed", **body | {"continues": None})
+
+    def weights(self, count):
+        sizes = (0, 10**11, 25 * 10**10, 25 * 10**10 + 999_999, -2 * 10**11, 15 * 10**10)
+        odd = ([], [10**12 + 999_999], [10**12 + 10**6], [-(2**63)], [1] * (count + 1), [5 * 10**11 + 9] * 2)
+        return self.pick(*odd) if self.chance(0.05) else [self.pick(*sizes) for _ in range(count)]
+
+    def commit(self, entry, own, number):
+        weights = self.weights(len(own.assets))
+        chances = self.pick(*[[10**11, 3 * 10**11, 0, 6 * 10**11, 10**9]] * 30, [-1, 1, 0, 0, 10**12])
+        content = self.pick(b"\0" + pack(weights), b"\1" + pack(weights + chances * len(weights)))
+        slot = self.state.get(Slot, entry.season, entry.name, number)
+        body = {"season": entry.season, "entry": entry.name, "round": number, "nonce": NONCE, "sealed": b""}
+        body |= {"revision": slot.revisions + 1 if slot else 1, "escrow": self.escrow(own, number)}
+        self.say(entry.entrant, "decision-committed", commitment=content, **body)
+
+    def escrow(self, own, number):
+        if own.reveal.seal == "drand":
+            due = timelock_round(own, own.reveal.drand, min(number, len(own.rounds))) + self.chance(0.03)
+            return age.seal(age.Stanza(("tlock", str(due), SALT.hex()), bytes(128)), SALT, bytes(16), SALT)
+        if own.private:
+            return bytes(80) if self.chance(0.03) else TO_THE_ROUND
+        return None if own.reveal.seal == "self" else SALT
+
+    def table(self, assets, start, end):
+        """From the bar of `start` to the first at or after `end`."""
+        last = min((time for time in self.market if time >= end), default=end)
+        times = [time for time in self.market if start <= time <= last]
+        close = [self.market[time][: len(assets)] for time in times]
+        close[-1:] = [["99.5", *row[1:]] if self.chance(0.2) else row for row in close[-1:]]
+        columns = {"open": [[cell and f"{cell}7" for cell in row] for row in close]}
+        for name, cell in (("carry", "-0.001"), ("spread", "12"), ("volume", "0")):
+            if self.chance(0.2):
+                columns[name] = [[self.pick(cell, None) for _ in row] for row in close]
+        before = [self.pick("98", None) for _ in assets]
+        return {"assets": list(assets), "times": times, "close": close, "before": before, "columns": columns}
+
+    def prices(self, name, first, last):
+        opened = opened_state(self.state, self.fold.keyed)
+        season, own = opened.season(name)
+        previous = opened.get(Release, name, first - 1)
+        table = self.table(
+            assets_in(season, own, first), previous.end if previous else 0, own.rounds[last - 1].end
+        )
+        if not own.private:
+            return table
+        box = {"prices": table, "start": 0, "stale": [], "retired": []}
+        with suppress(LeagueError):
+            (release,) = releases_of(opened, name, Prices.parse(table), first, first, self.now)
+            box |= {"start": release.rows[0], "stale": list(release.stale), "retired": list(release.retired)}
+        return {"season": name, "round": first, "box": box}
+
+    def release(self, name):
+        season, own = self.state.season(name)
+        body = {"season": name, "first": season.released + 1, "salt": None}
+        body |= {"side": None} if own.version > 1 else {}
+        if own.held_out:
+            with suppress(LeagueError, KeyError):
+                last = len(own.rounds or rounds_of(self.hidden[name]["times"], own.code))
+                self.say("operator", "data-revealed", **body | {"last": last, "salt": SALT})
+            return False
+        ended = sum(each.end <= self.now for each in own.rounds)
+        if ended <= season.released:
+            return False
+        last = body["first"] if own.private or self.chance(0.5) else ended
+        if own.version > 1 and self.chance(0.1):
+            item = {"time": own.rounds[last - 1].end, "asset": self.pick(None, 2, 3), "news": "\0"}
+            body["side"] = {"items": [item | {"fundamentals": {"__proto__": "1.5"}}]}
+        return self.say(
+            "operator", "data-revealed", last=last, prices=self.prices(name, body["first"], last), **body
+        )
+
+    def score(self, name):
+        season, own = self.state.season(name)
+        if not season.entries or (season.final_since and self.chance(0.7)):
+            return
+        if not calendar.all_released(season, own):
+            while self.chance(0.9) and self.release(name):
+                pass
+        for entry in self.state.entries(name):
+            self.reveal(entry)
+        if self.chance(0.7):
+            self.disturb(name)
+        if self.chance(0.8 if not season.board or not self.fold.is_final(name) else 0.2):
+            if self.chance(2 * self.noise):
+                self.say("operator", "board-published", season=name, board=self.draw.randbytes(EDIT.size))
+            self.say("operator", "board-published", season=name, board=b"")
+
+    def reveal(self, entry):
+        season, own = self.state.season(entry.season)
+        named = {"season": entry.season, "entry": entry.name}
+        for number in entry.pending:
+            if number <= season.released + self.chance(0.1) and self.chance(0.05 if own.private else 0.8):
+                self.say(None, "decision-revealed", round=number, salt=SALT, **named)
+        if not entry.bundle and self.chance(0.7 if entry.runs else 0.03):
+            self.say(None, "strategy-revealed", salt=SALT, **named)
+        for seed, run in enumerate(entry.runs):
+            if (count := season.released - run.through) > 0 and self.chance(0.7):
+                fault = self.pick(*[None] * 12, "host", "host", "host", "entrant")
+                orders = [
+                    self.pick(None, *[pack(self.weights(3))] * 5) for _ in range(self.pick(1, count, count))
+                ]
+                body = {"decisions": None if fault else {"weights": orders}, "trace": None, "reason": ""}
+                self.say("operator", "run-recorded", seed=seed, fault=fault, **named, **body)
+
+    def disturb(self, name):
+        if self.chance(0.45):
+            self.pick(*[self.rule] * 6, self.correct, self.correct, self.rotate, self.note)(name)
+
+    def correct(self, name):
+        season, own = self.state.season(name)
+        if season.released and not own.held_out:
+            first = self.draw.randint(1, season.released)
+            last = first if own.private else self.draw.randint(first, season.released)
+            if self.chance(0.3):
+                day = own.rounds[last - 1].end
+                self.market[day] = [self.pick("101", None) if place else "97" for place in range(5)]
+            body = {"season": name, "first": first, "last": last, "prices": self.prices(name, first, last)}
+            self.say("operator", "data-corrected", reason="why", **body)
+
+    def rule(self, name):
+        pick, (season, own) = self.pick, self.state.season(name)
+        first = self.draw.randint(2, 4)
+        start = own.rounds[first - 2].end if len(own.rounds) >= first - 1 else START
+        rounds = [self.round_from(start + each * self.length * DAY) for each in range(pick(0, 1, 2))]
+        price = {"price": pick(None, "0", "55.5")} if own.version > 1 else {}
+        through = min(max(season.released, 1), 3)
+        acts = [
+            {"act": "disqualify", "entry": pick("amy", "bob")},
+            {"act": "add-asset", "asset": pick("DDD", "EEE")},
+            {"act": "rename-asset", "asset": pick("CCC", "ZZZ"), "to": pick("CCC", "ZZZ", "ZZZ")},
+            *[{"act": "retire-asset", "asset": pick("BBB", "BBB", "CCC"), **price}] * 2,
+            {"act": "amend-rounds", "first": first, "rounds": rounds},
+            pick({"act": "cancel"}, {"act": "admit", "entrant": "CAT"}),
+        ]
+        remedies = [
+            {"act": "admit", "entrant": pick("cat", "Bob")},
+            {"act": "reinstate", "entry": pick("amy", "bob")},
+            {"act": "extend-grace", "until": self.now + pick(1, 5, 40) * DAY},
+            {"act": "hand-over", "entry": pick("amy", "cat"), "to": pick("amy", "bob", "cat")},
+            {"act": "publish-key", "through": through, "secret": KEY.up_to(through).secret},
+        ]
+        act = pick(*acts, *(remedies if own.version > 1 or self.chance(0.1) else ()))
+        self.say("operator", "ruling", season=name, ruling=act, reason="why")
+        if act["act"] == "disqualify" and self.chance(0.3):
+            self.say("operator", "ruling", season=name, ruling=act | {"act": "reinstate"}, reason="why")
+
+    def rotate(self, _):
+        who = self.pick("operator", "amy", "amy")
+        body = {"entrant": "amy", "seal_key": None} if who == "amy" else {"entrant": None, "seal_key": SALT}
+        good = self.pick(None, max(self.fold.head.size - self.pick(1, 3, 8), 0))
+        old, self.signers[who] = self.signers[who], f"{who}2"
+        if not self.say(who, "key-rotated", next_key=SALT, compromised_after=good, **body):
+            self.signers[who] = old
+
+    def note(self, _):
+        size = self.fold.head.size + self.pick(0, 0, 1)
+        self.say("operator", "anchor-recorded", size=size, method="timestamp", evidence=b"")
+        self.say("bob", "trials-recorded", number=self.pick(0, 0, 1), trials=10**12, lineage=b"tried")
