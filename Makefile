@@ -9,7 +9,7 @@ BENCHMARKS ?= judge lockstep rush reading site app timing auditor assurance scal
 # Tests and benchmarks start `league` hundreds of times, and without a cache each start compiles it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo app test lint bench mutate fuzz
+.PHONY: demo app package test lint bench mutate fuzz
 
 demo: .venv/core
 	$(BIN)/league demo --serve
@@ -25,9 +25,14 @@ lint: .venv/dev $(APP)/node_modules
 	$(BIN)/lint-imports
 	$(NODE) $(APP)/node_modules/@biomejs/biome/bin/biome ci --error-on-warnings
 	$(NODE) $(APP)/node_modules/typescript/bin/tsc --project $(APP)
+	$(NODE) $(APP)/node_modules/typescript/bin/tsc --project $(APP)/node
 
 app: $(APP)/node_modules
 	cd $(APP) && $(NODE) build.js ../site/app.html
+
+package: $(APP)/node_modules
+	mkdir -p dist
+	cd $(APP) && $(NPM) pack --loglevel=error --ignore-scripts=false --pack-destination ../../dist
 
 # Every benchmark runs, and then it fails if any of them did.
 bench: .venv/dev app
@@ -46,7 +51,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 $(APP)/node_modules: $(APP)/package-lock.json | .venv/dev
-	cd $(APP) && $(NPM) ci --loglevel=error
+	cd $(APP) && $(NPM) ci --include=dev --ignore-scripts --loglevel=error
 	touch $@
 
 # Installing builds the browser app.

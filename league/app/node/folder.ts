@@ -64,11 +64,13 @@ export function readUpTo(opened: number, size: number): Uint8Array {
   return bytes.subarray(0, done);
 }
 
-export function isSystemError(error: unknown): error is Error & { code: string; errno: number } {
+type SystemError = Error & { code: string; errno: number; path?: string };
+
+export function isSystemError(error: unknown): error is SystemError {
   return error instanceof Error && "errno" in error;
 }
 
 /** Such as "permission denied". */
-export function reasonOf({ code, errno }: { code: string; errno: number }): string {
+export function reasonOf({ code, errno }: SystemError): string {
   return getSystemErrorMap().get(errno)?.[1] ?? code;
 }

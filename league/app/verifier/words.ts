@@ -60,12 +60,26 @@ export function boardTitle({ season, final, through_round, rounds, record, match
   return `${season}: ${final ? "final" : "provisional"} board through round ${through_round} of ${rounds}, ${signed}.`;
 }
 
+const UNREVEALED = ["reveal-owed", "reveal-withheld"];
+const MAX_NAMED = 5;
+
 /** What a reader must know before comparing a board with another. */
-export function boardNotes({ preset, changes, no_awards }: ComputedBoard): string[] {
+export function boardNotes({ preset, changes, no_awards, rows }: ComputedBoard): string[] {
+  const hidden = rows.filter(({ gates }) => gates.some(({ reason }) => UNREVEALED.includes(reason)));
+  const others = hidden.length > MAX_NAMED ? ` and ${hidden.length - MAX_NAMED} more` : "";
+  const names = hidden
+    .slice(0, MAX_NAMED)
+    .map(({ entry }) => entry)
+    .join(", ");
   const why = no_awards === "cancelled" ? "was cancelled" : "did not run for the length first announced";
   return [
     `Gates: the ${preset} preset${changes.length ? `, modified: ${changes.join("; ")}` : ""}.`,
     ...(no_awards ? [`The season ${why}, so no entry can be eligible.`] : []),
+    ...(names
+      ? [
+          `The board lacks some decisions of ${names}${others}, so those figures are of chosen rounds and prove nothing.`,
+        ]
+      : []),
   ];
 }
 

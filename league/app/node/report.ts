@@ -1,0 +1,87 @@
+/** A verification as text for a terminal. Its first and last lines say whether the record can be believed. */
+
+import type { ComputedBoard, Verification } from "../verifier/verification.ts";
+import { advice, boardNotes, boardTitle, COLUMNS, headline, legend, verdictWord } from "../verifier/words.ts";
+
+const MAX_ROWS = 10;
+const MAX_BOARDS = 3;
+const MAX_FLAGGED = 20;
+
+export function reportOf(report: Verification): string {
+  const { word, meaning } = headline(report);
+  const { origin, league_id, checks, says } = report;
+  const paragraphs = [
+    [`${word}: ${origin ? `${origin}. ` : ""}${meaning}`, ...(league_id ? [`League id: ${league_id}`] : [])],
+    table(Object.entries(checks).map(([check, status]) => [check, status, says[check] ?? ""])),
+    flagged(report.flagged),
+    ...boards(report.boards),
+    section("Your evidence disagrees with the log", report.contradictions),
+    section("Cautions", report.cautions),
+    section("Not checked here", report.not_checked),
+    ["The Python verifier checks those too. Fill in the words in capitals:", `  ${report.command}`],
+    [`${word}: ${advice(report)}`],
+  ];
+  return paragraphs
+    .filter((lines) => lines.length)
+    .map((lines) => lines.map(escaped).join("\n"))
+    .join("\n\n");
+}
+
+/** A stranger's text can then neither steer a terminal nor start a line that passes for ours. */
+export function escaped(line: string): string {
+  return line.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, unicodeEscape);
+}
+
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+function flagged(records: number[]): string[] {
+  if (!records.length) return [];
+  const shown = records.slice(0, MAX_FLAGGED).join(", ");
+  return [`Signed by a key after it was reported stolen: records ${shown}.`, ...more(records, MAX_FLAGGED)];
+}
+
+function boards(all: ComputedBoard[]): string[][] {
+  const earlier = all.slice(0, -MAX_BOARDS).map(({ season }) => season);
+  const shown = all.slice(-MAX_BOARDS);
+  const rows = shown.flatMap((board) => board.rows.slice(0, MAX_ROWS));
+  return [
+    earlier.length ? [`Also recomputed, and listed by --json: ${earlier.join(", ")}.`] : [],
+    ...shown.flatMap((board) => [
+      [boardTitle(board)],
+      rowsOf(board),
+      [...more(board.rows, MAX_ROWS), ...boardNotes(board)],
+    ]),
+    rows.length ? [legend(rows)] : [],
+  ];
+}
+
+function rowsOf({ rows }: ComputedBoard): string[] {
+  const headings = COLUMNS.map(({ heading }) => heading);
+  const cells = rows
+    .slice(0, MAX_ROWS)
+    .map((row) => [
+      row.entry,
+      `${row.position ?? "-"}`,
+      verdictWord(row.verdict),
+      ...COLUMNS.map(({ show }) => show(row)),
+    ]);
+  const isNumber = [false, true, false, ...headings.map(() => true)];
+  return rows.length ? table([["Entry", "#", "Verdict", ...headings], ...cells], isNumber) : [];
+}
+
+function more({ length }: unknown[], shown: number): string[] {
+  return length > shown ? [`And ${(length - shown).toLocaleString("en")} more, which --json lists.`] : [];
+}
+
+function section(title: string, items: { code: string; says: string }[]): string[] {
+  return items.length ? [`${title}:`, ...table(items.map(({ code, says }) => [`  ${code}`, says]))] : [];
+}
+
+function table(rows: string[][], isNumber: boolean[] = []): string[] {
+  const widthOf = (at: number) => rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0);
+  const widths = rows[0]?.map((_, at) => widthOf(at)) ?? [];
+  const pad = (cell: string, at: number) => cell[isNumber[at] ? "padStart" : "padEnd"](widths[at] ?? 0);
+  return rows.map((row) => row.map(pad).join("  ").trimEnd());
+}
