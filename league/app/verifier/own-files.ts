@@ -37,8 +37,10 @@ export function sortFiles(files: OwnFile[]): { kept: OwnFile[]; held: HeldKey[] 
     }
     // An editor may add a byte order mark, and Windows line ends. Neither can be part of a signed note.
     const text = file.text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
-    if (/^\s*(secret|version)\s*=|viewing key/m.test(text)) held.push(readKey(name, text));
-    else kept.push({ name, text });
+    // An operator chooses the text of a signed note, and must not be able to pass one off as a broken key.
+    const isKey = !text.includes("\n\n— ") && /^[ \t]*(secret|version)[ \t]*=|viewing key/m.test(text);
+    if (isKey) held.push(readKey(name, text));
+    else kept.push({ ...file, name, text });
   }
   return { kept, held };
 }

@@ -6,6 +6,8 @@ import type { Status, Verdict } from "../scoring/board.ts";
 export interface OwnFile {
   name: string;
   text: string;
+  /** When it was saved, in seconds since 1970. For an hour after that, a host's cache may excuse a shorter log. */
+  modified?: number;
 }
 
 export interface Progress {

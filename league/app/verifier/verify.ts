@@ -91,7 +91,7 @@ class Run {
     try {
       let pass = await this.readLog([timing, cautions]);
       this.check = "history";
-      if (kept.length) this.find("history", checkHistory(pass, kept));
+      if (kept.length) this.find("history", checkHistory(pass, kept, now));
       this.check = "boards";
       const keys = viewKeys(pass.state, held);
       if (keys.size) pass = await this.readWithKeys(pass.log, new Reader(keys));
@@ -101,7 +101,7 @@ class Run {
       report.cautions = await cautions.find(pass, recomputed, now);
       this.checkTimelocks();
       this.check = "timing";
-      const timed = timing.check(pass, now);
+      const timed = await timing.check(pass, now);
       if (timed.finding) this.find("timing", timed.finding);
       report.contradictions = timed.contradictions;
       this.check = "assurance";
