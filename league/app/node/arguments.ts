@@ -46,7 +46,6 @@ const PYTHON_FLAGS =
   `require proof prices rerun entry season whole-site strict close market source cash-rate preset
   tolerance accept challenge signed dates decimal units timezone stamps encoding sheet`.split(/\s+/);
 const SEE_HELP = "See `forward-league --help`.";
-const MAX_POLICY_BYTES = 2 ** 20;
 
 type Flags = ReturnType<typeof parseArguments>["values"];
 
@@ -89,8 +88,8 @@ export function optionsOf({
     const paths = [...since, ...receipt.flatMap(receiptsAt), ...keys];
     return {
       id,
-      policy: policy === undefined ? undefined : textOf(policy, MAX_POLICY_BYTES),
-      files: paths.map((name) => ({ name, text: textOf(name, MAX_OWN_FILE_BYTES) })),
+      policy: policy === undefined ? undefined : textOf(policy),
+      files: paths.map((name) => ({ name, text: textOf(name), modified: statSync(name).mtimeMs / 1000 })),
     };
   } catch (error) {
     if (!isSystemError(error)) throw error;
@@ -118,7 +117,8 @@ function receiptsAt(path: string): string[] {
 }
 
 /** The user named it, so it may be a link or a pipe. */
-function textOf(path: string, limit: number): string {
+function textOf(path: string): string {
+  const limit = MAX_OWN_FILE_BYTES;
   if (isFolder(path)) throw new BadInput(`${path} is a folder. Give a file.`);
   const opened = openSync(path, "r");
   try {

@@ -20,7 +20,10 @@ checkNode();
 const OPTIONS: Record<keyof VerifyOptions, [v.GenericSchema, string]> = {
   id: [v.string(), "64 hex digits, as text"],
   policy: [v.string(), "the text of a policy file"],
-  files: [v.array(v.object({ name: v.string(), text: v.string() })), "an array of { name, text }"],
+  files: [
+    v.array(v.object({ name: v.string(), text: v.string(), modified: v.optional(v.number()) })),
+    "an array of { name, text }",
+  ],
   now: [v.pipe(v.number(), v.finite()), "a number of seconds since 1970"],
   onProgress: [v.function(), "a function"],
 };

@@ -43,11 +43,11 @@ function flagged(records: number[]): string[] {
 }
 
 function boards(all: ComputedBoard[]): string[][] {
-  const earlier = all.slice(0, -MAX_BOARDS).map(({ season }) => season);
-  const shown = all.slice(-MAX_BOARDS);
+  const shown = all.filter(({ through_round, matches }) => through_round || !matches).slice(-MAX_BOARDS);
+  const others = all.filter((board) => !shown.includes(board)).map(({ season }) => season);
   const rows = shown.flatMap((board) => board.rows.slice(0, MAX_ROWS));
   return [
-    earlier.length ? [`Also recomputed, and listed by --json: ${earlier.join(", ")}.`] : [],
+    others.length ? [`Also recomputed, and listed by --json: ${others.join(", ")}.`] : [],
     ...shown.flatMap((board) => [
       [boardTitle(board)],
       rowsOf(board),

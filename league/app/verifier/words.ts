@@ -49,6 +49,9 @@ export function legend(rows: ComputedRow[]): string {
   const verdicts = [...new Set(rows.map(({ verdict }) => verdict))];
   return [
     ...verdicts.map((verdict) => `The verdict "${verdictWord(verdict)}" means that ${VERDICTS[verdict]}.`),
+    ...(rows.some(({ position }) => position === null)
+      ? ["The figures of a row with no position are no evidence, so they are left out."]
+      : []),
     "Sharpe is the return for each unit of risk. An e-value of 20 or more is strong evidence that a gain is no accident, although a rising market can give one, and it counts no trials.",
   ].join(" ");
 }
@@ -95,7 +98,11 @@ const percent = (value: number) =>
 const LARGEST_LOG = 700;
 
 function column(heading: string, figure: string, show: (value: number) => string): Column {
-  return { heading, show: ({ figures: { [figure]: value } }) => (value == null ? "-" : show(value)) };
+  return {
+    heading,
+    show: ({ position, figures: { [figure]: value } }) =>
+      value == null || position === null ? "-" : show(value),
+  };
 }
 
 /** For reading only: a signed figure is never made from these. */
