@@ -161,16 +161,16 @@ def test_a_row_must_stand_up_to_no_interest(cautions, tmp_path):
     assert (found["entries"], "its cash rate is 5.00%, not 0%" in found["says"]) == (["bo"], True)
 
 
-@pytest.mark.parametrize(("rival", "found"), [("eve", ["other-trials"]), (None, [])])
-def test_parallel_seasons_count_as_tries(cautions, parts, tmp_path, rival, found):
+@pytest.mark.parametrize(("rival", "drift", "found"), [("eve", 0.0066, ["other-trials"]), ("ada", 0.008, [])])
+def test_each_entry_of_a_parallel_season_counts_as_one_try(cautions, parts, tmp_path, rival, drift, found):
     world = World(tmp_path, season=season_file(12))
     league.open_season(world.folder, season_file(12, name="other"))
     with league.batch(world.folder) as writer:
-        for number in range(100 if rival else 1):
-            key = world.key(rival or "ada")
+        for number in range(10):
+            key = world.key(rival)
             league.commit_strategy(writer, world.notes, key=key, entry=f"e{number}", season="other")
     decide(world, {"ada": NEUTRAL}, 12)
-    finish(world, ["ada"], 12, prices=drifting(world.prices, 0.0048 if rival else 0.012))
+    finish(world, ["ada"], 12, prices=drifting(world.prices, drift))
     assert codes(cautions(world)) == [*found, "overdue"]
     (hurried,) = parts([["withSteps", str(world.public), 0]])
     assert [each["entries"] for each in hurried if "too large" in each["says"]] == [["ada"]]
@@ -191,6 +191,18 @@ def test_a_corrected_board_breaks_a_chain_until_both_are_signed_again(cautions, 
     assert ["replaced by a worse one" in each["says"] for each in cautions(world)] == [True]
     league.publish(world.folder, season="summer")
     assert cautions(world) == []
+
+
+def test_under_rules_1_an_entry_inherits_a_broken_chain(cautions, tmp_path):
+    world = World(tmp_path, season=season_file(rules=1))
+    decide(world, {"ada": NEUTRAL}, 4)
+    open_summer(world, 1)
+    finish(world, ["ada"], 7, "summer")
+    schedule = {"start": start(10).date(), "every": "7d", "rounds": 1, "deadline": "2h"}
+    league.open_season(world.folder, season_file(name="autumn", rules=1, schedule=schedule))
+    world.enter("ada", season="autumn", continues="summer/ada")
+    broken = [each["season"] for each in cautions(world) if each["code"] == "broken-chain"]
+    assert broken == ["summer", "autumn"]
 
 
 def test_a_reveal_that_no_board_shows_breaks_a_chain_unless_the_entry_is_disqualified(cautions, tmp_path):
