@@ -24,7 +24,7 @@ from tests.ledger.anchors.test_policy import KEYS, LOG, NESTED, SIGNERS, WITNESS
 from tests.outside import ROOT
 from tests.services.authority import timestamp_authority
 from tests.services.settings import log_key
-from tests.world import World, after, deadline, start
+from tests.world import World, after, deadline, season_file, start
 
 GOLDEN = ROOT / "fixtures/golden/1"
 ONE = f"witness a {KEYS['a']}\nquorum a\n"
@@ -57,7 +57,7 @@ def make(tmp_path, monkeypatch):
     monkeypatch.setattr("league.store.writer.check_clock", lambda *_: None)
 
     def made(rehearsal=False):
-        world = Cosigned(tmp_path, rehearsal=rehearsal)
+        world = Cosigned(tmp_path, rehearsal=rehearsal, season=season_file() | {"rules": 2})
         world.enter("ada", "bob")
         world.commit("ada", 1)
         return world
@@ -146,6 +146,7 @@ def test_a_pasted_policy_means_the_same_and_a_blank_one_is_none(second, empty):
     pasted = "\ufeff" + "".join(f"  {line}\t\r\n" for line in NESTED.splitlines()).rstrip()
     assert second(empty, policy=pasted) == second(empty, policy=NESTED) != second(empty)
     assert second(empty, policy=" \r\n") == second(empty)
+    assert "quorum<U+00A0>none" in second(empty, policy="quorum\xa0none")["message"]
     assert "too large" in second(empty, policy=NESTED + "#" * 2**17)["message"]
 
 
@@ -213,6 +214,17 @@ def test_a_released_round_needs_a_whole_quorum_to_have_cosigned_since(make, both
     for times, level in [((after(1), deadline(1)), "timestamped"), ((after(1), after(1)), "witnessed")]:
         world.plant(*map(world.line, "ab", times))
         assert both(world.public, policy)["checks"]["timing"] == level
+
+
+@pytest.mark.parametrize(("seen", "level"), [(after(4), "witnessed"), (after(30), "operator")])
+def test_grace_must_be_extended_before_it_would_have_ended(make, both, seen, level):
+    world = make()
+    world.plant(world.line("a", deadline(1)))
+    world.release(4)
+    league.rule(world.folder, reason="A holiday.", extend_grace=after(40))
+    world.plant(world.line("a", seen))
+    world.plant(world.line("a", after(31)))
+    assert both(world.public, ONE)["checks"]["timing"] == level
 
 
 def test_a_line_that_is_false_or_has_no_time_counts_for_nothing(make, both):

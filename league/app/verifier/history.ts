@@ -113,7 +113,7 @@ function asEvidence<T>(name: string, work: () => T): T {
 
 function noEvidence(name: string, cause: string): BadInput {
   return new BadInput(
-    `${name} is not a sound checkpoint or receipt, so it is no evidence: ${cause}. Give the whole file, as you got it.`,
+    `${name} is not a sound checkpoint or receipt, so it is no evidence: ${cause}. Give the whole file as you got it, with no spaces added to its lines.`,
   );
 }
 

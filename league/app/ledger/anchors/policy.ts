@@ -154,8 +154,10 @@ export class Policy {
   }
 }
 
+/** Text from a web page may hold no-break spaces, which look like those that part words. */
 function quoted(word: string): string {
-  return `"${oneLine(word, 40)}"`;
+  const code = (odd: string) => `<U+${odd.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}>`;
+  return `"${oneLine(word.replace(/[\p{C}\p{Z}]/gu, code), 60)}"`;
 }
 
 function fault(cause: string): never {
