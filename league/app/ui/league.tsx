@@ -16,12 +16,12 @@ import { Doubts } from "./doubts.tsx";
 import { Closed, Enter } from "./enter.tsx";
 import { EntryOptions } from "./entry-options.tsx";
 import { type KeyStep, KeySteps, OpenKey, Welcome } from "./keys.tsx";
-import { Button, Choice, Linked, Notice, Panel, useTask } from "./parts.tsx";
+import { Button, Choice, Copyable, Linked, Notice, Panel, useTask } from "./parts.tsx";
 import { Rounds } from "./rounds.tsx";
 import { Sent } from "./sent.tsx";
 import { type Session, useSession } from "./session.ts";
 import { Standing } from "./standing.tsx";
-import { pageOf } from "./words.ts";
+import { pageOf, verifierOf } from "./words.ts";
 
 export function LeagueScreen(props: { league: Connection; season: string | null; isPinned: boolean }) {
   const { league } = props;
@@ -41,12 +41,15 @@ export function LeagueScreen(props: { league: Connection; season: string | null;
     <>
       <header class="top">
         {home ? <a href={pageOf(league) ?? home}>{title}</a> : <strong>{title}</strong>}
-        {home && season && (
-          <nav aria-label="Site">
-            <a href={home}>Board</a>
-            <a href={`${home}#rules`}>Rules</a>
-          </nav>
-        )}
+        <nav aria-label="Site">
+          {home && season && (
+            <>
+              <a href={home}>Board</a>
+              <a href={`${home}#rules`}>Rules</a>
+            </>
+          )}
+          <a href={verifierOf(league, season?.name)}>Verify</a>
+        </nav>
       </header>
       <main>
         <div class="heading">
@@ -154,8 +157,6 @@ function Play(props: { session: Session; player: Player; season?: Season; onStep
 function Invitation({ session, player }: { session: Session; player: Player }) {
   const { contact } = session.league.about;
   const task = useTask();
-  const [isCopied, setCopied] = useState(false);
-  const text = card(player.keys);
   return (
     <Panel step="Step 3 of 4" title="Ask to be invited">
       <p>
@@ -166,17 +167,11 @@ function Invitation({ session, player }: { session: Session; player: Player }) {
           </>
         )}
       </p>
-      <p class="card">{text}</p>
-      <div class="buttons">
-        {navigator.clipboard && (
-          <Button kind="main" onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}>
-            {isCopied ? "Copied" : "Copy the card"}
-          </Button>
-        )}
+      <Copyable text={card(player.keys)} label="Copy the card">
         <Button off={task.busy} onClick={() => task.run(() => session.sync())}>
           Check for my invitation
         </Button>
-      </div>
+      </Copyable>
       <p class="hint" role="status">
         The log had no invitation for this key on {showTime(session.league.readAt)}.
       </p>

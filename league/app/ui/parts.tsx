@@ -2,7 +2,8 @@
 
 import type { ComponentChildren, InputHTMLAttributes } from "preact";
 import { useEffect, useId, useRef, useState } from "preact/hooks";
-import { BadInput, causeOf } from "../ledger/errors.ts";
+import { BadInput, causeOf, oneLine } from "../ledger/errors.ts";
+import { counted } from "../protocol/values.ts";
 
 type Children = { children?: ComponentChildren };
 
@@ -193,6 +194,7 @@ export function Choice<T>({ label, value, options, onValue }: ChoiceProps<T>) {
 export function FilePicker(props: {
   label: string;
   folder?: boolean;
+  several?: boolean;
   onFiles: (files: [File, ...File[]]) => void;
 }) {
   return (
@@ -200,6 +202,7 @@ export function FilePicker(props: {
       {props.label}
       <input
         type="file"
+        multiple={props.several}
         ref={(input) => {
           if (input) input.webkitdirectory = Boolean(props.folder);
         }}
@@ -215,9 +218,26 @@ export function FilePicker(props: {
 }
 
 export async function readFile(file: File, limit: number): Promise<Uint8Array> {
-  if (file.size > limit)
-    throw new BadInput(`${file.name} is larger than ${limit / 2 ** 20} MiB. Check which file you chose.`);
+  if (file.size > limit) {
+    const most = limit % 2 ** 20 ? counted(limit, "byte") : `${limit / 2 ** 20} MiB`;
+    throw new BadInput(`${oneLine(file.name)} is larger than ${most}. Check which file you chose.`);
+  }
   return new Uint8Array(await file.arrayBuffer());
+}
+
+/** One press selects all of the text, since a page on plain HTTP has no clipboard. */
+export function Copyable({ text, label, children }: Children & { text: string; label: string }) {
+  const [isCopied, setCopied] = useState(false);
+  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true));
+  return (
+    <>
+      <p class="card">{text}</p>
+      <div class="buttons">
+        {navigator.clipboard && <Button onClick={copy}>{isCopied ? "Copied" : label}</Button>}
+        {children}
+      </div>
+    </>
+  );
 }
 
 /** An operator's own words, in which only web addresses become links. */

@@ -5,10 +5,9 @@ import type { SignedBoard } from "../protocol/boards.ts";
 import { isPrivate } from "../protocol/season.ts";
 import { type Entry, isBoardStale, type Season } from "../protocol/state.ts";
 import { FIGURE_SCALE } from "../scoring/board.ts";
+import { verdictWord } from "../verifier/words.ts";
 import { Notice, Panel } from "./parts.tsx";
-import { pageOf } from "./words.ts";
-
-const VERDICTS: Record<string, string> = { ineligible: "skill not shown" };
+import { pageOf, showReturn, verifierOf } from "./words.ts";
 
 export function Standing({ league, season, entry }: { league: Connection; season: Season; entry: Entry }) {
   const [read, setRead] = useState<{ record: number; board: SignedBoard | null } | null>(null);
@@ -55,7 +54,7 @@ export function Standing({ league, season, entry }: { league: Connection; season
             </div>
             <div>
               <dt>Verdict</dt>
-              <dd>{VERDICTS[row.verdict] ?? row.verdict}</dd>
+              <dd>{verdictWord(row.verdict)}</dd>
             </div>
           </dl>
           {row.position === null && row.verdict !== "disqualified" && (
@@ -70,7 +69,8 @@ export function Standing({ league, season, entry }: { league: Connection; season
             {isPrivate(season.rules) && (season.publishedKey?.through ?? 0) < board.through_round
               ? "The season is private, so this is only the operator’s claim."
               : "This page has not recomputed it."}
-            {isBoardStale(season) && " A correction or a ruling has come since, so it may change."}
+            {isBoardStale(season) && " A correction or a ruling has come since, so it may change."}{" "}
+            <a href={verifierOf(league, season.name, entry.name)}>Verify it on this device</a>.
           </p>
         </>
       ) : (
@@ -89,9 +89,4 @@ export function Standing({ league, season, entry }: { league: Connection; season
       )}
     </Panel>
   );
-}
-
-function showReturn(share: number): string {
-  const style = { style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" } as const;
-  return share.toLocaleString("en-GB", style).replace("-", "−");
 }

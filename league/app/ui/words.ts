@@ -1,10 +1,13 @@
-/** Statements and weights in plain words, and links to the league's site. */
+/** Statements, weights and figures in plain words, and links to the league's site. */
 
 import type { Connection } from "../entrant/connection.ts";
 import type { Statement } from "../ledger/records.ts";
 import { Web } from "../ledger/sources.ts";
 import type { Rules } from "../protocol/season.ts";
 import { sizeOf, toPercent } from "../protocol/weights.ts";
+import { verifyLink } from "./places.ts";
+
+const LARGE_FIGURE = 10_000;
 
 /** The fields that entrants' statements share. The rules have checked those of each kind. */
 export function bodyOf({ body }: Statement) {
@@ -57,6 +60,23 @@ export function showPercent(units: bigint): string {
   return `${percent.toLocaleString("en-GB", digits).replace("-", "−")}%`;
 }
 
+export function showCount(count: number): string {
+  return count.toLocaleString("en-GB");
+}
+
+/** As the site shows it, with an exponent if it is too large for a column. */
+export function showFigure(value: number | null, digits = 2): string {
+  if (value === null) return "–";
+  const text = Math.abs(value) < LARGE_FIGURE ? value.toFixed(digits) : value.toExponential(1);
+  return text.replace("-", Number(text) ? "−" : "");
+}
+
+export function showReturn(share: number | null): string {
+  if (share === null) return "–";
+  const text = showFigure(100 * share, 1);
+  return `${Number(text) > 0 ? "+" : ""}${text}%`;
+}
+
 export function holdingsOf(weights: bigint[], { assets }: Rules): [string, bigint][] {
   const held = assets.map((asset, place): [string, bigint] => [asset, weights[place] ?? 0n]);
   return held.filter(([, weight]) => weight).sort(([, a], [, b]) => Number(sizeOf(b) - sizeOf(a)));
@@ -72,4 +92,8 @@ function slug(name: string): string {
 export function pageOf({ source }: Connection, season?: string, entry?: string): string | null {
   const path = `${season ? `seasons/${slug(season)}/` : ""}${entry ? `entries/${slug(entry)}` : "index"}.html`;
   return source instanceof Web ? new URL(path, source.url).href : null;
+}
+
+export function verifierOf({ source, id }: Connection, season?: string, entry?: string): string {
+  return verifyLink({ league: source instanceof Web ? source.url.href : "", seen: id, season, entry });
 }

@@ -72,6 +72,9 @@
     for (const link of document.querySelectorAll("a[data-app]")) {
       link.setAttribute("href", link.getAttribute("href").replace(/#id=[0-9a-f]+/, `#id=${id}`));
     }
+    for (const link of document.querySelectorAll("a[data-verify]")) {
+      link.setAttribute("href", link.getAttribute("href").replace(/(&id=[0-9a-f]+)?$/, `&id=${id}`));
+    }
     for (const place of document.querySelectorAll("[data-league]")) place.textContent = id;
   };
   carryId();

@@ -1,0 +1,138 @@
+/** A board that this verifier computed. Nothing on it is green, since it rests on prices that were not checked. */
+
+import { useMemo, useState } from "preact/hooks";
+import type { Caution } from "../../verifier/verification.ts";
+import { verdictWord } from "../../verifier/words.ts";
+import { Field, Notice } from "../parts.tsx";
+import { showCount, showFigure, showReturn } from "../words.ts";
+import { labelOf, Tags } from "./cautions.tsx";
+import { Some, Text } from "./lists.tsx";
+import { RANKS, type ShownRow } from "./rows.ts";
+import type { Result, ShownBoard } from "./worker.ts";
+
+const FIRST_ROWS = 20;
+const NO_AWARDS = { cancelled: "was cancelled", "length-changed": "had its length changed" };
+
+/** `entry` is the one whose page the reader came from. */
+export function Board({ board, result, entry }: { board: ShownBoard; result: Result; entry?: string }) {
+  const { season, record, through_round, no_awards, changes } = board;
+  const cautions = result.cautions.filter((each) => (each.season ?? season) === season);
+  const shared = [
+    ...(result.rehearsal ? ["rehearsal"] : []),
+    ...(changes.length ? ["custom rules"] : []),
+    ...cautions.filter((each) => !each.entries.length).map(labelOf),
+  ];
+  return (
+    <section class="panel board">
+      <p class="kicker">
+        {board.matches ? "Computed on this device" : "The right board, which was not signed"}
+      </p>
+      <h2>
+        {season}{" "}
+        <span class="tag">{!through_round ? "Not scored yet" : board.final ? "Final" : "Provisional"}</span>
+        <Tags of={[...shared, ...cautions.map(labelOf)]} />
+      </h2>
+      {!result.ok && (
+        <Notice tone="bad">
+          {board.matches
+            ? "The league failed a check, so do not rely on this board."
+            : `Record ${showCount(record)} signed another board. This is the one that the log gives at that point. Nothing after it was checked.`}
+        </Notice>
+      )}
+      <p>
+        {through_round ? `Through round ${through_round} of ${board.rounds}. ` : "It scores no round. "}
+        {board.matches && `Record ${showCount(record)} signed the same bytes. `}
+        {no_awards && `The season ${NO_AWARDS[no_awards]}, so nobody can be eligible. `}
+        {through_round > 0 && `Ranked by ${RANKS[board.rank]?.words}, on the operator’s prices.`}
+      </p>
+      {changes.length > 0 && (
+        <Notice tone="warn">
+          <Text of={`The ${board.preset} preset was modified: ${changes.join("; ")}.`} />
+        </Notice>
+      )}
+      {through_round > 0 && <Rows {...{ board, cautions, shared, entry }} />}
+      <p class="hint">
+        Digest <code>{board.digest}</code>
+      </p>
+    </section>
+  );
+}
+
+function Rows(props: { board: ShownBoard; cautions: Caution[]; shared: string[]; entry?: string }) {
+  const { board, cautions, shared, entry } = props;
+  const [sought, seek] = useState("");
+  const labels = useMemo(() => labelsByEntry(cautions), [cautions]);
+  const own = board.rows.filter((row) => row.entry === entry);
+  const part = sought.trim().toLowerCase();
+  const rows = [...own, ...board.rows.filter((row) => row.entry !== entry)].filter((row) =>
+    row.entry.toLowerCase().includes(part),
+  );
+  const heading = RANKS[board.rank]?.heading;
+  const labelsOf = (row: ShownRow) => [
+    ...(row.verdict === "eligible" ? ["unconfirmed", ...shared] : []),
+    ...(labels.get(row.entry) ?? []),
+  ];
+  return (
+    <>
+      {entry && !own.length && <p>{entry} is not on this board.</p>}
+      {board.rows.length > FIRST_ROWS && (
+        <Field label="Find an entry" type="search" value={sought} onValue={seek} />
+      )}
+      <Some of={rows} first={FIRST_ROWS} name="entries">
+        {(shown) => (
+          <table aria-label={`The board of ${board.season}`}>
+            <thead>
+              <tr>
+                <th>#</th>
+                <th>Entry and verdict</th>
+                {["Return", "Sharpe", ...(heading ? [heading] : [])].map((name) => (
+                  <th key={name}>{name}</th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {shown.map((row) => (
+                <Row key={row.entry} row={row} labels={labelsOf(row)} isOwn={row.entry === entry} />
+              ))}
+            </tbody>
+          </table>
+        )}
+      </Some>
+      <p class="hint">
+        {!rows.length && (part ? "No entry matches. " : "There are no entries. ")}
+        {own.length > 0 && `${entry} is shown first, since you came from its page. `}
+        {!board.final
+          ? "Only the final board can show skill."
+          : board.rows.some((row) => row.verdict === "eligible")
+            ? "An eligible row passed each hard gate of this season’s rules. That shows skill only if the operator’s prices and times are true."
+            : "Nobody has shown skill: a position is a place in the contest, and no more."}
+        {board.rows.some((row) => row.position === null) &&
+          " A row with no position is disqualified, or has rounds that were not revealed or run. Its figures are no evidence, so they are left out."}
+      </p>
+    </>
+  );
+}
+
+function labelsByEntry(cautions: Caution[]): Map<string, Set<string>> {
+  const labels = new Map<string, Set<string>>();
+  for (const caution of cautions) {
+    for (const name of caution.entries)
+      labels.set(name, (labels.get(name) ?? new Set()).add(labelOf(caution)));
+  }
+  return labels;
+}
+
+function Row({ row, labels, isOwn }: { row: ShownRow; labels: string[]; isOwn: boolean }) {
+  return (
+    <tr aria-current={isOwn || undefined}>
+      <td>{row.position ?? "–"}</td>
+      <th scope="row">
+        <b>{row.entry}</b> <span class="verdict">{verdictWord(row.verdict)}</span>
+        <Tags of={labels} />
+      </th>
+      {row.figures.map((figure, at) => (
+        <td key={at}>{at ? showFigure(figure) : showReturn(figure)}</td>
+      ))}
+    </tr>
+  );
+}

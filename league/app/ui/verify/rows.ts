@@ -1,0 +1,33 @@
+/** What the screen shows of a row, with figures in the site's own forms. */
+
+import type { ComputedRow } from "../../verifier/verification.ts";
+
+const LARGEST_LOG = 700;
+
+export interface ShownRow extends Pick<ComputedRow, "entry" | "position" | "verdict"> {
+  /** The return, the Sharpe ratio, and the figure that ranks the rows. */
+  figures: (number | null)[];
+}
+
+/** By rank key, its words, and its column's heading unless it is the return or the Sharpe ratio. */
+export const RANKS: Record<string, { words: string; heading?: string }> = {
+  dsr_z: { words: "deflated Sharpe ratio (DSR)", heading: "DSR" },
+  dsr: { words: "deflated Sharpe ratio (DSR)", heading: "DSR" },
+  log_e_value: { words: "e-value", heading: "e-value" },
+  m6_rank: { words: "the mean of the ranks by IR and by RPS", heading: "M6 rank" },
+  sharpe: { words: "Sharpe ratio" },
+  total_return: { words: "return" },
+};
+
+/** An unranked row counts the rounds that were not revealed as flat, so its figures are not the entry's. */
+export function shownRow({ entry, position, verdict, figures }: ComputedRow, rank: string): ShownRow {
+  const key = figures[rank === "dsr_z" ? "dsr" : rank] ?? null;
+  const ranking = rank === "log_e_value" && key !== null ? Math.exp(Math.min(key, LARGEST_LOG)) : key;
+  const shown = [figures.total_return, figures.sharpe, ...(RANKS[rank]?.heading ? [ranking] : [])];
+  return {
+    entry,
+    position,
+    verdict,
+    figures: shown.map((each) => (position === null ? null : (each ?? null))),
+  };
+}
