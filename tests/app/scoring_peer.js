@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { ScoringError } from "../../league/app/scoring/errors.ts";
 import { combineLogE, logEValue } from "../../league/app/scoring/evalue.ts";
-import * as exact from "../../league/app/scoring/exact.ts";
+import { exp, figure, log, normalAbove, normalCdf } from "../../league/app/scoring/exact.ts";
 import { score } from "../../league/app/scoring/judge.ts";
 import {
   checkJudging,
@@ -110,7 +110,7 @@ const calls = {
     DEFAULT_PRESET,
     Object.fromEntries(PRESET_NAMES.map((name) => [name, [presetJudging(name), presetTerms(name)]])),
   ],
-  exact: (name, values) => Array.from(floats(values), (value) => exact[name](value)),
+  exact: (name, values) => Array.from(floats(values), { exp, figure, log, normalAbove, normalCdf }[name]),
   combineLogE: (one, other) => combineLogE(BigInt(one), BigInt(other)),
   score: (options, seed) => score(seed ? { ...options, seed: bytes(seed) } : options).map(plain),
 };

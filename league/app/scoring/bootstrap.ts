@@ -32,7 +32,7 @@ function resample(tracks: Float64Array[], seed: Uint8Array, resamples: number, b
   const parts = tracks.map((track) => {
     const whole = track.slice();
     const scale = quantise(whole, 52 - bitLength(bars)) / bars;
-    // Running sums over two laps make any block one subtraction. They are whole numbers within 2^53, so exact.
+    // Running sums over two laps make any block one subtraction. They are exact, being within 2^53.
     const sums = new Float64Array(2 * bars + 1);
     for (let bar = 0; bar < 2 * bars; bar++) sums[bar + 1] = sums[bar]! + whole[bar % bars]!;
     return { sums, scale, mean: sums[bars]! * scale, means: new Float64Array(resamples) };

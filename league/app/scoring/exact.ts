@@ -2,7 +2,7 @@
  * Arithmetic that gives the same bits on every machine, as docs/arithmetic.md defines it.
  *
  * IEEE 754 fixes the result of + - * / and sqrt. It does not fix the last digit of `Math.log`, `Math.exp` or
- * `Math.pow`, so nothing signed uses them. Throughout the scorer, the order of operations is part of the result.
+ * `Math.pow`, so nothing signed uses them. Everywhere, the order of operations is part of the result.
  */
 // biome-ignore-all lint/style/noNonNullAssertion: every index is within its array.
 
@@ -73,8 +73,8 @@ export function largestSize(values: Float64Array): number {
 }
 
 /**
- * Rounds the values, in place, to whole numbers of at most 2^bits in size, and gives the power of two that they
- * count. Sums of their products are exact in any order while they stay within 2^53.
+ * Rounds the values, in place, to whole numbers of at most 2^bits in size, and gives the power of two that
+ * they count. Sums of their products are exact in any order while they stay within 2^53.
  */
 export function quantise(values: Float64Array, bits: number): number {
   const unit = twoTo(Math.max(exponentOf(largestSize(values)), -400) - bits);

@@ -29,9 +29,9 @@ const MAX_TRIALS = 1e15;
 const MAX_GAIN = 1000;
 
 /**
- * Ranks a field of tracks, and says which show skill. The rows are those that Python's `league.score` works out.
+ * Ranks a field of tracks, and says which show skill. The rows are those of Python's `league.score`.
  *
- * The gates that need weights, `sizing` and `activity`, are left out, and so is `exposure` without a benchmark.
+ * `sizing` and `activity` need weights, so they are left out. So is `exposure` without a benchmark.
  * It takes no search's configurations and no incumbent, so `pbo` is inconclusive and `incumbent` is left out.
  *
  * @example

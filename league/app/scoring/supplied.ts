@@ -37,8 +37,8 @@ export function evidenceOf(
 }
 
 /**
- * Each return less what the one before foretold, by an AR(1) about zero fitted to earlier bars alone. A smoothed
- * track's next gain is known in advance, so a bet on it would find skill where there is none.
+ * Each return less what the one before foretold, by an AR(1) about zero fitted to earlier bars alone. A
+ * smoothed track's next gain is known in advance, so a bet on it would find skill where there is none.
  */
 function surprises(returns: Float64Array): Float64Array {
   let before = 0;
