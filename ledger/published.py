@@ -12,7 +12,7 @@ from ledger.limits import MAX_BLOB_BYTES, MAX_NOTE_BYTES, MAX_RECORD_BYTES
 from ledger.merkle import HASH_BYTES, WIDTH, Tree
 from ledger.parallel_checks import Fault, checked_ahead
 from ledger.records import Head, Record, check_bytes, check_link, parse_record
-from ledger.sources import Source
+from ledger.sources import Source, is_page
 from ledger.tiles import CHECKPOINT, Tile, blob_path, format_bundle, level_tiles, parse_bundle, tiles
 
 
@@ -29,11 +29,11 @@ def read_checkpoint(source: Source) -> Checkpoint:
 def read_blob(source: Source, digest: bytes) -> bytes:
     path = blob_path(digest)
     data = source.read(path, MAX_BLOB_BYTES)
-    if data is None:
+    if data is not None and blob_digest(data) == digest:
+        return data
+    if data is None or is_page(data):
         raise Corrupt(f"{path} is missing")
-    if blob_digest(data) != digest:
-        raise Corrupt(f"{path} does not have the hash that names it")
-    return data
+    raise Corrupt(f"{path} does not have the hash that names it")
 
 
 def read_records(source: Source, size: int, tree: Tree, head: Head = Head()) -> Iterator[Record]:

@@ -148,12 +148,14 @@ class Web:
             raise Unavailable(f"{url} is answering too slowly. Try later, or use a mirror.") from None
 
 
-def _is_stand_in(path: str, start: bytes) -> bool:
-    """Cloudflare Pages sends its home page, with status 200, for a file that it lacks.
+def is_page(start: bytes) -> bool:
+    """Cloudflare Pages sends its home page, with status 200, for a file that it lacks."""
+    return _PAGE.match(start) is not None
 
-    Where a page was asked for, only the caller can tell whether it is the right one.
-    """
-    return not path.endswith(_PAGE_SUFFIXES) and _PAGE.match(start) is not None
+
+def _is_stand_in(path: str, start: bytes) -> bool:
+    """Where a page or a blob was asked for, only the caller can tell whether it is the right one."""
+    return not (path.endswith(_PAGE_SUFFIXES) or path.startswith("blobs/")) and is_page(start)
 
 
 def _is_hidden_by_bucket(path: str, reply: Reply) -> bool:

@@ -1,12 +1,12 @@
-from contextlib import closing
-from functools import partial, wraps
+from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 from hypothesis import settings
 
 import league
 from tests.app.nodes import SecondVerifier
-from tests.app.shadow import compare
+from tests.app.shadow import shadowed
 from tests.outside import has_node_modules, reference_data
 from tests.world import World, run
 
@@ -32,9 +32,22 @@ def _second_opinion(request):
     """Whatever folder a test has Python verify, the TypeScript verifier must give the same answer."""
     with pytest.MonkeyPatch.context() as patch:
         if has_node_modules():
-            verify, second = league.verify, request.getfixturevalue("second")
-            patch.setattr(league, "verify", wraps(verify)(partial(compare, verify, second)))
+            patch.setattr(league, "verify", shadowed(request.getfixturevalue("second")))
         yield
+
+
+@pytest.fixture
+def lower_limit(monkeypatch, tmp_path_factory):
+    """Gives a limit another value in both verifiers. It takes the dotted path of the Python constant."""
+
+    def lower(target, value):
+        monkeypatch.setattr(target, value)
+        if has_node_modules():
+            second = SecondVerifier(tmp_path_factory.mktemp("second"), {target.rpartition(".")[2]: value})
+            monkeypatch.setattr(league, "verify", shadowed(stack.enter_context(closing(second))))
+
+    with ExitStack() as stack:
+        yield lower
 
 
 @pytest.fixture

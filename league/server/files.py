@@ -19,7 +19,7 @@ _PATH = re.compile(r"(/[A-Za-z0-9_][A-Za-z0-9._~@+-]*)*/?")
 ANY_ORIGIN = {
     MARK: "1",
     "Access-Control-Allow-Origin": "*",
-    "Access-Control-Expose-Headers": f"{MARK}, Retry-After",
+    "Access-Control-Expose-Headers": f"{MARK}, Retry-After, Age",
 }
 """The browser app may be loaded from anywhere. A server has no cookies that another site could misuse."""
 _ALWAYS = {"X-Content-Type-Options": "nosniff"} | ANY_ORIGIN

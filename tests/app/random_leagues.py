@@ -1,4 +1,4 @@
-"""Random leagues in memory. Most of what is tried in them is fair play, and the rest is late, wrong or malformed."""
+"""Random leagues in memory. Most that is tried in them is fair, and the rest is late, wrong or malformed."""
 
 import random
 from contextlib import suppress

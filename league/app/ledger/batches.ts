@@ -7,7 +7,7 @@ import { type LogRecord, parseRecord, precheckSignature } from "./records.ts";
 import type { Source } from "./sources.ts";
 import {
   levelTiles,
-  MAX_BUNDLE_BYTES,
+  MAX_ENTRY_TILE_BYTES,
   type ReadOptions,
   readBundle,
   readHashes,
@@ -73,7 +73,7 @@ async function* readBundles(source: Source, { since, size, room }: Range, option
   let left = room;
   try {
     while (tiles.length || fetching.length) {
-      const most = Math.min(TILES_AHEAD, Math.floor(left / MAX_BUNDLE_BYTES));
+      const most = Math.min(TILES_AHEAD, Math.floor(left / MAX_ENTRY_TILE_BYTES));
       for (const tile of tiles.splice(0, most - fetching.length)) {
         fetching.push(forLater(fetchBundle(source, tile, since, { ...options, signal: control.signal })));
       }

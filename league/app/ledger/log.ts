@@ -18,7 +18,7 @@ import {
   bundlePath,
   earlierTiles,
   levelTiles,
-  MAX_BUNDLE_BYTES,
+  MAX_ENTRY_TILE_BYTES,
   parseBundle,
   type ReadOptions,
   readHashes,
@@ -115,7 +115,7 @@ export class Log {
     }
     for (const earlier of tile.level ? [] : await earlierTiles(source, tile, bundlePath)) {
       const path = bundlePath(earlier);
-      const bytes = await source.read(path, MAX_BUNDLE_BYTES);
+      const bytes = await source.read(path, MAX_ENTRY_TILE_BYTES);
       const raws = bytes ? parseBundle(path, bytes, earlier.width) : [];
       if (!raws.every((raw, at) => equal(raw, this.raw(tile.number * WIDTH + at)))) throw differs(path);
     }

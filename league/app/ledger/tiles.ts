@@ -9,7 +9,7 @@ import type { Source } from "./sources.ts";
 
 export const WIDTH = 256;
 const LENGTH_BYTES = 2;
-export const MAX_BUNDLE_BYTES = WIDTH * (LENGTH_BYTES + MAX_RECORD_BYTES);
+export const MAX_ENTRY_TILE_BYTES = WIDTH * (LENGTH_BYTES + MAX_RECORD_BYTES);
 
 /** A tile of hashes. Below each one of level 0 is a bundle, which holds the records. */
 export interface Tile {
@@ -72,7 +72,7 @@ export async function readBundle(source: Source, tile: Tile, options: ReadOption
     source,
     tile,
     bundlePath,
-    MAX_BUNDLE_BYTES / WIDTH,
+    MAX_ENTRY_TILE_BYTES / WIDTH,
     options,
   );
   return { path, raws: parseBundle(path, bytes, width).slice(0, tile.width) };

@@ -196,8 +196,8 @@ class TestKeys:
         world.enter("ada")
         self.rotate(world, cause, "ada", **changes)
 
-    def test_too_many_rotations(self, world, monkeypatch):
-        monkeypatch.setattr("league.protocol.rules.keys.ENTRANT_ROTATIONS", 0)
+    def test_too_many_rotations(self, world, lower_limit):
+        lower_limit("league.protocol.rules.keys.ENTRANT_ROTATIONS", 0)
         world.enter("ada")
         self.rotate(world, "at most 0 times", "ada")
 
@@ -210,9 +210,9 @@ class TestKeys:
         ("ENTRANT_BLOB_BYTES", "quota"),
     ],
 )
-def test_an_entrant_past_a_quota(world, monkeypatch, limit, cause):
+def test_an_entrant_past_a_quota(world, lower_limit, limit, cause):
     world.enter("ada")
-    monkeypatch.setattr(f"league.protocol.rules.entries.{limit}", 0)
+    lower_limit(f"league.protocol.rules.entries.{limit}", 0)
     caught(
         world,
         cause,

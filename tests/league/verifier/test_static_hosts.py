@@ -8,7 +8,10 @@ import time
 import pytest
 
 import league
+from league.protocol.events import TrialsRecorded
 from ledger import sources
+from ledger.hashing import blob_digest
+from tests.forger import submit
 from tests.services.static import S3, Cached, CloudflarePages, StaticHost, Throttled, static_host
 from tests.world import World, before
 
@@ -58,6 +61,12 @@ def test_an_honest_league_is_verified_mirrored_shown_and_restored(world, host):
     assert [row.entry for row in league.board(host.url).rows] == ["ada"]
     restored = league.restore(host.url, world.folder / "private", world.root / "again")
     assert restored.details["size"] == world.size
+
+
+def test_a_blob_that_looks_like_a_page_is_not_taken_for_a_missing_one(world, host):
+    lineage = b"<!doctype html><p>What I tried"
+    submit(world, TrialsRecorded(number=0, trials=1, lineage=blob_digest(lineage)), "ada", blobs=[lineage])
+    assert league.verify(host.url).failure is None
 
 
 def test_a_parcel_is_waiting_until_the_operator_answers(world, host, cli):

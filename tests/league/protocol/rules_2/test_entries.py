@@ -49,10 +49,10 @@ def test_a_disqualification_frees_a_slot_but_not_its_owners_allowance_or_a_trial
     caught(world, "is full", entry("more"), "ada")
 
 
-def test_freed_slots_do_not_lift_the_bound_on_all_entries(opened, monkeypatch):
+def test_freed_slots_do_not_lift_the_bound_on_all_entries(opened, lower_limit):
     world = opened()
     world.enter("ada")
-    monkeypatch.setattr("league.protocol.rules.entries.MAX_ENTRIES", 1)
+    lower_limit("league.protocol.rules.entries.MAX_ENTRIES", 1)
     caught(world, "all that one may have", entry("more"), "ada")
 
 
