@@ -1,6 +1,8 @@
 """Random leagues in memory. Most that is tried in them is fair, and the rest is late, wrong or malformed."""
 
 import random
+import re
+from base64 import b64encode
 from contextlib import suppress
 
 from league.errors import LeagueError
@@ -11,14 +13,15 @@ from league.protocol.prices import Prices, rounds_of
 from league.protocol.rules.data import assets_in, releases_of
 from league.protocol.rules.decisions import timelock_round
 from league.protocol.state import Release, Slot
-from ledger.codec import decode, encode
 from ledger.keys import key_digest
 from ledger.timelock import age
 from scoring.rulebooks import RULEBOOKS
-from tests.fuzz.stories import DAY, EDIT, KEY, NONCE, SALT, SIGNERS, START, TO_THE_ROUND, edited, rules
+from tests.app.garbling import Garbler
+from tests.fuzz.stories import DAY, KEY, NONCE, SALT, SIGNERS, START, TO_THE_ROUND, rules
 
 PRESETS = [(version, preset) for version, book in RULEBOOKS.items() for preset in book.presets]
 ASSETS = ("AAA", "BBB", "CCC")
+PROBES = {"season-opened": 25, "data-revealed": 8, "data-corrected": 8, "ruling": 4, "key-rotated": 8}
 CHAIN = {"hash": SALT, "public_key": bytes(96), "genesis": START - 100, "period": 7}
 
 
@@ -27,7 +30,8 @@ class RandomLeague:
 
     def __init__(self, fold, seed):
         self.fold, self.state, self.draw = fold, fold.state, random.Random(seed)
-        self.now, self.noise = START - 4 * DAY, self.pick(0, 0.02, 0.1)
+        self.now, self.noise = START - 4 * DAY, self.pick(0, 0, 0.03)
+        self.garbler, self.said = Garbler(self.draw), []
         self.signers = {name: name for name in ("operator", "amy", "bob", "cat")}
         self.length, self.hidden = self.pick(1, 2, 3, 3, 7, 15), {}
         self.market = self.make_market()
@@ -47,7 +51,7 @@ class RandomLeague:
     def make_market(self):
         """By day, a cell for each of five assets. A holiday has no row."""
         levels, holes, market = [100.0] * 5, self.pick(0, 0, 0.05, 0.3), {}
-        halt = self.pick(None, None, self.draw.randrange(9 * self.length))
+        halt = self.pick(None, self.draw.randrange(6 * self.length))
         for day in range(-self.pick(0, 3, 25), 13 * self.length + 9):
             levels = [level * (1.004 + self.draw.gauss(0, 0.02)) for level in levels]
             row = [None if self.chance(holes) else f"{level:.4f}1" for level in levels]
@@ -65,7 +69,7 @@ class RandomLeague:
         given["rounds"] = [self.round_from(start) for start in starts[:3]]
         given["reveal"] |= {"after": pick(0, 0, 0, DAY), "grace": pick(1, 2 * DAY, 9 * DAY)}
         given["reveal"] |= pick({"seal": "self"}, {"seal": "operator"}, {"seal": "drand", "chain": CHAIN})
-        given["entries"] |= {"late": chance(0.3), "max": pick(2, 9, 9), "per_entrant": pick(1, 2)}
+        given["entries"] |= {"late": chance(0.3), "max": pick(2, 3, 9), "per_entrant": pick(1, 2)}
         given["code"] |= {
             "seeds": pick(1, 1, 2),
             "warmup": pick(0, 2),
@@ -76,7 +80,7 @@ class RandomLeague:
         if chance(0.6):
             given |= {"holding": pick("drift", "rebalance"), "fill": pick("close", "open")}
             given |= {"missed": pick("drift", "repeat", "flat"), "gaps": pick("wait", "carry")}
-            given |= {"max_gap": pick(None, None, 2), "cash_rate": pick("0", "0.04", "-0.5")}
+            given |= {"max_gap": pick(None, 0, 2), "cash_rate": pick("0", "0.04", "-0.5")}
             given |= {"benchmark": pick("equal", "none", ["0.5", "-1"])}
             given |= {"rank": pick(given["rank"], "log_e_value", "sharpe")}
             given["costs"] = {cost: pick("0", "2.5", "40") for cost in given["costs"]}
@@ -98,23 +102,30 @@ class RandomLeague:
         return {"deadline": start - 3_600, "start": start, "end": start + self.length * DAY}
 
     def say(self, who, kind, **body):
-        """Tries one statement, and now and then a garbled copy of it first."""
+        """Tries one statement. Before it come probes, which both verifiers judge and the log seldom keeps."""
         line = {"time": self.now, "signer": self.signers.get(who), "kind": kind, "body": body}
-        if self.chance(self.noise):
-            self.fold.attempt(self.garbled(line))
+        self.garbler.note(body)
+        self.said += [line] if kind != "board-published" or self.chance(0.2) else []
+        probes = PROBES.get(kind, 2)
+        if kind == "board-published":  # Each is slow, and only a claim can be wrong in more than one way.
+            probes = 5 if self.state.season(body["season"])[1].private else self.chance(0.2)
+        for _ in range(probes):
+            twist = self.twist(line)
+            self.fold.attempt(line | twist, keep="time" not in twist and self.chance(self.noise))
+        # What was in time or in turn once may not be so now.
+        earlier = self.pick(*self.said, *self.said[-3:] * len(self.said))
+        moved = {"season": self.pick(*self.rules)} if "season" in earlier["body"] and self.chance(0.3) else {}
+        self.fold.attempt(earlier | {"time": self.now, "body": earlier["body"] | moved}, keep=False)
         return self.fold.attempt(line)
 
-    def garbled(self, line):
-        line = decode(encode(line))
-        if self.chance(0.1):
-            return line | {"signer": self.pick(None, *SIGNERS)}
-        if self.chance(0.2):
-            maps = [line["body"], *(each for each in line["body"].values() if isinstance(each, dict))]
-            chosen = self.pick(*maps)
-            key = self.pick("constructor", "__proto__", "side", "price", "disputes", "markets", *chosen)
-            chosen.pop(key) if key in chosen else chosen.update({key: None})
-            return line
-        return edited([line], self.draw.randbytes(EDIT.size))[0] | {"time": self.now}
+    def twist(self, line):
+        if self.chance(0.08):
+            return {"signer": self.pick(None, *SIGNERS)}
+        if self.chance(0.12):
+            return {"time": self.now + self.pick(3_600, 3_601, DAY, 9 * DAY)}
+        if line["kind"] == "board-published" or self.chance(0.15):
+            return {"garble": self.garbler.garbled}
+        return {"body": self.garbler.garbled(line["body"])}
 
     def play(self):
         next_keys = {name: key_digest(SIGNERS[f"{name}2"].public) for name in ("operator", "amy")}
@@ -153,7 +164,9 @@ class RandomLeague:
             if self.chance(0.85 if number == 1 else 0.2):
                 self.enter(name, who)
         for entry in self.state.entries(name):
-            for _ in range(self.pick(0, *[1] * 8, 2) if entry.decides == "sealed" and own.rounds else 0):
+            for _ in range(
+                self.pick(0, *[1] * 8, 2) if own.rounds and (not entry.runs or self.chance(0.1)) else 0
+            ):
                 self.commit(entry, own, number + self.chance(0.1))
             if self.chance(0.03):
                 self.say(entry.entrant, "entry-withdrawn", season=name, entry=entry.name, round=number)
@@ -161,7 +174,7 @@ class RandomLeague:
 
     def enter(self, name, who):
         earlier = {"t": "s", "u": "t"}.get(name)
-        body = {"season": name, "entry": self.pick(who, who, who, f"{who}-2"), "nonce": NONCE}
+        body = {"season": name, "entry": self.pick(who, who, who, who, f"{who}-2"), "nonce": NONCE}
         body |= {"commitment": {"files": {"a/b.py": b"pass", "c": b""}}, "trials": self.pick(0, 1, 10**12)}
         body |= {"continues": {"season": earlier, "entry": who} if earlier and self.chance(0.8) else None}
         kinds = self.state.season(name)[1].entries.kinds
@@ -182,11 +195,18 @@ class RandomLeague:
         body = {"season": entry.season, "entry": entry.name, "round": number, "nonce": NONCE, "sealed": b""}
         body |= {"revision": slot.revisions + 1 if slot else 1, "escrow": self.escrow(own, number)}
         self.say(entry.entrant, "decision-committed", commitment=content, **body)
+        if self.chance(0.1):
+            self.say(
+                None, "decision-revealed", season=entry.season, entry=entry.name, round=number, salt=SALT
+            )
 
     def escrow(self, own, number):
         if own.reveal.seal == "drand":
             due = timelock_round(own, own.reveal.drand, min(number, len(own.rounds))) + self.chance(0.03)
-            return age.seal(age.Stanza(("tlock", str(due), SALT.hex()), bytes(128)), SALT, bytes(16), SALT)
+            lock = age.seal(age.Stanza(("tlock", str(due), SALT.hex()), bytes(128)), SALT, bytes(16), b"")
+            lines = re.findall(b".{1,64}", b64encode(lock))
+            armor = [b" -----BEGIN AGE ENCRYPTED FILE-----", *lines, b"-----END AGE ENCRYPTED FILE-----", b""]
+            return self.pick(lock, b"\n".join(armor), b"\r\n".join(armor))
         if own.private:
             return bytes(80) if self.chance(0.03) else TO_THE_ROUND
         return None if own.reveal.seal == "self" else SALT
@@ -229,6 +249,7 @@ class RandomLeague:
                 self.say("operator", "data-revealed", **body | {"last": last, "salt": SALT})
             return False
         ended = sum(each.end <= self.now for each in own.rounds)
+        ended += ended < len(own.rounds) and self.chance(0.1)
         if ended <= season.released:
             return False
         last = body["first"] if own.private or self.chance(0.5) else ended
@@ -251,9 +272,7 @@ class RandomLeague:
         if self.chance(0.7):
             self.disturb(name)
         if self.chance(0.8 if not season.board or not self.fold.is_final(name) else 0.2):
-            if self.chance(2 * self.noise):
-                self.say("operator", "board-published", season=name, board=self.draw.randbytes(EDIT.size))
-            self.say("operator", "board-published", season=name, board=b"")
+            self.say("operator", "board-published", season=name)
 
     def reveal(self, entry):
         season, own = self.state.season(entry.season)
@@ -309,9 +328,10 @@ class RandomLeague:
             {"act": "hand-over", "entry": pick("amy", "cat"), "to": pick("amy", "bob", "cat")},
             {"act": "publish-key", "through": through, "secret": KEY.up_to(through).secret},
         ]
+        remedies += remedies[-1:] * 3 if own.private else remedies[-2:-1]
         act = pick(*acts, *(remedies if own.version > 1 or self.chance(0.1) else ()))
         self.say("operator", "ruling", season=name, ruling=act, reason="why")
-        if act["act"] == "disqualify" and self.chance(0.3):
+        if act["act"] == "disqualify" and self.chance(0.5):
             self.say("operator", "ruling", season=name, ruling=act | {"act": "reinstate"}, reason="why")
 
     def rotate(self, _):

@@ -6,7 +6,7 @@ from league.protocol.events import EVENTS, Act
 from tests.app.random_leagues import PRESETS
 from tests.app.two_verifiers import run
 
-SAMPLE = range(66)
+SAMPLE = range(55)
 
 
 def test_they_agree_on_every_event_ruling_and_preset(second, tmp_path):

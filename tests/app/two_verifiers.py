@@ -32,7 +32,7 @@ from ledger.tiles import blob_path, format_bundle, tiles
 from tests.app.nodes import SecondVerifier, bundle
 from tests.app.random_leagues import RandomLeague
 from tests.app.shadow import compare
-from tests.fuzz.stories import KEY, SIGNERS, Fold, edited
+from tests.fuzz.stories import KEY, SIGNERS, Fold
 
 AT_ONCE = 50
 
@@ -62,25 +62,28 @@ class Attempts(Fold):
     def is_final(self, name):
         return self.archive.board(self.state.season(name)[0].board.digest).final
 
-    def attempt(self, line):
-        """The `board` of a line holds edits to the true board."""
-        kind, time = line["kind"], max(line["time"], self.head.time)
+    def attempt(self, line, keep=True):
+        """A line's `garble` changes what is worked out for it: its board, or else its digests and commitments too."""
+        kind, time, committed = line["kind"], max(line["time"], self.head.time), dict(self.committed)
+        garble = line.get("garble", lambda value: value)
         try:
             body = self._filled(kind, line["body"], time)
-            if kind == "board-published" and line["body"]["board"]:
-                true = {"time": 0, "body": codec.decode(self.blobs[body["board"]])}
-                body["board"] = self._keep(edited([true], line["body"]["board"])[0]["body"])
+            if kind == "board-published":
+                body["board"] = self._keep(garble(codec.decode(self.blobs[body["board"]])))
+            raw = self.record(line["signer"], kind, body if kind == "board-published" else garble(body), time)
         except (LeagueError, KeyError, TypeError):
+            self.committed = committed
             return False  # It is too garbled to be made into a record.
-        raw = self.record(line["signer"], kind, body, time)
         is_valid = self.passes(raw, None)
-        is_kept = is_valid and self.passes(raw, self.keyed)
+        is_kept = keep and is_valid and self.passes(raw, self.keyed)
         self.attempts.append(Attempt(raw, [is_valid, is_valid and self.passes(raw, self.reader)], is_kept))
         if is_kept:
             record = check_record(raw)
             self.values |= step(self.state, record, self.archive)
             self.head, self.id = check_link(self.head, record), self.state.league.id
             self.records.append(raw)
+        else:
+            self.committed = committed
         return is_kept
 
     def passes(self, raw, archive):
@@ -119,7 +122,7 @@ def publish(fold, records, folder):
 
 
 def check_published(fold, seed, second):
-    records, refused = fold.records, [each.raw for each in fold.attempts if not each.is_kept]
+    records, refused = fold.records, [each.raw for each in fold.attempts if not all(each.answers)]
     if seed % 2 and refused:
         raw = random.Random(seed).choice(refused)
         records = [*records[: codec.decode(raw)["index"]], raw]
@@ -163,7 +166,7 @@ def run(seeds, second, scratch):
                 raise
             for each in fold.attempts:
                 statement = codec.decode(each.raw)["statement"]
-                counts[statement["kind"], each.is_kept] += 1
+                counts[statement["kind"], all(each.answers)] += 1
                 if each.is_kept and statement["kind"] == "ruling":
                     counts[statement["body"]["ruling"]["act"], True] += 1
                 elif each.is_kept and statement["kind"] == "board-published":
