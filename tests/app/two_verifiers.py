@@ -63,7 +63,7 @@ class Attempts(Fold):
         return self.archive.board(self.state.season(name)[0].board.digest).final
 
     def attempt(self, line, keep=True):
-        """A line's `garble` changes what is worked out for it: its board, or else its digests and commitments too."""
+        """A line's `garble` changes its board, or else its body with the digests filled in."""
         kind, time, committed = line["kind"], max(line["time"], self.head.time), dict(self.committed)
         garble = line.get("garble", lambda value: value)
         try:

@@ -6,7 +6,7 @@ import { utf8 } from "./bytes.ts";
 import { readValue } from "./cbor.ts";
 import { Corrupt, oneLine } from "./errors.ts";
 
-const MAX_TIME = 253_402_300_799;
+export const MAX_TIME = 253_402_300_799;
 
 export const Bytes = v.custom<Uint8Array>((value) => value instanceof Uint8Array);
 export const Hash = bytesOf(32);

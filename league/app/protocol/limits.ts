@@ -1,6 +1,6 @@
 /** Bounds and quotas that the rules enforce. They are part of the format. */
 
-export const MAX_TIME = 253_402_300_799;
+export { MAX_TIME } from "../ledger/codec.ts";
 export const MAX_ASSETS = 5_000;
 export const MAX_ROUNDS = 100_000;
 export const MAX_ENTRIES = 50_000;
