@@ -118,8 +118,10 @@ def test_a_decision_that_the_operator_forged_in_her_name_is_named(club):
 
 
 def _change_a_record(club):
+    """The last record is dated a second later, which no rule and no link of the chain can show."""
     tile = max((club.public / "tile/entries").glob("*.p/*"))
-    tile.write_bytes(tile.read_bytes().replace(b"spring", b"sprung"))
+    head, _, tail = tile.read_bytes().rpartition(int(club.now).to_bytes(4))
+    tile.write_bytes(head + int(club.now + 1).to_bytes(4) + tail)
 
 
 def _change_the_rules(club):

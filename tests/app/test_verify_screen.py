@@ -25,7 +25,7 @@ from tests.services.loopback import dripping
 from tests.services.server import hosting
 from tests.services.settings import anchor_at, trust, use_services
 from tests.services.witness import witness_double
-from tests.world import ASSETS, World, before, season_file
+from tests.world import ASSETS, World, before, files_of, season_file
 
 CONSISTENT = "The log is consistent. Its prices are not checked"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -212,7 +212,7 @@ def test_an_operators_folder_is_verified_with_a_policy_and_a_receipt(played, sav
     (folder / "public/private/operator.key").write_text("Nor this.")
     saved.page.evaluate(
         "() => { const { postMessage } = Worker.prototype; Worker.prototype.postMessage = function (job) {"
-        "window.paths = [...job.folder.values()].map((file) => file.webkitRelativePath);"
+        "window.paths = job.paths;"
         "postMessage.call(this, job) } }"
     )
     saved.fill(ID, played.id.upper())
@@ -225,7 +225,8 @@ def test_an_operators_folder_is_verified_with_a_policy_and_a_receipt(played, sav
     found = [answer(saved, check) for check in ("identity", "history", "timing")]
     assert found == ["pinned", "pass", "witnessed"]
     assert rows_on(saved) == rows_of(played)
-    assert all(re.match("league/public/(?!private)", path) for path in saved.page.evaluate("paths"))
+    paths = saved.page.evaluate("paths")
+    assert ("checkpoint" in paths, [each for each in paths if "private" in each]) == (True, [])
 
 
 def test_a_private_season_shows_figures_only_with_a_key_which_is_not_stored(tab, tmp_path, stack):
@@ -265,11 +266,21 @@ def test_any_page_of_another_host_names_its_league(played, saved, stack):
     saved.sees("The link has another id than the one that you gave.")
 
 
-def test_firefox_verifies_a_host_from_a_saved_copy(played, tmp_path, stack):
+def test_firefox_verifies_a_host_and_a_folder_from_a_saved_copy(played, tmp_path, stack):
     tab = stack.enter_context(closing(FirefoxTab(tmp_path)))
     url = stack.enter_context(league.serve(played.folder)).url
     tab.visit(f"{(played.public / 'app.html').as_uri()}#verify&league={url}&id={played.id}")
     tab.sees(CONSISTENT)
+    # Geckodriver cannot choose a folder.
+    files = {f"public/{path.as_posix()}": [*data] for path, data in files_of(played.public).items()}
+    tab.driver.execute_script(
+        """const input = document.querySelector("input[webkitdirectory]");
+        const value = Object.entries(arguments[0]).map(([path, bytes]) =>
+        Object.defineProperty(new File([new Uint8Array(bytes)], ""), "webkitRelativePath", { value: path }));
+        Object.defineProperty(input, "files", { value }).dispatchEvent(new Event("change"));""",
+        {path: data for path, data in files.items() if not path.endswith(".html")},
+    )
+    tab.sees("Read from public")
     for position, entry, verdict, *figures in rows_of(played):
         assert re.search(f"{position} {entry} {verdict}[A-Z ]*{re.escape(' '.join(figures))}", tab.text())
 
@@ -314,9 +325,8 @@ def test_the_page_can_stop_a_worker_that_never_rests(saved, held):
 def test_a_worker_that_dies_or_has_no_memory_gives_no_answer(saved, held):
     started(saved, held.url).evaluate("setTimeout(() => { throw new Error('gone') })")
     saved.sees("The browser ended the verifier")
-    started(saved, held.url).evaluate(
-        "() => { DataView.prototype.getUint16 = () => new ArrayBuffer(2 ** 45) }"
-    )
+    full = "throw new RangeError('Array buffer allocation failed')"
+    started(saved, held.url).evaluate(f"() => {{ DataView.prototype.getUint16 = () => {{ {full} }} }}")
     held.set()
     saved.sees("The verifier ran out of memory.")
     saved.errors.clear()

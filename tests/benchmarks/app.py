@@ -54,7 +54,8 @@ def press_verify(url):
         page.click(".top .verify")
         page.wait_for_url("**/app.html#verify")
         seconds = (page.evaluate("answered") - began) / 1000
-        assert page.locator("tbody tr").count() and "The log is consistent" in page.inner_text("main")
+        assert page.locator("tbody tr").count()
+        assert "The log is consistent" in page.inner_text("main")
         processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
         # A worker is a thread of its page's renderer.
         return seconds, max(peak_gigabytes(each["id"]) for each in processes if each["type"] == "renderer")

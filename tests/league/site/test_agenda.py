@@ -25,8 +25,8 @@ TOPS = (paths.HOME, SEASON, ADA)
 
 
 def buttons(world, page):
-    """Those that show without the script, each with its link."""
-    html = (world.public / page).read_text("utf-8")
+    """Those that show without the script, each with its link, above the section on verifying."""
+    html = (world.public / page).read_text("utf-8").partition('id="verify"')[0]
     found = re.findall(r'<a class="button" href="([^"]*)"([^>]*)>([^<]*)', html)
     return {words: link.replace("&amp;", "&") for link, more, words in found if "hidden" not in more}
 

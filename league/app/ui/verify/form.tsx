@@ -1,5 +1,6 @@
 /** Asks where the league is, and for the reader's own evidence. */
 
+import { useState } from "preact/hooks";
 import { toText } from "../../ledger/bytes.ts";
 import { BadInput, oneLine } from "../../ledger/errors.ts";
 import { counted } from "../../protocol/values.ts";
@@ -41,6 +42,7 @@ interface Props {
 }
 
 export function VerifyForm({ given, onGiven, onStart, task, isAgain }: Props) {
+  const [startsOpen] = useState(Boolean(given.policy || given.files.length));
   const change = (part: Partial<Given>) => onGiven({ ...given, ...part });
   const startWith = (chosen: File[]) => {
     const wanted = { ...given, address: "", folder: publishedIn(chosen) };
@@ -79,7 +81,7 @@ export function VerifyForm({ given, onGiven, onStart, task, isAgain }: Props) {
           value={given.id}
           onValue={(id) => change({ id })}
         />
-        <details class="more" open={Boolean(given.policy || given.files.length) || undefined}>
+        <details class="more" open={startsOpen}>
           <summary>Witnesses, receipts and viewing keys</summary>
           <Field
             label="Your policy (optional)"
