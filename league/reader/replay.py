@@ -81,7 +81,7 @@ class Replayed(Snapshot):
     checkpoint: Checkpoint
     signatures: int
     boards: list[Record]
-    """The records that sign a board, in the whole log."""
+    """The valid records that sign a board, in the whole log."""
     values: Changes
     """All that `state` holds, for a store to keep. No key has opened any of it."""
     latest: State
@@ -115,11 +115,11 @@ def replay(
             asked.check_id(record.hash)
         try:
             journal.apply(record, step(state, record, archive))
+            if statement.kind == BoardPublished.kind:
+                boards.append(record)
         except Refused as error:
             _blame(number, error, on_broken)
         signatures += statement.key is not None
-        if statement.kind == BoardPublished.kind:
-            boards.append(record)
         if observe:
             observe(record, state)
         if number == last:

@@ -10,11 +10,13 @@ from tests.app.random_leagues import PRESETS
 from tests.app.two_verifiers import run
 from tests.outside import ROOT
 
-SAMPLE = range(55)
+SAMPLE = [*range(52), 198, 361, 653]
+"""The last ones are those on which the two have disagreed."""
 
 
 def test_they_agree_on_every_event_ruling_and_preset(second, tmp_path):
-    counts = run(SAMPLE, second, tmp_path)
+    faults, counts = run(SAMPLE, second, tmp_path)
+    assert faults == []
     acts = [get_args(act.model_fields["act"].annotation)[0] for act in get_args(Act)]
     presets = [f"{preset} {version}" for version, preset in PRESETS]
     assert [name for name in (*EVENTS, *acts, *presets, "league") if not counts[name, True]] == []

@@ -48,6 +48,7 @@ export function step(statement: Statement, place: Omit<Turn, "key">): void {
   const { kind, key } = statement;
   const found = RULES.get(kind);
   if (!found) throw new Corrupt("its kind of event is unknown to this release. A newer one may know it");
+  const apply = found.read(statement.body);
   const league = state.get("league");
   if (!league !== (kind === "league-created"))
     refuse("Record 0 creates the league, and no other record does.");
@@ -56,7 +57,7 @@ export function step(statement: Statement, place: Omit<Turn, "key">): void {
     refuse("An operator's statement names the record before it, and no other statement does.");
   }
   checkAuthor(place, found.author, key);
-  const concerned = found.apply({ ...place, key: key ?? new Uint8Array() }, statement.body);
+  const concerned = apply({ ...place, key: key ?? new Uint8Array() });
   if (concerned !== undefined) {
     const entrant = state.entrant(concerned);
     state.putEntrant({ ...entrant, latest: { index, before: entrant.latest } });

@@ -33,10 +33,13 @@ export interface Turn {
   reader?: Reader;
 }
 
+/** Checks an event, and changes the state. Gives the name of the entrant whom it concerns, if any. */
+type Apply = (turn: Turn) => string | undefined;
+
 export interface Rule {
   author: "operator" | "entrant" | "new key" | "unsigned";
-  /** Checks the event, and changes the state. Gives the name of the entrant whom it concerns, if any. */
-  apply(turn: Turn, body: unknown): string | undefined;
+  /** Throws `Corrupt` unless the body has this event's form. */
+  read(body: unknown): Apply;
 }
 
 export function rule<T>(
@@ -44,7 +47,13 @@ export function rule<T>(
   shape: v.GenericSchema<unknown, T>,
   apply: (turn: Turn, event: T) => string | undefined,
 ): Rule {
-  return { author, apply: (turn, body) => apply(turn, parse(shape, body)) };
+  return {
+    author,
+    read(body) {
+      const event = parse(shape, body);
+      return (turn) => apply(turn, event);
+    },
+  };
 }
 
 /** An operator's event in a season. `changes` gives what it changes in the season itself. */

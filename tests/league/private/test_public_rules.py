@@ -9,6 +9,7 @@ import league
 from league.protocol import events
 from league.protocol.season import Rules
 from league.store.access import read_league
+from ledger.hashing import blob_digest
 from tests.forger import caught, committed, entry, opening, release, revealed, round_of, ruling
 from tests.league.private.kit import Private, boxed, private_file, signing, with_figure, with_row
 from tests.world import World, after, deadline, season_file, start
@@ -176,3 +177,8 @@ def test_a_claim_cannot_award_what_the_log_rules_out(tmp_path, blot):
         **signing(with_row(true, "ada", verdict="eligible", gates=())),
         check="boards",
     )
+
+
+def test_a_blob_that_is_no_board_gives_a_report_and_not_an_error(private):
+    event = events.BoardPublished(season="spring", board=blob_digest(b"\0"))
+    caught(private, "not a board", event, check="boards", blobs=[b"\0"])
