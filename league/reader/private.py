@@ -50,7 +50,8 @@ def find_faults(log: Replayed, keys: Mapping[str, ViewKey]) -> Faults:
     for changes, record, season in log.journal.steps if keys else ():
         values |= changes
         try:
-            if season in archive.keys and record.number < log.head.size:
+            # A season with no key of its own may continue one that a key opens.
+            if archive.keys and season not in faults and record.number < log.head.size:
                 check_contents(State(values.get), record, archive)
         except Refused as error:
             faults[season] = Broken(record.number, error)

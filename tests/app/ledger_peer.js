@@ -1,6 +1,7 @@
 // The app's ledger without a page. It runs the calls on standard input, and prints their results. Bytes are hex.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { readBlob } from "../../league/app/ledger/blobs.ts";
 import { toHex } from "../../league/app/ledger/bytes.ts";
 import { readValue } from "../../league/app/ledger/cbor.ts";
 import { checkSigned, parseCheckpoint, parseReceipt } from "../../league/app/ledger/checkpoint.ts";
@@ -9,7 +10,7 @@ import { Corrupt, LeagueError, Missing } from "../../league/app/ledger/errors.ts
 import { isLeagueKey, isSignature, platformAccepts } from "../../league/app/ledger/keys.ts";
 import { Log, readCheckpoint } from "../../league/app/ledger/log.ts";
 import { checkSignature, parseRecord, precheckSignature } from "../../league/app/ledger/records.ts";
-import { Files, readBlob, Web } from "../../league/app/ledger/sources.ts";
+import { Files, Web } from "../../league/app/ledger/sources.ts";
 import { ed25519 } from "../../league/app/node_modules/@noble/curves/ed25519.js";
 import * as v from "../../league/app/node_modules/valibot/dist/index.mjs";
 

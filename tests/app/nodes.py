@@ -23,6 +23,18 @@ def bundle(script, folder):
     return built
 
 
+def node_peer(script, folder, object_hook=None):
+    """A function that sends calls to a script as JSON, with bytes in hex, and gives its answers."""
+    built = bundle(script, folder)
+
+    def run(calls):
+        given = json.dumps(list(calls), default=lambda each: each.hex() if type(each) is bytes else str(each))
+        printed = node([built], True, input=given.encode(), stdout=PIPE, check=True).stdout
+        return json.loads(printed, object_hook=object_hook)
+
+    return run
+
+
 class SecondVerifier:
     """Calls the npm package's `verify`, in one process. An error comes back as `{"error", "message"}`."""
 

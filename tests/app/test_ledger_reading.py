@@ -15,11 +15,9 @@ from ledger.published import check_tree, read_checkpoint, read_records
 from ledger.receipt import make_receipt
 from ledger.sources import Folder
 from ledger.tiles import format_bundle, tiles
-from tests.app import test_ledger_values
 from tests.services.loopback import dripping, serving
 from tests.services.server import hosting
 
-ledger_peer = test_ledger_values.ledger_peer
 SIGNER, SIZE = Signer(b"k" * 32), 600
 PAGE = b"\n<!DOCTYPE html><title>Home</title>"
 

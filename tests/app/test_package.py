@@ -136,7 +136,9 @@ def test_the_report_starts_and_ends_as_pythons_does_and_shows_its_figures(projec
     rows = [line.replace(" signed ", " ", 1).split() for line in theirs if re.match(r"\S+ +signed ", line)]
     assert len(rows) > 3
     for row in rows:
-        assert (row if row[1] != "-" else [*row[:-3], "-", "-", "-"]) in map(str.split, lines)
+        # Python's last column is the e-value, and ours is the figure that ranks the rows.
+        wanted = row[:-1] if row[1] != "-" else [*row[:-3], "-", "-"]
+        assert wanted in [line.split()[:-1] for line in lines]
     assert "--strict" in lines[-3]
 
 

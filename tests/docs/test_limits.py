@@ -95,6 +95,8 @@ CONSTANTS = {
     "A strategy that is entered or revealed in the app": "entrant/actions.ts:MAX_STRATEGY_BYTES",
     "Characters of pasted weights": "entrant/paste.ts:MAX_PASTE_LENGTH",
     "The prices, runs and simulated portfolios that it keeps": "protocol/reader.ts:MAX_HELD_BYTES",
+    "The blobs that it reads, each time that it reads one": "ledger/blobs.ts:MAX_READ_BYTES",
+    "Keys of more than 16,383 characters in one blob": "ledger/cbor.ts:MAX_LONG_KEYS",
     "Characters of a policy that it reads": "ledger/anchors/policy.ts:MAX_POLICY_CHARACTERS",
     "Files in a folder that is chosen in a browser": "ui/places.ts:MAX_FOLDER_FILES",
     "Receipts, checkpoints and viewing keys that are chosen in a browser": "ui/verify/form.tsx:MAX_OWN_FILES",

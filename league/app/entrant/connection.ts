@@ -1,11 +1,12 @@
 /** One league as this device sees it: its log, its clock, and whether it has a server. */
 
 import * as v from "valibot";
+import { readBlob } from "../ledger/blobs.ts";
 import { toHex, toText } from "../ledger/bytes.ts";
 import { decode } from "../ledger/codec.ts";
 import { LeagueError, Unavailable } from "../ledger/errors.ts";
 import type { Progress } from "../ledger/log.ts";
-import { readBlob, type Source, Web } from "../ledger/sources.ts";
+import { type Source, Web } from "../ledger/sources.ts";
 import { SignedBoard } from "../protocol/boards.ts";
 import type { Snapshot } from "../protocol/replay.ts";
 import { Evidence } from "./evidence.ts";

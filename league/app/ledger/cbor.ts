@@ -1,13 +1,16 @@
 /** Reads deterministic CBOR, and refuses every other encoding of a value (docs/format.md, Values and Bounds). */
 
 import { Tokenizer, Type } from "cborg";
-import { Corrupt } from "./errors.ts";
+import { Corrupt, Unavailable } from "./errors.ts";
 
 const MAX_NESTING = 16;
 const MAX_VALUES = 8_000_000;
 const MAX_CONTAINERS = 2_000_000;
 /** Each takes 250 bytes of memory. No form in the format has room for many more than one for each round. */
 const MAX_BYTE_STRINGS = 1_000_000;
+/** V8 hashes a longer key by its length alone, so that many of them take quadratic time. */
+const LONG_KEY = 16_383;
+const MAX_LONG_KEYS = 100;
 /** `strict` refuses an integer or a length that is not in its shortest form. */
 const OPTIONS = { strict: true, allowIndefinite: false, allowBigInt: true, rejectInvalidUtf8: true };
 
@@ -29,6 +32,7 @@ class Reader extends Tokenizer {
   private values = 1;
   private containers = 0;
   private byteStrings = 0;
+  private longKeys = 0;
 
   value(depth: number): unknown {
     if (depth > MAX_NESTING) throw new Corrupt(`it nests more than ${MAX_NESTING} arrays or maps`);
@@ -87,6 +91,11 @@ class Reader extends Tokenizer {
       const { type, value: key } = this.token();
       if (type !== Type.string) throw new Corrupt("it has a map with a key that is not text");
       if (at && !this.keyFollows(last, start)) throw new Corrupt("it has a map whose keys are out of order");
+      if (key.length > LONG_KEY && ++this.longKeys > MAX_LONG_KEYS) {
+        throw new Unavailable(
+          "A blob of this league has too many long keys to read here. Use `league verify`.",
+        );
+      }
       last = start;
       const value = this.value(depth);
       if (key === "__proto__") Object.defineProperty(map, key, { value, enumerable: true });

@@ -1,11 +1,9 @@
 /** Where a published league is read from: a web host, or files that the user chose. Either may be hostile. */
 
-import { equal, toHex, toText } from "./bytes.ts";
-import { Corrupt, Missing, oneLine, Unavailable } from "./errors.ts";
-import { digest } from "./hashing.ts";
+import { toText } from "./bytes.ts";
+import { Corrupt, oneLine, Unavailable } from "./errors.ts";
 import { type Reply, request } from "./request.ts";
 
-const MAX_BLOB_BYTES = 128 * 2 ** 20;
 /** Room for a host's own page about a file that it lacks. */
 const ERROR_PAGE_BYTES = 2 ** 20;
 const MAX_REDIRECTS = 5;
@@ -95,7 +93,7 @@ function isMissing(path: string, { status, body }: Reply): boolean {
 }
 
 /** Cloudflare Pages sends its home page, with status 200, for a file that it lacks. */
-function isPage(body: Uint8Array): boolean {
+export function isPage(body: Uint8Array): boolean {
   return /^\s*<(!doctype html|html)/i.test(toText(body.subarray(0, 1024)));
 }
 
@@ -132,12 +130,4 @@ export class Files implements Source {
 
 export function checkSize(path: string, size: number, limit: number): void {
   if (size > limit) throw new Corrupt(`its ${path} is larger than the format allows`);
-}
-
-export async function readBlob(source: Source, wanted: Uint8Array): Promise<Uint8Array> {
-  const path = `blobs/${toHex(wanted).slice(0, 2)}/${toHex(wanted)}`;
-  const blob = await source.read(path, MAX_BLOB_BYTES);
-  if (blob && equal(digest("blob", blob), wanted)) return blob;
-  if (!blob || isPage(blob)) throw new Missing(`The league's ${path} is missing.`);
-  throw new Corrupt(`its ${path} is not the file that the log names`);
 }

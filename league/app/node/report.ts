@@ -1,7 +1,8 @@
 /** A verification as text for a terminal. Its first and last lines say whether the record can be believed. */
 
+import { headingsOf, shownRow } from "../verifier/rows.ts";
 import type { ComputedBoard, Verification } from "../verifier/verification.ts";
-import { advice, boardNotes, boardTitle, COLUMNS, headline, legend, verdictWord } from "../verifier/words.ts";
+import { advice, boardNotes, boardTitle, headline, legend, verdictWord } from "../verifier/words.ts";
 
 const MAX_ROWS = 10;
 const MAX_BOARDS = 3;
@@ -57,15 +58,15 @@ function boards(all: ComputedBoard[]): string[][] {
   ];
 }
 
-function rowsOf({ rows }: ComputedBoard): string[] {
-  const headings = COLUMNS.map(({ heading }) => heading);
+function rowsOf({ rows, rank }: ComputedBoard): string[] {
+  const headings = headingsOf(rank);
   const cells = rows
     .slice(0, MAX_ROWS)
     .map((row) => [
       row.entry,
       `${row.position ?? "-"}`,
       verdictWord(row.verdict),
-      ...COLUMNS.map(({ show }) => show(row)),
+      ...shownRow(row, rank).figures.map((figure) => figure.replace(/[−–]/, "-")),
     ]);
   const isNumber = [false, true, false, ...headings.map(() => true)];
   return rows.length ? table([["Entry", "#", "Verdict", ...headings], ...cells], isNumber) : [];

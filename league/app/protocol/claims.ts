@@ -18,7 +18,7 @@ export function keysLacking(
   const lacking = new Map<string, number>();
   if (!isPrivate(season.rules)) return lacking;
   if (through > reader.openedRounds(season)) lacking.set(season.name, through);
-  for (const entry of state.entries(season).slice(0, rows)) {
+  for (const entry of state.entries(season, rows)) {
     for (const { name, released } of shutSeasons(state, reader, entry)) lacking.set(name, released);
   }
   return lacking;

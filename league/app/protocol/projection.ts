@@ -116,8 +116,9 @@ function decisionsOf(state: State, rules: Rules, entry: Entry): EntryInput["runs
     if (!revealed) return sealed.length ? "unknown" : "missed";
     return (!revealed.isBreach && parseDecision(revealed.decision)) || "flat";
   };
+  const unrun = firstUnrun(entry.runs);
   const recorded = ({ parts }: Run, round: number): Decision | NoDecision => {
-    if (round >= firstUnrun(entry.runs)) return "unknown";
+    if (round >= unrun) return "unknown";
     if (entry.breaches.some((breach) => breach.round === round)) return "flat";
     const part = parts[countWhile(parts.length, (count) => (parts[count - 1]?.first ?? 0) <= round) - 1];
     const weights = part?.weights[round - part.first];

@@ -1,5 +1,6 @@
 /** What a verifier brings to a log: her viewing keys, and the work that earlier boards have done. */
 
+import { BlobCache } from "../ledger/blobs.ts";
 import { Unavailable } from "../ledger/errors.ts";
 import type { Row } from "../scoring/board.ts";
 import type { Bars, SeasonInput } from "../scoring/inputs.ts";
@@ -15,6 +16,7 @@ const MAX_HELD_BYTES = 512 * 2 ** 20;
 const BYTES_PER_CELL = 24;
 
 export class Reader {
+  readonly blobs = new BlobCache();
   private readonly memos = new Map<string, { memo: Memo; bytes: number }>();
   private readonly knownBars = new WeakMap<Release, Bars>();
   private readonly histories = new WeakMap<Release, Release>();

@@ -1,11 +1,12 @@
 /** Applies a published log's records to a state, in order. */
 
+import { readBlob } from "../ledger/blobs.ts";
 import { toHex } from "../ledger/bytes.ts";
 import { type Checkpoint, checkSigned } from "../ledger/checkpoint.ts";
 import { Corrupt, LeagueError, Missing, Refused } from "../ledger/errors.ts";
 import type { Log } from "../ledger/log.ts";
 import { checkSignature, type LogRecord } from "../ledger/records.ts";
-import { readBlob, type Source } from "../ledger/sources.ts";
+import type { Source } from "../ledger/sources.ts";
 import type { Reader } from "./reader.ts";
 import type { State } from "./state.ts";
 import { setsOperatorKey, step } from "./step.ts";
@@ -44,6 +45,7 @@ export interface Replay {
 
 export async function replay(records: LogRecord[], { source, state, id, reader, observe }: Replay) {
   const keys = reader ? BLOB_KEYS : (["rules"] as const);
+  const read = (digest: Uint8Array) => reader?.blobs.read(source, digest) ?? readBlob(source, digest);
   const unread = records.filter((record) => namedBlobs(record, keys).length);
   const reading = new Map<LogRecord, Promise<Blobs | LeagueError>>();
   for (const record of records) {
@@ -52,7 +54,7 @@ export async function replay(records: LogRecord[], { source, state, id, reader, 
       throw new OtherLeague(`its id is ${toHex(hash)}, and your link is for the league ${id}`);
     }
     for (const next of unread.splice(0, BLOBS_AT_ONCE - reading.size)) {
-      reading.set(next, readBlobs(source, namedBlobs(next, keys)));
+      reading.set(next, readBlobs(read, namedBlobs(next, keys)));
     }
     const blobs = reading.has(record) ? await reading.get(record) : undefined;
     reading.delete(record);
@@ -74,11 +76,14 @@ function namedBlobs({ statement }: LogRecord, keys: readonly (keyof Blobs)[]): N
 }
 
 /** A fault is given and not thrown, since it may wait unheeded while earlier records are applied. */
-async function readBlobs(source: Source, named: Named[]): Promise<Blobs | LeagueError> {
+async function readBlobs(
+  read: (digest: Uint8Array) => Promise<Uint8Array>,
+  named: Named[],
+): Promise<Blobs | LeagueError> {
   const blobs: Blobs = {};
   try {
     // No event has more than two.
-    for (const { key, digest } of named.slice(0, 2)) blobs[key] = await readBlob(source, digest);
+    for (const { key, digest } of named.slice(0, 2)) blobs[key] = await read(digest);
   } catch (error) {
     if (error instanceof LeagueError) return error;
     throw error;

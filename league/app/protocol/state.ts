@@ -259,9 +259,9 @@ export class State {
     return found ?? refuse(`Season ${season} has no entry ${entry}.`);
   }
 
-  /** In the order in which they entered. */
-  entries({ name, seats }: Season): Entry[] {
-    return Array.from({ length: seats }, (_, seat) =>
+  /** The first `count`, in the order in which they entered. */
+  entries({ name, seats }: Season, count = seats): Entry[] {
+    return Array.from({ length: count }, (_, seat) =>
       this.entry({ season: name, entry: this.get("seat", name, seat) ?? "" }),
     );
   }

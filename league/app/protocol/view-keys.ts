@@ -11,7 +11,7 @@ const PADDING_MARK = 0x80;
 
 /** Opens rounds 1 to `through` of one season. */
 export class ViewKey {
-  /** Latest first. */
+  /** Latest first, as far back as they have been needed. */
   private readonly secrets: Uint8Array[];
 
   constructor(
@@ -19,20 +19,22 @@ export class ViewKey {
     secret: Uint8Array,
   ) {
     this.secrets = [secret];
-    for (let last = secret; this.secrets.length < through; this.secrets.push(last)) {
-      last = derive("earlier-round", last);
-    }
   }
 
   escrowKey(round: number): Uint8Array {
     return derive("round-escrow-key", this.secret(round));
   }
 
-  /** The cipher does not commit to its key, but the public keys in the rules do. */
-  fits(roundKeys: Uint8Array[]): boolean {
+  /**
+   * The cipher does not commit to its key, but the public keys in the rules do.
+   * If an earlier key is `known` to fit, this one need only lead to it, which spares the slow part for those rounds.
+   */
+  fits(roundKeys: Uint8Array[], known?: { through: number; secret: Uint8Array } | null): boolean {
+    if (known && !equal(this.secret(known.through), known.secret)) return false;
+    const checked = known?.through ?? 0;
     const isDerived = (key: Uint8Array, at: number) =>
-      equal(x25519.getPublicKey(this.escrowKey(at + 1)), key);
-    return this.through <= roundKeys.length && roundKeys.slice(0, this.through).every(isDerived);
+      equal(x25519.getPublicKey(this.escrowKey(checked + at + 1)), key);
+    return this.through <= roundKeys.length && roundKeys.slice(checked, this.through).every(isDerived);
   }
 
   decrypt(round: number, box: Uint8Array): Uint8Array {
@@ -48,7 +50,11 @@ export class ViewKey {
   }
 
   private secret(round: number): Uint8Array {
-    const secret = this.secrets[this.through - round];
+    const { secrets, through } = this;
+    for (let last = secrets.at(-1); last && secrets.length <= through - round; secrets.push(last)) {
+      last = derive("earlier-round", last);
+    }
+    const secret = secrets[through - round];
     if (!secret) throw new RangeError(`the key does not open round ${round}`);
     return secret;
   }

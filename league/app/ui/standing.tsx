@@ -5,9 +5,10 @@ import type { SignedBoard } from "../protocol/boards.ts";
 import { isPrivate } from "../protocol/season.ts";
 import { type Entry, isBoardStale, type Season } from "../protocol/state.ts";
 import { FIGURE_SCALE } from "../scoring/board.ts";
+import { showReturn } from "../verifier/rows.ts";
 import { verdictWord } from "../verifier/words.ts";
 import { Notice, Panel } from "./parts.tsx";
-import { pageOf, showReturn, verifierOf } from "./words.ts";
+import { pageOf, verifierOf } from "./words.ts";
 
 export function Standing({ league, season, entry }: { league: Connection; season: Season; entry: Entry }) {
   const [read, setRead] = useState<{ record: number; board: SignedBoard | null } | null>(null);

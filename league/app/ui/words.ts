@@ -7,8 +7,6 @@ import type { Rules } from "../protocol/season.ts";
 import { sizeOf, toPercent } from "../protocol/weights.ts";
 import { verifyLink } from "./places.ts";
 
-const LARGE_FIGURE = 10_000;
-
 /** The fields that entrants' statements share. The rules have checked those of each kind. */
 export function bodyOf({ body }: Statement) {
   return body as { name: string; season: string; entry: string; round: number; revision: number };
@@ -62,19 +60,6 @@ export function showPercent(units: bigint): string {
 
 export function showCount(count: number): string {
   return count.toLocaleString("en-GB");
-}
-
-/** As the site shows it, with an exponent if it is too large for a column. */
-export function showFigure(value: number | null, digits = 2): string {
-  if (value === null) return "–";
-  const text = Math.abs(value) < LARGE_FIGURE ? value.toFixed(digits) : value.toExponential(1);
-  return text.replace("-", Number(text) ? "−" : "");
-}
-
-export function showReturn(share: number | null): string {
-  if (share === null) return "–";
-  const text = showFigure(100 * share, 1);
-  return `${Number(text) > 0 ? "+" : ""}${text}%`;
 }
 
 export function holdingsOf(weights: bigint[], { assets }: Rules): [string, bigint][] {

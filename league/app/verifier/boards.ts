@@ -84,6 +84,7 @@ export function computedBoard(
     rounds: rules.rounds.length,
     final,
     no_awards,
+    periods_per_year: Number(rules.periods_per_year),
     preset: rules.preset,
     changes: departures(rules),
     rank: rules.rank,

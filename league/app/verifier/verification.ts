@@ -69,6 +69,8 @@ export interface ComputedBoard {
   rounds: number;
   final: boolean;
   no_awards: "length-changed" | "cancelled" | null;
+  /** How many bars the season counts in a year. */
+  periods_per_year: number;
   preset: string;
   /** How the season's gates differ from that preset's. */
   changes: string[];
@@ -103,9 +105,10 @@ export interface Verification {
   flagged: number[];
   /** Never `confirmed`, since that takes prices of your own. */
   assurance: "unconfirmed" | "contradicted";
+  /** They are looked for only once the log, its rules, its boards and its history have passed. */
   cautions: Caution[];
   contradictions: Contradiction[];
-  /** Each season's latest signed board that could be recomputed. After a wrong board, the right one alone. */
+  /** Each season's latest signed board that could be recomputed. After a wrong board, the right one alone. Check `ok` first. */
   boards: ComputedBoard[];
   /** What this verifier leaves out, each with the flag of `league verify` that checks it, if it needs one. */
   not_checked: { code: string; flag: string | null; says: string }[];

@@ -37,7 +37,8 @@ export function verdictWord(verdict: Verdict): string {
 }
 
 const VERDICTS: Record<Verdict, string> = {
-  eligible: "it passed the tests of skill",
+  eligible:
+    "it passed this season's tests, which shows skill only if the operator's prices and times are true",
   ineligible: "it failed a test of skill, so its result could be luck",
   inconclusive: "there is too little evidence to tell skill from luck",
   provisional: "skill is judged only when the season ends",
@@ -45,14 +46,15 @@ const VERDICTS: Record<Verdict, string> = {
 };
 
 /** What the verdicts and figures of these rows mean. */
-export function legend(rows: ComputedRow[]): string {
+export function legend(rows: Pick<ComputedRow, "verdict" | "position">[]): string {
   const verdicts = [...new Set(rows.map(({ verdict }) => verdict))];
   return [
     ...verdicts.map((verdict) => `The verdict "${verdictWord(verdict)}" means that ${VERDICTS[verdict]}.`),
     ...(rows.some(({ position }) => position === null)
-      ? ["The figures of a row with no position are no evidence, so they are left out."]
+      ? [
+          "A row with no position is disqualified, or has rounds that were not revealed or run. Its figures are no evidence, so they are left out.",
+        ]
       : []),
-    "Sharpe is the return for each unit of risk. An e-value of 20 or more is strong evidence that a gain is no accident, although a rising market can give one, and it counts no trials.",
   ].join(" ");
 }
 
@@ -63,51 +65,24 @@ export function boardTitle({ season, final, through_round, rounds, record, match
   return `${season}: ${final ? "final" : "provisional"} board through round ${through_round} of ${rounds}, ${signed}.`;
 }
 
-const UNREVEALED = ["reveal-owed", "reveal-withheld"];
-const MAX_NAMED = 5;
+/** Past this, bars are so short that figures at a yearly rate would look like a fault. */
+const FAST_YEAR = 200_000;
+const TRADING_DAYS = 252;
 
 /** What a reader must know before comparing a board with another. */
-export function boardNotes({ preset, changes, no_awards, rows }: ComputedBoard): string[] {
-  const hidden = rows.filter(({ gates }) => gates.some(({ reason }) => UNREVEALED.includes(reason)));
-  const others = hidden.length > MAX_NAMED ? ` and ${hidden.length - MAX_NAMED} more` : "";
-  const names = hidden
-    .slice(0, MAX_NAMED)
-    .map(({ entry }) => entry)
-    .join(", ");
-  const why = no_awards === "cancelled" ? "was cancelled" : "did not run for the length first announced";
+export function boardNotes({
+  preset,
+  changes,
+  no_awards,
+  periods_per_year,
+}: Omit<ComputedBoard, "rows">): string[] {
+  const why = no_awards === "cancelled" ? "was cancelled" : "had its length changed";
+  const pace = Math.round(Math.sqrt(periods_per_year / TRADING_DAYS));
   return [
-    `Gates: the ${preset} preset${changes.length ? `, modified: ${changes.join("; ")}` : ""}.`,
-    ...(no_awards ? [`The season ${why}, so no entry can be eligible.`] : []),
-    ...(names
-      ? [
-          `The board lacks some decisions of ${names}${others}, so those figures are of chosen rounds and prove nothing.`,
-        ]
-      : []),
-  ];
+    changes.length ? `The ${preset} preset was modified: ${changes.join("; ")}.` : [],
+    no_awards ? `The season ${why}, so nobody can be eligible.` : [],
+    periods_per_year >= FAST_YEAR
+      ? `Its bars are very short, so its Sharpe ratios are about ${pace} times what the same returns would give as daily bars.`
+      : [],
+  ].flat();
 }
-
-export interface Column {
-  heading: string;
-  show(row: ComputedRow): string;
-}
-
-const short = (value: number) => (Math.abs(value) < 1000 ? value.toFixed(2) : value.toExponential(1));
-const percent = (value: number) =>
-  Math.abs(value) < 100 ? `${value < 0 ? "" : "+"}${(100 * value).toFixed(1)}%` : value.toExponential(1);
-/** `Math.exp` overflows a little past this. */
-const LARGEST_LOG = 700;
-
-function column(heading: string, figure: string, show: (value: number) => string): Column {
-  return {
-    heading,
-    show: ({ position, figures: { [figure]: value } }) =>
-      value == null || position === null ? "-" : show(value),
-  };
-}
-
-/** For reading only: a signed figure is never made from these. */
-export const COLUMNS = [
-  column("Return", "total_return", percent),
-  column("Sharpe", "sharpe", short),
-  column("e-value", "log_e_value", (log) => short(Math.exp(Math.min(log, LARGEST_LOG)))),
-];

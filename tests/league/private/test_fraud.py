@@ -58,6 +58,14 @@ def test_an_entry_that_continues_a_shut_season_shields_no_other_figure(private, 
     assert private.verify(view_key=key).failure.index == index
 
 
+def test_the_key_of_an_earlier_season_shows_a_false_carried_e_value(private):
+    private.score(4)
+    continued(private)
+    index = private.bend(**signing(with_figure(private.true_board("summer"), "ada", log_e_value=50 * 10**9)))
+    assert private.verify().checks["boards"] == "claimed"
+    assert private.verify(view_key=private.view_key(4)).failure.index == index
+
+
 def test_a_published_key_shows_a_false_board_to_everyone(private):
     private.release(1)
     index = private.bend(**signing(with_figure(private.true_board(), "bo", total_return=10**9)))

@@ -34,6 +34,7 @@ export function releasesOf(
   let stale = Array.from(prices.close[spans[0]?.start ?? 0] ?? [], (price, place) =>
     price ? 0 : previous?.stale[place] || 1,
   );
+  turn.reader?.hold(16 * stale.length * spans.length);
   return spans.map(({ start, end }, at) => {
     const round = first + at;
     const rows = prices.close.slice(start, end + 1);

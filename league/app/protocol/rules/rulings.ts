@@ -34,7 +34,7 @@ const REMEDIES = ["admit", "reinstate", "extend-grace", "hand-over"];
 
 export const ruling = seasonRule(Ruling, (turn, { ruling: act }, season) => {
   // It changes no result. So it restates no board, and may come after the season is settled.
-  if (act.act === "publish-key") return publishKey(act, season);
+  if (act.act === "publish-key") return publishKey(turn, act, season);
   checkUnsettled(season, turn.time);
   const isFirstVersion = season.rules.version === 1;
   if (isFirstVersion && REMEDIES.includes(act.act)) refuse("This ruling needs rules 2.");
@@ -74,12 +74,17 @@ function apply(turn: Turn, act: Exclude<Act, Named<"publish-key">>, season: Seas
   }
 }
 
-function publishKey({ through, secret }: Named<"publish-key">, season: Season): Partial<Season> {
+function publishKey(
+  { reader }: Turn,
+  { through, secret }: Named<"publish-key">,
+  season: Season,
+): Partial<Season> {
   const { name, rules, released, publishedKey } = season;
   if (!rules.round_keys) refuse(`Season ${name} is not private, and so has no viewing key.`);
   if (through > released) refuse(`Round ${through} has no prices yet, so its key must stay secret.`);
   if (through <= (publishedKey?.through ?? 0)) refuse(`The key through round ${through} is public already.`);
-  if (!new ViewKey(through, secret).fits(rules.round_keys)) refuse(`This is not the viewing key of ${name}.`);
+  if (reader && !new ViewKey(through, secret).fits(rules.round_keys, publishedKey))
+    refuse(`This is not the viewing key of ${name}.`);
   return { publishedKey: { through, secret } };
 }
 

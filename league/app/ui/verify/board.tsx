@@ -1,21 +1,20 @@
 /** A board that this verifier computed. Nothing on it is green, since it rests on prices that were not checked. */
 
 import { useMemo, useState } from "preact/hooks";
+import { headingsOf, RANKS, type ShownRow } from "../../verifier/rows.ts";
 import type { Caution } from "../../verifier/verification.ts";
-import { verdictWord } from "../../verifier/words.ts";
+import { boardNotes, legend, verdictWord } from "../../verifier/words.ts";
 import { Field, Notice } from "../parts.tsx";
-import { showCount, showFigure, showReturn } from "../words.ts";
+import { showCount } from "../words.ts";
 import { labelOf, Tags } from "./cautions.tsx";
 import { Some, Text } from "./lists.tsx";
-import { RANKS, type ShownRow } from "./rows.ts";
 import type { Result, ShownBoard } from "./worker.ts";
 
 const FIRST_ROWS = 20;
-const NO_AWARDS = { cancelled: "was cancelled", "length-changed": "had its length changed" };
 
 /** `entry` is the one whose page the reader came from. */
 export function Board({ board, result, entry }: { board: ShownBoard; result: Result; entry?: string }) {
-  const { season, record, through_round, no_awards, changes } = board;
+  const { season, record, through_round, changes } = board;
   const cautions = result.cautions.filter((each) => (each.season ?? season) === season);
   const shared = [
     ...(result.rehearsal ? ["rehearsal"] : []),
@@ -36,20 +35,19 @@ export function Board({ board, result, entry }: { board: ShownBoard; result: Res
         <Notice tone="bad">
           {board.matches
             ? "The league failed a check, so do not rely on this board."
-            : `Record ${showCount(record)} signed another board. This is the one that the log gives at that point. Nothing after it was checked.`}
+            : `Record ${showCount(record)} signed another board. This is the one that the log gives at that point. Nothing after it was checked, and no cautions were looked for.`}
         </Notice>
       )}
       <p>
         {through_round ? `Through round ${through_round} of ${board.rounds}. ` : "It scores no round. "}
         {board.matches && `Record ${showCount(record)} signed the same bytes. `}
-        {no_awards && `The season ${NO_AWARDS[no_awards]}, so nobody can be eligible. `}
         {through_round > 0 && `Ranked by ${RANKS[board.rank]?.words}, on the operator’s prices.`}
       </p>
-      {changes.length > 0 && (
-        <Notice tone="warn">
-          <Text of={`The ${board.preset} preset was modified: ${changes.join("; ")}.`} />
+      {boardNotes(board).map((note) => (
+        <Notice key={note} tone="warn">
+          <Text of={note} />
         </Notice>
-      )}
+      ))}
       {through_round > 0 && <Rows {...{ board, cautions, shared, entry }} />}
       <p class="hint">
         Digest <code>{board.digest}</code>
@@ -67,7 +65,6 @@ function Rows(props: { board: ShownBoard; cautions: Caution[]; shared: string[];
   const rows = [...own, ...board.rows.filter((row) => row.entry !== entry)].filter((row) =>
     row.entry.toLowerCase().includes(part),
   );
-  const heading = RANKS[board.rank]?.heading;
   const labelsOf = (row: ShownRow) => [
     ...(row.verdict === "eligible" ? ["unconfirmed", ...shared] : []),
     ...(labels.get(row.entry) ?? []),
@@ -85,7 +82,7 @@ function Rows(props: { board: ShownBoard; cautions: Caution[]; shared: string[];
               <tr>
                 <th>#</th>
                 <th>Entry and verdict</th>
-                {["Return", "Sharpe", ...(heading ? [heading] : [])].map((name) => (
+                {headingsOf(board.rank).map((name) => (
                   <th key={name}>{name}</th>
                 ))}
               </tr>
@@ -101,13 +98,10 @@ function Rows(props: { board: ShownBoard; cautions: Caution[]; shared: string[];
       <p class="hint">
         {!rows.length && (part ? "No entry matches. " : "There are no entries. ")}
         {own.length > 0 && `${entry} is shown first, since you came from its page. `}
-        {!board.final
-          ? "Only the final board can show skill."
-          : board.rows.some((row) => row.verdict === "eligible")
-            ? "An eligible row passed each hard gate of this season’s rules. That shows skill only if the operator’s prices and times are true."
-            : "Nobody has shown skill: a position is a place in the contest, and no more."}
-        {board.rows.some((row) => row.position === null) &&
-          " A row with no position is disqualified, or has rounds that were not revealed or run. Its figures are no evidence, so they are left out."}
+        {board.final &&
+          !board.rows.some((row) => row.verdict === "eligible") &&
+          "Nobody has shown skill: a position is a place in the contest, and no more. "}
+        {legend(board.rows)}
       </p>
     </>
   );
@@ -131,7 +125,7 @@ function Row({ row, labels, isOwn }: { row: ShownRow; labels: string[]; isOwn: b
         <Tags of={labels} />
       </th>
       {row.figures.map((figure, at) => (
-        <td key={at}>{at ? showFigure(figure) : showReturn(figure)}</td>
+        <td key={at}>{figure}</td>
       ))}
     </tr>
   );

@@ -2,9 +2,9 @@
 
 import { causeOf } from "../../ledger/errors.ts";
 import { Files, type Source, Web } from "../../ledger/sources.ts";
+import { type ShownRow, shownRow } from "../../verifier/rows.ts";
 import type { ComputedBoard, Progress, Verification, VerifyOptions } from "../../verifier/verification.ts";
 import { verifyLeague } from "../../verifier/verify.ts";
-import { type ShownRow, shownRow } from "./rows.ts";
 
 const TOO_LARGE =
   "The league may be too large for this device. Try a computer with more memory, or `league verify`.";

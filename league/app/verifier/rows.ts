@@ -1,12 +1,14 @@
-/** What the screen shows of a row, with figures in the site's own forms. */
+/** What the command and the page show of a row, with figures in the site's own forms. */
 
-import type { ComputedRow } from "../../verifier/verification.ts";
+import type { ComputedRow } from "./verification.ts";
 
+/** `Math.exp` overflows a little past this. No signed figure is made from it. */
 const LARGEST_LOG = 700;
+const LARGE_FIGURE = 10_000;
 
 export interface ShownRow extends Pick<ComputedRow, "entry" | "position" | "verdict"> {
   /** The return, the Sharpe ratio, and the figure that ranks the rows. */
-  figures: (number | null)[];
+  figures: string[];
 }
 
 /** By rank key, its words, and its column's heading unless it is the return or the Sharpe ratio. */
@@ -28,6 +30,25 @@ export function shownRow({ entry, position, verdict, figures }: ComputedRow, ran
     entry,
     position,
     verdict,
-    figures: shown.map((each) => (position === null ? null : (each ?? null))),
+    figures: shown.map((each, at) =>
+      (at ? showFigure : showReturn)(position === null ? null : (each ?? null)),
+    ),
   };
+}
+
+export function headingsOf(rank: string): string[] {
+  return ["Return", "Sharpe", RANKS[rank]?.heading ?? []].flat();
+}
+
+/** As the site shows it, with an exponent if it is too large for a column. */
+function showFigure(value: number | null, digits = 2): string {
+  if (value === null) return "–";
+  const text = Math.abs(value) < LARGE_FIGURE ? value.toFixed(digits) : value.toExponential(1);
+  return text.replace("-", Number(text) ? "−" : "");
+}
+
+export function showReturn(share: number | null): string {
+  if (share === null) return "–";
+  const text = showFigure(100 * share, 1);
+  return `${Number(text) > 0 ? "+" : ""}${text}%`;
 }
