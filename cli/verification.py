@@ -17,7 +17,7 @@ _STYLES = {"confirmed": "bold green", "unconfirmed": "bold yellow", "contradicte
 _SHOWN = ("total_return", "sharpe", "e_value")
 _ROWS, _SEASONS = 10, 3
 _VERDICTS = {
-    "eligible": "it passed the tests of skill",
+    "eligible": "it passed the tests of skill that the rules set",
     "ineligible": "it failed a test of skill, so its result could be luck",
     "inconclusive": "there is too little evidence to tell skill from luck",
     "provisional": "skill is judged only when the season ends",

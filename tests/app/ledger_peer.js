@@ -9,7 +9,7 @@ import { Count, decode, encode, exact, Int, mapOf, within } from "../../league/a
 import { Corrupt, LeagueError, Missing } from "../../league/app/ledger/errors.ts";
 import { isLeagueKey, isSignature, platformAccepts } from "../../league/app/ledger/keys.ts";
 import { Log, readCheckpoint } from "../../league/app/ledger/log.ts";
-import { checkSignature, parseRecord, precheckSignature } from "../../league/app/ledger/records.ts";
+import { checkSignature, parseRecord, precheck, toCheck } from "../../league/app/ledger/records.ts";
 import { Files, Web } from "../../league/app/ledger/sources.ts";
 import { ed25519 } from "../../league/app/node_modules/@noble/curves/ed25519.js";
 import * as v from "../../league/app/node_modules/valibot/dist/index.mjs";
@@ -66,7 +66,7 @@ const calls = {
   record: async (raw) => {
     const record = parseRecord(bytes(raw));
     checkSignature(record);
-    return [toHex(record.hash), await precheckSignature(record)];
+    return [toHex(record.hash), ...(await precheck([toCheck(record)]))];
   },
   checkpoint: (raw) => {
     const { origin, size, root, signatures } = parseCheckpoint(bytes(raw));

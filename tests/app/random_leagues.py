@@ -316,7 +316,7 @@ class RandomLeague:
         acts = [
             {"act": "disqualify", "entry": pick("amy", "bob")},
             {"act": "add-asset", "asset": pick("DDD", "EEE")},
-            {"act": "rename-asset", "asset": pick("CCC", "ZZZ"), "to": pick("CCC", "ZZZ", "ZZZ")},
+            {"act": "rename-asset", "asset": own.assets[-1], "to": pick("CCC", "ZZZ", "YYY")},
             *[{"act": "retire-asset", "asset": pick("BBB", "BBB", "CCC"), **price}] * 2,
             {"act": "amend-rounds", "first": first, "rounds": rounds},
             pick({"act": "cancel"}, {"act": "admit", "entrant": "CAT"}),

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { ScoringError } from "../../league/app/scoring/errors.ts";
 import { combineLogE, logEValue } from "../../league/app/scoring/evalue.ts";
 import { exp, figure, log, normalAbove, normalCdf } from "../../league/app/scoring/exact.ts";
-import { score } from "../../league/app/scoring/judge.ts";
+import { judge } from "../../league/app/scoring/judge.ts";
 import {
   checkJudging,
   DEFAULT_PRESET,
@@ -112,7 +112,7 @@ const calls = {
   ],
   exact: (name, values) => Array.from(floats(values), { exp, figure, log, normalAbove, normalCdf }[name]),
   combineLogE: (one, other) => combineLogE(BigInt(one), BigInt(other)),
-  score: (options, seed) => score(seed ? { ...options, seed: bytes(seed) } : options).map(plain),
+  score: (options, seed) => judge(seed ? { ...options, seed: bytes(seed) } : options).map(plain),
 };
 
 function run([name, ...given]) {

@@ -163,7 +163,7 @@ def _move_a_closed_round(club):
     ("forge", "words"),
     [
         (_change_a_record, "its records do not lead to its checkpoint"),
-        (_change_the_rules, "is not the file that the log names"),
+        (_change_the_rules, "does not have the hash that names it"),
         (_sign_as_a_stranger, "its checkpoint is not signed by the operator's key"),
         (_take_over, "Only the next key that record 0 committed to"),
         (_take_over_with_the_next_keys_name, "has a false signature"),
@@ -182,7 +182,7 @@ def test_a_forged_league_is_refused_before_anything_is_asked_of_her(club, forge,
 def test_the_links_id_pins_the_league(club):
     club = club()
     tab = club.tab(link=f"{club.url}/app.html#id={'ab' * 32}")
-    tab.sees(f"its id is {club.id}, and your link is for the league abab")
+    tab.sees(f"its id is {club.id}, and you asked for the league abab")
     tab.visit(club.link[:-1])
     tab.sees("cut short or damaged")
     tab.visit(f"{club.url}/app.html")

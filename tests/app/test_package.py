@@ -111,9 +111,9 @@ def test_the_lock_file_names_no_registry_and_each_install_script_is_denied():
 @pytest.mark.parametrize(("module", "resolution"), [("nodenext", "nodenext"), ("esnext", "bundler")])
 def test_a_strict_program_gets_real_types(project, module, resolution):
     (project.folder / "typed.ts").write_text("""
-import { BadInput, type Row, score, type Verification, verify } from "forward-league";
+import { BadInput, type ComputedRow, score, type Verification, verify } from "forward-league";
 const report: Verification = await verify("fx", { onProgress: ({ done }) => done.toFixed() });
-const rows: Row[] = score({ returns: { a: [0.01] }, periodsPerYear: 252 });
+const rows: ComputedRow[] = score({ returns: { a: [0.01] }, periodsPerYear: 252 });
 export const used = [report.boards[0]?.rows[0]?.verdict, rows, new BadInput("").message];
 // @ts-expect-error
 await verify("fx", { id: 7 });
@@ -137,6 +137,7 @@ def test_the_report_starts_and_ends_as_pythons_does_and_shows_its_figures(projec
     assert len(rows) > 3
     for row in rows:
         # Python's last column is the e-value, and ours is the figure that ranks the rows.
+        row[-3:-1] = [re.sub(r"^[+-](?=[0.]+%?$)", "", each) for each in row[-3:-1]]
         wanted = row[:-1] if row[1] != "-" else [*row[:-3], "-", "-"]
         assert wanted in [line.split()[:-1] for line in lines]
     assert "--strict" in lines[-3]
@@ -215,7 +216,7 @@ def test_a_hostile_folder_fails_as_it_does_in_python(project, copy, path, make, 
     ("arguments", "says"),
     [
         ([], "LEAGUE is missing"),
-        (["nowhere"], "no league at nowhere"),
+        (["nowhere"], 'no league at "nowhere'),
         (["http://"], "not a URL"),
         ([PUBLIC, "more"], "one league"),
         ([PUBLIC, "--id"], "argument missing"),

@@ -1,5 +1,6 @@
 """Logs that `league verify` refuses, and that would mislead an entrant, are refused by the app too."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -32,10 +33,10 @@ def moved(first, *instants):
         ({}, {"act": "amend-rounds", "first": 1, "rounds": ()}, "it has no rounds"),
         (DRAND, moved(1, deadline(1), start(1), start(1) + MINUTE), "A timelocked round cannot be moved"),
         (PRIVATE, moved(5, deadline(5), start(5), start(6)), "cannot have more rounds"),
-        (HELD_OUT, {"act": "add-asset", "asset": "DDD"}, "cannot be amended"),
+        (HELD_OUT, {"act": "add-asset", "asset": "DDD"}, "are fixed with its prices"),
         ({}, {"act": "add-asset", "asset": "AAA"}, "two assets share a name"),
         ({}, {"act": "rename-asset", "asset": "AAA", "to": "BBB"}, "two assets share a name"),
-        ({}, {"act": "rename-asset", "asset": "ZZZ", "to": "YYY"}, "no such asset"),
+        ({}, {"act": "rename-asset", "asset": "ZZZ", "to": "YYY"}, "has no asset ZZZ"),
     ],
 )
 def test_a_ruling_that_breaks_the_rules(peer, tmp_path, terms, act, words):
@@ -80,4 +81,5 @@ def test_a_record_that_does_not_follow_the_last(peer, world, change):
         "example.org/test", len(records), root(tree.hashes, tree.size), [forger.operator_of(world)]
     )
     (world.public / "checkpoint").write_bytes(signed.note.encode())
-    assert "does not follow the one before it" in peer([["read", world.public, []]])[0]
+    (refusal,) = peer([["read", world.public, []]])
+    assert re.search("record 3 (calls itself|does not name the hash|has an earlier time)", refusal)

@@ -1,5 +1,7 @@
 """The app's `score`, which judges supplied returns, against Python's."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -76,7 +78,8 @@ def test_score_gives_the_rows_of_pythons_score(scorers):
         ]
 
     cases = list(map(random_options, range(120)))
-    for options, rows in zip(cases, scorers(("score", options) for options in cases), strict=True):
+    found = scorers(("score", options | {"units": "fraction"}) for options in cases)
+    for options, rows in zip(cases, found, strict=True):
         assert shown(rows) == ours(**options)
 
 
@@ -117,3 +120,19 @@ def test_score_says_what_is_wrong_with_its_options(scorers):
     }
     answers = scorers(("score", options) for options in refused.values())
     assert [answer[: len(words)] for answer, words in zip(answers, refused, strict=True)] == list(refused)
+
+
+def test_score_doubts_the_units_where_python_does(scorers):
+    def doubt(returns):
+        try:
+            league.score({"a": returns}, periods_per_year=252)
+        except league.BadInput as error:
+            return re.search("look like (prices|percents)", str(error))[0]
+
+    noise = np.random.default_rng(1).normal(size=30)
+    shapes = (noise, noise[:3], 50 + noise, 9 + noise, np.ones(9), np.where(noise > 1, noise, 0))
+    cases = [np.maximum(size * each, -1).tolist() for each in shapes for size in (0.001, 0.01, 0.3, 2)]
+    found = scorers(("score", {"returns": {"a": each}, "periodsPerYear": 252}) for each in cases)
+    doubts = [re.search(r"look like \w+", each)[0] if isinstance(each, str) else None for each in found]
+    assert doubts == list(map(doubt, cases))
+    assert len(set(doubts)) == 3

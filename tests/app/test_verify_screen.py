@@ -15,9 +15,12 @@ from league.site import app
 from league.views.caution_list import LABELS
 from league.views.figures import show
 from ledger.hashing import blob_digest
+from ledger.codec import decode, encode
+from tests.app.two_verifiers import publish
 from tests.app.kit import built_app
 from tests.browsers import ChromiumTab, FirefoxTab, axe_faults
 from tests.forger import force, signed
+from tests.fuzz.stories import Fold, story
 from tests.league.private.kit import Private
 from tests.league.site.doubtful import NO_GATES
 from tests.league.site.hosting import hosted
@@ -117,10 +120,50 @@ def test_every_page_has_the_button_and_none_pins_the_sites_own_id(played):
     for path, page in pages.items():
         about = "&amp;season=spring" if path.startswith("seasons/") else ""
         about += f"&amp;entry={page.stem}" if "/entries/" in path else ""
+        about += f"&amp;board={page.stem}" if "/boards/" in path and page.stem != "index" else ""
         link = (
             f'<a class="verify" href="{"../" * path.count("/")}app.html#verify{about}" data-verify>Verify</a>'
         )
         assert link in page.read_text("utf-8"), path
+
+
+def test_a_boards_page_leads_to_that_board_and_a_reload_keeps_the_league(played, tab, tmp_path, stack):
+    world = World(tmp_path)
+    world.enter("ada")
+    world.release(1)
+    first = league.publish(world.folder).index
+    world.release(4)
+    last = league.publish(world.folder).index
+    url = stack.enter_context(league.serve(world.folder)).url
+    tab.visit(f"{url}/seasons/spring/boards/{first}.html")
+    tab.page.click(".top .verify")
+    tab.sees(f"This is not the season's latest board. Record {last} signed that.")
+    tab.sees("Through round 1 of 4")
+
+    tab.visit(f"{played.url}/app.html#verify")
+    tab.sees(CONSISTENT)
+    verify_at(tab, f"{url}/seasons/spring/")
+    tab.sees(world.id)
+    tab.sees("The season is not settled")
+    tab.page.reload()
+    tab.sees(world.id)
+
+
+def test_a_false_signature_is_caught_on_the_other_worker(tab, tmp_path, stack):
+    fold = Fold().play(story("forward")[:5])
+    forged = encode(decode(fold.records[4]) | {"signature": decode(fold.records[2])["signature"]})
+    publish(fold, [*fold.records[:4], forged], tmp_path)
+    (tmp_path / "app.html").write_bytes(built_app())
+    tab.visit(f"{stack.enter_context(hosted(tmp_path))}/app.html#verify")
+    tab.sees("record 4 has a false signature")
+
+
+def test_a_host_that_bars_other_sites_and_an_id_that_was_cut_short(played, saved):
+    verify_at(saved, played.url)
+    saved.sees("may not let other sites read its files")
+    saved.visit(f"{played.url}/index.html#id={played.id[:40]}")
+    saved.page.click(".top .verify")
+    saved.sees("A league id is 64 hex digits")
 
 
 def test_without_the_app_the_button_leads_to_the_commands(tmp_path, monkeypatch):
@@ -211,9 +254,9 @@ def test_an_operators_folder_is_verified_with_a_policy_and_a_receipt(played, sav
     (folder / "public/private").mkdir()
     (folder / "public/private/operator.key").write_text("Nor this.")
     saved.page.evaluate(
-        "() => { const { postMessage } = Worker.prototype; Worker.prototype.postMessage = function (job) {"
-        "window.paths = job.paths;"
-        "postMessage.call(this, job) } }"
+        "() => { const { postMessage } = Worker.prototype;"
+        "Worker.prototype.postMessage = function (job, ports) {"
+        "window.paths = job?.paths; postMessage.call(this, job, ports) } }"
     )
     saved.fill(ID, played.id.upper())
     saved.press("Witnesses, receipts")

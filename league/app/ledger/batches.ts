@@ -3,7 +3,7 @@
 import { equal } from "./bytes.ts";
 import { Corrupt, Unavailable } from "./errors.ts";
 import { HASH_BYTES, leafHash } from "./merkle.ts";
-import { type LogRecord, parseRecord, precheckSignature } from "./records.ts";
+import { type LogRecord, parseRecord, precheck, toCheck } from "./records.ts";
 import type { Source } from "./sources.ts";
 import {
   levelTiles,
@@ -45,7 +45,7 @@ export async function* readBatches(
   const waiting: Batch[] = [];
   try {
     for await (const bundle of readBundles(source, range, options)) {
-      for (const batch of parseBatches(bundle)) {
+      for (const batch of parseBatches(bundle, options.precheck ?? precheck)) {
         if (waiting.push(batch) > BATCHES_AHEAD) yield waiting.shift() as Batch;
       }
     }
@@ -96,11 +96,11 @@ async function fetchBundle(source: Source, tile: Tile, since: number, options: R
   return { tile, path, first, raws: wanted, hashes: await hashes };
 }
 
-function* parseBatches(bundle: Bundle): Generator<Batch> {
+function* parseBatches(bundle: Bundle, check: typeof precheck): Generator<Batch> {
   let items: Batch["items"] = [];
   let bytes = 0;
   const batch = () => {
-    const accepted = Promise.all(bundle.hashes ? items.map(({ record }) => precheckSignature(record)) : []);
+    const accepted = bundle.hashes ? check(items.map(({ record }) => toCheck(record))) : Promise.resolve([]);
     return { path: bundle.path, items, accepted };
   };
   for (const [at, raw] of bundle.raws.entries()) {

@@ -15,7 +15,7 @@ export async function readBlob(source: Source, wanted: Uint8Array): Promise<Uint
   const blob = await source.read(path, MAX_BLOB_BYTES);
   if (blob && equal(digest("blob", blob), wanted)) return blob;
   if (!blob || isPage(blob)) throw new Missing(`The league's ${path} is missing.`);
-  throw new Corrupt(`its ${path} is not the file that the log names`);
+  throw new Corrupt(`its file ${path} does not have the hash that names it`);
 }
 
 export class BlobCache {

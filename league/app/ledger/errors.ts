@@ -1,5 +1,7 @@
 /** Its message is written for the person who uses the app. */
-export class LeagueError extends Error {}
+export class LeagueError extends Error {
+  override name = "LeagueError";
+}
 
 /** Bytes that are not what the format or a signature says they are. */
 export class Corrupt extends LeagueError {
@@ -16,10 +18,14 @@ export class Corrupt extends LeagueError {
 export class Refused extends LeagueError {}
 
 /** A file or a field that the user must mend. */
-export class BadInput extends LeagueError {}
+export class BadInput extends LeagueError {
+  override name = "BadInput";
+}
 
 /** A host that did not answer. Trying again may help. */
-export class Unavailable extends LeagueError {}
+export class Unavailable extends LeagueError {
+  override name = "Unavailable";
+}
 
 /** A file of the log that its source lacks. An upload may be under way, but the log does not verify without it. */
 export class Missing extends Unavailable {

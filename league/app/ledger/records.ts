@@ -83,10 +83,17 @@ export function checkSignature(record: LogRecord): void {
   }
 }
 
-/** True if the platform has shown that `checkSignature` would pass. False proves nothing. */
-export function precheckSignature(record: LogRecord): Promise<boolean> | false {
+/** A signature, its message and its key. An unsigned record has none. */
+export type ToCheck = [Uint8Array, Uint8Array, Uint8Array] | null;
+
+export function toCheck(record: LogRecord): ToCheck {
   const { statement, signature } = record;
-  return statement.key && signature ? platformAccepts(signature, messageOf(record), statement.key) : false;
+  return statement.key && signature ? [signature, messageOf(record), statement.key] : null;
+}
+
+/** For each, true if the platform has shown that `checkSignature` would pass. False proves nothing. */
+export function precheck(signed: ToCheck[]): Promise<boolean[]> {
+  return Promise.all(signed.map((each) => each !== null && platformAccepts(...each)));
 }
 
 /** `statement` is a record's last key, so the bytes that were signed are the end of the record. */

@@ -8,6 +8,8 @@ const MS_PER_BYTE = 1 / 20;
 /** Of a reply that is no success, only enough is read to hold its reason. */
 const REASON_BYTES = 2 ** 16;
 
+export class NoAnswer extends Unavailable {}
+
 export interface Reply {
   status: number;
   headers: Headers;
@@ -51,8 +53,8 @@ export async function request(
   } catch (error) {
     abort();
     if (error instanceof Corrupt) throw error;
-    const cause = isLate() ? "is too slow in sending" : "did not answer for";
-    throw new Unavailable(`${oneLine(url.host)} ${cause} ${path}.`);
+    if (isLate()) throw new Unavailable(`${oneLine(url.host)} is too slow in sending ${path}.`);
+    throw new NoAnswer(`${oneLine(url.host)} did not answer for ${path}.`);
   } finally {
     clearInterval(watch);
     options.signal?.removeEventListener("abort", abort);

@@ -4,7 +4,7 @@ import { viewOf } from "./bytes.ts";
 import { type Checkpoint, MAX_CHECKPOINT_BYTES, parseCheckpoint } from "./checkpoint.ts";
 import { Corrupt, Missing } from "./errors.ts";
 import { HASH_BYTES } from "./merkle.ts";
-import { MAX_RECORD_BYTES } from "./records.ts";
+import { MAX_RECORD_BYTES, type precheck } from "./records.ts";
 import type { Source } from "./sources.ts";
 
 export const WIDTH = 256;
@@ -19,6 +19,8 @@ export interface Tile {
 }
 
 export interface ReadOptions {
+  /** Does the work of `precheck` elsewhere, such as on another thread. */
+  precheck?: typeof precheck;
   /** Read all that a verifier must, and not only the records. */
   thorough: boolean;
   /** No cache may answer. */

@@ -1,17 +1,19 @@
 /** The npm package's calls. None prints anything, or ends the process. */
 
 import * as v from "valibot";
+import { Count, Time } from "../ledger/codec.ts";
 import { BadInput, oneLine } from "../ledger/errors.ts";
-import type { Verification, VerifyOptions } from "../verifier/verification.ts";
+import { judge, type ScoreOptions } from "../scoring/judge.ts";
+import { computedRow } from "../verifier/boards.ts";
+import type { ComputedRow, Verification, VerifyOptions } from "../verifier/verification.ts";
 import { verifyLeague } from "../verifier/verify.ts";
 import { addressOf, sourceAt } from "./location.ts";
 import { checkNode } from "./runtime.ts";
 
 export { BadInput, LeagueError, Unavailable } from "../ledger/errors.ts";
-export type { GateResult, Row, Status, Verdict } from "../scoring/board.ts";
-export { FIGURE_SCALE } from "../scoring/board.ts";
+export type { Status, Verdict } from "../scoring/board.ts";
 export { ScoringError } from "../scoring/errors.ts";
-export { type Returns, type ScoreOptions, score } from "../scoring/judge.ts";
+export type { Returns, ScoreOptions } from "../scoring/judge.ts";
 export type * from "../verifier/verification.ts";
 
 checkNode();
@@ -24,7 +26,11 @@ const OPTIONS: Record<keyof VerifyOptions, [v.GenericSchema, string]> = {
     v.array(v.object({ name: v.string(), text: v.string(), modified: v.optional(v.number()) })),
     "an array of { name, text }",
   ],
-  now: [v.pipe(v.number(), v.finite()), "a number of seconds since 1970"],
+  board: [Count, "the index of a record"],
+  now: [
+    v.pipe(v.number(), v.transform(Math.floor), Time),
+    "a number of seconds since 1970, and not of milliseconds",
+  ],
   onProgress: [v.function(), "a function"],
 };
 
@@ -46,6 +52,23 @@ export async function verify(league: string | URL, options: VerifyOptions = {}):
   checkOptions(options);
   const { where, id } = addressOf(league, options.id);
   return verifyLeague(sourceAt(where), where, { ...options, id });
+}
+
+/**
+ * Ranks a field of tracks, and says which show skill. The rows are those of Python's `league.score`.
+ *
+ * `sizing` and `activity` need weights, so they are left out. So is `exposure` without a benchmark.
+ * It takes no search's configurations and no incumbent, so `pbo` is inconclusive and `incumbent` is left out.
+ *
+ * @example
+ * const [best] = score({ returns: { trend, carry }, periodsPerYear: 252, trials: 40 });
+ * console.log(best.entry, best.verdict, best.figures.sharpe);
+ *
+ * @returns A row for each track, the best first.
+ * @throws {ScoringError} An option is not valid. The message names it.
+ */
+export function score(options: ScoreOptions): ComputedRow[] {
+  return judge(options).map(computedRow);
 }
 
 function checkOptions(options: VerifyOptions): void {

@@ -39,5 +39,5 @@ export function sourceAt(where: string): Source {
   for (const folder of [join(where, "public"), where]) {
     if (["checkpoint", "tile"].some((name) => existsSync(join(folder, name)))) return new Folder(folder);
   }
-  throw new BadInput(`There is no league at ${shown}. Give its folder, its public folder or its URL.`);
+  throw new BadInput(`There is no league at "${shown}". Give its folder, its public folder or its URL.`);
 }

@@ -51,7 +51,7 @@ export async function replay(records: LogRecord[], { source, state, id, reader, 
   for (const record of records) {
     const { index, hash } = record;
     if (index === 0 && id !== undefined && toHex(hash) !== id) {
-      throw new OtherLeague(`its id is ${toHex(hash)}, and your link is for the league ${id}`);
+      throw new OtherLeague(`its id is ${toHex(hash)}, and you asked for the league ${id}`);
     }
     for (const next of unread.splice(0, BLOBS_AT_ONCE - reading.size)) {
       reading.set(next, readBlobs(read, namedBlobs(next, keys)));

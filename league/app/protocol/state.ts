@@ -205,32 +205,32 @@ interface Values {
 }
 
 export class State {
-  private readonly values = new Map<string, unknown>();
+  private readonly root: Place = {};
 
   /** A state on top of another holds only its own changes, until `merge`. */
   constructor(private readonly base?: State) {}
 
   merge(): void {
-    for (const [key, value] of this.values) this.base?.values.set(key, value);
+    if (this.base) copyInto(this.base.root, this.root);
   }
 
   copy(): State {
     const copy = new State(this.base);
-    for (const [key, value] of this.values) copy.values.set(key, value);
+    copyInto(copy.root, this.root);
     return copy;
   }
 
   /** Names that differ only in case are one key. */
-  get<K extends keyof Values>(kind: K, ...names: (string | number)[]): Values[K] | undefined {
-    return this.lookup(keyOf(kind, names)) as Values[K] | undefined;
+  get<K extends keyof Values>(kind: K, ...names: Key[]): Values[K] | undefined {
+    let place = this.root.below?.get(kind);
+    for (const name of names) place = place?.below?.get(folded(name));
+    return place?.value === undefined ? this.base?.get(kind, ...names) : (place.value as Values[K]);
   }
 
-  set<K extends keyof Values>(kind: K, names: (string | number)[], value: Values[K]): void {
-    this.values.set(keyOf(kind, names), value);
-  }
-
-  private lookup(key: string): unknown {
-    return this.values.has(key) ? this.values.get(key) : this.base?.lookup(key);
+  set<K extends keyof Values>(kind: K, names: Key[], value: Values[K]): void {
+    let place = within(this.root, kind);
+    for (const name of names) place = within(place, folded(name));
+    place.value = value;
   }
 
   get league(): League {
@@ -291,8 +291,28 @@ export class State {
   }
 }
 
-function keyOf(kind: string, names: (string | number)[]): string {
-  return `${kind}/${names.join("/").toLowerCase()}`;
+type Key = string | number;
+
+/** Values are kept in a tree of maps, which is quicker than joining their names into one key. */
+interface Place {
+  value?: unknown;
+  below?: Map<Key, Place>;
+}
+
+function folded(name: Key): Key {
+  return typeof name === "string" ? name.toLowerCase() : name;
+}
+
+function within(place: Place, key: Key): Place {
+  place.below ??= new Map();
+  const found = place.below.get(key) ?? {};
+  place.below.set(key, found);
+  return found;
+}
+
+function copyInto(target: Place, { value, below }: Place): void {
+  if (value !== undefined) target.value = value;
+  for (const [key, place] of below ?? []) copyInto(within(target, key), place);
 }
 
 function exactly<T extends { name: string }>(name: string, found: T | undefined): T | undefined {

@@ -109,6 +109,7 @@ export function flagOf(decision: Decision | null, rules: Rules, assets = rules.a
 
 /** A decision that has no flag, as it is scored: what is over a limit is brought down to it. */
 export function withinLimits(decision: Decision, rules: Rules): Decision {
+  if (rules.version === 1) return decision;
   const { most, largest } = limitsOf(rules);
   const weights = unpack(decision.weights).map((weight) =>
     sizeOf(weight) > largest ? (weight / sizeOf(weight)) * largest : weight,

@@ -1,5 +1,7 @@
 /** An input cannot be scored. The message names it, the cause and the remedy. */
-export class ScoringError extends Error {}
+export class ScoringError extends Error {
+  override name = "ScoringError";
+}
 
 /** The error for a name that is not among `known`. */
 export function unknown(what: string, name: string, known: Iterable<string>): ScoringError {

@@ -1,10 +1,11 @@
-/** `score`: judges a user's own returns by the same gates that judge a season. */
+/** Judges a user's own returns by the same gates that judge a season. */
 
 import type { Row } from "./board.ts";
 import { quote, ScoringError, unknown } from "./errors.ts";
 import { PRESET_NAMES, presetJudging } from "./presets.ts";
 import { boardOf, type Field } from "./rows.ts";
 import { evidenceOf } from "./supplied.ts";
+import { checkUnits } from "./units.ts";
 
 /** Simple returns, one for each bar, as fractions: 0.01 is a gain of 1%. Each is from -1 to 1000. */
 export type Returns = readonly number[] | Float64Array;
@@ -20,31 +21,24 @@ export interface ScoreOptions {
   trials?: number;
   /** Returns on the bars of the longest track, or the name of a track, which is then not judged itself. */
   benchmark?: Returns | string;
+  /** Says that numbers which look like prices or percents are fractions all the same. */
+  units?: "fraction";
   /** Chooses the bootstrap's draws. By default it is empty, as it is in Python's `league.score`. */
   seed?: Uint8Array;
 }
 
-const OPTIONS = ["returns", "periodsPerYear", "preset", "trials", "benchmark", "seed"];
+const OPTIONS = ["returns", "periodsPerYear", "preset", "trials", "benchmark", "units", "seed"];
 const MAX_TRIALS = 1e15;
 const MAX_GAIN = 1000;
 
-/**
- * Ranks a field of tracks, and says which show skill. The rows are those of Python's `league.score`.
- *
- * `sizing` and `activity` need weights, so they are left out. So is `exposure` without a benchmark.
- * It takes no search's configurations and no incumbent, so `pbo` is inconclusive and `incumbent` is left out.
- *
- * @example
- * const [best] = score({ returns: { trend, carry }, periodsPerYear: 252, trials: 40 });
- * console.log(best.entry, best.verdict, Number(best.figures.get("sharpe")) / 1e9);
- *
- * @returns A row for each track, the best first. Each figure is a whole number of billionths, or null.
- * @throws {ScoringError} An option is not valid. The message names it.
- */
-export function score(options: ScoreOptions): Row[] {
+export function judge(options: ScoreOptions): Row[] {
   const field = fieldOf(options);
   const tracks = tracksOf(options.returns);
   const benchmark = options.benchmark === undefined ? null : takeBenchmark(options.benchmark, tracks);
+  if (options.units === undefined) {
+    for (const [name, returns] of tracks) checkUnits(`returns[${quote(name)}]`, returns);
+    if (benchmark) checkUnits("benchmark", benchmark);
+  } else if (options.units !== "fraction") throw wrong("units", options.units, '"fraction", or leave it out');
   const entries = Array.from(tracks, ([name, returns]) =>
     evidenceOf(name, returns, benchmark?.subarray(0, returns.length) ?? null, field.periodsPerYear),
   );

@@ -231,7 +231,9 @@ export function Copyable({ text, label, children }: Children & { text: string; l
   const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true));
   return (
     <>
-      <p class="card">{text}</p>
+      <p class="card">
+        {text.split(/( )/).map((word, at) => (at % 2 ? word : <span key={at}>{word}</span>))}
+      </p>
       <div class="buttons">
         {navigator.clipboard && <Button onClick={copy}>{isCopied ? "Copied" : label}</Button>}
         {children}

@@ -7,7 +7,7 @@ import { counted } from "../protocol/values.ts";
 const MAX_FOLDER_FILES = 100_000;
 /** The end of the path of any page of a site. Some hosts leave out `.html`. */
 const PAGE =
-  /\/seasons\/[^/]+\/(entries|boards|corrections|strategies|badges|rounds\/[^/]+)\/[^/]*$|\/(seasons\/[^/]+\/|entrants\/|log\/)?[^/]+\.html$|\/*$/;
+  /\/seasons\/[^/]+\/(entries|boards|corrections|strategies|badges|rounds\/[^/]+)\/[^/]*$|\/(seasons\/[^/]+\/|entrants\/|log\/)?[^/]+\.html$|\/seasons\/[^/]+\/?$|\/*$/;
 
 export const link = paramsOf(location.href);
 
@@ -29,6 +29,7 @@ export function verifyLink(about: {
   seen?: string;
   season?: string;
   entry?: string;
+  id?: string;
 }): string {
   const given = Object.entries(about).filter(([, value]) => value !== undefined);
   return `#verify&${new URLSearchParams(given)}`;

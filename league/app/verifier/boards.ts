@@ -4,6 +4,7 @@ import { toHex } from "../ledger/bytes.ts";
 import { digest } from "../ledger/hashing.ts";
 import type { LogRecord } from "../ledger/records.ts";
 import { formatBoard, type SignedBoard } from "../protocol/boards.ts";
+import { isSettled } from "../protocol/calendar.ts";
 import { keysLacking } from "../protocol/claims.ts";
 import type { Reader } from "../protocol/reader.ts";
 import type { State } from "../protocol/state.ts";
@@ -25,7 +26,13 @@ export class Boards implements Observer {
   /** By season, the latest board that rested on no claim when it was signed. */
   private readonly latest = new Map<string, Signed & { board: SignedBoard }>();
 
-  constructor(private readonly reader: Reader) {}
+  private asked?: Signed & { board: SignedBoard };
+
+  /** `wanted` is the record of a board to keep, although it may not be the latest. */
+  constructor(
+    private readonly reader: Reader,
+    private readonly wanted?: number,
+  ) {}
 
   observe({ index, statement }: LogRecord, state: State): void {
     if (statement.kind !== "board-published") return;
@@ -38,7 +45,9 @@ export class Boards implements Observer {
       rows: board.rows.length,
     };
     this.signed.push(signed);
-    if (!this.isClaimed(state, signed)) this.latest.set(board.season, { ...signed, board });
+    if (this.isClaimed(state, signed)) return;
+    this.latest.set(board.season, { ...signed, board });
+    if (index === this.wanted) this.asked = { ...signed, board };
   }
 
   /** For each season that has one, the latest board that rests on no claim. */
@@ -46,6 +55,12 @@ export class Boards implements Observer {
     return state.league.seasons
       .flatMap((name) => this.latest.get(name) ?? [])
       .filter((signed) => !this.isClaimed(state, signed));
+  }
+
+  /** The same, but with the board that was asked for in place of its season's. */
+  shown(state: State): { record: number; board: SignedBoard }[] {
+    const { asked } = this;
+    return this.recomputed(state).map((each) => (asked?.season === each.board.season ? asked : each));
   }
 
   finding(state: State): Finding {
@@ -67,18 +82,23 @@ export class Boards implements Observer {
   }
 }
 
+/** `time` is that of the log's last record. A board that no valid record signed has none. */
 export function computedBoard(
   state: State,
   record: number,
   board: SignedBoard,
-  matches: boolean,
+  time?: number,
 ): ComputedBoard {
   const { season, through_round, final, no_awards } = board;
-  const { rules } = state.season(season);
+  const own = state.season(season);
+  const { rules } = own;
+  const latest = own.board?.record ?? record;
   return {
     season,
     record,
-    matches,
+    matches: time !== undefined,
+    later: latest > record ? latest : null,
+    settled: time !== undefined && isSettled(own, time),
     digest: toHex(digest("blob", formatBoard(board))),
     through_round,
     rounds: rules.rounds.length,
@@ -92,11 +112,10 @@ export function computedBoard(
   };
 }
 
-function computedRow(row: Row): ComputedRow {
+export function computedRow(row: Row): ComputedRow {
   const plain = (figure: bigint | null) => (figure === null ? null : Number(figure) / FIGURE_SCALE);
   return {
     ...row,
-    provenance: row.provenance === "sealed" ? "sealed" : "executed",
     trials: Number(row.trials),
     figures: Object.fromEntries([...row.figures].map(([name, figure]) => [name, plain(figure)])),
     gates: row.gates.map((gate) => ({ ...gate, value: plain(gate.value), threshold: plain(gate.threshold) })),

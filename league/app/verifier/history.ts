@@ -12,6 +12,7 @@ import { Web } from "../ledger/sources.ts";
 import type { League } from "../protocol/state.ts";
 import { setsOperatorKey } from "../protocol/step.ts";
 import { counted } from "../protocol/values.ts";
+import { isReceipt } from "./own-files.ts";
 import type { Replayed } from "./replayed.ts";
 import type { Finding, OwnFile } from "./verification.ts";
 
@@ -95,7 +96,7 @@ function compare({ log, state: { league }, source }: Replayed, file: OwnFile, no
 
 function read(text: string): Kept {
   const bytes = utf8(`${text.trim()}\n`);
-  if (!text.trimStart().startsWith("c2sp.org/tlog-proof@")) return { checkpoint: parseCheckpoint(bytes) };
+  if (!isReceipt(text)) return { checkpoint: parseCheckpoint(bytes) };
   const receipt = parseReceipt(bytes);
   const record = parseRecord(receipt.record);
   checkSignature(record);
@@ -113,7 +114,7 @@ function asEvidence<T>(name: string, work: () => T): T {
 
 function noEvidence(name: string, cause: string): BadInput {
   return new BadInput(
-    `${name} is not a sound checkpoint or receipt, so it is no evidence: ${cause}. Give the whole file as you got it, with no spaces added to its lines.`,
+    `${name} is not a sound checkpoint or receipt, so it is no evidence: ${cause}. Give the whole file as you got it, with no spaces added to its lines. A policy is given apart from these files.`,
   );
 }
 

@@ -13,7 +13,7 @@ import type { OwnFile } from "./verification.ts";
 
 /** A receipt is the largest of the three. */
 export const MAX_OWN_FILE_BYTES = MAX_RECEIPT_BYTES;
-const ASK_AGAIN = "Use the very file that `league key view` wrote for the league's operator.";
+const ASK_AGAIN = "Ask the operator for the file that `league key view` wrote.";
 
 const Hex = matching(/^[0-9a-f]{64}$/);
 const KeyFile = v.strictObject({
@@ -43,6 +43,10 @@ export function sortFiles(files: OwnFile[]): { kept: OwnFile[]; held: HeldKey[] 
     else kept.push({ ...file, name, text });
   }
   return { kept, held };
+}
+
+export function isReceipt(text: string): boolean {
+  return text.trimStart().startsWith("c2sp.org/tlog-proof@");
 }
 
 function readKey(name: string, text: string): HeldKey {

@@ -2,7 +2,8 @@
 
 import { isPrivate } from "../protocol/season.ts";
 import type { State } from "../protocol/state.ts";
-import type { Verification } from "./verification.ts";
+import { isReceipt, sortFiles } from "./own-files.ts";
+import type { Verification, VerifyOptions } from "./verification.ts";
 
 export const NOT_PROVED = [
   "that the same person did not also try under other names, in other seasons or in other leagues",
@@ -27,6 +28,11 @@ export const NOT_CHECKED: Verification["not_checked"] = [
     says: "What an entry's code really decides. No code is run again, so its decisions are the operator's word.",
   },
   {
+    code: "settlement",
+    flag: "--policy",
+    says: "Whether a season is settled, by a clock that is not the operator's. Do not pay on a result until it is.",
+  },
+  {
     code: "site",
     flag: null,
     says: "The site's pages. They may show other figures than the boards computed here.",
@@ -34,12 +40,15 @@ export const NOT_CHECKED: Verification["not_checked"] = [
 ];
 
 /** Words in capitals are for the verifier to fill in. The id is given only if it came from her. */
-export function strictCommand(place: string, id: string | undefined, state?: State): string {
+export function strictCommand(place: string, { id, files = [] }: VerifyOptions, state?: State): string {
   const seasons = state?.get("league") ? state.seasons : [];
   const hasCode = seasons.some((season) => state?.entries(season).some(({ decides }) => decides === "code"));
   return [
     `league verify ${quoted(place)} --id ${id ?? "ID"} --strict`,
     "--prices PRICES --close CLOSE --cash-rate RATE --policy POLICY",
+    ...new Set(
+      sortFiles(files).kept.map(({ text }) => (isReceipt(text) ? "--receipt RECEIPT" : "--since CHECKPOINT")),
+    ),
     ...(hasCode ? ["--rerun"] : []),
     ...(seasons.some(({ rules }) => isPrivate(rules)) ? ["--view-key KEY"] : []),
   ].join(" ");

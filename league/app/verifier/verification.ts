@@ -1,6 +1,7 @@
 /** What `verify` is given, and what it gives. The keys that `league verify --json` also has mean the same there. */
 
 import type { Status, Verdict } from "../scoring/board.ts";
+import type { Provenance } from "../scoring/inputs.ts";
 
 /** A file of the verifier's own. Its name is used only in messages. */
 export interface OwnFile {
@@ -24,6 +25,8 @@ export interface VerifyOptions {
   policy?: string;
   /** Checkpoints and receipts that you kept, which the log must agree with, and viewing keys. */
   files?: OwnFile[];
+  /** The record of an earlier board, which is then given in place of its season's latest. */
+  board?: number;
   /** Your clock, in seconds since 1970. It decides what is overdue. */
   now?: number;
   onProgress?(progress: Progress): void;
@@ -47,7 +50,7 @@ export interface ComputedRow {
   entry: string;
   position: number | null;
   verdict: Verdict;
-  provenance: "sealed" | "executed";
+  provenance: Provenance;
   trials: number;
   bars: number;
   /** Such as `total_return` and `sharpe`. Null where one is undefined. */
@@ -62,6 +65,10 @@ export interface ComputedBoard {
   record: number;
   /** Whether the operator signed these very bytes. */
   matches: boolean;
+  /** The record of the season's latest signed board, if that is another one. */
+  later: number | null;
+  /** Whether the season can no longer change, by the operator's own clock. Only the Python verifier proves that. */
+  settled: boolean;
   /** Of its bytes, in hex. */
   digest: string;
   through_round: number;

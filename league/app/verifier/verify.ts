@@ -4,6 +4,7 @@ import { toHex } from "../ledger/bytes.ts";
 import { BadInput, Corrupt, Missing, Refused } from "../ledger/errors.ts";
 import { Log, readCheckpoint } from "../ledger/log.ts";
 import type { Source } from "../ledger/sources.ts";
+import type { ReadOptions } from "../ledger/tiles.ts";
 import { Reader } from "../protocol/reader.ts";
 import { Broken, checkOperator, OtherLeague, replay } from "../protocol/replay.ts";
 import { WrongBoard } from "../protocol/rules/boards.ts";
@@ -20,6 +21,8 @@ import { Timing } from "./timing.ts";
 import { NOT_CHECKED, NOT_PROVED, strictCommand } from "./unchecked.ts";
 import type { Finding, Verification, VerifyOptions } from "./verification.ts";
 
+type Options = VerifyOptions & Pick<ReadOptions, "precheck">;
+
 const RECORDS_AT_ONCE = 256;
 const NOT_REACHED = { status: "unchecked", says: "not reached" };
 const UNASKED: Record<string, Finding> = {
@@ -29,6 +32,8 @@ const UNASKED: Record<string, Finding> = {
   boards: NOT_REACHED,
   history: { status: "unchecked", says: "no checkpoint or receipt of yours was compared with this log" },
   timing: { status: "operator", says: "only the operator's word says when records were made" },
+  prices: { status: "unchecked", says: "they are the operator's word" },
+  site: { status: "unchecked", says: "its pages may show other figures than the log gives" },
 };
 
 /**
@@ -40,7 +45,7 @@ const UNASKED: Record<string, Finding> = {
 export async function verifyLeague(
   source: Source,
   place: string,
-  options: VerifyOptions = {},
+  options: Options = {},
 ): Promise<Verification> {
   const id = options.id?.trim().toLowerCase();
   if (id !== undefined && !/^[0-9a-f]{64}$/.test(id)) {
@@ -48,7 +53,7 @@ export async function verifyLeague(
   }
   const run = new Run(source, { ...options, id });
   await run.checkAll();
-  return { ...run.report, command: strictCommand(place, id, run.state) };
+  return { ...run.report, command: strictCommand(place, { ...options, id }, run.state) };
 }
 
 class Run {
@@ -77,7 +82,7 @@ class Run {
 
   constructor(
     private readonly source: Source,
-    private readonly options: VerifyOptions,
+    private readonly options: Options,
   ) {
     for (const [check, finding] of Object.entries(UNASKED)) this.find(check, finding);
   }
@@ -96,9 +101,10 @@ class Run {
       const keys = viewKeys(pass.state, held);
       if (keys.size) pass = await this.readWithKeys(pass.log, new Reader(keys));
       const { state, boards } = pass;
-      const recomputed = boards.recomputed(state);
-      report.boards = recomputed.map(({ record, board }) => computedBoard(state, record, board, true));
-      report.cautions = await cautions.find(pass, recomputed, now);
+      report.boards = boards
+        .shown(state)
+        .map(({ record, board }) => computedBoard(state, record, board, pass.log.time));
+      report.cautions = await cautions.find(pass, boards.recomputed(state), now);
       this.checkTimelocks();
       this.check = "timing";
       const timed = await timing.check(pass, now);
@@ -120,7 +126,7 @@ class Run {
     const { report, source, state, options } = this;
     const log = new Log(await readCheckpoint(source));
     const reader = new Reader();
-    const boards = new Boards(reader);
+    const boards = new Boards(reader, options.board);
     const thefts = new Thefts();
     let signatures = 0;
     const observe: Observer["observe"] = (record, after, blobs) => {
@@ -128,7 +134,7 @@ class Run {
       if (record.signature) signatures++;
       for (const observer of [boards, thefts, ...observers]) observer.observe(record, after, blobs);
     };
-    for await (const records of log.read(source, { thorough: true })) {
+    for await (const records of log.read(source, { thorough: true, precheck: options.precheck })) {
       await replay(records, { source, state, id: options.id, reader, observe });
       options.onProgress?.({ stage: "reading", done: (records.at(-1)?.index ?? 0) + 1, total: log.size });
     }
@@ -149,7 +155,7 @@ class Run {
   private async readWithKeys(log: Log, reader: Reader): Promise<Replayed & { boards: Boards }> {
     const { source, options } = this;
     const state = new State();
-    const boards = new Boards(reader);
+    const boards = new Boards(reader, options.board);
     this.state = state;
     for (let done = 0; done < log.size; ) {
       const length = Math.min(RECORDS_AT_ONCE, log.size - done);
@@ -203,7 +209,7 @@ class Run {
     });
     Object.assign(report, { ok: false, failure: { index, reason } });
     if (cause instanceof WrongBoard && cause.right && index !== null) {
-      report.boards = [computedBoard(state, index, cause.right, false)];
+      report.boards = [computedBoard(state, index, cause.right)];
     }
   }
 

@@ -38,7 +38,7 @@ export function verdictWord(verdict: Verdict): string {
 
 const VERDICTS: Record<Verdict, string> = {
   eligible:
-    "it passed this season's tests, which shows skill only if the operator's prices and times are true",
+    "it passed the gates that this season's rules set. That shows skill only if those are strict, and the operator's prices and times are true",
   ineligible: "it failed a test of skill, so its result could be luck",
   inconclusive: "there is too little evidence to tell skill from luck",
   provisional: "skill is judged only when the season ends",
@@ -71,6 +71,9 @@ const TRADING_DAYS = 252;
 
 /** What a reader must know before comparing a board with another. */
 export function boardNotes({
+  later,
+  final,
+  settled,
   preset,
   changes,
   no_awards,
@@ -78,7 +81,14 @@ export function boardNotes({
 }: Omit<ComputedBoard, "rows">): string[] {
   const why = no_awards === "cancelled" ? "was cancelled" : "had its length changed";
   const pace = Math.round(Math.sqrt(periods_per_year / TRADING_DAYS));
+  const standing = settled
+    ? "The season is settled only by the operator's clock, which was not checked."
+    : "The season is not settled: the operator can still correct it or rule on it.";
   return [
+    later === null
+      ? []
+      : `This is not the season's latest board. Record ${later.toLocaleString("en-GB")} signed that.`,
+    final ? standing : [],
     changes.length ? `The ${preset} preset was modified: ${changes.join("; ")}.` : [],
     no_awards ? `The season ${why}, so nobody can be eligible.` : [],
     periods_per_year >= FAST_YEAR

@@ -67,7 +67,8 @@
     }
   };
   const carryId = () => {
-    const id = pinnedId();
+    // The app refuses an id that was cut short. To drop it would leave her unpinned, and unaware of it.
+    const id = location.hash.match(/[#&]id=([0-9a-f]{1,63})(&|$)/)?.[1] ?? pinnedId();
     if (!id) return;
     for (const link of document.querySelectorAll("a[data-app]")) {
       link.setAttribute("href", link.getAttribute("href").replace(/#id=[0-9a-f]+/, `#id=${id}`));

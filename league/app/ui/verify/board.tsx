@@ -40,7 +40,7 @@ export function Board({ board, result, entry }: { board: ShownBoard; result: Res
       )}
       <p>
         {through_round ? `Through round ${through_round} of ${board.rounds}. ` : "It scores no round. "}
-        {board.matches && `Record ${showCount(record)} signed the same bytes. `}
+        {board.matches && `The operator signed exactly this board, in record ${showCount(record)}. `}
         {through_round > 0 && `Ranked by ${RANKS[board.rank]?.words}, on the operator’s prices.`}
       </p>
       {boardNotes(board).map((note) => (
@@ -50,7 +50,7 @@ export function Board({ board, result, entry }: { board: ShownBoard; result: Res
       ))}
       {through_round > 0 && <Rows {...{ board, cautions, shared, entry }} />}
       <p class="hint">
-        Digest <code>{board.digest}</code>
+        The hash of this board is <code>{board.digest}</code>
       </p>
     </section>
   );

@@ -36,7 +36,7 @@ export function CautionList({ of, tone }: { of: Caution[]; tone: "warn" | "bad" 
   return (
     <Some
       of={ordered}
-      first={Math.max(firsts.size, 5)}
+      first={Math.max(firsts.size, 10)}
       name={tone === "warn" ? "cautions" : "contradictions"}
     >
       {(shown) => (

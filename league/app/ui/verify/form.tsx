@@ -7,7 +7,7 @@ import { counted } from "../../protocol/values.ts";
 import { MAX_OWN_FILE_BYTES } from "../../verifier/own-files.ts";
 import type { OwnFile } from "../../verifier/verification.ts";
 import { Button, Fault, Field, FilePicker, Form, readFile, type Task } from "../parts.tsx";
-import { type Folder, folderOf, paramsOf, publishedIn } from "../places.ts";
+import { type Folder, folderOf, link, namedLeague, paramsOf, publishedIn } from "../places.ts";
 import { Text } from "./lists.tsx";
 import type { Job } from "./worker.ts";
 
@@ -30,7 +30,9 @@ export function jobOf({ address, folder, id, policy, files }: Given): Job {
   }
   const options = { id: [...ids][0], policy: policy.trim() ? policy : undefined, files };
   if (folder) return { place: folder.path, folder: folder.files, options };
-  return { place: folderOf(inLink.get("league") || address.trim()).href, options };
+  const place = folderOf(inLink.get("league") || address.trim()).href;
+  const board = (address === namedLeague() && Number(link.get("board"))) || undefined;
+  return { place, options: { ...options, board } };
 }
 
 interface Props {

@@ -17,7 +17,9 @@ const BLANKS = {
   PRICES: "a file of prices from a source that you trust",
   CLOSE: 'when those prices are fixed, such as "16:00 America/New_York"',
   RATE: "what cash earned a year, such as 4%",
-  POLICY: "a file that names the witnesses whom you trust",
+  POLICY: "a file that names the witnesses whom you trust, which “league policy FILE” starts for you",
+  RECEIPT: "a receipt that you kept",
+  CHECKPOINT: "a checkpoint that you kept",
   KEY: "a viewing key file",
 };
 
@@ -32,6 +34,10 @@ function titleOf({ ok, assurance, checks, league_id, failure }: Result): string 
     : "This league does not verify";
 }
 
+function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 export function Headline({ result, job }: { result: Result; job: Job }) {
   const { failure, league_id, origin } = result;
   const answer = { ...result, boards: [] };
@@ -41,20 +47,18 @@ export function Headline({ result, job }: { result: Result; job: Job }) {
     <Panel step={word} title={titleOf(result)}>
       {failure ? (
         <Notice tone="bad">
-          <b>{failure.index === null ? "The reason: " : `At record ${showCount(failure.index)}: `}</b>
-          <Text of={failure.reason} />
+          {failure.index !== null && <b>At record {showCount(failure.index)}: </b>}
+          <Text of={failure.reason.replace(/^its? /, capitalised)} />
         </Notice>
       ) : (
         <p>
-          {meaning} The operator chose the prices, and false ones would pass here too.{" "}
-          <b>So {advice(answer)}</b>
+          {meaning} <b>{capitalised(advice(answer))}</b> False prices would pass here too. The site’s pages
+          were not checked either, so compare what they showed with the board below.
         </p>
       )}
       <dl class="pairs">
         <dt>Read from</dt>
-        <dd>
-          <Text of={job.place} />
-        </dd>
+        <dd>{job.folder ? <Text of={job.place} /> : <a href={job.place}>{job.place}</a>}</dd>
         {league_id && (
           <>
             <dt>League</dt>
@@ -190,7 +194,8 @@ function Unchecked({ result: { not_checked, not_proved, command } }: { result: R
         </p>
         <Copyable text={command} label="Copy the command" />
         <p class="hint">
-          Replace the words in capitals.
+          To get the command, run <code>pip install .</code> in a copy of the project. Replace the words in
+          capitals.
           {Object.entries(BLANKS).map(
             ([blank, meaning]) => words.includes(blank) && ` ${blank} is ${meaning}.`,
           )}

@@ -4,7 +4,7 @@ import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { causeOf } from "../../ledger/errors.ts";
 import type { Progress } from "../../verifier/verification.ts";
 import { Button, Notice, Panel, useTask } from "../parts.tsx";
-import { link, namedLeague } from "../places.ts";
+import { link, namedLeague, verifyLink } from "../places.ts";
 import { showCount } from "../words.ts";
 import { type Given, jobOf, VerifyForm } from "./form.tsx";
 import { Text } from "./lists.tsx";
@@ -13,6 +13,7 @@ import { type Job, type News, startJob } from "./worker.ts";
 
 /** From this many records, a phone may run out of memory. */
 const LARGE = 50_000;
+const ARRIVED_BY = location.hash;
 
 export function VerifyScreen() {
   const [given, setGiven] = useState<Given>({
@@ -29,6 +30,11 @@ export function VerifyScreen() {
   const start = (wanted: Given) => {
     setRun(null);
     const job = jobOf(wanted);
+    // A reload, or a link that is passed on, must be about this league and no other.
+    const isAsLinked =
+      wanted.address === namedLeague() && wanted.id === (link.get("id") ?? "") && !job.folder;
+    const own = verifyLink({ league: job.folder ? "" : job.place, id: job.options.id });
+    history.replaceState(null, "", isAsLinked ? ARRIVED_BY : own);
     stop.current = startJob(job, (news) => setRun({ job, news }));
     setRun({ job, news: { progress: { stage: "reading", done: 0, total: 0 } } });
   };
