@@ -14,10 +14,10 @@ from league.protocol.events import BoardPublished
 from league.site import app
 from league.views.caution_list import LABELS
 from league.views.figures import show
-from ledger.hashing import blob_digest
 from ledger.codec import decode, encode
-from tests.app.two_verifiers import publish
+from ledger.hashing import blob_digest
 from tests.app.kit import built_app
+from tests.app.two_verifiers import publish
 from tests.browsers import ChromiumTab, FirefoxTab, axe_faults
 from tests.forger import force, signed
 from tests.fuzz.stories import Fold, story
