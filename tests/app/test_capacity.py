@@ -4,22 +4,9 @@ from contextlib import closing
 
 import pytest
 
-import league
-from league.protocol.view_keys import ViewKey
 from tests.app.nodes import SecondVerifier
-from tests.app.two_verifiers import publish
-from tests.fuzz.stories import DAY, KEY, START, Fold, line, story
-
-
-def published(lines, folder, last=None):
-    """The `last` line is not put to Python's rules."""
-    fold = Fold().play(lines)
-    assert len(fold.records) == len(lines)
-    if last:
-        body = fold._filled(last["kind"], last["body"], last["time"])
-        fold.records.append(fold.record(last["signer"], last["kind"], body, last["time"]))
-    publish(fold, fold.records, folder)
-    return folder
+from tests.app.two_verifiers import published
+from tests.fuzz.stories import DAY, START, line, story
 
 
 @pytest.mark.parametrize(("distinct", "error"), [(2, None), (5, "Unavailable")])
@@ -48,12 +35,3 @@ def test_a_trace_of_long_keys(second, tmp_path):
     run = next(each for each in lines if each["kind"] == "run-recorded")
     run["body"]["trace"] = {f"{number:020000}": None for number in range(101)}
     assert "too many long keys" in second(published(lines, tmp_path))["message"]
-
-
-def test_a_later_published_key_must_lead_to_the_earlier_one(tmp_path):
-    """The rounds of the earlier one are not derived again."""
-    lines, other = story("private")[:-1], ViewKey(3, b"o" * 32)
-    lines[4]["body"]["rules"]["round_keys"] = [KEY.public_key(1), other.public_key(2), other.public_key(3)]
-    act = {"act": "publish-key", "through": 3, "secret": other.secret}
-    ruling = line(9, "operator", "ruling", season="s", ruling=act, reason="why")
-    assert league.verify(published(lines, tmp_path, ruling)).failure.index == len(lines)

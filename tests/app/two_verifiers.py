@@ -118,6 +118,17 @@ def publish(fold, records, folder):
         (folder / path).write_bytes(data)
 
 
+def published(lines, folder, last=None):
+    """The `last` line is not put to Python's rules."""
+    fold = Fold().play(lines)
+    assert len(fold.records) == len(lines)
+    if last:
+        body = fold._filled(last["kind"], last["body"], last["time"])
+        fold.records.append(fold.record(last["signer"], last["kind"], body, last["time"]))
+    publish(fold, fold.records, folder)
+    return folder
+
+
 def check_published(fold, seed, second):
     records, refused = fold.records, [each.raw for each in fold.attempts if not all(each.answers)]
     if seed % 2 and refused:

@@ -9,8 +9,9 @@ import league
 from league.config.season import read_season
 from league.protocol import events
 from league.protocol.decisions import Breach, format_decision, pack, read_decision, unpack
+from ledger.keys import Signer
 from scoring.v1.inputs import Decision
-from tests.forger import caught, entry
+from tests.forger import caught, entry, submit
 from tests.world import after, season_file
 
 ONE = 10**12
@@ -50,10 +51,13 @@ def test_a_disqualification_frees_a_slot_but_not_its_owners_allowance_or_a_trial
 
 
 def test_freed_slots_do_not_lift_the_bound_on_all_entries(opened, lower_limit):
-    world = opened()
+    world = opened(entries={"max": 1, "per_entrant": 1})
     world.enter("ada")
+    league.rule(world.folder, disqualify="ada", reason="x")
     lower_limit("league.protocol.rules.entries.MAX_ENTRIES", 1)
-    caught(world, "all that one may have", entry("more"), "ada")
+    newcomer = Signer(bytes(32))
+    submit(world, events.EntrantJoined(name="bo", next_key=bytes(32)), newcomer)
+    caught(world, "all that one may have", entry("more"), newcomer)
 
 
 @pytest.mark.parametrize("is_revealed", [False, True])
