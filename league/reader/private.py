@@ -64,7 +64,7 @@ def _sound(keys: Mapping[str, ViewKey], faults: Faults) -> dict[str, ViewKey]:
 
 
 def fault_in_words(season: str, fault: Broken) -> str:
-    return f"season {season} does not verify with its viewing key: record {fault.index}: {fault}"
+    return f"season {season} does not verify with a viewing key: record {fault.index}: {fault}"
 
 
 def check_sound(snapshot: Snapshot, name: str) -> None:
@@ -74,7 +74,13 @@ def check_sound(snapshot: Snapshot, name: str) -> None:
 
 def is_claimed(snapshot: Snapshot, board: SignedBoard) -> bool:
     """Whether this reader lacks a key that it takes to recompute the board."""
-    return bool(keys_lacking(snapshot.state, snapshot.archive, board))
+    return bool(_keys_lacking(snapshot, board))
+
+
+def _keys_lacking(snapshot: Snapshot, board: SignedBoard) -> dict[str, int]:
+    """No key vouches for a season that one has shown to be false, not even an earlier season's."""
+    archive = snapshot.archive.keyless if board.season in snapshot.faults else snapshot.archive
+    return keys_lacking(snapshot.state, archive, board)
 
 
 def checked_board(snapshot: Snapshot, name: str) -> Published | None:
@@ -116,7 +122,7 @@ def _outcome(row: Row) -> tuple[object, ...]:
 
 def keys_in_words(snapshot: Snapshot, board: SignedBoard) -> str:
     """What it would take to recompute a claimed board, such as `a viewing key to spring through round 4`."""
-    lacking = keys_lacking(snapshot.state, snapshot.archive, board)
+    lacking = _keys_lacking(snapshot, board)
     return " and ".join(f"a viewing key to {name} through round {last}" for name, last in lacking.items())
 
 

@@ -31,7 +31,7 @@ def check_private(report: Verification, public: Replayed, held: Sequence[HeldKey
     """Gives the log with its private seasons opened."""
     log = open_private(public, held)
     for name, fault in log.faults.items():
-        report.fail("boards", Broken(fault.index, Refused(f"the viewing key to {name} shows that {fault}")))
+        report.fail("boards", Broken(fault.index, Refused(f"a viewing key shows, of {name}, that {fault}")))
     if reaches := [_reach(log, name) for name in private_seasons(log.state)]:
         report.details["private"] = [each._asdict() for each in reaches]
     if (claims := [each for each in reaches if each.claimed]) and report.checks["boards"] == "pass":

@@ -142,10 +142,10 @@ def test_a_policy_is_read_or_refused_at_the_same_line(second, empty):
     assert read > 20
 
 
-def test_a_pasted_policy_means_the_same_and_a_blank_one_is_none(second, empty):
+def test_a_pasted_policy_means_the_same_and_a_blank_one_is_refused(second, empty):
     pasted = "\ufeff" + "".join(f"  {line}\t\r\n" for line in NESTED.splitlines()).rstrip()
     assert second(empty, policy=pasted) == second(empty, policy=NESTED) != second(empty)
-    assert second(empty, policy=" \r\n") == second(empty)
+    assert "quorum" in second(empty, policy=" \r\n")["message"]
     assert "quorum<U+00A0>none" in second(empty, policy="quorum\xa0none")["message"]
     assert "too large" in second(empty, policy=NESTED + "#" * 2**17)["message"]
 

@@ -137,13 +137,16 @@ def test_a_boards_page_leads_to_that_board_and_a_reload_keeps_the_league(played,
     url = stack.enter_context(league.serve(world.folder)).url
     tab.visit(f"{url}/seasons/spring/boards/{first}.html")
     tab.page.click(".top .verify")
-    tab.sees(f"This is not the season's latest board. Record {last} signed that.")
+    tab.sees(f"This is not the season's latest board. Record {last} signed that")
     tab.sees("Through round 1 of 4")
+    tab.press("Verify the latest board")
+    tab.sees("Through round 4 of 4")
 
-    tab.visit(f"{played.url}/app.html#verify")
+    tab.visit(f"{played.url}/app.html#verify&seen={played.id}&season=spring&entry=bo")
     tab.sees(CONSISTENT)
     verify_at(tab, f"{url}/seasons/spring/")
     tab.sees(world.id)
+    assert not re.search("another id|bo is not", tab.text())
     tab.sees("The season is not settled")
     tab.page.reload()
     tab.sees(world.id)

@@ -51,7 +51,17 @@ export async function verify(league: string | URL, options: VerifyOptions = {}):
   }
   checkOptions(options);
   const { where, id } = addressOf(league, options.id);
-  return verifyLeague(sourceAt(where), where, { ...options, id });
+  const found = await verifyLeague(sourceAt(where), where, { ...options, id });
+  if (
+    found.ok &&
+    options.board !== undefined &&
+    !found.boards.some(({ record }) => record === options.board)
+  ) {
+    throw new BadInput(
+      `Record ${options.board} signs no board that could be recomputed. Give one that does.`,
+    );
+  }
+  return found;
 }
 
 /**

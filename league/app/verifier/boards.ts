@@ -98,7 +98,7 @@ export function computedBoard(
     record,
     matches: time !== undefined,
     later: latest > record ? latest : null,
-    settled: time !== undefined && isSettled(own, time),
+    settled: time !== undefined && latest === record && isSettled(own, time),
     digest: toHex(digest("blob", formatBoard(board))),
     through_round,
     rounds: rules.rounds.length,

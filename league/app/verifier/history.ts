@@ -47,7 +47,7 @@ export function checkHistory(replayed: Replayed, files: OwnFile[], now = Date.no
 }
 
 function compare({ log, state: { league }, source }: Replayed, file: OwnFile, now: number): void {
-  const { name, modified = now } = file;
+  const { name, modified = 0 } = file;
   const kept = asEvidence(name, () => read(file.text));
   const { checkpoint, receipt, record } = kept;
   const id = record?.index ? record.statement.league : record?.hash;

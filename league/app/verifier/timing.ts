@@ -22,7 +22,7 @@ export class Timing implements Observer {
   private readonly times: number[] = [];
 
   constructor(policy: string | undefined) {
-    this.policy = policy?.trim() ? new Policy(policy) : null;
+    this.policy = policy === undefined ? null : new Policy(policy);
   }
 
   observe(record: LogRecord, state: State): void {

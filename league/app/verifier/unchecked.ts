@@ -20,7 +20,7 @@ export const NOT_CHECKED: Verification["not_checked"] = [
   {
     code: "timestamps",
     flag: "--policy",
-    says: "RFC 3161 timestamp tokens. Only a witness's cosignature counts here.",
+    says: "RFC 3161 timestamp tokens, and post-quantum cosignatures. Only a witness's Ed25519 cosignature counts here.",
   },
   {
     code: "rerun",

@@ -87,8 +87,8 @@ export function boardNotes({
   return [
     later === null
       ? []
-      : `This is not the season's latest board. Record ${later.toLocaleString("en-GB")} signed that.`,
-    final ? standing : [],
+      : `This is not the season's latest board. Record ${later.toLocaleString("en-GB")} signed that, and the cautions may be about that one.`,
+    final && later === null ? standing : [],
     changes.length ? `The ${preset} preset was modified: ${changes.join("; ")}.` : [],
     no_awards ? `The season ${why}, so nobody can be eligible.` : [],
     periods_per_year >= FAST_YEAR

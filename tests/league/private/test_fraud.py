@@ -6,10 +6,14 @@ import pytest
 from nacl.public import PublicKey, SealedBox
 
 import league
+from league.config.view_keys import read_view_keys
 from league.protocol import events
 from league.protocol.boards import PRIVATE_STEP
 from league.protocol.opened import _SHUT, _Opener
 from league.protocol.sealed import Secret
+from league.reader.location import address
+from league.reader.private import checked_board, open_private
+from league.reader.replay import read_published
 from tests.forger import HALF_IN_AAA, NONCE, committed, submit
 from tests.league.private.kit import PLANS, Private, boxed, continued, signing, unchecked, with_figure
 from tests.world import after, before, made_up_prices
@@ -64,6 +68,9 @@ def test_the_key_of_an_earlier_season_shows_a_false_carried_e_value(private):
     index = private.bend(**signing(with_figure(private.true_board("summer"), "ada", log_e_value=50 * 10**9)))
     assert private.verify().checks["boards"] == "claimed"
     assert private.verify(view_key=private.view_key(4)).failure.index == index
+    with read_published(address(private.public)) as public:
+        log = open_private(public, read_view_keys(private.view_key(4)))
+        assert checked_board(log, "summer") is None
 
 
 def test_a_published_key_shows_a_false_board_to_everyone(private):

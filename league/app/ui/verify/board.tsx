@@ -5,6 +5,7 @@ import { headingsOf, RANKS, type ShownRow } from "../../verifier/rows.ts";
 import type { Caution } from "../../verifier/verification.ts";
 import { boardNotes, legend, verdictWord } from "../../verifier/words.ts";
 import { Field, Notice } from "../parts.tsx";
+import { link } from "../places.ts";
 import { showCount } from "../words.ts";
 import { labelOf, Tags } from "./cautions.tsx";
 import { Some, Text } from "./lists.tsx";
@@ -17,6 +18,7 @@ export function Board({ board, result, entry }: { board: ShownBoard; result: Res
   const { season, record, through_round, changes } = board;
   const cautions = result.cautions.filter((each) => (each.season ?? season) === season);
   const shared = [
+    ...(board.later === null ? [] : ["superseded"]),
     ...(result.rehearsal ? ["rehearsal"] : []),
     ...(changes.length ? ["custom rules"] : []),
     ...cautions.filter((each) => !each.entries.length).map(labelOf),
@@ -48,6 +50,11 @@ export function Board({ board, result, entry }: { board: ShownBoard; result: Res
           <Text of={note} />
         </Notice>
       ))}
+      {board.later !== null && link.has("board") && (
+        <p>
+          <a href={location.hash.replace(/&board=[^&]*/g, "")}>Verify the latest board</a>
+        </p>
+      )}
       {through_round > 0 && <Rows {...{ board, cautions, shared, entry }} />}
       <p class="hint">
         The hash of this board is <code>{board.digest}</code>

@@ -7,7 +7,7 @@ import { counted } from "../../protocol/values.ts";
 import { MAX_OWN_FILE_BYTES } from "../../verifier/own-files.ts";
 import type { OwnFile } from "../../verifier/verification.ts";
 import { Button, Fault, Field, FilePicker, Form, readFile, type Task } from "../parts.tsx";
-import { type Folder, folderOf, link, namedLeague, paramsOf, publishedIn } from "../places.ts";
+import { type Folder, folderOf, link, paramsOf, publishedIn } from "../places.ts";
 import { Text } from "./lists.tsx";
 import type { Job } from "./worker.ts";
 
@@ -28,11 +28,10 @@ export function jobOf({ address, folder, id, policy, files }: Given): Job {
   if (ids.size > 1) {
     throw new BadInput("The link has another id than the one that you gave. Remove the one that you doubt.");
   }
-  const options = { id: [...ids][0], policy: policy.trim() ? policy : undefined, files };
+  const board = Number(link.get("board")) || undefined;
+  const options = { id: [...ids][0], policy: policy.trim() ? policy : undefined, files, board };
   if (folder) return { place: folder.path, folder: folder.files, options };
-  const place = folderOf(inLink.get("league") || address.trim()).href;
-  const board = (address === namedLeague() && Number(link.get("board"))) || undefined;
-  return { place, options: { ...options, board } };
+  return { place: folderOf(inLink.get("league") || address.trim()).href, options };
 }
 
 interface Props {
@@ -66,8 +65,8 @@ export function VerifyForm({ given, onGiven, onStart, task, isAgain }: Props) {
     <section class="panel">
       <h2>{isAgain ? "Verify again" : "Which league?"}</h2>
       <p>
-        This checks every signature and rule, and recomputes every board, on your own device. Nothing that you
-        give here is sent or stored.
+        This checks every signature and rule, and recomputes every board, on your own device. Your id, policy
+        and files are sent nowhere.
       </p>
       <Form task={task} onSubmit={() => onStart(given)}>
         <Field

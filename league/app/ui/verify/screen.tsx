@@ -1,4 +1,4 @@
-/** The verifier's screen. It needs no key, and stores nothing. */
+/** The verifier's screen. It needs no key, and keeps no file or policy. */
 
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { causeOf } from "../../ledger/errors.ts";
@@ -13,7 +13,7 @@ import { type Job, type News, startJob } from "./worker.ts";
 
 /** From this many records, a phone may run out of memory. */
 const LARGE = 50_000;
-const ARRIVED_BY = location.hash;
+const ABOUT_LEAGUE = ["seen", "season", "entry", "board"];
 
 export function VerifyScreen() {
   const [given, setGiven] = useState<Given>({
@@ -29,12 +29,18 @@ export function VerifyScreen() {
   const [crash] = useErrorBoundary();
   const start = (wanted: Given) => {
     setRun(null);
+    // What the link said of its own league is not about another. A link from a disk names none.
+    if (namedLeague() && wanted.address !== namedLeague()) {
+      for (const key of ABOUT_LEAGUE) link.delete(key);
+    }
     const job = jobOf(wanted);
     // A reload, or a link that is passed on, must be about this league and no other.
-    const isAsLinked =
-      wanted.address === namedLeague() && wanted.id === (link.get("id") ?? "") && !job.folder;
-    const own = verifyLink({ league: job.folder ? "" : job.place, id: job.options.id });
-    history.replaceState(null, "", isAsLinked ? ARRIVED_BY : own);
+    const kept = Object.fromEntries([...link].filter(([key]) => ABOUT_LEAGUE.includes(key)));
+    history.replaceState(
+      null,
+      "",
+      verifyLink({ league: job.folder ? "" : job.place, id: job.options.id, ...kept }),
+    );
     stop.current = startJob(job, (news) => setRun({ job, news }));
     setRun({ job, news: { progress: { stage: "reading", done: 0, total: 0 } } });
   };
