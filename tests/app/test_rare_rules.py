@@ -4,6 +4,8 @@ import pytest
 
 import league
 from league.protocol.view_keys import ViewKey
+from ledger.hashing import blob_digest
+from ledger.tiles import blob_path
 from tests.app.two_verifiers import published
 from tests.fuzz.stories import DAY, KEY, SALT, START, line, prices, story
 
@@ -88,3 +90,16 @@ def test_a_later_published_key_must_lead_to_the_earlier_one(tmp_path):
     act = {"act": "publish-key", "through": 3, "secret": other.secret}
     ruling = line(9, "operator", "ruling", season="s", ruling=act, reason="why")
     assert "not the viewing key" in refused(lines, ruling, tmp_path)
+
+
+def test_a_malformed_body_is_named_before_its_author_is_judged(tmp_path):
+    lines, rotation = until("forward", "key-rotated")
+    del rotation["body"]["entrant"]
+    assert "malformed key-rotated" in refused(lines, rotation, tmp_path)
+
+
+def test_a_trace_that_is_missing(tmp_path):
+    lines = story("forward")
+    next(each for each in lines if each["kind"] == "run-recorded")["body"]["trace"] = b"what it did"
+    (published(lines, tmp_path) / blob_path(blob_digest(b"what it did"))).unlink()
+    assert "is missing" in league.verify(tmp_path).failure.reason

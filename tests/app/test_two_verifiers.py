@@ -6,12 +6,12 @@ from typing import get_args
 import league.protocol.limits
 import ledger.limits
 from league.protocol.events import EVENTS, Act
-from tests.app.random_leagues import PRESETS
+from tests.app.random_settings import PRESETS
 from tests.app.two_verifiers import run
 from tests.outside import ROOT
 
-SAMPLE = [*range(52), 198, 361, 653]
-"""The last ones are those on which the two have disagreed."""
+SAMPLE = [*range(54), 2046]
+"""In the last, a last price changes a round only for a reader whose key stops there."""
 
 
 def test_they_agree_on_every_event_ruling_and_preset(second, tmp_path):

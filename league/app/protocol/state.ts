@@ -4,6 +4,7 @@ import { toHex } from "../ledger/bytes.ts";
 import { Refused } from "../ledger/errors.ts";
 import type { Flag } from "../scoring/inputs.ts";
 import type { SignedBoard } from "./boards.ts";
+import { type Key, NameTree } from "./name-tree.ts";
 import type { Prices } from "./prices.ts";
 import type { Rules } from "./season.ts";
 
@@ -205,31 +206,31 @@ interface Values {
 }
 
 export class State {
-  private readonly root: Place = {};
+  private readonly root = new NameTree();
 
   /** A state on top of another holds only its own changes, until `merge`. */
   constructor(private readonly base?: State) {}
 
   merge(): void {
-    if (this.base) copyInto(this.base.root, this.root);
+    if (this.base) this.root.copyInto(this.base.root);
   }
 
   copy(): State {
     const copy = new State(this.base);
-    copyInto(copy.root, this.root);
+    this.root.copyInto(copy.root);
     return copy;
   }
 
   /** Names that differ only in case are one key. */
   get<K extends keyof Values>(kind: K, ...names: Key[]): Values[K] | undefined {
-    let place = this.root.below?.get(kind);
-    for (const name of names) place = place?.below?.get(folded(name));
+    let place = this.root.find(kind);
+    for (const name of names) place = place?.find(name);
     return place?.value === undefined ? this.base?.get(kind, ...names) : (place.value as Values[K]);
   }
 
   set<K extends keyof Values>(kind: K, names: Key[], value: Values[K]): void {
-    let place = within(this.root, kind);
-    for (const name of names) place = within(place, folded(name));
+    let place = this.root.branch(kind);
+    for (const name of names) place = place.branch(name);
     place.value = value;
   }
 
@@ -289,30 +290,6 @@ export class State {
   putSlot(entry: Entry, round: number, slot: Slot): void {
     this.set("slot", [entry.season, entry.name, round], slot);
   }
-}
-
-type Key = string | number;
-
-/** Values are kept in a tree of maps, which is quicker than joining their names into one key. */
-interface Place {
-  value?: unknown;
-  below?: Map<Key, Place>;
-}
-
-function folded(name: Key): Key {
-  return typeof name === "string" ? name.toLowerCase() : name;
-}
-
-function within(place: Place, key: Key): Place {
-  place.below ??= new Map();
-  const found = place.below.get(key) ?? {};
-  place.below.set(key, found);
-  return found;
-}
-
-function copyInto(target: Place, { value, below }: Place): void {
-  if (value !== undefined) target.value = value;
-  for (const [key, place] of below ?? []) copyInto(within(target, key), place);
 }
 
 function exactly<T extends { name: string }>(name: string, found: T | undefined): T | undefined {

@@ -21,6 +21,10 @@ export class ViewKey {
     this.secrets = [secret];
   }
 
+  upTo(round: number): ViewKey {
+    return new ViewKey(round, this.secret(round));
+  }
+
   escrowKey(round: number): Uint8Array {
     return derive("round-escrow-key", this.secret(round));
   }

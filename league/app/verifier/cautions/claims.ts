@@ -1,6 +1,8 @@
 /** The cautions of a private season whose latest board the keys at hand do not recompute. */
 
-import { rounded, type SignedBoard } from "../../protocol/boards.ts";
+import type { SignedBoard } from "../../protocol/boards.ts";
+import { project } from "../../protocol/projection.ts";
+import { Reader } from "../../protocol/reader.ts";
 import type { Season } from "../../protocol/state.ts";
 import type { Row } from "../../scoring/board.ts";
 import type { Caution } from "../verification.ts";
@@ -25,17 +27,11 @@ export function claimCautions(
 }
 
 /** Whether a later record has changed what a board says of its own rounds. */
-function hasChanged(head: Head, season: Season, board: SignedBoard): boolean {
-  const given = head.inputOf(season, board);
-  // The key may open later rounds, whose breaches are no part of this board.
-  const entries = given.entries.map((entry) => ({ ...entry, flags: new Map(entry.flags) }));
-  for (const { flags } of entries) {
-    for (const breach of ["decision-invalid", "outside-mandate"] as const) {
-      if ((flags.get(breach) ?? 0) > board.through_round) flags.delete(breach);
-    }
-  }
-  const rows = head.reader.score(season, { ...given, entries, final: false });
-  const now = new Set(rows.map(rounded).map(outcome));
+function hasChanged({ state, reader, time }: Head, season: Season, board: SignedBoard): boolean {
+  const keys = new Map(reader.keys);
+  const key = keys.get(season.name);
+  if (key) keys.set(season.name, key.upTo(board.through_round));
+  const now = new Set(project(state, new Reader(keys), season, time).rows.map(outcome));
   return board.rows.some((row) => !now.has(outcome(row)));
 }
 

@@ -2,9 +2,7 @@
 
 import re
 import shutil
-from contextlib import ExitStack, closing
-from itertools import repeat
-from threading import Event
+from contextlib import closing
 
 import pytest
 
@@ -13,100 +11,26 @@ from league.protocol.boards import format_board
 from league.protocol.events import BoardPublished
 from league.site import app
 from league.views.caution_list import LABELS
-from league.views.figures import show
 from ledger.codec import decode, encode
 from ledger.hashing import blob_digest
 from tests.app.kit import built_app
 from tests.app.two_verifiers import publish
-from tests.browsers import ChromiumTab, FirefoxTab, axe_faults
+from tests.app.verify_screen.kit import (
+    CONSISTENT,
+    ID,
+    LONG,
+    MARKUP,
+    answer,
+    rows_of,
+    rows_on,
+    verify_at,
+)
+from tests.browsers import FirefoxTab, axe_faults
 from tests.forger import force, signed
 from tests.fuzz.stories import Fold, story
 from tests.league.private.kit import Private
-from tests.league.site.doubtful import NO_GATES
 from tests.league.site.hosting import hosted
-from tests.services.loopback import dripping
-from tests.services.server import hosting
-from tests.services.settings import anchor_at, trust, use_services
-from tests.services.witness import witness_double
-from tests.world import ASSETS, World, before, files_of, season_file
-
-CONSISTENT = "The log is consistent. Its prices are not checked"
-MARKUP = "<img src=x onerror=alert(1)>"
-LINK, ID = "The league\u2019s link", "The league\u2019s id"
-LONG = "w" * 64
-ACCENTS = "\u0301" * 200
-ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
-
-
-@pytest.fixture(scope="module")
-def played(tmp_path_factory):
-    """A witnessed season with no gates of skill. One entry hides its rounds, and one is ruled out."""
-    built_app()
-    world = World(tmp_path_factory.mktemp("played"), season=season_file(2, gates=NO_GATES))
-    names = ("ada", LONG, "bo", "cy")
-    world.enter(*names)
-    world.receipt = world.commit("ada", 1, receipt=world.root / "ada.tlog-proof").receipt_file
-    for number in (1, 2):
-        for place, name in enumerate(names):
-            world.commit(name, number, {ASSETS[place % 3]: 0.5 - place / 3}, at=before(1))
-    with witness_double() as witness:
-        use_services(world.folder, [witness])
-        world.policy = trust(world.root / "policy", [witness]).read_text()
-        anchor_at(world.folder, before(1), witness)
-    use_services(world.folder)
-    world.release(2)
-    for name in names[:3]:
-        world.reveal(name)
-    league.rule(world.folder, disqualify="bo", reason=f"{MARKUP} z{ACCENTS} {'w' * 300}")
-    league.publish(world.folder, at=before(20))
-    with hosted(world.public) as world.url:
-        yield world
-
-
-@pytest.fixture
-def stack():
-    with ExitStack() as opened:
-        yield opened
-
-
-@pytest.fixture
-def tab(browser, tmp_path):
-    with closing(ChromiumTab(browser, tmp_path / "downloads")) as opened:
-        yield opened
-
-
-@pytest.fixture
-def saved(tab, tmp_path):
-    """The screen of a copy of the app that is on the reader's disk."""
-    (file := tmp_path / "saved.html").write_bytes(built_app())
-    tab.visit(file.as_uri())
-    tab.press("verify a league")
-    tab.sees("Which league?")
-    return tab
-
-
-def rows_on(tab):
-    cells = "row => [...row.querySelectorAll('td, b, .verdict')].map(cell => cell.textContent)"
-    return tab.page.locator("tbody tr").evaluate_all(f"rows => rows.map({cells})")
-
-
-def rows_of(world):
-    """As the Python scores them, and as the site shows them."""
-    forms = {"total_return": "+.1%", "sharpe": ".2f", "dsr": ".2f"}
-    return [
-        [show(row.position, "d"), row.entry, row.verdict_words]
-        + [show(row.figures[name] if row.position else None, form) for name, form in forms.items()]
-        for row in league.board(world.folder)
-    ]
-
-
-def answer(tab, check):
-    return tab.page.text_content(f".checks dt:text-is('{check}') + dd .tag")
-
-
-def verify_at(tab, address):
-    tab.fill(LINK, address)
-    tab.page.keyboard.press("Enter")
+from tests.world import World, before, files_of, season_file
 
 
 def test_the_app_is_under_500_kb():
@@ -329,147 +253,3 @@ def test_firefox_verifies_a_host_and_a_folder_from_a_saved_copy(played, tmp_path
     tab.sees("Read from public")
     for position, entry, verdict, *figures in rows_of(played):
         assert re.search(f"{position} {entry} {verdict}[A-Z ]*{re.escape(' '.join(figures))}", tab.text())
-
-
-@pytest.fixture
-def held(played, stack):
-    """A host that holds its checkpoint back until `held.set()`."""
-    event = Event()
-
-    def handle(request):
-        file = played.public / request.path[1:].partition("?")[0]
-        if file.name == "checkpoint":
-            event.wait()
-        request.reply(*(200, file.read_bytes()) if file.is_file() else (404, b""), ANY_ORIGIN)
-
-    event.url = stack.enter_context(hosting(handle))
-    stack.callback(event.set)
-    return event
-
-
-def started(tab, address):
-    with tab.page.expect_worker() as worker:
-        verify_at(tab, address)
-    tab.sees("Checking the log")
-    return worker.value
-
-
-def test_the_page_can_stop_a_worker_that_never_rests(saved, held):
-    worker = started(saved, held.url)
-    worker.evaluate("setTimeout(() => { for (;;); })")
-    assert axe_faults(saved.page) == []
-    with worker.expect_event("close"):
-        saved.page.keyboard.press("Tab")
-        saved.page.keyboard.press("Enter")
-    saved.sees("You stopped the verifier, so there is no answer.")
-    saved.page.evaluate("window.fetch = window.BigInt = null")
-    held.set()
-    verify_at(saved, held.url)
-    saved.sees(CONSISTENT)
-
-
-def test_a_worker_that_dies_or_has_no_memory_gives_no_answer(saved, held):
-    started(saved, held.url).evaluate("setTimeout(() => { throw new Error('gone') })")
-    saved.sees("The browser ended the verifier")
-    full = "throw new RangeError('Array buffer allocation failed')"
-    started(saved, held.url).evaluate(f"() => {{ DataView.prototype.getUint16 = () => {{ {full} }} }}")
-    held.set()
-    saved.sees("The verifier ran out of memory.")
-    saved.errors.clear()
-
-
-def test_on_plain_http_it_says_that_it_is_slower_and_still_verifies(played, tab):
-    plain, waiting = "http://league.invalid", []
-
-    def from_loopback(route):
-        route.fulfill(response=route.fetch(url=route.request.url.replace(plain, played.url)))
-
-    tab.context.route(f"{plain}/**", from_loopback)
-    tab.context.route(f"{plain}/checkpoint*", lambda route: waiting.append(route))
-    with tab.context.expect_event("request", lambda request: "/checkpoint" in request.url):
-        tab.visit(f"{plain}/app.html#verify")
-    tab.sees("It will be slower")
-    assert tab.page.workers[0].evaluate("crypto.subtle") is None
-    from_loopback(*waiting)
-    tab.sees(CONSISTENT)
-    assert rows_on(tab) == rows_of(played)
-    tab.context.unroute_all(behavior="wait")
-
-
-def test_a_huge_board_is_drawn_in_parts_and_can_be_searched(played, tab):
-    tab.page.add_init_script(
-        """window.Worker = class extends Worker {
-          constructor(address) {
-            super(address);
-            this.addEventListener("message", ({ data: { result } }) => {
-              if (!result) return;
-              const [board] = result.boards;
-              board.rows = Array.from({ length: 50000 }, (_, at) => ({ ...board.rows[0], entry: `e${at}` }));
-              result.flagged = board.rows.map((_, at) => at);
-            });
-          }
-        }"""
-    )
-    tab.visit(f"{played.url}/app.html#verify&season=spring&entry=e49999")
-    tab.sees("Show more entries (49,980 left)")
-    tab.sees("says that it was stolen: 0, 1, 2")
-    assert [row[1] for row in rows_on(tab)] == ["e49999", *(f"e{at}" for at in range(19))]
-    tab.press("Show more entries")
-    tab.sees("(49,780 left)")
-    tab.fill("Find an entry", "E31415")
-    tab.sees("e31415")
-    assert len(rows_on(tab)) == 1
-
-
-def test_a_hostile_host_is_refused(saved, stack):
-    replies = {
-        "endless": (repeat(b"x" * 2**16), {}, "larger than the format allows"),
-        "huge": (b"x", {"Content-Length": str(2**40)}, "larger than the format allows"),
-        "markup": (f"{MARKUP}\u202e\n".encode(), {}, "No league could be read there"),
-        "page": (b"<!doctype html>", {}, "There is no league there"),
-    }
-
-    def handle(request):
-        body, headers, _ = replies[request.path.split("/")[1]]
-        request.reply(200, body, ANY_ORIGIN | headers)
-
-    url = stack.enter_context(hosting(handle))
-    for name, (_, _, words) in replies.items():
-        verify_at(saved, f"{url}/{name}/")
-        saved.sees(f"Read from{url}/{name}/")
-        assert words in saved.text()
-        assert saved.page.locator("img, table").count() == 0
-    worker = started(saved, stack.enter_context(dripping("head")))
-    worker.evaluate(
-        "() => { const now = performance.now.bind(performance); performance.now = () => 100 * now() }"
-    )
-    saved.sees("is too slow in sending /checkpoint")
-    verify_at(saved, "javascript:alert(1)")
-    saved.sees("That is not a web address.")
-
-
-def test_a_hostile_folder_or_file_is_refused(played, saved, tmp_path):
-    saved.choose("Verify a folder", played.folder / "private")
-    saved.sees("That folder holds no league.")
-    public = shutil.copytree(played.public, tmp_path / f"{MARKUP}\u202e")
-    bundle = max((public / "tile/entries/000.p").iterdir(), key=lambda each: int(each.name))
-    for size, words in ((2**31, "larger than the format allows"), (100, "does not hold exactly")):
-        with bundle.open("r+b") as file:
-            file.truncate(size)
-        saved.choose("Verify a folder", public)
-        saved.sees(words)
-        saved.sees(f"Read from{MARKUP}<U+202E>")
-    saved.press("Witnesses, receipts")
-    (large := tmp_path / "large").write_bytes(bytes(2**18 + 1))
-    saved.page.evaluate("File.prototype.arrayBuffer = null")
-    saved.choose("Add files", large)
-    saved.sees("large is larger than 262,144 bytes.")
-    saved.page.locator("input[webkitdirectory]").evaluate(
-        """(input) => {
-          const named = (_, at) => ({ webkitRelativePath: at ? `many/blobs/${at}` : "many/checkpoint" });
-          Object.defineProperty(input, "files", { value: Array.from({ length: 100001 }, named) });
-          input.dispatchEvent(new Event("change"));
-        }"""
-    )
-    saved.sees("That folder has more than 100,000 files")
-    assert saved.page.locator("img").count() == 0
