@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -22,6 +23,7 @@ ANY_ORIGIN = {
     "Access-Control-Expose-Headers": f"{MARK}, Retry-After, Age",
 }
 """The browser app may be loaded from anywhere. A server has no cookies that another site could misuse."""
+_IMMUTABLE = ("tile", "blobs")
 _ALWAYS = {"X-Content-Type-Options": "nosniff"} | ANY_ORIGIN
 _FRESH = {"Cache-Control": "no-store"}
 _FOR_EVER = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Type": BINARY}
@@ -45,11 +47,23 @@ class PublicFiles(StaticFiles):
             if not _PATH.fullmatch(scope["path"]) or top.rstrip(".") == CHECKPOINT:
                 raise HTTPException(404)
             response = await super().get_response(path, scope)
+            if isinstance(response, FileResponse) and top not in _IMMUTABLE:
+                response = await run_in_threadpool(_read_whole, response)
         except HTTPException as error:
             return PlainTextResponse(f"{error.detail}.\n", error.status_code, _ALWAYS | _FRESH)
         if response.status_code not in (200, 206, 304):
             lifetime = _FRESH
         else:
-            lifetime = _FOR_EVER if top in ("tile", "blobs") else _REVALIDATED
+            lifetime = _FOR_EVER if top in _IMMUTABLE else _REVALIDATED
         response.headers.update(_ALWAYS | lifetime)
         return response
+
+
+def _read_whole(file: FileResponse) -> Response:
+    """Starlette takes a file's length before it opens the file, and a page may be replaced in between."""
+    try:
+        content = Path(file.path).read_bytes()
+    except FileNotFoundError:
+        raise HTTPException(404) from None
+    kept = {name: file.headers[name] for name in ("content-type", "etag", "last-modified")}
+    return Response(content, file.status_code, kept)

@@ -1,5 +1,6 @@
 """Holds the TypeScript verifier to the Python one's answer, for any call of `league.verify` on a folder."""
 
+import os
 import time
 from functools import partial, wraps
 from pathlib import Path
@@ -24,6 +25,7 @@ def shadowed(second):
 
 def compare(second, league, **options):
     """Gives Python's report."""
+    before = _checkpoints(league)
     report = python_verify(league, **options)
     if "://" in str(league):
         return report  # Many hosts in tests count their requests, or misbehave only once.
@@ -36,6 +38,8 @@ def compare(second, league, **options):
         policy = Path(options.get("policy") or "")
         given["policy"] = policy.read_text(encoding="utf-8") if policy.is_file() else None
     found = second(Path(league).absolute(), **{name: value for name, value in given.items() if value})
+    if _checkpoints(league) != before:
+        return report  # The two did not read the same log.
     assert "error" not in found, found
     for check in (*_SHARED, *(["history"] if is_plain else [])):
         if report.checks[check] == "fail" and report.says[check].endswith(report.failure.reason):
@@ -53,6 +57,11 @@ def compare(second, league, **options):
     if given.get("policy") and is_plain and not asked & {"season", "require"}:
         same_timing(report, found)
     return report
+
+
+def _checkpoints(league):
+    paths = (Path(league, folder, "checkpoint") for folder in ("", "public"))
+    return [os.lstat(path).st_mtime_ns for path in paths if os.path.lexists(path)]
 
 
 def _is_blank(value):

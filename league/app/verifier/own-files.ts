@@ -13,6 +13,8 @@ import type { OwnFile } from "./verification.ts";
 
 /** A receipt is the largest of the three. */
 export const MAX_OWN_FILE_BYTES = MAX_RECEIPT_BYTES;
+/** A name may be a whole path, whose end matters most. */
+const LONGEST_NAME = 1_000;
 const ASK_AGAIN = "Ask the operator for the file that `league key view` wrote.";
 
 const Hex = matching(/^[0-9a-f]{64}$/);
@@ -29,7 +31,7 @@ export function sortFiles(files: OwnFile[]): { kept: OwnFile[]; held: HeldKey[] 
   const kept: OwnFile[] = [];
   const held: HeldKey[] = [];
   for (const file of files) {
-    const name = oneLine(file.name);
+    const name = oneLine(file.name, LONGEST_NAME);
     if (file.text.length > MAX_OWN_FILE_BYTES) {
       throw new BadInput(
         `${name} is too large to be a checkpoint, a receipt or a viewing key. Choose another file.`,

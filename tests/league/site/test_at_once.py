@@ -5,9 +5,11 @@ import threading
 
 import httpx
 import pytest
+from starlette.staticfiles import StaticFiles
 
 import league
 from league.server import site_updates
+from league.server.files import PublicFiles
 from league.site import pages, paths
 from tests.hosts import Host, add_settings
 from tests.league.site.doubtful import afresh, site_of, text_of
@@ -100,6 +102,18 @@ def test_a_server_shows_an_entry_and_its_decision_with_one_more_push(world):
         league.commit_decision(server.link, {"AAA": 1}, key=world.key("ada"), at=before(1))
         until(lambda: "Its decision for round 1 is sealed" in client.get(ADA).text)
     assert len(host.pushes) == 3  # One for each statement, and one for the entry's pages.
+
+
+def test_a_page_that_is_replaced_as_it_is_served_arrives_whole(world, monkeypatch):
+    def replacing(self, path):
+        found = StaticFiles.lookup_path(self, path)
+        (world.public / "note.html").write_text("A longer page than before.")
+        return found
+
+    (world.public / "note.html").write_text("Short.")
+    monkeypatch.setattr(PublicFiles, "lookup_path", replacing)
+    with league.serve(world.folder) as server:
+        assert httpx.get(f"{server.url}/note.html", trust_env=False).text == "A longer page than before."
 
 
 def test_a_server_gives_a_league_with_no_site_one(world):
