@@ -67,14 +67,15 @@
     }
   };
   const carryId = () => {
-    // The app refuses an id that was cut short. To drop it would leave her unpinned, and unaware of it.
-    const id = location.hash.match(/[#&]id=([0-9a-f]{1,63})(&|$)/)?.[1] ?? pinnedId();
+    const id = pinnedId();
+    // The verifier refuses an id that was cut short. To drop it would leave her unpinned, and unaware of it.
+    const asked = location.hash.match(/[#&]id=([0-9a-f]{1,63})(&|$)/)?.[1] ?? id;
+    for (const link of asked ? document.querySelectorAll("a[data-verify]") : []) {
+      link.setAttribute("href", link.getAttribute("href").replace(/(&id=[0-9a-f]+)?$/, `&id=${asked}`));
+    }
     if (!id) return;
     for (const link of document.querySelectorAll("a[data-app]")) {
       link.setAttribute("href", link.getAttribute("href").replace(/#id=[0-9a-f]+/, `#id=${id}`));
-    }
-    for (const link of document.querySelectorAll("a[data-verify]")) {
-      link.setAttribute("href", link.getAttribute("href").replace(/(&id=[0-9a-f]+)?$/, `&id=${id}`));
     }
     for (const place of document.querySelectorAll("[data-league]")) place.textContent = id;
   };
