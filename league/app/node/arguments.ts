@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { toText } from "../ledger/bytes.ts";
 import { BadInput, oneLine } from "../ledger/errors.ts";
+import { showCount } from "../protocol/values.ts";
 import { MAX_OWN_FILE_BYTES } from "../verifier/own-files.ts";
 import type { VerifyOptions } from "../verifier/verification.ts";
 import { isSystemError, readUpTo, reasonOf } from "./folder.ts";
@@ -124,9 +125,7 @@ function textOf(path: string): string {
   try {
     const bytes = readUpTo(opened, limit + 1);
     if (bytes.length <= limit) return toText(bytes);
-    throw new BadInput(
-      `${path} is over ${limit.toLocaleString("en")} bytes, which is too large. Check its name.`,
-    );
+    throw new BadInput(`${path} is over ${showCount(limit)} bytes, which is too large. Check its name.`);
   } finally {
     closeSync(opened);
   }

@@ -2,6 +2,7 @@
 
 import { BadInput, LeagueError } from "../ledger/errors.ts";
 import manifest from "../package.json" with { type: "json" };
+import { showCount } from "../protocol/values.ts";
 import type { Progress, Verification } from "../verifier/verification.ts";
 import { HELP, leagueOf, optionsOf, parseArguments } from "./arguments.ts";
 import { verify } from "./index.ts";
@@ -48,9 +49,7 @@ async function answer(args: string[]): Promise<{ text: string; status: number; i
 async function withProgress(work: (show?: (progress: Progress) => void) => Promise<Verification>) {
   if (!process.stderr.isTTY) return work();
   const show = ({ stage, done, total }: Progress) => {
-    process.stderr.write(
-      `${CLEAR_LINE}${stage} ${done.toLocaleString("en")} of ${total.toLocaleString("en")} records`,
-    );
+    process.stderr.write(`${CLEAR_LINE}${stage} ${showCount(done)} of ${showCount(total)} records`);
   };
   return work(show).finally(() => process.stderr.write(CLEAR_LINE));
 }

@@ -1,5 +1,6 @@
 /** A verification as text for a terminal. Its first and last lines say whether the record can be believed. */
 
+import { showCount } from "../protocol/values.ts";
 import { headingsOf, shownRow } from "../verifier/rows.ts";
 import type { ComputedBoard, Verification } from "../verifier/verification.ts";
 import { advice, boardNotes, boardTitle, headline, legend, verdictWord } from "../verifier/words.ts";
@@ -73,7 +74,7 @@ function rowsOf({ rows, rank }: ComputedBoard): string[] {
 }
 
 function more({ length }: unknown[], shown: number): string[] {
-  return length > shown ? [`And ${(length - shown).toLocaleString("en")} more, which --json lists.`] : [];
+  return length > shown ? [`And ${showCount(length - shown)} more, which --json lists.`] : [];
 }
 
 function section(title: string, items: { code: string; says: string }[]): string[] {

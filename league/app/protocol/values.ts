@@ -48,8 +48,12 @@ export function showTime(time: number, timeZone?: string): string {
   });
 }
 
+export function showCount(count: number): string {
+  return count.toLocaleString("en-GB");
+}
+
 export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString("en-GB")} ${count === 1 ? one : many}`;
+  return `${showCount(count)} ${count === 1 ? one : many}`;
 }
 
 /** Cut down to its two largest units, so that it never promises more time than there is. */

@@ -2,11 +2,11 @@
 
 import Big from "big.js";
 import { concat, viewOf } from "../ledger/bytes.ts";
+import { CLASSES } from "../scoring/forecasts.ts";
 import type { Decision, Flag } from "../scoring/inputs.ts";
 import type { Rules } from "./season.ts";
 
 export const WHOLE = 10n ** 12n;
-const CLASSES = 5;
 /** Five rounded probabilities seldom sum to exactly 1. */
 const FORECAST_SLACK = WHOLE / 1_000n;
 

@@ -4,7 +4,7 @@ import { ownTime } from "../entrant/connection.ts";
 import { checkpointOf } from "../entrant/evidence.ts";
 import type { Player } from "../entrant/player.ts";
 import { Corrupt } from "../ledger/errors.ts";
-import { counted, showDuration, showTime } from "../protocol/values.ts";
+import { counted, showCount, showDuration, showTime } from "../protocol/values.ts";
 import { SaveEvidence } from "./evidence.tsx";
 import { Confirm, Fault, Notice } from "./parts.tsx";
 import type { Session } from "./session.ts";
@@ -35,7 +35,7 @@ export function Doubts({ session }: { session: Session }) {
             {conflict === "fork"
               ? "The operator has rewritten the log."
               : `The operator has signed ${counted(evidence.checkpoint?.size ?? 0, "record")}, and the host shows only ` +
-                `${log.size.toLocaleString("en-GB")}. It may be a few minutes behind. If this lasts, records were dropped.`}
+                `${showCount(log.size)}. It may be a few minutes behind. If this lasts, records were dropped.`}
           </p>
           <SaveEvidence
             league={league.id}

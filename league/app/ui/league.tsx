@@ -8,7 +8,7 @@ import type { Player } from "../entrant/player.ts";
 import { mayEnter, nextOpenRound } from "../protocol/calendar.ts";
 import { whyClosed } from "../protocol/rules/entries.ts";
 import type { Season } from "../protocol/state.ts";
-import { showTime } from "../protocol/values.ts";
+import { showCount, showTime } from "../protocol/values.ts";
 import { Account } from "./account.tsx";
 import { Deadline } from "./deadline.tsx";
 import { Decide } from "./decide.tsx";
@@ -190,7 +190,7 @@ function Footer({ session, isPinned }: { session: Session; isPinned: boolean }) 
         trust.
       </p>
       <p>
-        Read {league.snapshot.log.size.toLocaleString("en-GB")} signed records on {showTime(league.readAt)}.{" "}
+        Read {showCount(league.snapshot.log.size)} signed records on {showTime(league.readAt)}.{" "}
         <Button kind="link" off={task.busy} onClick={() => task.run(() => session.sync())}>
           Check again
         </Button>

@@ -58,10 +58,6 @@ export function showPercent(units: bigint): string {
   return `${percent.toLocaleString("en-GB", digits).replace("-", "−")}%`;
 }
 
-export function showCount(count: number): string {
-  return count.toLocaleString("en-GB");
-}
-
 export function holdingsOf(weights: bigint[], { assets }: Rules): [string, bigint][] {
   const held = assets.map((asset, place): [string, bigint] => [asset, weights[place] ?? 0n]);
   return held.filter(([, weight]) => weight).sort(([, a], [, b]) => Number(sizeOf(b) - sizeOf(a)));

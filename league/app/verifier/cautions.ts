@@ -25,12 +25,10 @@ const REHEARSAL = "This league is a rehearsal: its times were set by hand, and p
 export class Cautions implements Observer {
   private readonly rulings = new Rulings();
   private readonly sideData = new SideData();
-  private time = 0;
 
   constructor(private readonly steps = MAX_STEPS) {}
 
   observe(record: LogRecord, state: State, blobs: Blobs): void {
-    this.time = record.time;
     this.rulings.observe(record, state);
     this.sideData.observe(record, state, blobs);
   }
@@ -41,7 +39,7 @@ export class Cautions implements Observer {
     recomputed: { record: number; board: SignedBoard }[],
     now: number,
   ): Promise<Caution[]> {
-    const head = new Head(log, this.time, this.steps);
+    const head = new Head(log, this.steps);
     const { rehearsal } = log.state.league;
     const scoring = recomputed.filter(({ board }) => board.through_round && board.rows.length);
     const checked = new Map(scoring.map((each) => [each.board.season, each]));
@@ -49,7 +47,7 @@ export class Cautions implements Observer {
       const signed = checked.get(season.name);
       return [
         ...claimCautions(head, season, signed),
-        ...historyCautions(head, season, rehearsal ? this.time : now),
+        ...historyCautions(head, season, rehearsal ? head.time : now),
         ...this.rulings.cautions(season),
         ...this.sideData.cautions(log.state, season),
         ...(signed ? ruleCautions(head, season, signed.board) : []),

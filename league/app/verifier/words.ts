@@ -1,6 +1,8 @@
 /** A verification in plain words, for the command and for the page. They say no more than `league verify` does. */
 
+import { showCount } from "../protocol/values.ts";
 import type { Verdict } from "../scoring/board.ts";
+import { TRADING_DAYS } from "./cautions/bar-rate.ts";
 import type { ComputedBoard, ComputedRow, Verification } from "./verification.ts";
 
 export interface Headline {
@@ -67,7 +69,6 @@ export function boardTitle({ season, final, through_round, rounds, record, match
 
 /** Past this, bars are so short that figures at a yearly rate would look like a fault. */
 const FAST_YEAR = 200_000;
-const TRADING_DAYS = 252;
 
 /** What a reader must know before comparing a board with another. */
 export function boardNotes({
@@ -87,7 +88,7 @@ export function boardNotes({
   return [
     later === null
       ? []
-      : `This is not the season's latest board. Record ${later.toLocaleString("en-GB")} signed that, and the cautions may be about that one.`,
+      : `This is not the season's latest board. Record ${showCount(later)} signed that, and the cautions may be about that one.`,
     final && later === null ? standing : [],
     changes.length ? `The ${preset} preset was modified: ${changes.join("; ")}.` : [],
     no_awards ? `The season ${why}, so nobody can be eligible.` : [],

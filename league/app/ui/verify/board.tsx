@@ -1,12 +1,12 @@
 /** A board that this verifier computed. Nothing on it is green, since it rests on prices that were not checked. */
 
 import { useMemo, useState } from "preact/hooks";
+import { showCount } from "../../protocol/values.ts";
 import { headingsOf, RANKS, type ShownRow } from "../../verifier/rows.ts";
 import type { Caution } from "../../verifier/verification.ts";
 import { boardNotes, legend, verdictWord } from "../../verifier/words.ts";
 import { Field, Notice } from "../parts.tsx";
 import { link } from "../places.ts";
-import { showCount } from "../words.ts";
 import { labelOf, Tags } from "./cautions.tsx";
 import { Some, Text } from "./lists.tsx";
 import type { Result, ShownBoard } from "./worker.ts";

@@ -2,8 +2,8 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { showCount } from "../../protocol/values.ts";
 import { Button } from "../parts.tsx";
-import { showCount } from "../words.ts";
 
 const MORE_AT_ONCE = 200;
 

@@ -1,11 +1,10 @@
 /** A verification in plain words. Its best answer is "unconfirmed", since it has no prices but the operator's. */
 
 import * as v from "valibot";
-import { Name } from "../../protocol/values.ts";
+import { Name, showCount } from "../../protocol/values.ts";
 import { advice, headline } from "../../verifier/words.ts";
 import { Copyable, Notice, Panel } from "../parts.tsx";
 import { link } from "../places.ts";
-import { showCount } from "../words.ts";
 import { Board } from "./board.tsx";
 import { CautionList } from "./cautions.tsx";
 import { Some, Text } from "./lists.tsx";

@@ -2,10 +2,10 @@
 
 import { useEffect, useErrorBoundary, useRef, useState } from "preact/hooks";
 import { causeOf } from "../../ledger/errors.ts";
+import { showCount } from "../../protocol/values.ts";
 import type { Progress } from "../../verifier/verification.ts";
 import { Button, Notice, Panel, useTask } from "../parts.tsx";
 import { link, namedLeague, verifyLink } from "../places.ts";
-import { showCount } from "../words.ts";
 import { type Given, jobOf, VerifyForm } from "./form.tsx";
 import { Text } from "./lists.tsx";
 import { Findings, Headline } from "./result.tsx";

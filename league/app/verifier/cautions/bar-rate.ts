@@ -7,7 +7,7 @@ export const YEAR = 365.25 * DAY;
 /** Over less time, one holiday distorts a count of bars. */
 export const SETTLED = 60 * DAY;
 
-const TRADING_DAYS = 252;
+export const TRADING_DAYS = 252;
 /** Bars a year that differ by this share are one convention or another, such as 252 and 260. */
 const SAME_RATE = 0.05;
 /** By which a run of bars may take longer than its calendar says. */

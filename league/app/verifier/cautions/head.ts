@@ -12,15 +12,16 @@ export class Head {
   readonly state: State;
   readonly reader: Reader;
   readonly seasons: Season[];
+  readonly time: number;
 
   constructor(
-    { state, reader }: Replayed,
-    readonly time: number,
+    { state, reader, log }: Replayed,
     private steps: number,
   ) {
     this.state = state;
     this.reader = reader;
     this.seasons = state.seasons;
+    this.time = log.time;
   }
 
   /** Whether this much more work may be done. A check that is cut short must raise its caution. */
