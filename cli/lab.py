@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option, Typer
 
 import league
-from cli import options, runner
+from cli import backtest, options, runner
 from cli.command import command
 from cli.entrant import receipt_place
 from cli.output import complain, print_json, say
@@ -88,7 +88,7 @@ def _show_traces(found: "Traces") -> None:
 @command(app, "search", example="search momentum.py --prices prices.csv --budget 200", show=_show_search)
 def search(
     program: Annotated[str, Argument(metavar="SEED", help="A strategy with evolve blocks.")],
-    prices: runner.Prices,
+    prices: backtest.Prices,
     budget: Annotated[int, Option(metavar="N", help="Exactly how many trials, the seed among them.")],
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same search.")] = 0,
     evolver: Annotated[
@@ -96,12 +96,12 @@ def search(
     ] = "literals",
     holdout: Annotated[float, Option(metavar="SHARE", help="The last bars, kept from the search.")] = 0.25,
     journal: Journal = None,
-    season: runner.SeasonFile = None,
-    preset: runner.Preset = None,
-    warmup: runner.Warmup = None,
-    lag: runner.Lag = None,
-    every: runner.Every = None,
-    fee_bps: runner.Fee = None,
+    season: backtest.SeasonFile = None,
+    preset: backtest.Preset = None,
+    warmup: backtest.Warmup = None,
+    lag: backtest.Lag = None,
+    every: backtest.Every = None,
+    fee_bps: backtest.Fee = None,
     periods_per_year: Year = None,
     max_tokens: MaxTokens = None,
     patience: Patience = 300,
@@ -167,9 +167,9 @@ def generate(
     prices: Annotated[
         list[str] | None, Option(metavar="FILE", help="A file, or SYMBOL=FILE. By default, made-up prices.")
     ] = None,
-    source: runner.Source = None,
-    start: runner.Start = None,
-    end: runner.End = None,
+    source: backtest.Source = None,
+    start: backtest.Start = None,
+    end: backtest.End = None,
     turns: Annotated[
         int, Option("--turns", "--max-turns", metavar="N", help="Attempts at a task, up to 10.")
     ] = 1,
@@ -215,7 +215,7 @@ def decide(
     place: options.League,
     folder: Annotated[str, Argument(metavar="FOLDER", help="The model entry, as it was committed.")],
     key: options.Key,
-    prices: runner.Prices,
+    prices: backtest.Prices,
     within: Annotated[
         str | None, Option(metavar="TIME", help="Wait until the deadline is this near, such as 6h.")
     ] = None,

@@ -41,6 +41,14 @@ Out = Annotated[
 
 FILES = "Reading files"
 READING = {
+    "column": Annotated[
+        list[str] | None,
+        Option(
+            metavar="[ROLE=]NAME",
+            help="The column of prices, weights or returns, or of a role such as time. Repeatable.",
+            rich_help_panel=FILES,
+        ),
+    ],
     "dates": Annotated[
         Literal["dmy", "mdy"] | None, Option(help="Whether day or month is first.", rich_help_panel=FILES)
     ],

@@ -6,6 +6,7 @@ from .auditor.lines import LogLine as LogLine
 from .auditor.log import log as log
 from .auditor.status import Status as Status
 from .auditor.status import status as status
+from .backtests.api import backtest as backtest
 from .cheats.api import audit as audit
 from .cheats.findings import Audit as Audit
 from .config.keys import passphrase as passphrase
@@ -70,7 +71,6 @@ from .research.inspector import Inspection as Inspection
 from .research.inspector import inspect_prices as inspect_prices
 from .research.inspector import inspect_returns as inspect_returns
 from .research.inspector import inspect_weights as inspect_weights
-from .runner.api import backtest as backtest
 from .runner.api import run as run
 from .runner.api import validate as validate
 from .server import Server as Server

@@ -13,7 +13,7 @@ from typing import Any
 from league.errors import LeagueError
 
 _RENAMED = {"id": "league_id", "from": "from_index", "to": "to_index", "gate": "gates"}
-_READING = ("dates", "decimal", "units", "timezone", "encoding", "sheet", "stamps")
+_READING = ("dates", "decimal", "units", "timezone", "encoding", "sheet", "stamps", "column")
 _WORD = (
     r"dmy|mdy|point|comma|fraction|percent|prices|open|close|utf-8|cp1252|docker|podman|model"
     r"|timestamped|witnessed|public|NAME@sha256:DIGEST|SEASON/ENTRY|\d{4}-[\d-]+T[\d:]+Z"

@@ -62,3 +62,9 @@ def _content(file: Path) -> bytes:
         return data if "\0" in data.decode() else data.replace(b"\r\n", b"\n")
     except UnicodeDecodeError:
         return data
+
+
+def lone_name(source: StrategySource) -> str | None:
+    """What a lone file is called on disk. In its bundle it is `strategy`."""
+    lone = not isinstance(source, Bundle) and os.path.isfile(source)  # noqa: PTH113
+    return Path(str(source)).name if lone else None

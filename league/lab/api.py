@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from league.backtests.backtester import Backtester, make_backtester
 from league.config.bundle import StrategySource, read_bundle
 from league.config.paths import File
 from league.config.season import SeasonSource
@@ -17,11 +18,9 @@ from league.lab.searching import Search, Searched, evolving_file
 from league.lab.tasks import download_markets, market_for, read_markets, read_tasks
 from league.progress import tracked
 from league.protocol.limits import MAX_ENTRIES
-from league.runner.api import check_hidden
-from league.runner.backtest import Backtester, make_backtester
 from league.runner.downloads import Day, check_origin
 from league.runner.executors import open_executor
-from league.runner.isolation import choose, require
+from league.runner.isolation import check_hidden, choose, require
 from league.tables.prices import read_prices
 from league.tables.season_prices import rows_of
 from league.tables.types import UNANSWERED, PriceTable, Reading

@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from league.backtests.backtester import Backtester
 from league.config.bundle import StrategySource, read_bundle
 from league.config.keys import Keys, KeySource, read_keys
 from league.config.paths import File
@@ -31,7 +32,6 @@ from league.protocol.values import show_time
 from league.reader.location import Location
 from league.reader.selection import choose_entry, own_entries
 from league.reader.usage import usage_line, usage_of
-from league.runner.backtest import Backtester
 from league.runner.executors import open_executor
 from league.runner.isolation import choose
 from league.runner.price_feed import PriceFeed

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
+from league.backtests.backtester import Backtester
 from league.config.validate import inspect_bundle
 from league.errors import LeagueError, Unavailable
 from league.lab.chat import Completion, said_by
@@ -13,7 +14,6 @@ from league.lab.recording import Model
 from league.lab.tasks import Task
 from league.outcome import Fallible
 from league.protocol.bundle import Bundle
-from league.runner.backtest import Backtester
 from league.runner.sandbox.base import Sandbox
 
 STAGES = ("compile", "backtest", "trade", "judge")

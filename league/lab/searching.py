@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from league.backtests.backtester import Backtester
 from league.config.program import program_of
 from league.config.validate import inspect_bundle
 from league.errors import BadInput, Refused
@@ -19,7 +20,6 @@ from league.lab.journal import Journal, Span, Trial, Winner
 from league.progress import tracked
 from league.protocol.bundle import Bundle
 from league.protocol.values import counted
-from league.runner.backtest import Backtester
 from league.runner.sandbox.base import Sandbox
 from league.views.board import Board
 from league.views.rows import Row

@@ -18,8 +18,9 @@ from league.tables.prices import read_prices
 from league.tables.returns import read_supplied
 from league.tables.season_prices import changed_history, read_season_prices
 from league.tables.time_column import time_texts
+from league.tables.track_warnings import returns_warnings
 from league.tables.types import UNANSWERED, Holding, PriceTable, Reading, ReturnsTable, Trades
-from league.tables.warnings import price_warnings, returns_warnings, weights_warnings
+from league.tables.warnings import price_warnings, weights_warnings
 from league.tables.weights import likely_positions, written_weights
 
 if TYPE_CHECKING:

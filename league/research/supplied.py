@@ -12,9 +12,9 @@ from league.research.trades import TradeList, trade_list
 from league.tables.grid import quote
 from league.tables.returns import read_returns, read_supplied
 from league.tables.time_column import time_texts
+from league.tables.track_warnings import returns_warnings
 from league.tables.types import Reading, ReturnsTable
 from league.tables.types import Trades as ListedTrades
-from league.tables.warnings import returns_warnings
 from scoring.v1.exact import Floats
 from scoring.v1.field import Track
 from scoring.v1.judge import record_of

@@ -6,8 +6,9 @@ import socket
 import sys
 import tempfile
 import threading
+from pathlib import Path
 
-from league.errors import BadInput, EntrantFault, Unavailable, suggest
+from league.errors import BadInput, EntrantFault, Refused, Unavailable, suggest
 from league.runner.channel import PipeChannel
 from league.runner.limits import Limits
 from league.runner.sandbox.bare import Bare
@@ -83,3 +84,13 @@ def broken_promises(sandbox: Sandbox) -> list[str]:
             raise Unavailable(f"{sandbox.name} failed its self-test: {fault}. {sandbox.remedy}") from None
     managed["survivors"] = channel.survivors
     return [promise for promise in _BREACHES if managed[promise]]
+
+
+def check_hidden(sandbox: Sandbox, *given: object) -> None:
+    """Each is a source, or a list of them."""
+    sources = [source for each in given for source in (each if isinstance(each, list | tuple) else [each])]
+    for path in (Path(each) for each in sources if isinstance(each, str | os.PathLike)):
+        if sandbox.shows(path):
+            raise Refused(
+                f"{path} lies among the libraries that the sandbox shows to code. Move it elsewhere."
+            )

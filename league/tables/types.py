@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TYPE_CHECKING, Literal
@@ -27,6 +27,8 @@ class Reading:
         encoding: The text encoding, such as "cp1252".
         sheet: The name of a workbook's sheet.
         stamps: Which end of an intraday bar its time names: "open" or "close".
+        column: The label of the column that holds the prices, weights or returns. "ROLE=LABEL" names the
+            column for another role, such as "time=Day". Give a list for several.
     """
 
     dates: Literal["dmy", "mdy"] | None = None
@@ -36,6 +38,7 @@ class Reading:
     encoding: str | None = None
     sheet: str | None = None
     stamps: Literal["open", "close"] | None = None
+    column: str | Sequence[str] | None = None
 
 
 UNANSWERED = Reading()

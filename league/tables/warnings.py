@@ -11,7 +11,7 @@ from league.config.times import DAY
 from league.tables.columns import Floats, Indexes
 from league.tables.grid import quote
 from league.tables.time_column import time_texts
-from league.tables.types import Holding, PriceTable, ReturnsTable
+from league.tables.types import Holding, PriceTable
 
 STALE_BARS = 5
 JUMP = 1.45
@@ -22,7 +22,6 @@ CHANGED_RETURN = 1e-4
 _SPLITS = (1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20, 25, 30, 40, 50, 100, 1000)
 _NEAR_SPLIT = 0.05
 _LONG_BREAK = 5 * DAY
-_PERSISTENT, _ENOUGH_BARS = 0.8, 20
 _ROUNDED_SUM = 1e-4
 _COARSE = 0.1
 """Rounding that is this share of a bar's usual move can shift a Sharpe ratio."""
@@ -52,7 +51,7 @@ def price_warnings(
     )
     # The kinds take turns, so that a hundred gaps do not hide one split.
     findings = [found for turn in zip_longest(*kinds) for found in turn if found]
-    return _bounded(chain(table.doubts, () if whole else _breaks(table)), findings)
+    return bounded(chain(table.doubts, () if whole else _breaks(table)), findings)
 
 
 def history_changes(earlier: PriceTable, table: PriceTable) -> tuple[str, ...]:
@@ -66,14 +65,7 @@ def history_changes(earlier: PriceTable, table: PriceTable) -> tuple[str, ...]:
     for column, asset in enumerate(table.assets):
         if fold(asset) in old_columns:
             findings += _changes(table, column, rows, earlier.close[old_rows, old_columns[fold(asset)]])
-    return _bounded((), findings)
-
-
-def returns_warnings(table: ReturnsTable) -> tuple[str, ...]:
-    found = (
-        _odd_track(quote(name), values) for name, values in zip(table.names, table.values.T, strict=True)
-    )
-    return _bounded(chain.from_iterable(found), [])
+    return bounded((), findings)
 
 
 def weights_warnings(holdings: Sequence[Holding]) -> tuple[str, ...]:
@@ -88,10 +80,10 @@ def weights_warnings(holdings: Sequence[Holding]) -> tuple[str, ...]:
         found.insert(0, "No asset has any weight, so this holds only cash.")
     elif gross > 1 + _ROUNDED_SUM:
         found.insert(0, f"The gross weight is {gross:g}, which borrows. Check that the mandate allows it.")
-    return _bounded(found, [])
+    return bounded(found, [])
 
 
-def _bounded(worded: Iterable[str], findings: list[Finding]) -> tuple[str, ...]:
+def bounded(worded: Iterable[str], findings: list[Finding]) -> tuple[str, ...]:
     first = list(worded)
     shown = tuple(islice(chain(first, (finding() for finding in findings)), MAX_WARNINGS))
     hidden = len(first) + len(findings) - len(shown)
@@ -196,19 +188,3 @@ def half_step(prices: Floats) -> float:
 def is_coarse(prices: Floats, moves: Floats) -> bool:
     """Whether one asset's prices are rounded enough to move a result. `moves` are its log returns."""
     return len(moves) > 1 and bool(half_step(prices) / np.median(prices) > _COARSE * moves.std() > 0)
-
-
-def _odd_track(name: str, values: Floats) -> Iterator[str]:
-    given = values[~np.isnan(values)]
-    if len(given) < len(values):
-        yield f"{name} has no return for {len(values) - len(given):,} of {len(values):,} bars."
-    if given.min() <= -1:
-        yield f"{name} loses everything in one bar, which is final."
-    if given.min() == given.max():
-        yield f"{name} never varies, so it has no Sharpe ratio."
-    elif len(given) >= _ENOUGH_BARS:
-        centred = given - given.mean()
-        if centred[1:] @ centred[:-1] > _PERSISTENT * (centred @ centred):
-            yield f"{name} barely changes from bar to bar. Check that it is not cumulative, or a price."
-        elif given.min() >= 0:
-            yield f"{name} has no losing bar. Check that these are returns."

@@ -8,10 +8,10 @@ from statistics import NormalDist
 import pytest
 
 import league
+from league.backtests.backtester import Backtester
 from league.lab.evolvers import END, START, LiteralEvolver, Proposal, frame, literals
 from league.lab.journal import Trial, open_journal
 from league.protocol.events import TrialsRecorded, read_event
-from league.runner.backtest import Backtester
 from league.store.access import read_league
 from tests.league.lab.kit import SEED, completion, market
 from tests.world import season_file, write_prices

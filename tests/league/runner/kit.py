@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from league.backtests.backtester import make_backtester
 from league.config.program import program_of
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import unpack
-from league.runner.backtest import make_backtester
 from league.runner.driver import job_for, play
 from league.runner.sandbox.bubblewrap import Bubblewrap
 from league.tables.types import PriceTable

@@ -4,7 +4,8 @@ import pytest
 from league.config.limits import MAX_WARNINGS
 from league.tables.prices import read_prices
 from league.tables.returns import read_returns
-from league.tables.warnings import history_changes, price_warnings, returns_warnings, weights_warnings
+from league.tables.track_warnings import returns_warnings
+from league.tables.warnings import history_changes, price_warnings, weights_warnings
 from league.tables.weights import read_weights
 from tests.league.tables.samples import AAA, BBB, DATES, FILES
 

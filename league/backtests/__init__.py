@@ -1,0 +1,1 @@
+"""Plays code, or a table of weights, against past prices with no league."""

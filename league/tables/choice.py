@@ -1,0 +1,36 @@
+"""The columns that a user chose with `--column`. A reader asks here before it goes by a column's label."""
+
+from league.errors import BadInput, suggest
+from league.tables import words
+from league.tables.grid import Grid, quote
+from league.tables.types import Reading
+
+VALUE = "value"
+"""The role of a column that is named alone: the prices, the weights or the returns."""
+ROLES = (VALUE, "time", "asset", "track", "entry", "exit", "side", *words.FIELDS)
+
+
+def named(reading: Reading, role: str = VALUE) -> list[str]:
+    """The labels that were given for a role, as `NAME` or as `ROLE=NAME`."""
+    given = [reading.column] if isinstance(reading.column, str) else reading.column or ()
+    parts = ((each, *each.partition("=")) for each in map(str, given))
+    pairs = [(key, name) if sign and key in ROLES else (VALUE, each) for each, key, sign, name in parts]
+    return [name.strip() for key, name in pairs if key == role]
+
+
+def chosen(grid: Grid, reading: Reading, role: str = VALUE) -> list[int]:
+    """The columns that were named for a role, in the order given. A name that the table lacks is refused."""
+    return [_column(grid, name) for name in dict.fromkeys(named(reading, role))]
+
+
+def _column(grid: Grid, name: str) -> int:
+    exact = [column for column, label in enumerate(grid.names) if label == name]
+    found = exact or [
+        column for column, label in enumerate(grid.names) if label.casefold() == name.casefold()
+    ]
+    if not found:
+        hint = suggest(name, [label for label in grid.names if label])
+        raise BadInput(f"{grid.head}: --column names {quote(name)}, but no column has that label. {hint}")
+    if len(found) > 1:
+        raise BadInput(f"{grid.head}: {len(found)} columns are called {quote(name)}. Rename all but one.")
+    return found[0]
