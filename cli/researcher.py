@@ -48,12 +48,14 @@ _LISTED = 8
 Figures = Mapping[str, Any]
 
 
-def _show_score(board: "Scored") -> None:
+def show_scored(board: "league.Board") -> None:
+    """Any board, with the falsify protocol's verdicts and its diagnostics if it has them."""
     show_board(board)
-    if board.preset == "falsify":
-        verdicts: dict[str, list[str]] = {}
-        for row in board.rows:
-            verdicts.setdefault(row.extra["falsify_verdict"], []).append(row.entry)
+    verdicts: dict[str, list[str]] = {}
+    for row in board.rows:
+        if verdict := row.extra.get("falsify_verdict"):
+            verdicts.setdefault(verdict, []).append(row.entry)
+    if verdicts:
         say()
         _pairs([(verdict, _names(entries)) for verdict, entries in verdicts.items()])
     show_diagnostics(board)
@@ -101,7 +103,7 @@ def _show_check(board: "Checked") -> None:
         console().print(escaped(note), style="dim")
 
 
-@command(app, "score", example="score returns.csv --trials 200 --benchmark SPY", show=_show_score)
+@command(app, "score", example="score returns.csv --trials 200 --benchmark SPY", show=show_scored)
 def score(
     file: Annotated[
         str, Argument(metavar="FILE", help="Returns as a wide or long table, or SharpeBench's submissions.")
