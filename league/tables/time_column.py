@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from itertools import chain
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from league.config.times import DAY
 from league.errors import BadInput, suggest
 from league.tables import words
+from league.tables.choice import chosen
 from league.tables.columns import Indexes, factorize, first_row
 from league.tables.date_cells import (
     YEARS,
@@ -26,7 +28,7 @@ from league.tables.date_cells import (
 )
 from league.tables.grid import Grid, quote
 from league.tables.numbers import is_gap, is_number
-from league.tables.types import Clock, Reading
+from league.tables.types import UNANSWERED, Clock, Reading
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A spreadsheet counts days from 30 December 1899. These bounds are 1927 and 2119.
@@ -34,6 +36,7 @@ _SERIAL_1970, _SERIALS = 25_569, (10_000, 80_000)
 # Unix times from 1973 to 2128, in seconds or in any thousandth of them.
 _UNIX, _UNIX_UNITS = (1e8, 5e9), (1, 10**3, 10**6, 10**9)
 _PLAIN_NUMBER = re.compile(r"(\d{5}|\d{9,10}|\d{12,13}|\d{15,16}|\d{18,19})([.,]\d+)?", re.A)
+_MONTH = re.compile(r"(18|19|20)\d\d(0[1-9]|1[0-2])", re.A)
 _SAYS_UTC = re.compile(r"(utc|gmt)(?! ?[+-])", re.I)
 _DATE_REMEDY = "Write it like 2025-03-10 or 2025-03-10T16:00:00Z."
 
@@ -49,16 +52,30 @@ class TimeColumns(NamedTuple):
     time_of_day: int | None = None
 
 
-def find_times(grid: Grid) -> TimeColumns | None:
+def find_times(grid: Grid, reading: Reading = UNANSWERED) -> TimeColumns | None:
+    """`--column time=NAME` names the dates, and given again their times of day."""
+    given = chosen(grid, reading, "time")
+    if len(given) > 2 or (given[1:] and not _holds_times_of_day(grid, given[1], is_named=True)):
+        raise BadInput(
+            f"{grid.head}: --column names {len(given)} columns of times. Name the dates, and after them at"
+            " most their times of day."
+        )
+    if given[1:]:
+        return TimeColumns(*given)
     texts = [column for column, held in enumerate(grid.columns) if isinstance(held, str)]
     labels = words.OPEN_TIME + words.TIME + words.CLOSE_TIME
     labelled = [column for row in (grid.names, *grid.labels) for column in words.find(row, labels)]
-    found = next((c for c in labelled if may_hold_times(grid, c)), None)
-    if found is None:
-        # A number may be a time only under a label that says so, or at the very left.
-        found = next((c for c in texts if (c == 0 or grid.holds_text(c)) and grid.holds_times(c)), None)
-    if found is None:
-        found = next(iter(words.find(grid.names, ("date", "datetime", "timestamp"), texts)), None)
+    found = next(
+        chain(
+            given,
+            (column for column in labelled if may_hold_times(grid, column)),
+            # A number may be a time only under a label that says so, or at the very left.
+            (c for c in texts if (c == 0 or grid.holds_text(c)) and grid.holds_times(c)),
+            words.find(grid.names, ("date", "datetime", "timestamp"), texts),
+            [0] if _starts_with_months(grid) else [],
+        ),
+        None,
+    )
     if found is None:
         return None
     beside = [column for column in (*labelled, found + 1) if column in texts and column != found]
@@ -67,15 +84,21 @@ def find_times(grid: Grid) -> TimeColumns | None:
     return TimeColumns(found, next(hours, None))
 
 
+def _starts_with_months(grid: Grid) -> bool:
+    """Such as 199001, which would otherwise pass for a row's number or for a value."""
+    sample = grid.sample(0) if len(grid.names) > 1 and not words.is_known(grid.names[0]) else []
+    return bool(sample) and 2 * sum(bool(_MONTH.fullmatch(cell)) for cell in sample) > len(sample)
+
+
 def may_hold_times(grid: Grid, column: int) -> bool:
     """For a column whose label speaks of times. Day numbers then count too."""
     sample = grid.sample(column)
     return grid.holds_times(column) or (bool(sample) and all(map(is_day_number, sample)))
 
 
-def _holds_times_of_day(grid: Grid, column: int) -> bool:
-    sample = grid.sample(column)
-    if sample and words.word(grid.names[column]) == "time" and all(map(str.isdigit, sample)):
+def _holds_times_of_day(grid: Grid, column: int, *, is_named: bool = False) -> bool:
+    sample = [] if is_named and grid.holds_times(column) else grid.sample(column)
+    if sample and (is_named or words.word(grid.names[column]) == "time") and all(map(str.isdigit, sample)):
         return True
     return any(map(parse_time, sample))
 
@@ -195,8 +218,8 @@ def _days(grid: Grid, column: int, cells: list[str], order: Order | None) -> tup
             found = [date.fromisoformat(cell[:10]) for cell in distinct]
             if min(found).year in YEARS and max(found).year in YEARS:
                 return _day_numbers(found)[codes], ""
-    if all(re.fullmatch(r"(19|20)\d\d(0[1-9]|1[0-2])", cell.strip()) for cell in distinct):
-        distinct = [f"{cell.strip()[:4]}-{cell.strip()[4:]}" for cell in distinct]
+    if _MONTH.fullmatch(distinct[0].strip()):
+        distinct = [re.sub(r"^\s*(\d{4})(\d\d)\s*$", r"\1-\2", cell) for cell in distinct]
     orders: tuple[Order, ...] = (order,) if order else ("dmy", "mdy")
     readings = {each: [parse_date(cell, each) for cell in distinct] for each in orders}
     valid = {each: [day for day in days if day] for each, days in readings.items() if all(days)}
@@ -209,10 +232,10 @@ def _days(grid: Grid, column: int, cells: list[str], order: Order | None) -> tup
         code = next(code for code in range(len(distinct)) if valid["dmy"][code] != valid["mdy"][code])
         cause = f"could be {valid['dmy'][code]} or {valid['mdy'][code]}. Say which with --dates dmy or mdy."
         raise grid.bad_cell(first_row(codes, code), column, cause)
-    chosen = next(iter(valid))
+    taken = next(iter(valid))
     matters = len(valid) < len(orders) or parse_date(distinct[0], "dmy") != parse_date(distinct[0], "mdy")
-    how = (" with the day first" if chosen == "dmy" else " with the month first") if matters else ""
-    return _day_numbers(valid[chosen])[codes], how
+    how = (" with the day first" if taken == "dmy" else " with the month first") if matters else ""
+    return _day_numbers(valid[taken])[codes], how
 
 
 def _day_numbers(days: list[date]) -> Indexes:
