@@ -147,6 +147,7 @@ class PriceSettings(Table):
     timezone: Text | None = None
     encoding: Text | None = None
     sheet: Text | None = None
+    column: Annotated[tuple[str, ...], _one_or_more(text)] = ()
 
 
 class TickSettings(Table):
