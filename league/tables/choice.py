@@ -8,6 +8,7 @@ from league.tables.types import Reading
 VALUE = "value"
 """The role of a column that is named alone: the prices, the weights or the returns."""
 ROLES = (VALUE, "time", "asset", "track", "entry", "exit", "side", *words.FIELDS)
+ROLES += ("benchmark", "incumbent", "factor")
 
 
 def named(reading: Reading, role: str = VALUE) -> list[str]:
