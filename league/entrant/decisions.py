@@ -13,6 +13,7 @@ from league.config.times import When
 from league.entrant.dispatch import run_action
 from league.entrant.escrow import escrow
 from league.entrant.identity import Author, author_of, entrant_of
+from league.entrant.rounding import trim_rounding
 from league.entrant.sealing import new_nonce, secrets_for
 from league.entrant.transport import Transport
 from league.errors import BadInput, Refused, suggest
@@ -111,7 +112,8 @@ def _commit(
         if asked is None
         else asked
     )
-    decision = as_decision(positions(written, {*rules.assets, *rules.aliases}).holdings, rules)
+    holdings = positions(written, {*rules.assets, *rules.aliases}).holdings
+    decision = trim_rounding(as_decision(holdings, rules), rules)
     content, about = format_decision(decision), f"{entry.name}'s decision for round {number}"
     slot = transport.state.get(Slot, season.name, entry.name, number) or Slot(0, ())
     opened = _open(transport.state, author.keys, entry, number) if slot.sealed else None

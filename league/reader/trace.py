@@ -3,6 +3,13 @@
 from league.errors import FaultKind
 from ledger.codec import Count, Items, Wire
 
+FIRST_READING, LATEST_READING = 1, 2
+"""How a program's answers are read. The first is kept so that the runs which used it still repeat.
+
+It takes a pandas Series by position, overrides a Backtrader strategy's own sizer, trims no rounding, and
+fails `None`, a bad answer that does not count, and a manifest that pins libraries.
+"""
+
 
 class Call(Wire):
     """A request that a program put to the host, and the answer. Both are JSON."""

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from league.protocol.decisions import find_breach, pack, within_limits
+from league.entrant.rounding import ROUNDING_PER_MILLION, is_too_large, trim_rounding
+from league.protocol.decisions import find_breach, within_limits
 from league.protocol.projection import terms
+from league.reader.trace import FIRST_READING, LATEST_READING
 from league.runner.price_feed import PriceFeed
 from scoring.v1.book import Book, moves
 from scoring.v1.inputs import WEIGHT_SCALE, Decision, NoDecision
@@ -30,9 +32,9 @@ class Intent(NamedTuple):
 class Orders:
     """Turns each round's intent into a decision. It needs no book, so it serves programs that keep none."""
 
-    def __init__(self, feed: PriceFeed, first: int) -> None:
+    def __init__(self, feed: PriceFeed, first: int, reading: int = LATEST_READING) -> None:
         self.decisions: list[bytes | None] = []
-        self._feed, self._first = feed, first
+        self._feed, self._first, self._reading = feed, first, reading
 
     def add(self, intent: Intent | None) -> None:
         """None where no bar came before the round's deadline."""
@@ -46,8 +48,13 @@ class Orders:
         if intent is None or (intent.hold and self._feed.rules.missed == "drift"):
             return None
         if intent.held is None:
-            return _packed(self._with_kept_shares(intent.weights, owned, number))
-        return _packed(self._as_shares(intent.weights, intent.held, number))
+            return self._packed(self._with_kept_shares(intent.weights, owned, number))
+        return self._packed(self._as_shares(intent.weights, intent.held, number))
+
+    def _packed(self, weights: Sequence[float]) -> bytes:
+        if self._reading == FIRST_READING:
+            return _cut(weights)
+        return trim_rounding(Decision(_cut(weights)), self._feed.rules).weights
 
     def _with_kept_shares(
         self, weights: Sequence[float | None], owned: Sequence[float], number: int
@@ -78,9 +85,8 @@ class Orders:
         ]
 
     def _too_large(self, weights: Sequence[float]) -> bool:
-        _, most, largest = self._feed.rules.mandate.scaled
-        sizes = [abs(int(weight * WEIGHT_SCALE)) for weight in weights]
-        return sum(sizes) > most or max(sizes) > largest
+        allowed = 0 if self._reading == FIRST_READING else ROUNDING_PER_MILLION
+        return is_too_large(_cut(weights), self._feed.rules, allowed)
 
     def _fitted(self, ordered: Sequence[float], shares: Sequence[float]) -> list[float]:
         """Drift past a limit is no breach, so drifted shares are trimmed to the room that is left."""
@@ -94,8 +100,8 @@ class Orders:
 class Portfolio(Orders):
     """Also follows the decisions with the scorer's own book. An intent waits until its round starts."""
 
-    def __init__(self, feed: PriceFeed, first: int) -> None:
-        super().__init__(feed, first)
+    def __init__(self, feed: PriceFeed, first: int, reading: int = LATEST_READING) -> None:
+        super().__init__(feed, first, reading)
         rules = terms(feed.rules)
         self._book = Book(rules, len(feed.rules.assets))
         self._moves = [move for span in feed.spans for move in moves(span, rules)]
@@ -139,6 +145,7 @@ class Portfolio(Orders):
                 )
 
 
-def _packed(weights: Sequence[float]) -> bytes:
-    """Cut toward zero, so that weights which keep a limit still keep it."""
-    return pack([int(weight * WEIGHT_SCALE) for weight in weights])
+def _cut(weights: Sequence[float]) -> bytes:
+    """Toward zero, so that weights which keep a limit still keep it."""
+    with np.errstate(invalid="raise"):
+        return (np.array(weights, dtype=float) * WEIGHT_SCALE).astype(">i8").tobytes()
