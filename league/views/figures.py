@@ -12,6 +12,8 @@ MINUS = "\N{MINUS SIGN}"
 
 _NUMBER = re.compile(r"([-+]?[0-9]{1,30}(?:\.[0-9]{1,30})?(?:e[-+]?[0-9]{1,3})?)(%?)")
 _LARGE = 10_000
+_WHOLE_PERCENTS = 10
+"""From 1,000%, a percent has no decimals, and its thousands are grouped."""
 
 
 class Column(NamedTuple):
@@ -64,12 +66,17 @@ def columns_of(rows: Sequence[Row]) -> list[Column]:
 
 
 def show(value: float | None, form: str) -> str:
-    if value is None:
-        return NOTHING
+    """For a page, with a true minus sign."""
+    return NOTHING if value is None else plain(value, form).replace("-", MINUS)
+
+
+def plain(value: float, form: str) -> str:
+    """In ASCII, and short however large. A percent stays a percent, and a zero has no sign."""
+    sign = "+" if form.startswith("+") else ""
     if abs(value) >= _LARGE:
-        return f"{value * 100:.1e}%" if form.endswith("%") else f"{value:.1e}".replace("-", MINUS)
-    text = format(value, form)
-    return text.replace("-", MINUS) if text.strip("+-0.%") else text.lstrip("+-")
+        return f"{value * 100:{sign}.1e}%" if form.endswith("%") else f"{value:.1e}"
+    text = format(value, f"{sign},.0%" if form.endswith("%") and abs(value) >= _WHOLE_PERCENTS else form)
+    return text if text.strip("+-0.%") else text.lstrip("+-")
 
 
 def is_rounding_of(text: str, value: float | None) -> bool:

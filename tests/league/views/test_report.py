@@ -9,6 +9,7 @@ import pytest
 
 import league
 from league.tables.types import ReturnsTable
+from league.views.figures import is_rounding_of, plain, show
 from league.views.rows import Tracks
 
 MARKUP = '</title><script>alert("x")</script>'
@@ -108,3 +109,12 @@ def test_a_check_says_that_the_e_value_counts_no_trials_and_draws_the_band_for_t
     assert "It ends above the band that luck alone would give." in alone.to_html()
     assert [each.to_html().count('<path class="band"') for each in (alone, best)] == [1, 2]
     assert "20 is strong" not in best.to_html()
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0.1234, "+12.3%"), (-1e-9, "0.0%"), (563.81, "+56,381%"), (2.5e6, "+2.5e+08%"), (-12.0, "-1,200%")],
+)
+def test_a_return_of_any_size_is_shown_as_a_percent(value, text):
+    assert plain(value, "+.1%") == text
+    assert is_rounding_of(show(value, "+.1%"), value)
