@@ -1,5 +1,7 @@
 """`league backtest`, and the flags for a backtest's prices and rules that other commands share."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
@@ -8,9 +10,8 @@ import league
 from cli import options
 from cli.command import command
 from cli.output import complain, say
-from cli.researcher import Year
+from cli.researcher import Diagnostics, Year, show_scored
 from cli.runner import Image, Models, Record, Replay, Sandbox, Scheduler, Unsandboxed, Workers, host
-from cli.tables import show_board
 
 app = Typer()
 
@@ -44,11 +45,13 @@ Every = Annotated[int | None, _rule("N", "Bars between decisions. By default 1."
 Fee = Annotated[float | None, _rule("X", "The fee on the value traded, in basis points.")]
 
 
-def _show_backtest(board: "league.Board") -> None:
+def _show_backtest(board: "league.Backtest") -> None:
+    for warning in board.warnings:
+        complain("warning", warning)
     for row in board.rows:
         for warning in row.extra["warnings"]:
             complain("warning", f"{row.entry}: {warning}")
-    show_board(board)
+    show_scored(replace(board, notes=tuple(note for note in board.notes if note not in board.warnings)))
     for row in board.rows:
         if row.extra["failure"] and (printed := row.extra["printed"].strip()):
             say(f"\nThe last that {row.entry} printed:")
@@ -60,7 +63,10 @@ def _show_backtest(board: "league.Board") -> None:
 def backtest(
     code: Annotated[
         list[str],
-        Argument(metavar="CODE...", help="Files or folders. With --unsandboxed, also URLs or commands."),
+        Argument(
+            metavar="CODE...",
+            help="Code, or tables of weights by date. With --unsandboxed, also URLs or commands.",
+        ),
     ],
     prices: Annotated[list[str] | None, _PRICES] = None,
     source: Source = None,
@@ -75,7 +81,15 @@ def backtest(
         Literal["crash", "whipsaw"] | None, Option(help="Lay this shock over the prices.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Draws the shock and the mask.")] = 0,
+    baselines: Annotated[
+        bool, Option("--baselines", help="Add rows for buy-and-hold, momentum and coin-tossers.")
+    ] = False,
+    diagnostics: Diagnostics = False,
     html: options.Html = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Also write each bar's return, turnover, cost and weights, as CSV."),
+    ] = None,
     season: SeasonFile = None,
     preset: Preset = None,
     warmup: Warmup = None,
@@ -106,8 +120,12 @@ def backtest(
     replay: Replay = None,
     *,
     reading: "league.Reading",
-) -> "league.Board":
-    """Try code in the sandbox with no league, bar by bar, and print a board."""
+) -> "league.Backtest":
+    """Try code or a table of weights on past prices, with no league, and print a board."""
+    if out is not None:
+        from league.backtests.result import check_csv
+
+        check_csv(out)
     with host(models, record, replay, scheduler) as ask:
         board = league.backtest(
             code,
@@ -141,7 +159,11 @@ def backtest(
             scheduler=scheduler,
             reading=reading,
             ask=ask,
+            baselines=baselines,
+            diagnostics=diagnostics,
         )
     if html is not None:
         board.to_html(html)
+    if out is not None:
+        board.to_csv(out)
     return board

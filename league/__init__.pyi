@@ -7,6 +7,7 @@ from .auditor.log import log as log
 from .auditor.status import Status as Status
 from .auditor.status import status as status
 from .backtests.api import backtest as backtest
+from .backtests.result import Backtest as Backtest
 from .cheats.api import audit as audit
 from .cheats.findings import Audit as Audit
 from .config.keys import passphrase as passphrase

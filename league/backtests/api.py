@@ -1,17 +1,19 @@
 """`backtest`: try strategies on past prices, and score them as a season would."""
 
 import os
-import re
-import shlex
-import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
 
-from league.backtests.backtester import make_backtester
-from league.config.bundle import StrategySource, lone_name, read_bundle
+from league.backtests.backtester import make_backtester, read_market, season_values
+from league.backtests.baselines import BASELINES, baseline_weights
+from league.backtests.classes import PackedClass, program_of_class
+from league.backtests.dated_weights import SUPPLIED, read_dated_weights, split_reading
+from league.backtests.report import report
+from league.backtests.result import Backtest
+from league.backtests.sources import is_table, named_sources, read_program
+from league.config.bundle import lone_name
 from league.config.names import split_names
 from league.config.program import Manifest, Program, program_of
 from league.config.season import SeasonSource
@@ -20,18 +22,17 @@ from league.errors import BadInput, EntrantFault, suggest
 from league.protocol.bundle import Bundle
 from league.runner.asks import Ask
 from league.runner.downloads import Day, check_origin, download, span_of
+from league.runner.driver import Outcome
 from league.runner.executors import open_executor
 from league.runner.isolation import check_hidden, choose
 from league.runner.leaks import Scanner
+from league.runner.price_feed import PriceFeed
 from league.runner.sandbox.bare import Bare
 from league.tables.types import UNANSWERED, PriceTable, Reading
-from league.views.board import Board
-
-Code = StrategySource | Sequence[StrategySource] | Mapping[str, StrategySource]
 
 
 def backtest(
-    code: Code,
+    code: object,
     prices: object = None,
     *,
     source: str | None = None,
@@ -53,19 +54,23 @@ def backtest(
     workers: int | None = None,
     scheduler: str | None = None,
     ask: Ask | None = None,
+    baselines: bool = False,
+    diagnostics: bool = False,
     **settings: Any,
-) -> Board:
+) -> Backtest:
     """Play strategies against prices, with no league, and score them as a season would.
 
     Args:
-        code: A file or folder, a list of them, or a mapping from names to them. With `unsandboxed`, also an
-            agent's URL or a command line.
+        code: A strategy, a list of them, or a mapping from names to them. Each is a file or folder of code,
+            a class, or a table of weights by date as a file or a DataFrame. With `unsandboxed`, it may also
+            be an agent's URL or a command line.
         prices: One or more files, `NAME=FILE` for a file of one asset, or a DataFrame.
         source: Download daily prices instead, through the cache: "ecb", "yahoo" or a crypto exchange.
         assets: The assets to trade, as a list or as "A,B". By default the season's, or all in `prices`.
         start: The first day to download, as a date or ISO 8601 text. By default 700 days before `end`.
         end: The last day to download. By default, the latest that has ended in every time zone.
         warmup: The bars seen up to the first decision. By default 60, or half of the bars if that is fewer.
+            Where every strategy is a table, the earliest row of any is the first decision.
         lag: The bars from the last one seen to the trade. By default 1.
         fee_bps: The fee on the value traded, in basis points.
         trials: How many other strategies you tried.
@@ -80,10 +85,13 @@ def backtest(
         workers: The number of runs at once. By default, one for each core.
         scheduler: The address of a Dask cluster to send runs to.
         ask: What answers the code's requests to models, from `model_host`.
+        baselines: Add rows for buy-and-hold, momentum and five coin-tossers.
+        diagnostics: Add statistics that decide nothing.
         **settings: Further keys of a season file, from any table: `every=5`, `mask=True`, `preset="m6"`.
 
     Returns:
-        A board with a row for each strategy. One that fails has a row that says why, and is no error.
+        A board with a row for each strategy, and tables of returns, weights, turnover and costs by bar. A
+        strategy that fails has a row that says why, and is no error.
 
     Raises:
         BadInput: The code or the prices cannot be read, the source lacks an asset, or an argument is not
@@ -96,35 +104,84 @@ def backtest(
     if unsandboxed and (sandbox or image):
         raise BadInput("--unsandboxed goes with neither --sandbox nor --image. Choose one.")
     check_origin(prices, source, start, end)
-    sources = _named(code)
-    programs = {name: _program(each, unsandboxed) for name, each in sources.items()}
-    manifests = {name: _manifest(program) for name, program in programs.items()}
-    if ask is None and (asking := [name for name, manifest in manifests.items() if manifest.asks]):
-        raise BadInput(f"{asking[0]} needs a model to answer its requests. Give a rate card with --models.")
-    if isinstance(assets, str):
-        assets = split_names(assets)
+    sources = named_sources(code)
+    programs = _programs(sources, unsandboxed, image, ask)
+    assets = split_names(assets) if isinstance(assets, str) else assets
     prices = _downloaded(source, assets, season, span_of(start, end)) if prices is None else prices
+    of_prices, of_weights = split_reading(reading)
+    market, aliases = read_market(prices, season, of_prices, assets), season_values(season).get("aliases", {})
+    tables = {
+        name: read_dated_weights(each, name, market, aliases, of_weights)
+        for name, each in sources.items()
+        if name not in programs
+    }
+    if tables and stress:
+        raise BadInput("a table of weights cannot react to --stress, as code can. Leave one of them out.")
+    if warmup is None and not programs:
+        warmup = min(int(each.bars[0]) for each in tables.values()) + 1
     settings |= {"assets": assets, "warmup": warmup, "lag": lag, "fee_bps": fee_bps}
     if season is None and settings.get("history") is None:
-        settings["history"] = max(each.warmup or 0 for each in manifests.values()) or None
-    backtester = make_backtester(
-        prices, season=season, reading=reading, side=side, stress=stress, seed=seed, **settings
+        settings["history"] = max([0, *(_manifest(each).warmup or 0 for each in programs.values())]) or None
+    backtester = make_backtester(market, season=season, side=side, stress=stress, seed=seed, **settings)
+    notes = [note for table in tables.values() for note in table.notes] + ([SUPPLIED] if tables else [])
+    outcomes = {}
+    if programs:
+        box = Bare() if unsandboxed else choose(sandbox, image)
+        if unsandboxed:
+            notes.append("The code ran without a sandbox, so it could have read the prices.")
+        else:
+            check_hidden(box, prices, side)
+        jobs = len(programs) * backtester.feed.rules.code.seeds * backtester.feed.rules.code.windows
+        with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
+            outcomes = backtester.play(programs, box, executor, ask)
+        _annotate(outcomes, sources, programs, backtester.feed)
+    added = baseline_weights(backtester.feed, seed, taken=sources) if baselines else {}
+    outcomes |= {name: backtester.follow(table) for name, table in (tables | added).items()}
+    return report(
+        backtester,
+        market,
+        {name: outcomes[name] for name in (*sources, *added)},
+        trials=trials,
+        supplied=tables,
+        baselines=added,
+        notes=[*notes, BASELINES] if baselines else notes,
+        diagnostics=diagnostics,
     )
-    box = Bare() if unsandboxed else choose(sandbox, image)
-    if not unsandboxed:
-        check_hidden(box, prices, side)
-    jobs = len(programs) * backtester.feed.rules.code.seeds * backtester.feed.rules.code.windows
-    with open_executor(workers, scheduler, jobs=jobs, in_process=ask is not None) as executor:
-        outcomes = backtester.play(programs, box, executor, ask)
-    scanner = Scanner(backtester.feed)
+
+
+def _programs(
+    sources: Mapping[str, Any], unsandboxed: bool, image: str | None, ask: Ask | None
+) -> dict[str, Program | Bundle]:
+    programs: dict[str, Program | Bundle] = {}
+    for name, each in sources.items():
+        if callable(each):
+            if image:
+                raise BadInput(f"{name} is a class, which needs this Python. Put it in a file for --image.")
+            programs[name] = program_of_class(each, name)
+        elif not is_table(each):
+            programs[name] = read_program(each, unsandboxed)
+            if ask is None and _manifest(programs[name]).asks:
+                raise BadInput(
+                    f"{name} needs a model to answer its requests. Give a rate card with --models."
+                )
+    return programs
+
+
+def _annotate(
+    outcomes: Mapping[str, Sequence[Outcome]],
+    sources: Mapping[str, Any],
+    programs: Mapping[str, Program | Bundle],
+    feed: PriceFeed,
+) -> None:
+    """Warn of code that may hold the prices, and name a lone file as its author does."""
+    scanner = Scanner(feed)
     for name, runs in outcomes.items():
-        runs[0].notes += scanner.in_run(programs[name].files, runs[0])
-        if lone := lone_name(sources[name]):
-            for each in runs:
-                each.reason = each.reason.replace("strategy.py line ", f"{lone} line ", 1)
-    board = backtester.score(outcomes, trials)
-    bare = "The code ran without a sandbox, so it could have read the prices."
-    return replace(board, notes=(*board.notes, bare)) if unsandboxed else board
+        if isinstance(program := programs[name], PackedClass):
+            runs[0].notes += program.warnings(len(feed.times))
+        elif lone := lone_name(sources[name]):
+            for run in runs:
+                run.reason = run.reason.replace("strategy.py line ", f"{lone} line ", 1)
+        runs[0].notes += scanner.in_run(program.files, runs[0])
 
 
 def _downloaded(
@@ -146,48 +203,3 @@ def _manifest(program: Program | Bundle) -> Manifest:
         return (program_of(program) if isinstance(program, Bundle) else program).manifest
     except EntrantFault:
         return Manifest()  # Its row will say what is wrong.
-
-
-def _named(code: Code) -> dict[str, StrategySource]:
-    if isinstance(code, Mapping):
-        return dict(code)
-    named: dict[str, StrategySource] = {}
-    for source in [code] if isinstance(code, str | os.PathLike | Bundle) else code:
-        name = base = _name(source)
-        copies = 1
-        while name in named:
-            copies += 1
-            name = f"{base}-{copies}"
-        named[name] = source
-    if not named:
-        raise BadInput("no code was given. Name at least one file or folder.")
-    return named
-
-
-def _name(source: StrategySource) -> str:
-    if isinstance(source, Bundle):
-        return "strategy"
-    if not os.path.exists(source):  # noqa: PTH110 (a long command line makes Path.exists raise)
-        return "agent"
-    path = Path(source).resolve()
-    return path.name if path.is_dir() else path.stem
-
-
-def _program(source: StrategySource, unsandboxed: bool) -> Program | Bundle:
-    if not isinstance(source, str) or os.path.exists(source):  # noqa: PTH110
-        return read_bundle(source)
-    is_url = re.match(r"https?://", source, re.IGNORECASE)
-    try:
-        words = shlex.split(source, posix=os.name != "nt")
-    except ValueError:
-        words = []
-    if not is_url and not (words and shutil.which(words[0])):
-        return read_bundle(source)
-    if not unsandboxed:
-        what = "an agent at a URL" if is_url else "a command"
-        raise BadInput(f'"{source}" is {what}, which no sandbox holds. If you trust it, give --unsandboxed.')
-    return (
-        Program("agent", url=source)
-        if is_url
-        else Program("agent", command=tuple(words), folder=str(Path.cwd()))
-    )

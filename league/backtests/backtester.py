@@ -12,8 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from league.backtests.dated_weights import DatedWeights
 from league.config.program import Program, program_for
 from league.config.season import SeasonFile, SeasonSource, read_season
+from league.config.times import parse_close
 from league.config.toml import layout, read_toml
 from league.errors import BadInput, EntrantFault, Refused, Unavailable
 from league.progress import tracked
@@ -22,35 +24,34 @@ from league.protocol.bundle import Bundle
 from league.protocol.prices import cut, rounds_of
 from league.protocol.projection import terms
 from league.protocol.season import Rules
+from league.protocol.values import counted
 from league.reader.terms import terms_in_words
 from league.reader.usage import usage_line, usage_of
 from league.research.calendar import periods_per_year
 from league.runner.asks import Ask
 from league.runner.driver import Outcome, job_for
 from league.runner.entries import breaches_of, entry_input
+from league.runner.orders import Intent, Orders, Portfolio
 from league.runner.price_feed import PriceFeed
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.side import read_side
 from league.runner.stress import stressed
+from league.runner.view import View
 from league.tables.prices import read_prices
-from league.tables.season_prices import as_prices, read_season_prices
+from league.tables.season_prices import as_prices, on_clock, read_season_prices, rows_of
 from league.tables.types import UNANSWERED, PriceTable, Reading, ReturnsTable
 from league.views.board import Board, board_view
-from league.views.rows import Tracks
 from ledger.hashing import blob_digest, derive
 from scoring.rulebooks import first_scorer
 from scoring.scorers import SCORERS, Memo
 from scoring.v1.inputs import Bars, SeasonInput
 
 _TABLES = {name: keys for name, keys in layout(SeasonFile).items() if name in ("code", "costs", "mandate")}
+_IDLE = 5
+"""Bars before a table's first row that are not worth a warning."""
+_CLOSE = "24:00 UTC"
 _LEFT_OUT = ("schedule", "rounds", "entries", "private", "market")
-
-
-class Backtest(Board):
-    @property
-    def title(self) -> str:
-        return f"Backtest, judged by the {self._preset_name}"
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,21 @@ class Backtester:
             outcomes[name].append(outcome)
         return outcomes
 
+    def follow(self, table: DatedWeights) -> list[Outcome]:
+        """The one run of a table of weights. A round takes the latest row that is new since the last one."""
+        feed, assets = self.feed, len(self.feed.rules.assets)
+        # Where a missed round would trade, only a book can say which order keeps the shares.
+        orders = (Orders if feed.rules.missed == "drift" else Portfolio)(feed, 1)
+        known = np.searchsorted(table.bars, feed.seen, "right").tolist()
+        for before, rows in pairwise([0, *known]):
+            is_new = rows > before
+            orders.add(
+                Intent(table.weights[rows - 1].tolist() if is_new else [None] * assets, hold=not is_new)
+            )
+        idle = feed.bounds[known.count(0)] - feed.bounds[0]
+        late = [f"it holds only cash for the first {counted(idle, 'bar')}, before its first row"]
+        return [Outcome(1, orders.finish(), notes=[*table.warnings, *(late if idle > _IDLE else ())])]
+
     def season_input(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> SeasonInput:
         """What the scorer takes. `trials` are those that each entry made besides the ones here."""
         rules, table, rounds = self.feed.rules, self.feed.spans[0], range(1, self.feed.rounds + 1)
@@ -99,9 +115,11 @@ class Backtester:
         )
 
     def score(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> Board:
+        return self.board(self.season_input(outcomes, trials), outcomes, Memo())
+
+    def board(self, season: SeasonInput, outcomes: Mapping[str, Sequence[Outcome]], memo: Memo) -> Board:
         """A row's `extra` has what went wrong as `failure`, any `warnings`, and a model's tokens and cost."""
         rules, rounds = self.feed.rules, self.feed.rounds
-        season, memo = self.season_input(outcomes, trials), Memo()
         rows = SCORERS[rules.scorer](season, memo)
         board = board_view(
             rows, rules.judging, season=rules.name, through_round=rounds, rounds=rounds, notes=self.notes
@@ -111,9 +129,7 @@ class Backtester:
             runs = outcomes[row.entry]
             failures = [run.reason for run in runs if run.fault]
             if row.verdict == "disqualified":
-                failures += [
-                    f"in round {n}, {breach.reason}" for n, breach in breaches_of(runs, rules).items()
-                ]
+                failures += self._first_breach(runs)
             extra = {
                 "failure": failures[0] if failures else None,
                 "warnings": list(dict.fromkeys(note for run in runs for note in run.notes)),
@@ -127,9 +143,16 @@ class Backtester:
             )
             explained.append(replace(row, reason=reason, extra=extra))
         spent = (f"{row.entry}: {line}" for row in explained if (line := usage_line(row.extra)))
-        tracks = Tracks.of_season(season, memo=memo)
-        board = replace(board, rows=tuple(explained), notes=(*board.notes, *spent), tracks=tracks)
-        return Backtest(**vars(board))
+        return replace(board, rows=tuple(explained), notes=(*board.notes, *spent))
+
+    def _first_breach(self, runs: Sequence[Outcome]) -> list[str]:
+        if not (breaches := breaches_of(runs, self.feed.rules)):
+            return []
+        day, reason = View(self.feed).dates[self.feed.seen[min(breaches) - 1]], breaches[min(breaches)].reason
+        # Weights are cut to twelve places, which makes 1.999999999999 of 2.
+        reason = re.sub(r"\d+\.\d{9,}", lambda number: f"{float(number[0]):.8g}", reason)
+        remedy = " Scale the weights, or see --max-gross." if reason.startswith("gross") else ""
+        return [f"on {day}, {reason}.{remedy}"]
 
     @cached_property
     def _rounds(self) -> list[Bars]:
@@ -150,8 +173,7 @@ def make_backtester(
 
     `seed` draws the stress market and the mask.
     """
-    given = _season_values(season)
-    table = read_prices(prices, reading, assets=given.get("assets"), aliases=given.get("aliases", {}))
+    given, table = season_values(season), read_market(prices, season, reading, settings.get("assets"))
     rules, notes = _rules(table, given, {key: value for key, value in settings.items() if value is not None})
     if rules.fill == "open" and "open" not in table.columns:
         raise BadInput(
@@ -181,7 +203,23 @@ def make_backtester(
     )
 
 
-def _season_values(season: SeasonSource | None) -> dict[str, Any]:
+def read_market(
+    prices: object, season: SeasonSource | None, reading: Reading, assets: Sequence[str] | None
+) -> PriceTable:
+    """The assets and the rows that a backtest plays. A bar has a price, and times begin in 1970."""
+    given = season_values(season)
+    table = read_prices(
+        prices, reading, assets=assets or given.get("assets"), aliases=given.get("aliases", {})
+    )
+    table = replace(read_prices(table, assets=table.assets), notes=table.notes)
+    bars = len(table.times)
+    if early := bars - len(on_clock(table, parse_close(_CLOSE)).times):
+        note = f"Left out {counted(early, 'bar')} from before 1970."
+        return replace(rows_of(table, early, bars), notes=(*table.notes, note))
+    return table
+
+
+def season_values(season: SeasonSource | None) -> dict[str, Any]:
     if season is None:
         return {}
     values = season if isinstance(season, Mapping) else read_toml(Path(season)).values
@@ -193,7 +231,7 @@ def _season_values(season: SeasonSource | None) -> dict[str, Any]:
 
 def _rules(table: PriceTable, given: dict[str, Any], settings: dict[str, Any]) -> tuple[Rules, list[str]]:
     notes = ["A backtest is on past prices, which the code's author may have seen."]
-    values = {"assets": table.assets, "close": "24:00 UTC", **given}
+    values = {"assets": table.assets, "close": _CLOSE, **given}
     values |= {"name": "backtest", "kind": "held-out", "entries": {"close": "1970-01-01T00:00:00Z"}}
     for key, value in settings.items():
         if home := next((name for name, keys in _TABLES.items() if key in keys), None):

@@ -14,7 +14,7 @@ import time
 from league.runner.channel import PipeChannel
 from league.runner.driver import play
 from league.runner.limits import Limits
-from tests.league.runner.kit import agent, bench, bubblewrap, job, shown, table, walk
+from tests.league.runner.kit import agent, backtester, bubblewrap, job, shown, table, walk
 
 BARS, ASSETS, REPEATS = 5_000, 10, 7
 
@@ -63,7 +63,7 @@ def seconds(played):
 
 
 def main():
-    on = bench(table(walk(BARS + 2, ASSETS), [f"A{number}" for number in range(ASSETS)]), warmup=1)
+    on = backtester(table(walk(BARS + 2, ASSETS), [f"A{number}" for number in range(ASSETS)]), warmup=1)
     for kind, (source, reply) in PLAYS.items():
         messages, whole = shown(SHOWS[kind], on), job(source, on)
         rounds = []

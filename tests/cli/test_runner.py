@@ -140,7 +140,7 @@ def test_backtest_prints_a_board_with_the_reason_for_a_failure(cli, tmp_path, pr
     assert said.startswith("Backtest, judged by the standard preset\n")
     assert "broken.py line 8: ZeroDivisionError" in said
     assert "about to fail" in said
-    assert "in round 1, gross weight is 10" in said
+    assert ", gross weight is 10, and" in said
     assert "1  momentum" in said
 
 

@@ -1,0 +1,236 @@
+"""Reads a table of weights by date, and finds the bar on which each of its rows is known."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from league.config.names import fold, match_asset
+from league.config.times import DAY
+from league.errors import BadInput, suggest
+from league.protocol.values import counted
+from league.tables import words
+from league.tables.choice import chosen
+from league.tables.columns import Floats, Indexes, Numbers, read_numbers
+from league.tables.grid import Grid, quote, quote_some
+from league.tables.layouts import is_row_numbers
+from league.tables.objects import grids
+from league.tables.series import Joined, Series, groups, join, places
+from league.tables.time_column import Times, find_times, read_times, time_texts
+from league.tables.types import PriceTable, Reading
+
+Instants = NDArray[np.datetime64]
+
+_ROLE = "weight="
+"""Before a column of the weights in `--column`. Every other one is of the prices."""
+
+SUPPLIED = (
+    "A row of weights counts as known at the close of its date. Nothing shows that it was worked out without "
+    "later prices."
+)
+
+_LARGEST_FRACTION, _LARGEST_GROSS = 3, 10
+_ABSURD = 1e6
+
+
+@dataclass(frozen=True)
+class DatedWeights:
+    bars: Indexes
+    """For each row, the row of the prices at whose close it is known. They never fall."""
+    weights: Floats
+    """Rows by the assets of the prices."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def split_reading(reading: Reading) -> tuple[Reading, Reading]:
+    """The answers for the prices, and those for a table of weights. They differ only in their columns."""
+    given = list(map(str, [reading.column] if isinstance(reading.column, str) else reading.column or ()))
+    own = [each for each in given if each.startswith(_ROLE)]
+    return (
+        replace(reading, column=[each for each in given if each not in own] or None),
+        replace(reading, column=[each.removeprefix(_ROLE) for each in own] or None),
+    )
+
+
+def read_dated_weights(
+    source: object, name: str, prices: PriceTable, aliases: Mapping[str, str], reading: Reading
+) -> DatedWeights:
+    """A wide table has a column for each asset. A long one has a row for each date and asset."""
+    found = [grid for _, grid in grids(source, name, reading)]
+    if len(found) != 1:
+        raise BadInput(f"{name}: there are several tables in it. Give one, with a row for each date.")
+    (grid,) = found
+    if (timed := find_times(grid, reading)) is None:
+        raise BadInput(
+            f"{grid.head}: no column holds dates. A table of weights needs the date on which each row was "
+            "decided."
+        )
+    times = read_times(grid, timed, reading)
+    free = [c for c in range(len(grid.names)) if c not in timed and not is_row_numbers(grid, c)]
+    series, how = _series(grid, free, times, reading)
+    notes = [*grid.notes, f"{grid.name}: weights, {how}; {times.note}."]
+    series = list(_priced(series, grid, prices, aliases, notes))
+    if not series:
+        raise BadInput(f"{grid.head}: there are dates, but no weights. Give a column for each asset.")
+    table = join(series, prices.assets, "weights", keep_empty=True)
+    first = _first_row(table, grid)
+    weights = np.nan_to_num(table.values[first:])
+    _refuse_doubtful_units(weights, table, first, reading)
+    if any(np.isnan(each.values[each.seconds >= table.times[first].astype(int)]).any() for each in series):
+        notes.append(f"{grid.name}: an empty cell is a weight of 0.")
+    stamps = table.times[first:]
+    bars = _bars(stamps, times, prices, reading, grid.name)
+    return DatedWeights(
+        bars,
+        weights,
+        (*notes, *_placing(grid.name, stamps, bars, prices)),
+        tuple(_doubts(stamps, bars, prices)),
+    )
+
+
+def _series(grid: Grid, free: list[int], times: Times, reading: Reading) -> tuple[list[Series], str]:
+    names = words.find(grid.names, words.ASSET + words.LOOSE_ASSET, free)
+    repeats = len(np.unique(times.seconds)) < len(times.seconds)
+    texts = [column for column in free if grid.holds_text(column)]
+    by = [column for column in names if repeats or column in texts] or (texts if repeats else [])
+    if not by:
+        free = chosen(grid, reading) or free
+        mark = grid.decimal_mark(free, reading.decimal)
+        labels = [" ".join(filter(None, (row[c] for row in grid.labels))) for c in free]
+        return [
+            Series(
+                grid.names[column] if grid.header_line else label or grid.names[column],
+                times.seconds,
+                times.clock,
+                _fractions(grid, column, read_numbers(grid, column, mark), reading),
+                places(grid),
+            )
+            for column, label in zip(free, labels, strict=True)
+        ], "a column for each asset"
+    column = _weight_column(grid, [each for each in free if each != by[0] and each not in texts], reading)
+    numbers = read_numbers(grid, column, grid.decimal_mark([column], reading.decimal))
+    values = _fractions(grid, column, numbers, reading)
+    return [
+        Series(asset, times.seconds[rows], times.clock, values[rows], places(grid, rows))
+        for asset, rows in groups(grid, by[0])
+    ], f"from {quote(grid.names[column] or 'its numbers')}, by {quote(grid.names[by[0]] or 'asset')}"
+
+
+def _weight_column(grid: Grid, numeric: list[int], reading: Reading) -> int:
+    found = chosen(grid, reading) or numeric
+    if len(found) > 1:
+        found = words.find(grid.names, ("weight", "weights", "targetweight"), found) or found
+    if len(found) != 1:
+        raise BadInput(
+            f"{grid.head}: it is not clear which of {quote_some(grid.names)} holds the weights. Say which "
+            f"with --column {_ROLE}NAME."
+        )
+    return found[0]
+
+
+def _fractions(grid: Grid, column: int, numbers: Numbers, reading: Reading) -> Floats:
+    if money := [row for sign, row in numbers.signs.items() if sign != "%"]:
+        raise grid.bad_cell(money[0], column, "is an amount of money. Write a share of equity, such as 0.25.")
+    if numbers.signs and not reading.units and (unsigned := numbers.bare & (numbers.values != 0)).any():
+        cause = "has no percent sign, and others have one. Say what it is with --units percent or fraction."
+        raise grid.bad_cell(int(unsigned.argmax()), column, cause)
+    return np.where(numbers.bare & (reading.units == "percent"), numbers.values / 100, numbers.values)
+
+
+def _priced(
+    series: list[Series], grid: Grid, prices: PriceTable, aliases: Mapping[str, str], notes: list[str]
+) -> Iterator[Series]:
+    """Each under its name in the prices."""
+    names = [*(each.name for each in series), *prices.assets]
+    if len(names) == 2 and fold(names[0]) != fold(names[1]) and not all(map(words.may_be_ticker, names)):
+        notes.append(f"{grid.name}: its one column is taken as the weight of the one asset.")
+        series = [replace(each, name=names[1]) for each in series]
+    left_out = []
+    for each in series:
+        if asset := match_asset(each.name, prices.assets, aliases):
+            yield replace(each, name=asset)
+        elif words.is_cash(each.name) or not np.nan_to_num(each.values).any():
+            left_out.append(each.name)
+        else:
+            what = quote(each.name) if each.name else "a column with no name"
+            raise BadInput(
+                f"{grid.head}: {what} has weights, but no prices. Give its prices, or remove it. "
+                f"{suggest(each.name, prices.assets)}"
+            )
+    if left_out:
+        notes.append(f"{grid.name}: left out {quote_some(left_out)}. What is not invested stays in cash.")
+
+
+def _first_row(table: Joined, grid: Grid) -> int:
+    """Empty rows at the top are a signal's warm-up. Later, one may mean "sell everything" or "hold"."""
+    empty = np.asarray(np.isnan(table.values).all(axis=1))
+    if empty.all():
+        raise BadInput(f"{grid.name}: every weight is missing. Check how the table was made.")
+    first = int(empty.argmin())
+    if empty[first:].any():
+        row = first + int(empty[first:].argmax())
+        raise BadInput(
+            f"{table.where(row, 0)}: {time_texts(table.times[row : row + 1], table.clock)[0]} has no weight "
+            "at all. To hold only cash, write 0 (`fillna(0)`). To keep what is held, remove the row "
+            '(`dropna(how="all")`).'
+        )
+    return first
+
+
+def _refuse_doubtful_units(weights: Floats, table: Joined, first: int, reading: Reading) -> None:
+    sizes = np.abs(weights)
+    row, asset = divmod(int(sizes.argmax()), sizes.shape[1])
+    if sizes[row, asset] > _ABSURD:
+        raise BadInput(
+            f"{table.where(first + row, asset)}: a weight of {weights[row, asset]:g} is absurdly large. "
+            "Write a share of equity, such as 0.25."
+        )
+    gross = sizes.sum(axis=1)
+    if not reading.units and (sizes.max() > _LARGEST_FRACTION or gross.max() > _LARGEST_GROSS):
+        raise BadInput(
+            f"{table.where(first + int(gross.argmax()), asset)}: the sizes in this row add up to "
+            f"{gross.max():g}, and a weight of 1 is the whole equity. Divide signals by their sum, or say "
+            "what these are with --units percent or fraction."
+        )
+
+
+def _bars(stamps: Instants, times: Times, prices: PriceTable, reading: Reading, name: str) -> Indexes:
+    """The first bar at or after each time, so that no row trades at a price from before its own time."""
+    if times.clock == "date":
+        # A day's row may use all of that day.
+        late = np.timedelta64(0 if prices.clock == "date" else DAY, "s")
+        return np.searchsorted(prices.times, stamps + late)
+    if times.clock != prices.clock:
+        remedy = "Give the weights by date." if prices.clock == "date" else "Use --timezone."
+        raise BadInput(f"{name}: its times and those of the prices are not of one kind. {remedy}")
+    if reading.stamps is None:
+        raise BadInput(
+            f"{name}: a row that is worked out from a bar's close, and has the time of its open, would trade "
+            "too early. Say what the times of the weights and the prices name with --stamps open or close."
+        )
+    return np.searchsorted(prices.times, stamps, "right" if reading.stamps == "open" else "left")
+
+
+def _placing(name: str, stamps: Instants, bars: Indexes, prices: PriceTable) -> Iterator[str]:
+    inside = bars < len(prices.times)
+    if not inside[0]:
+        raise BadInput(
+            f"{name}: its first row is later than the last price, of "
+            f"{time_texts(prices.times[-1:], prices.clock)[0]}. Give prices for the same dates."
+        )
+    if prices.clock == "date" and (moved := int((prices.times[bars[inside]] != stamps[inside]).sum())):
+        yield f"{name}: a row whose date has no bar waits for the next. That moves {counted(moved, 'row')}."
+    if late := int((~inside).sum()):
+        yield f"{name}: left out {counted(late, 'row')} after the last price."
+
+
+def _doubts(stamps: Instants, bars: Indexes, prices: PriceTable) -> Iterator[str]:
+    if len(stamps) > 1 and (stamps == stamps.astype("datetime64[M]")).all():
+        yield (
+            "every row is dated on the first of a month. One that uses that month's prices reads ahead: date "
+            "it at the month's end"
+        )
+    if len(bars) > 1 and (after := len(prices.times) - 1 - int(bars[-1])) > 2 * np.diff(bars).max() + 1:
+        yield f"its last row is followed by {after:,} bars, through which those positions are kept"

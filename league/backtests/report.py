@@ -1,0 +1,138 @@
+"""Scores a backtest's runs, follows them bar by bar, and says what the figures rest on."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from league.backtests.backtester import Backtester
+from league.backtests.result import Backtest, TradedTracks
+from league.protocol.values import counted
+from league.runner.driver import Outcome
+from league.runner.price_feed import PriceFeed
+from league.tables.time_column import time_texts
+from league.tables.types import PriceTable
+from league.tables.warnings import price_warnings
+from league.views.rows import Row, Tracks
+from scoring.diagnostics.report import Trading, diagnose
+from scoring.scorers import Memo
+from scoring.v1.cohort import Cohort
+from scoring.v1.exact import Floats
+from scoring.v1.inputs import SeasonInput
+
+_READING_NOTES, _STOPPED, _HOLIDAYS = 6, 3, 5
+
+
+def report(
+    backtester: Backtester,
+    prices: PriceTable,
+    outcomes: Mapping[str, Sequence[Outcome]],
+    *,
+    trials: int,
+    supplied: Collection[str],
+    baselines: Collection[str],
+    notes: Sequence[str],
+    diagnostics: bool,
+) -> Backtest:
+    """`prices` has the feed's rows. The `supplied` entries are tables that the user worked out."""
+    season, memo = backtester.season_input(outcomes), Memo()
+    # The scorer counts every entry as a trial, and a baseline is none of the user's.
+    entries = [
+        each._replace(
+            provenance="supplied" if each.name in supplied else each.provenance,
+            trials=0 if each.name in baselines else trials - len(baselines),
+        )
+        for each in season.entries
+    ]
+    season = replace(season, entries=entries)
+    board = backtester.board(season, outcomes, memo)
+    tracks = _traded(season, memo, prices)
+    rows = tuple(_with_trading(row, tracks, prices, row.entry in baselines) for row in board.rows)
+    ranked = [row.entry for row in rows if row.position is not None]
+    warnings = price_warnings(prices)
+    paid = [_paid(row) for row in rows if row.entry in ranked and row.entry not in baselines]
+    said = (*board.notes, *_basis(backtester.feed, prices, tracks), *paid, *notes, *warnings)
+    found = _diagnostics(tracks, ranked, season.seed) if diagnostics and ranked else None
+    return Backtest(
+        **vars(replace(board, rows=rows, notes=said, tracks=tracks, diagnostics=found)), warnings=warnings
+    )
+
+
+def _traded(season: SeasonInput, memo: Memo, prices: PriceTable) -> TradedTracks:
+    """The scorer keeps no weights or costs, so its books play the rounds once more."""
+    market, _ = memo.update(season)
+    cohort, names = (
+        Cohort.start(season.entries, market.assets, forecasts=False),
+        [e.name for e in season.entries],
+    )
+    turnover, costs = np.zeros((2, len(names), bars := market.ends[-1]))
+    weights = np.zeros((len(names), bars, market.assets))
+    for first, steps, held, _ in cohort.play(season.entries, list(season.rounds), market):
+        rows = slice(first, first + len(held))
+        turnover[:, rows] = cohort.average(steps.turnover).T
+        costs[:, rows] = cohort.average(steps.trading_cost + steps.holding_cost).T
+        weights[:, rows] = held.transpose(2, 0, 1)
+    return TradedTracks(
+        **vars(Tracks.of_season(season, memo=memo)),
+        stamps=prices.times[-bars:],
+        clock=prices.clock,
+        assets=prices.assets,
+        turnover=dict(zip(names, turnover, strict=True)),
+        costs=dict(zip(names, costs, strict=True)),
+        weights=dict(zip(names, weights, strict=True)),
+    )
+
+
+def _with_trading(row: Row, tracks: TradedTracks, prices: PriceTable, is_baseline: bool) -> Row:
+    stopped = [] if is_baseline else list(_stopped(tracks.weights[row.entry], prices))
+    more = [f"and {len(stopped) - _STOPPED:,} more like it"] if len(stopped) > _STOPPED else []
+    extra = {
+        "warnings": [*row.extra["warnings"], *stopped[:_STOPPED], *more],
+        "turnover": float(tracks.turnover[row.entry].mean()) * tracks.periods_per_year,
+        "costs": float(tracks.costs[row.entry].mean()) * tracks.periods_per_year,
+        "baseline": is_baseline,
+    }
+    return replace(row, extra={**row.extra, **extra})
+
+
+def _stopped(weights: Floats, prices: PriceTable) -> Iterator[str]:
+    missing = np.isnan(prices.close[::-1]).argmin(axis=0)
+    for asset in np.flatnonzero((missing > _HOLIDAYS) & (weights[-1] != 0)):
+        (last,) = time_texts(prices.times[[-1 - missing[asset]]], prices.clock)
+        yield (
+            f"it holds {prices.assets[asset]}, whose prices stop on {last}. The position keeps that price "
+            f"for {missing[asset]:,} bars and cannot be sold, so a loss at delisting is not counted"
+        )
+
+
+def _basis(feed: PriceFeed, prices: PriceTable, tracks: TradedTracks) -> Iterator[str]:
+    first, start, last = time_texts(prices.times[[0, feed.bounds[0], -1]], prices.clock)
+    code, fill = feed.rules.code, feed.rules.fill
+    yield (
+        f"Prices: {counted(len(prices.assets), 'asset')} from {first} to {last}, of which the "
+        f"{counted(len(tracks.stamps), 'bar')} after {start} are scored."
+    )
+    yield from prices.notes[:_READING_NOTES]
+    later = code.lag + (fill == "open")
+    when = (
+        f"at the {fill} {counted(later, 'bar')} later" if later else "at that same close, as no real one can"
+    )
+    yield f"An order is decided after a bar's close, and is filled {when}. Change that with --lag."
+
+
+def _paid(row: Row) -> str:
+    return (
+        f"{row.entry} trades {row.extra['turnover']:,.1f} times its equity a year, and pays "
+        f"{row.extra['costs']:.2%} a year in costs."
+    )
+
+
+def _diagnostics(tracks: TradedTracks, names: list[str], seed: bytes) -> dict[str, object]:
+    return diagnose(
+        names,
+        np.column_stack([tracks.returns[name] for name in names]),
+        tracks.periods_per_year,
+        benchmark=tracks.benchmark,
+        trading={name: Trading(tracks.turnover[name], tracks.costs[name]) for name in names},
+        seed=seed,
+    )
