@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from league.tables.warnings import price_warnings
 from league.views.rows import Row, Tracks
 from scoring.diagnostics.report import Trading, diagnose
 from scoring.scorers import Memo
-from scoring.v1.cohort import Cohort
+from scoring.v1.book import Books, moves
 from scoring.v1.exact import Floats
 from scoring.v1.inputs import SeasonInput
 
@@ -46,7 +47,7 @@ def report(
     ]
     season = replace(season, entries=entries)
     board = backtester.board(season, outcomes, memo)
-    tracks = _traded(season, memo, prices)
+    tracks = _traded(season, memo, backtester.feed, prices)
     rows = tuple(_with_trading(row, tracks, prices, row.entry in baselines) for row in board.rows)
     ranked = [row.entry for row in rows if row.position is not None]
     warnings = price_warnings(prices)
@@ -58,28 +59,29 @@ def report(
     )
 
 
-def _traded(season: SeasonInput, memo: Memo, prices: PriceTable) -> TradedTracks:
-    """The scorer keeps no weights or costs, so its books play the rounds once more."""
-    market, _ = memo.update(season)
-    cohort, names = (
-        Cohort.start(season.entries, market.assets, forecasts=False),
-        [e.name for e in season.entries],
-    )
-    turnover, costs = np.zeros((2, len(names), bars := market.ends[-1]))
-    weights = np.zeros((len(names), bars, market.assets))
-    for first, steps, held, _ in cohort.play(season.entries, list(season.rounds), market):
-        rows = slice(first, first + len(held))
-        turnover[:, rows] = cohort.average(steps.turnover).T
-        costs[:, rows] = cohort.average(steps.trading_cost + steps.holding_cost).T
-        weights[:, rows] = held.transpose(2, 0, 1)
+def _traded(season: SeasonInput, memo: Memo, feed: PriceFeed, prices: PriceTable) -> TradedTracks:
+    """The scorer keeps no weights or costs, so its books trade once more."""
+    market, cohort = memo.update(season)
+    terms, runs = season.terms, [run for entry in season.entries for run in entry.runs]
+    books, played = Books.flat(market.assets, len(runs)), moves(feed.spans[0], terms)
+    bars = market.ends[-1]
+    by_run = np.zeros((bars, 2 + market.assets, len(runs)))
+    for number, (start, end) in enumerate(pairwise(feed.bounds), 1):
+        books.order([run(number) for run in runs], terms)
+        for row in range(start, end):
+            step = books.step(played[row], terms, row == end - 1 and number in terms.liquidate_after)
+            by_run[row - feed.bounds[0]] = np.vstack(
+                [step.turnover, step.trading_cost + step.holding_cost, step.held]
+            )
+    by_entry = dict(zip(cohort.names, cohort.average(by_run).transpose(2, 0, 1), strict=True))
     return TradedTracks(
         **vars(Tracks.of_season(season, memo=memo)),
         stamps=prices.times[-bars:],
         clock=prices.clock,
         assets=prices.assets,
-        turnover=dict(zip(names, turnover, strict=True)),
-        costs=dict(zip(names, costs, strict=True)),
-        weights=dict(zip(names, weights, strict=True)),
+        turnover={name: each[:, 0] for name, each in by_entry.items()},
+        costs={name: each[:, 1] for name, each in by_entry.items()},
+        weights={name: each[:, 2:] for name, each in by_entry.items()},
     )
 
 

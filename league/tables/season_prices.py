@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic_core import to_json
 
 from league.config.times import DAY, Close, parse_close
 from league.errors import BadInput
@@ -154,7 +155,15 @@ def _usable(name: str, values: Any) -> Any:
 
 
 def _cells(values: Any) -> list[list[str | None]]:
-    return [[format_decimal(cell) if cell == cell else None for cell in row] for row in values.tolist()]
+    return list(map(_row_cells, (values + 0.0).tolist()))  # Adding 0 turns -0.0 into 0.0.
+
+
+def _row_cells(row: list[float]) -> list[str | None]:
+    """JSON has the same shortest digits ten times sooner, where it needs no exponent."""
+    text = to_json(row, inf_nan_mode="null").decode()[1:-1] + ","
+    if "e" in text:
+        return [format_decimal(cell) if cell == cell else None for cell in row]
+    return [None if cell == "null" else cell for cell in text.replace(".0,", ",").split(",")[:-1]]
 
 
 def changed_history(

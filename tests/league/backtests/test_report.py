@@ -9,7 +9,10 @@ import pytest
 
 import league
 from cli.main import main
+from league.backtests.backtester import make_backtester
+from scoring.v1.histories import held_weights, histories
 from tests.league.backtests.kit import by_shares, market, signal
+from tests.league.runner.kit import bubblewrap, bundle, run, strategy
 
 PRICES = market(200)
 WEIGHTS = signal(PRICES).iloc[70:]
@@ -105,3 +108,18 @@ def test_the_file_of_bars_replaces_only_its_own_kind(tmp_path, monkeypatch, caps
     assert [main([*command.split(), name]) for name in names] == [0, 0, 2, 2]
     assert "Name another file" in capsys.readouterr().err
     assert (tmp_path / "prices.csv").read_bytes() == before
+
+
+def test_the_tables_by_bar_are_the_scorers_own_with_seeds_windows_and_borrowing():
+    bubblewrap()
+    dice = bundle(strategy("return [random.uniform(-0.3, 0.3) for _ in range(3)]", "import random"))
+    settings = {"warmup": 150, "every": 4, "seeds": 2, "windows": 2, "liquidate": True}
+    settings |= {"fee_bps": 5, "borrow_bps": 200, "cash_rate": 0.03}
+    result = league.backtest({"dice": dice}, PRICES, workers=1, **settings)
+    played = make_backtester(PRICES, **settings)
+    season = played.season_input({"dice": [run(dice, played, seed=seed) for seed in (0, 1)]})
+    own = histories(season).entries["dice"]
+    assert own.turnover.any()
+    np.testing.assert_array_equal(result.turnover.dice, own.turnover)
+    np.testing.assert_array_equal(result.costs.dice, own.costs)
+    np.testing.assert_array_equal(result.weights.dice, held_weights(season, "dice"))
