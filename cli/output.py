@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     import league
 
+_NOTES_SHOWN = 10
 _PIPE_WIDTH = 200
 _QUIET_SECONDS = 0.5
 
@@ -71,6 +72,11 @@ def show_outcome(outcome: "league.Outcome") -> None:
     for warning in outcome.warnings:
         complain("warning", warning)
     say(outcome.message)
+    notes = outcome.details.get("notes", ())
+    for note in notes[:_NOTES_SHOWN]:
+        say(note)
+    if len(notes) > _NOTES_SHOWN:
+        say(f"And {len(notes) - _NOTES_SHOWN:,} more notes, which --json shows.")
     if outcome.receipt_file:
         say(f"It is record {outcome.index}. Keep the receipt: {outcome.receipt_file}")
 

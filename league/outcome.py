@@ -1,8 +1,8 @@
 """What calls give back: the outcome of one that writes, and the base of every result that can fail."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from league.errors import LeagueError
@@ -41,6 +41,10 @@ class Outcome:
     receipt_file: str | None = None
     warnings: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
+
+    def with_notes(self, notes: Sequence[str]) -> Self:
+        """The same outcome, whose `details` have `notes` on how its input was read."""
+        return replace(self, details={**self.details, "notes": list(notes)})
 
     def to_json(self) -> dict[str, Any]:
         """The document that the command prints with `--json`."""

@@ -40,10 +40,10 @@ def read_amendment(source: SeasonSource, opened: Rules, current: Rules) -> tuple
     ]
     if changed:
         names = [".".join(path) for path in changed]
+        remedy = _REMEDIES.get(names[0], "")
         raise BadInput(
             f"{file.place(*changed[0])}: {listed(names)} cannot change once season {opened.name} is open. "
-            "Only "
-            f"its rounds can. Put the rest back as it was, or leave it out.{_REMEDIES.get(names[0], '')}"
+            f"Only its rounds can. Put the rest back as it was, or leave it out.{remedy}"
         )
     return given.rounds
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +20,7 @@ from league.config.toml import Document, Integer, Number, Table, Text, integer, 
 from league.errors import BadInput, suggest
 from league.protocol.limits import MAX_MARKETS, MAX_ROUNDS
 from league.protocol.season import RULES_VERSION, Round, Rules
-from league.protocol.values import NAME_RULE, is_name
+from league.protocol.values import NAME_RULE, format_decimal, is_name
 from ledger.timelock.chain import QUICKNET
 from scoring.rulebooks import RULEBOOKS
 from scoring.v2.presets import PRESETS
@@ -34,6 +35,7 @@ _ADDED = (
     *(("entries", "kinds"), ("code", "history")),
 )
 """The keys that need rules 2."""
+_FRACTIONS = ("cash_rate", "max_gross", "min_gross", "max_weight", "max_drawdown")
 _INSTANT = "2025-01-31T15:00:00Z"
 
 
@@ -60,6 +62,15 @@ def _assets(value: object) -> tuple[str, ...]:
             )
         seen.add(asset.casefold())
     return assets
+
+
+def _basis_points(value: object) -> str:
+    """A percent is 100 of them."""
+    is_percent = str(value).strip().endswith("%")
+    return format_decimal(Decimal(number(value)).scaleb(4)) if is_percent else number(value)
+
+
+_BasisPoints = Annotated[str, PlainValidator(_basis_points)]
 
 
 def _hex(size: int) -> PlainValidator:
@@ -109,11 +120,11 @@ class _Reveal(Table):
 
 
 class _Costs(Table):
-    fee_bps: Number = "0"
-    spread_bps: Number = "0"
-    impact_bps: Number = "0"
-    borrow_bps: Number = "0"
-    financing_bps: Number = "0"
+    fee_bps: _BasisPoints = "0"
+    spread_bps: _BasisPoints = "0"
+    impact_bps: _BasisPoints = "0"
+    borrow_bps: _BasisPoints = "0"
+    financing_bps: _BasisPoints = "0"
 
 
 class _Mandate(Table):
@@ -350,4 +361,12 @@ def _checked(rules: dict[str, Any], file: Document) -> Rules:
             case _:
                 place = file.source
         cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-        raise BadInput(f"{place}: {cause}.") from None
+        is_fraction = any(key in _FRACTIONS for key in fault["loc"])
+        hint = f" {as_percent(fault['input'])}" if is_fraction and abs(Decimal(fault["input"])) > 1 else ""
+        raise BadInput(f"{place}: {cause}.{hint}") from None
+
+
+def as_percent(written: str) -> str:
+    """Advice for a fraction that may have been meant as a percent."""
+    fraction = format_decimal(Decimal(written).scaleb(-2))
+    return f'It is a fraction: for {written}%, write {fraction} or "{written}%".'

@@ -67,6 +67,8 @@ def correct(
         raise BadInput("--round must name one round, or several in a row.")
     if (prices is None) == (source is None):
         raise BadInput("give either files of prices or --source.")
+    if source is not None and reading.column:
+        raise BadInput("--column names a column of a file, and --source reads none. Give one of them.")
     first, last, reason = numbers[0], numbers[-1], reason_text(reason)
     with writing_to(folder, at) as (writer, now), writer.undoing(dry_run):
         chosen, rules = choose_season(
@@ -85,7 +87,7 @@ def correct(
         )
         if all(_is_released(log, rules, fixed, number) for number in numbers):
             message = f"These are the prices of {show_rounds(numbers)} already. Nothing changed."
-            return Outcome(message, changed=False, season=chosen.name, rounds=())
+            return Outcome(message, changed=False, season=chosen.name, rounds=()).with_notes(table.notes)
         is_moved, rounds = (
             last < chosen.released and _end_moved(log, rules, fixed, last),
             range(first, last + 1),
@@ -102,7 +104,7 @@ def correct(
         stale = stale_board_warning(writer.snapshot(), chosen.name)
         return release_outcome(
             "Correct", chosen.name, rounds, index, times, [*doubts, *warnings, *stale], dry_run
-        )
+        ).with_notes(table.notes)
 
 
 def _rows(prices: Prices, first: int, last: int) -> tuple[object, ...]:

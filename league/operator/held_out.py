@@ -83,7 +83,8 @@ def commit_data(
         size += ", with side data" if side_blob else ""
         if dry_run:
             message = f"Would commit season {chosen.name} to {size}. Nothing was written."
-            return Outcome(message, changed=False, season=chosen.name, warnings=warnings)
+            outcome = Outcome(message, changed=False, season=chosen.name, warnings=warnings)
+            return outcome.with_notes(table.notes)
         write_atomic(held_out_copy(writer, chosen), blob, secret=True)
         if side_blob:
             write_atomic(_side_copy(writer, chosen), side_blob, secret=True)
@@ -92,7 +93,7 @@ def commit_data(
     with open_writer(folder) as writer:
         warnings += show_news(writer)
     message = f"Committed season {chosen.name} to {size}. It takes entries now."
-    return Outcome(message, season=chosen.name, index=index, warnings=warnings)
+    return Outcome(message, season=chosen.name, index=index, warnings=warnings).with_notes(table.notes)
 
 
 def held_out_copy(writer: Writer, season: Season) -> Path:

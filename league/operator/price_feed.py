@@ -3,6 +3,7 @@
 A feed is a command, a named source, or two of these. The first one's prices are released. The second checks.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -13,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from league.config.markets import TradingDays, halted_assets, parse_market
-from league.config.settings import SETTINGS, read_price_settings
+from league.config.settings import SETTINGS, PriceSettings, read_price_settings
 from league.config.times import DAY, When, parse_close
 from league.errors import BadInput, Unavailable
 from league.operator.holds import release_undoubted
@@ -68,6 +69,11 @@ def read_feed(folder: Path, season: str, seasons: Collection[str]) -> Feed | Non
             f"{folder / SETTINGS}: [prices] names {listed(feed.names)}. Name one, or one and another to "
             "check it."
         )
+    if feed.reading.column and sources and not command.words:
+        raise BadInput(
+            f"{folder / SETTINGS}, prices.column: it names a column of a command's output, and a source has "
+            "no columns to choose from. Remove it."
+        )
     return feed if feed.names else None
 
 
@@ -121,9 +127,16 @@ def release_from(
             outcome = release_undoubted(writer, season, table, doubts, feed.hold, waived, at, side)
         except BadInput as error:
             whose = f"{_COMMAND}'s output" if files else f"the reply of {listed(feed.names)}"
-            raise BadInput(f"{whose} will not do: {without_folder(scratch, str(error))}") from None
-    warnings = (without_folder(scratch, each) for each in outcome.warnings)
+            raise BadInput(f"{whose} will not do: {_for_settings(scratch, str(error))}") from None
+    warnings = (_for_settings(scratch, each) for each in outcome.warnings)
     return replace(outcome, warnings=(*warnings, *(() if season.released else other_close(feed, rules))))
+
+
+def _for_settings(scratch: Path, text: str) -> str:
+    """A reader names flags, which `tick` does not take."""
+    flag = re.search(rf"(?<!\S)--({'|'.join(PriceSettings.model_fields)})\b", text)
+    hint = f" For a feed, --{flag[1]} is the key `{flag[1]}` under [prices] in {SETTINGS}." if flag else ""
+    return without_folder(scratch, text) + hint
 
 
 def other_close(feed: Feed, rules: Rules) -> Iterator[str]:

@@ -64,6 +64,7 @@ def reveal_data(
 
     Returns:
         An outcome with the `rounds` that were released, and `warnings` about prices that look wrong.
+        Its `details` have `notes` on how the prices were read.
 
     Raises:
         BadInput: The folder is not an operator's, a season must be named, or the prices cannot be read.
@@ -83,7 +84,8 @@ def reveal_data(
             if prices is None:
                 raise BadInput("name the price files to release.")
             table = for_season(read_renamed(prices, chosen, rules, reading), rules)
-            return release_table(writer, now, chosen, rules, until(table, now), side, dry_run)
+            outcome = release_table(writer, now, chosen, rules, until(table, now), side, dry_run)
+            return outcome.with_notes(table.notes)
 
 
 def is_release_due(season: Season, rules: Rules, time: int) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from league.config.markets import EARLY_CLOSES, MOST_EARLY, TradingDays
-from league.config.season import usual_periods
+from league.config.season import as_percent, usual_periods
 from league.config.times import DAY, Close, parse_close
 from league.errors import Refused
 from league.protocol import calendar
@@ -29,6 +29,8 @@ from scoring.v2.presets import PRESETS
 
 _ROUNDS_A_BAR = 1.5
 """A round every day, on a market that rests at weekends, is just within this."""
+_HIGH_RATE, _HIGH_LEVERAGE = 0.2, 10
+"""Beyond these, a percent was probably written where a fraction belongs."""
 _SATURDAY = 5
 _MONTH, _NEARLY = YEAR / 12, 0.8
 
@@ -57,6 +59,7 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
             f"The cash rate is {rate:.2%}. Unless verifiers give their own, they also score the season at 0, "
             f"and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."
         )
+    yield from _likely_percents(rules)
     yield from _bars_a_year(rules)
     yield from _early_closes(rules)
     if rules.private:
@@ -84,6 +87,20 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
             f"This season overlaps {listed(rivals)}. Verifiers count the entries of overlapping seasons as "
             "tries, and a row that is then not eligible gets an `other-trials` caution."
         )
+
+
+def _likely_percents(rules: Rules) -> Iterator[str]:
+    rate, gross, largest = rules.cash_rate, rules.mandate.max_gross, rules.mandate.max_weight
+    if abs(float(rate)) > _HIGH_RATE:
+        yield f"cash_rate = {rate} is {100 * float(rate):g}% a year. {as_percent(rate)}"
+    if float(gross) > _HIGH_LEVERAGE:
+        yield f"mandate.max_gross = {gross} allows positions of {gross} times the equity. {as_percent(gross)}"
+    if largest and float(largest) > max(float(gross), 1):
+        yield f"mandate.max_weight = {largest} exceeds max_gross, and limits nothing. {as_percent(largest)}"
+    weights = rules.benchmark if isinstance(rules.benchmark, tuple) else ()
+    if (total := sum(abs(float(each)) for each in weights)) > _HIGH_LEVERAGE:
+        example = max(weights, key=float)
+        yield f"The benchmark's weights add up to {total:g} times the equity. {as_percent(example)}"
 
 
 def monthly_boards(rules: Rules) -> int:

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from league.config.names import NO_ALIASES, fold, match_asset
 from league.errors import BadInput, suggest
 from league.tables.bar_closes import closing_times
-from league.tables.columns import Floats, read_numbers
-from league.tables.grid import Grid, quote, quote_some
-from league.tables.layouts import Fields, Layout, asset_of_file, price_layout
+from league.tables.columns import Floats, Indexes, read_numbers
+from league.tables.grid import Grid, nearby, quote, quote_some
+from league.tables.layouts import Layout, asset_of_file, price_layout
 from league.tables.numbers import Mark
 from league.tables.objects import grids
+from league.tables.price_fields import SCALED, Fields
 from league.tables.records import is_records
 from league.tables.series import Series, groups, join, places
+from league.tables.time_column import Times, time_texts
 from league.tables.types import UNANSWERED, PriceTable, Reading
 
 _CURRENCY = re.compile(r" [(\[]([A-Z]{3}|[$€£¥])[)\]]$")
@@ -54,11 +56,13 @@ def read_prices(
     *,
     assets: Sequence[str] | None = None,
     aliases: Mapping[str, str] = NO_ALIASES,
+    strict: bool = False,
 ) -> PriceTable:
     """The prices in one source or a list of them, joined by time and by name.
 
     A source is a path, `"NAME=FILE"`, a `PriceTable`, a DataFrame or `{asset: {time: price}}`.
     With `assets`, the table has those columns and no others, and one that no source has is all NaN.
+    `strict` is for prices that are signed or verified: a doubt that would move them by a day is refused.
     """
     listed = list(sources) if isinstance(sources, list | tuple) and not is_records(sources) else [sources]
     if not listed:
@@ -70,7 +74,7 @@ def read_prices(
             continue
         given, source = _split_name(source)
         for key, grid in grids(source, "prices", reading):
-            _add_grid(catalogue, grid, given or key, reading)
+            _add_grid(catalogue, grid, given or key, reading, strict)
     place = ", ".join(fspath(each) if isinstance(each, str | PathLike) else "prices" for each in listed[:3])
     if not catalogue.series:
         wanted = next(iter(assets or ()), "")
@@ -116,21 +120,23 @@ def _add_table(catalogue: _Catalogue, table: PriceTable) -> None:
     catalogue.doubts += table.doubts
 
 
-def _add_grid(catalogue: _Catalogue, grid: Grid, given: str | None, reading: Reading) -> None:
-    layout = price_layout(grid)
-    times, doubts = closing_times(layout, reading)
+def _add_grid(catalogue: _Catalogue, grid: Grid, given: str | None, reading: Reading, strict: bool) -> None:
+    layout = price_layout(grid, reading)
+    times, doubts = closing_times(layout, reading, strict=strict)
     catalogue.notes += [*grid.notes, f"{grid.name}: {layout.description}; {times.note}."]
     catalogue.doubts += doubts
     grid = layout.grid
-    if layout.asset_column is None:
+    if not layout.asset_columns:
         chosen = list(_wide_assets(catalogue, layout, given))
         mark = grid.decimal_mark([fields["close"] for _, fields in chosen], reading.decimal)
         for asset, fields in chosen:
             close, extras = _read_fields(grid, fields, mark, None)
+            if layout.assets[0][0] is None:
+                _refuse_mixed_rows(layout, asset, times, close, np.arange(len(close)))
             catalogue.series.append(Series(asset, times.seconds, times.clock, close, places(grid), extras))
         return
     # The order of a long table's rows means nothing, so its assets go in the order of their names.
-    found = sorted(groups(grid, layout.asset_column), key=lambda group: fold(group[0]))
+    found = sorted(groups(grid, *layout.asset_columns), key=lambda group: fold(group[0]))
     assets = _assets_for(catalogue, grid, [name for name, _ in found], given)
     kept = [(asset, rows) for asset, (_, rows) in zip(assets, found, strict=True) if asset is not None]
     wanted = np.zeros(len(grid.lines), np.bool_)
@@ -140,10 +146,40 @@ def _add_grid(catalogue: _Catalogue, grid: Grid, given: str | None, reading: Rea
     mark = grid.decimal_mark([fields["close"]], reading.decimal)
     close, extras = _read_fields(grid, fields, mark, wanted, is_long=True)
     for asset, rows in kept:
+        _refuse_mixed_rows(layout, asset, times, close, rows)
         own = {key: values[rows] for key, values in extras.items()}
         catalogue.series.append(
             Series(asset, times.seconds[rows], times.clock, close[rows], places(grid, rows), own)
         )
+
+
+def _refuse_mixed_rows(layout: Layout, asset: str, times: Times, close: Floats, rows: Indexes) -> None:
+    """Two prices at one time, where a column that was left out shows that they are of two things."""
+    rows = rows[~np.isnan(close[rows])]
+    rows = rows[np.argsort(times.seconds[rows], kind="stable")]
+    clashes = np.flatnonzero((np.diff(times.seconds[rows]) == 0) & (np.diff(close[rows]) != 0))
+    if not len(clashes):
+        return
+    grid, (first, second) = layout.grid, rows[clashes[0] : clashes[0] + 2].tolist()
+    used = {*layout.times, *layout.asset_columns, *layout.assets[0][1].values()}
+    labels = {
+        column: grid.cells(column)
+        for column, name in enumerate(grid.names)
+        if name and column not in used
+        if grid.holds_text(column) or all(map(str.isdigit, grid.sample(column)))
+    }
+    apart = [column for column, cells in labels.items() if cells[first].strip() != cells[second].strip()]
+    if not apart:
+        return
+    column = min(apart, key=lambda each: (not grid.holds_text(each), len(set(labels[each]))))
+    here, there = (quote(labels[column][row].strip()) for row in (second, first))
+    when = time_texts(times.seconds[[first]].astype("datetime64[s]"), times.clock)[0]
+    flags = (f"--column {quote(f'asset={grid.names[each]}')}" for each in (*layout.asset_columns, column))
+    raise BadInput(
+        f"{grid.where(second)}: {quote(asset)} has two prices for {when}, and {quote(grid.names[column])}"
+        f" tells the rows apart: {here} here and {there} at {nearby(grid.where(first), grid.where(second))}."
+        f" Keep the rows of one, or make each an asset with {' '.join(flags)}."
+    )
 
 
 def _wide_assets(catalogue: _Catalogue, layout: Layout, given: str | None) -> Iterator[tuple[str, Fields]]:
@@ -194,6 +230,4 @@ def _read_fields(
     with np.errstate(all="ignore"):
         ratio = adjusted / close
         ratio[np.isinf(ratio)] = np.nan
-        return adjusted, {
-            key: each * ratio if key in ("open", "high", "low") else each for key, each in values.items()
-        }
+        return adjusted, {key: each * ratio if key in SCALED else each for key, each in values.items()}

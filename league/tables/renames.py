@@ -25,7 +25,7 @@ def read_renamed(sources: Any, season: Season, rules: Rules, reading: Reading) -
     """A column for each of the season's assets, under its latest name. The times are as they were given."""
     names = tuple(dict.fromkeys((*rules.assets, *(before for _, _, before in season.renamed))))
     aliases = {alias: asset for alias, asset in rules.aliases.items() if alias not in names}
-    table = read_prices(sources, reading, assets=names, aliases=aliases)
+    table = read_prices(sources, reading, assets=names, aliases=aliases, strict=True)
     if not season.renamed:
         return table
     instants, count = instants_of(on_clock(table, parse_close(rules.close))), len(rules.assets)

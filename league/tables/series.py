@@ -48,9 +48,12 @@ def places(grid: Grid, rows: Indexes | None = None) -> Callable[[int], str]:
     return lambda item: f"{prefix} {lines[item if rows is None else int(rows[item])]}"
 
 
-def groups(grid: Grid, column: int) -> Iterator[tuple[str, Indexes]]:
-    """Each name in a long table's column of names, and its rows."""
-    distinct, codes = factorize(grid.cells(column))
+def groups(grid: Grid, column: int, *more: int) -> Iterator[tuple[str, Indexes]]:
+    """Each name in a long table's column of names, and its rows. `more` columns add words to the name."""
+    cells = grid.cells(column)
+    for other in more:
+        cells = [f"{a.strip()} {b.strip()}" for a, b in zip(cells, grid.cells(other), strict=True)]
+    distinct, codes = factorize(cells)
     order = np.argsort(codes, kind="stable")
     for code, rows in enumerate(np.split(order, np.cumsum(np.bincount(codes))[:-1])):
         if not fold(distinct[code]):

@@ -2,16 +2,15 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import date, timedelta, tzinfo
 from itertools import chain
 from typing import NamedTuple
-from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 from numpy.typing import NDArray
 
 from league.config.times import DAY
-from league.errors import BadInput, suggest
+from league.errors import BadInput
 from league.tables import words
 from league.tables.choice import chosen
 from league.tables.columns import Indexes, factorize, first_row
@@ -22,15 +21,14 @@ from league.tables.date_cells import (
     date_parts,
     is_day_number,
     parse_date,
-    parse_offset,
     parse_time,
     split_stamp,
 )
-from league.tables.grid import Grid, quote
+from league.tables.grid import Grid
 from league.tables.numbers import is_gap, is_number
 from league.tables.types import UNANSWERED, Clock, Reading
+from league.tables.zones import EPOCH, in_zone, time_zone
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # A spreadsheet counts days from 30 December 1899. These bounds are 1927 and 2119.
 _SERIAL_1970, _SERIALS = 25_569, (10_000, 80_000)
 # Unix times from 1973 to 2128, in seconds or in any thousandth of them.
@@ -38,6 +36,7 @@ _UNIX, _UNIX_UNITS = (1e8, 5e9), (1, 10**3, 10**6, 10**9)
 _PLAIN_NUMBER = re.compile(r"(\d{5}|\d{9,10}|\d{12,13}|\d{15,16}|\d{18,19})([.,]\d+)?", re.A)
 _MONTH = re.compile(r"(18|19|20)\d\d(0[1-9]|1[0-2])", re.A)
 _SAYS_UTC = re.compile(r"(utc|gmt)(?! ?[+-])", re.I)
+_OPEN_DAY = "has a time of day, but most rows are dates. Remove the time, or the row if its day is open."
 _DATE_REMEDY = "Write it like 2025-03-10 or 2025-03-10T16:00:00Z."
 
 
@@ -110,34 +109,41 @@ class _Written(NamedTuple):
     ends_day: NDArray[np.bool_] | bool
     """Whether a midnight was written as the end of a day: 24:00, or 23:59:59.999."""
     note: str
+    has_hours: bool = True
+    """False for dates with no time of day at all."""
 
 
-def read_times(grid: Grid, columns: TimeColumns, reading: Reading, *, as_instants: bool = False) -> Times:
+def read_times(
+    grid: Grid, columns: TimeColumns, reading: Reading, *, as_instants: bool = False, snapshots: bool = False
+) -> Times:
     """Times that are all midnight, at whatever offset, are dates.
 
-    The end of a day has that day's date, or with `as_instants` the next one's.
+    The end of a day has that day's date, or with `as_instants` the next one's. With `snapshots`, a time
+    that is written as 00:00 in a known zone is that instant.
     """
     cells = grid.cells(columns.date)
-    zone = _time_zone(reading.timezone) if reading.timezone else None
+    zone = time_zone(reading.timezone) if reading.timezone else None
     if _PLAIN_NUMBER.fullmatch(cells[0].strip()):
-        wall, offsets, ends_day, how = _from_numbers(grid, columns.date, cells)
+        wall, offsets, ends_day, how, has_hours = _from_numbers(grid, columns.date, cells)
     else:
-        wall, offsets, ends_day, how = _from_text(grid, columns, cells, reading.dates)
-    at_midnight = wall % DAY == 0
-    if at_midnight.all():
-        return Times(wall if as_instants else np.where(ends_day, wall - DAY, wall), "date", f"dates{how}")
-    if at_midnight.mean() > 0.75:
-        cause = "has a time of day, but most rows are dates. Remove the time, or the row if its day is open."
-        raise grid.bad_cell(int(at_midnight.argmin()), columns.date, cause)
-    if offsets is not None:
-        if zone and (days := _midnights(wall - offsets, zone)) is not None:
+        wall, offsets, ends_day, how, has_hours = _from_text(grid, columns, cells, reading.dates)
+    at_midnight, says_utc = wall % DAY == 0, _SAYS_UTC.search(grid.names[columns.date])
+    is_zoned = has_hours and (offsets is not None or says_utc or zone)
+    if not (snapshots and is_zoned and not np.all(ends_day & at_midnight)):
+        if at_midnight.all():
+            return Times(wall if as_instants else np.where(ends_day, wall - DAY, wall), "date", f"dates{how}")
+        if offsets is not None and zone and (days := _midnights(wall - offsets, zone)) is not None:
             return Times(days, "date", f"dates, from midnights in {zone}")
+        if at_midnight.mean() > 0.75:
+            hint = " If each is a price at that very instant, give --stamps close." if is_zoned else ""
+            raise grid.bad_cell(int(at_midnight.argmin()), columns.date, _OPEN_DAY + hint)
+    if offsets is not None:
         return Times(wall - offsets, "utc", f"times{how}, as UTC")
-    if _SAYS_UTC.search(grid.names[columns.date]):
+    if says_utc:
         return Times(wall, "utc", f"times{how} in UTC, as the header says")
     if zone is None:
         return Times(wall, "local", f"times{how}, in no named zone")
-    return Times(_in_zone(grid, columns.date, wall, zone), "utc", f"times{how} in {zone}")
+    return Times(in_zone(grid, columns.date, wall, zone), "utc", f"times{how} in {zone}")
 
 
 def _from_numbers(grid: Grid, column: int, cells: list[str]) -> _Written:
@@ -159,7 +165,8 @@ def _from_numbers(grid: Grid, column: int, cells: list[str]) -> _Written:
     if (bad := np.isnan(seconds)).any():
         raise grid.bad_cell(int(bad.argmax()), column, f"is not a time like those around it. {_DATE_REMEDY}")
     wall = np.ceil(seconds)
-    return _Written(wall.astype(np.int64), offsets, wall > seconds, how)
+    has_hours = offsets is not None or bool((wall % DAY).any())
+    return _Written(wall.astype(np.int64), offsets, wall > seconds, how, has_hours)
 
 
 def _float_or_nan(cell: str) -> float:
@@ -174,7 +181,7 @@ def _from_text(grid: Grid, columns: TimeColumns, cells: list[str], order: Order 
     )
     days, how = _days(grid, columns.date, day_cells, order)
     if hour_cells is None:
-        return _Written(days * DAY, None, False, how)
+        return _Written(days * DAY, None, False, how, has_hours=False)
     column = columns.date if columns.time_of_day is None else columns.time_of_day
     distinct, codes = factorize(hour_cells)
     digits = 6 if any(len(cell.strip()) > 4 for cell in distinct) else 4
@@ -186,13 +193,19 @@ def _from_text(grid: Grid, columns: TimeColumns, cells: list[str], order: Order 
         hours.append(found)
     seconds = np.array([hour.seconds for hour in hours], np.int64)[codes]
     wall = days * DAY + seconds
-    unzoned = [code for code, hour in enumerate(hours) if hour.offset is None]
-    if len(unzoned) == len(hours):
-        return _Written(wall, None, seconds == DAY, how)
-    if unzoned and (wall % DAY).any():
-        cause = "has no offset, but other rows have one. Give them all one, or none."
-        raise grid.bad_cell(first_row(codes, unzoned[0]), column, cause)
-    return _Written(wall, np.array([hour.offset or 0 for hour in hours])[codes], seconds == DAY, how)
+    is_bare = np.array([not cell.strip() for cell in distinct])[codes]
+    if is_bare.mean() > 0.5 and (wall % DAY).any():
+        raise grid.bad_cell(int((wall % DAY > 0).argmax()), column, _OPEN_DAY)
+    unzoned = np.array([hour.offset is None for hour in hours])[codes]
+    if unzoned.all():
+        return _Written(wall, None, seconds == DAY, how, not is_bare.all())
+    if unzoned.any() and (wall % DAY).any():
+        is_rare = unzoned.mean() <= 0.5
+        cause = "no offset, but other rows have one" if is_rare else "an offset, but other rows have none"
+        row = int((unzoned == is_rare).argmax())
+        raise grid.bad_cell(row, column, f"has {cause}. Give them all one, or none.")
+    offsets = np.array([hour.offset or 0 for hour in hours])[codes]
+    return _Written(wall, offsets, seconds == DAY, how, not is_bare.any())
 
 
 def _split_stamps(cells: list[str]) -> tuple[list[str], list[str] | None]:
@@ -239,7 +252,7 @@ def _days(grid: Grid, column: int, cells: list[str], order: Order | None) -> tup
 
 
 def _day_numbers(days: list[date]) -> Indexes:
-    return np.array([day.toordinal() - _EPOCH.toordinal() for day in days], np.int64)
+    return np.array([day.toordinal() - EPOCH.toordinal() for day in days], np.int64)
 
 
 def _year_may_lead(cells: list[str]) -> bool:
@@ -267,37 +280,12 @@ def _bad_date(
     return grid.bad_cell(row, column, f"is not a date. {hint}")
 
 
-def _time_zone(name: str) -> tzinfo:
-    if name.upper() == "UTC":
-        return UTC
-    if (offset := parse_offset(name.upper())) is not None and not name.isalpha():
-        return timezone(timedelta(seconds=offset))
-    with suppress(KeyError, ValueError, OSError):
-        return ZoneInfo(name)
-    raise BadInput(
-        f"--timezone {quote(name)} is no time zone. {suggest(name, sorted(available_timezones()))}"
-    )
-
-
-def _in_zone(grid: Grid, column: int, wall: Indexes, zone: tzinfo) -> Indexes:
-    # Clocks change on a quarter of an hour.
-    quarters, codes = np.unique(wall // 900, return_inverse=True)
-    offsets = []
-    for code, quarter in enumerate(quarters.tolist()):
-        moment = (_EPOCH + timedelta(seconds=900 * quarter)).replace(tzinfo=zone)
-        if (offset := moment.utcoffset()) != moment.replace(fold=1).utcoffset() or offset is None:
-            cause = f"is skipped or repeated by a clock change in {zone}. Export the times in UTC."
-            raise grid.bad_cell(first_row(codes, code), column, cause)
-        offsets.append(int(offset.total_seconds()))
-    return wall - np.array(offsets, np.int64)[codes]
-
-
 def _midnights(instants: Indexes, zone: tzinfo) -> Indexes | None:
     """The dates, if every instant is midnight in the zone."""
     distinct, codes = np.unique(instants, return_inverse=True)
     days = []
     for instant in distinct.tolist():
-        local = (_EPOCH + timedelta(seconds=instant)).astimezone(zone)
+        local = (EPOCH + timedelta(seconds=instant)).astimezone(zone)
         if local.hour or local.minute or local.second:
             return None
         days.append(local.date())

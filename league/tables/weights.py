@@ -1,6 +1,8 @@
 """Read weights and forecasts as exact decimals. This does not import NumPy."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
 from decimal import Decimal
 from os import PathLike
 from typing import Any, NamedTuple
@@ -9,24 +11,24 @@ from league.config.limits import MAX_WEIGHTS_BYTES
 from league.config.names import fold, tidy
 from league.errors import BadInput
 from league.tables import words
+from league.tables.date_cells import is_time
 from league.tables.documents import Json, document
-from league.tables.grid import Grid, nearby, quote, quote_some
-from league.tables.numbers import Mark, Number, is_gap, parse_number
+from league.tables.frames import frame_grid, is_frame
+from league.tables.grid import Grid, nearby, quote
+from league.tables.numbers import Mark, Number, is_gap, is_number, parse_number
 from league.tables.records import is_records, records_grid
 from league.tables.rows import cell_text
 from league.tables.types import UNANSWERED, Holding, Reading
+from league.tables.weight_columns import NO_WEIGHT, Across, Down, weight_columns
 
 # Beyond these, bare weights are likelier to be percents than leverage.
 _LARGEST_FRACTION = 3
 _LARGEST_GROSS = 10
 _ABSURD = 10**30
-_SURE_WEIGHT = ("weight", "weights", "decision", "targetweight", "allocation")
-_NO_WEIGHTS = ("shares", "quantity", "qty", "units", "amount", "score", "rank", *words.CLOSE, *words.RETURN)
 _TOTALS = (*words.SUMMARY, "accounttotal", "portfoliototal")
 # A weight of 0.6 is taken as rounded to a whole percent, and a float32 is good to seven digits.
 _COARSEST, _FINEST = Decimal("0.01"), Decimal("1e-6")
 _QUINTILES = len(words.RANKS)
-_NO_WEIGHT = "Write one such as 0.25, or 0 for none."
 _EXAMPLE = 'Give rows of asset and weight, or a mapping such as {"AAA": 0.6}.'
 
 
@@ -68,8 +70,11 @@ def written_weights(source: object, reading: Reading) -> WrittenWeights:
         raise BadInput("Weights are not prices. Use --units fraction or --units percent.")
     found = _open(source, reading)
     if isinstance(found, Grid):
-        rows, label = _from_grid(found, reading)
-        notes = found.notes
+        columns = weight_columns(found, reading)
+        rows, label = _from_grid(found, columns, reading)
+        notes = (*found.notes, f"{found.name}: {columns.note}.")
+    elif reading.column:
+        raise BadInput(f"{found.name}: these weights are no table, so --column has no column to name.")
     else:
         rows, label, notes = _from_mapping(found.value, found.name), "", ()
     _refuse_repeats(rows)
@@ -152,10 +157,9 @@ def _open(source: Any, reading: Reading) -> Grid | Json:
     if isinstance(source, str | PathLike):
         found = document(source, reading, MAX_WEIGHTS_BYTES)
     elif hasattr(source, "columns") and hasattr(source, "reset_index"):
-        frame = (
-            source if source.index.name is None and source.index.dtype.kind == "i" else source.reset_index()
-        )
-        found = Json("weights", "", frame.rename(columns={"index": "asset"}).to_dict("records"))
+        found = Json("weights", "", _records(source))
+    elif is_frame(source):
+        found = frame_grid(source, "weights", "")
     else:
         found = Json("weights", "", source)
     if isinstance(found, Grid):
@@ -170,6 +174,22 @@ def _open(source: Any, reading: Reading) -> Grid | Json:
     return records_grid(value, found.name, "") if is_records(value) else Json(found.name, "", value)
 
 
+def _records(frame: Any) -> list[dict[str, Any]]:
+    """Of a pandas DataFrame. Its `to_dict` would widen a float32, and keep one of two like columns."""
+    columns = [(label[-1] if isinstance(label, tuple) else label, each) for label, each in frame.items()]
+    taken = {label for label, _ in columns}
+    for level in map(frame.index.get_level_values, reversed(range(frame.index.nlevels))):
+        if len(level) and (level.name is not None or level.dtype.kind != "i"):
+            label = level.name or ("date" if is_time(cell_text(level[0])) else "asset")
+            columns.insert(0, ("" if label in taken else label, level))
+    labels = [str(label) for label, _ in columns]
+    if len(set(labels)) < len(labels):
+        twice = next(label for label, count in Counter(labels).items() if count > 1)
+        raise BadInput(f"weights: two columns are called {quote(twice)}. Keep one.")
+    rows = zip(*(each.array for _, each in columns), strict=True)
+    return [dict(zip(labels, row, strict=True)) for row in rows]
+
+
 def _from_mapping(source: Any, name: str) -> list[_Written]:
     if not hasattr(source, "items"):
         raise BadInput(f"{name}: a value of type {type(source).__name__} names no assets. {_EXAMPLE}")
@@ -179,6 +199,13 @@ def _from_mapping(source: Any, name: str) -> list[_Written]:
     for key, value in pairs:
         asset = tidy(cell_text(key))
         where = f"{name}[{quote(asset)}]"
+        if words.word(asset) in words.TIME and not is_number(when := cell_text(value)) and is_time(when):
+            continue  # A row of a table by date has its date among its weights.
+        if isinstance(key, tuple | date):
+            raise BadInput(
+                f"{where}: this is not an asset's name. Give one date's weights by asset, such as"
+                " `frame.iloc[-1]` of a table with a column for each asset."
+            )
         weight, forecast = value, None
         if isinstance(value, Mapping):
             if "weight" not in value or set(value) - {"weight", "forecast"}:
@@ -192,7 +219,7 @@ def _given_number(value: object, where: str) -> Number:
     text = cell_text(value)
     number = None if "," in text else parse_number(text, "point")
     if number is None:
-        raise BadInput(f"{where}: {quote(str(value))} is not a number. {_NO_WEIGHT}")
+        raise BadInput(f"{where}: {quote(str(value))} is not a number. {NO_WEIGHT}")
     return number
 
 
@@ -205,23 +232,13 @@ def _given_forecast(given: object, where: str) -> tuple[Decimal, ...] | None:
     return tuple(_fraction(_given_number(value, where)) for value in values)
 
 
-def _from_grid(grid: Grid, reading: Reading) -> tuple[list[_Written], str]:
+def _from_grid(grid: Grid, found: Across | Down, reading: Reading) -> tuple[list[_Written], str]:
     """The rows, and the label above their weights."""
-    columns = [column for column in range(len(grid.names)) if not _is_date(grid, column)]
-    for column in words.find(grid.names, ("date", "round")):
-        cells = [cell.strip() for cell in grid.cells(column)]
-        if other := next((row for row, cell in enumerate(cells) if cell not in ("", cells[0])), None):
-            raise grid.bad_cell(other, column, "differs from the first row's. Give one round's weights.")
-    _refuse_false_header(grid, columns)
-    if _is_one_row(grid, columns):
-        named = [column for column in columns if grid.names[column] and not _is_row_label(grid, column)]
-        mark = grid.decimal_mark(named, reading.decimal)
-        numbers = {c: _number(grid, 0, c, grid.cells(c)[0], mark) for c in named}
+    if isinstance(found, Across):
+        mark = grid.decimal_mark(found.columns, reading.decimal)
+        numbers = {c: _number(grid, 0, c, grid.cells(c)[0], mark) for c in found.columns}
         return [_Written(grid.names[c], number, None, grid.where(0)) for c, number in numbers.items()], ""
-    ranks = words.find(grid.names, words.RANKS)
-    if ranks and tuple(words.word(grid.names[column]) for column in ranks) != words.RANKS:
-        raise BadInput(f"{grid.head}: a forecast needs each of Rank1 to Rank5, once. Mend the header.")
-    asset, weight = _asset_and_weight(grid, [column for column in columns if column not in ranks])
+    asset, weight, ranks, _ = found
     mark = grid.decimal_mark([weight, *ranks], reading.decimal)
     names, texts = grid.cells(asset), {column: grid.cells(column) for column in (*ranks, weight)}
     written = []
@@ -235,85 +252,9 @@ def _from_grid(grid: Grid, reading: Reading) -> tuple[list[_Written], str]:
     return written, " ".join([grid.names[weight], *(row[weight] for row in grid.labels)])
 
 
-def _is_date(grid: Grid, column: int) -> bool:
-    return not words.find([grid.names[column]], words.ASSET + words.WEIGHT) and grid.holds_times(column)
-
-
-def _refuse_false_header(grid: Grid, columns: Sequence[int]) -> None:
-    """A first row with a word for its weight passes for a header, and would put the blame on the next."""
-    names = [grid.names[column] for column in columns]
-    if len(names) != 2 or not all(names) or any(map(words.is_known, names)) or words.find(names, _NO_WEIGHTS):
-        return
-    if grid.holds_text(columns[0]) and not grid.holds_text(columns[1]):
-        below = f"{quote(grid.cells(columns[0])[0])} on {nearby(grid.where(0), grid.head)}"
-        otherwise = (
-            f"If this row names assets, write a weight for {below}."
-            if len(grid.lines) == 1
-            else 'If this row is a header, call the columns "asset" and "weight".'
-        )
-        raise BadInput(f"{grid.head}: {quote(names[1])} is not a number. {_NO_WEIGHT} {otherwise}")
-
-
-def _is_row_label(grid: Grid, column: int) -> bool:
-    return column == 0 and words.word(grid.names[0]) in words.ASSET and grid.holds_text(0)
-
-
-def _is_one_row(grid: Grid, columns: Sequence[int]) -> bool:
-    """Whether the assets are across the top."""
-    labelled = words.find(grid.names, words.ASSET + words.LOOSE_ASSET)
-    # ID is a ticker too.
-    has_asset = any(grid.holds_text(c) or all(map(str.isdigit, grid.sample(c))) for c in labelled)
-    if not grid.has_header or (has_asset and words.find(grid.names, words.WEIGHT)):
-        return False
-    if any(grid.names[column] and grid.holds_text(column) for column in columns[:2]) and has_asset:
-        return len(grid.lines) == 1 and words.word(grid.cells(0)[0]) in _SURE_WEIGHT
-    if len(columns) == 2 and not grid.names[columns[0]] and grid.holds_text(columns[0]):
-        return False
-    if len(grid.lines) > 1 and not has_asset and not any(map(grid.holds_text, columns)):
-        raise BadInput(f"{grid.where(1)}: a second row of weights, and no column of assets. Keep one row.")
-    return len(grid.lines) == 1 and not words.find(grid.names, _SURE_WEIGHT)
-
-
-def _asset_and_weight(grid: Grid, columns: list[int]) -> tuple[int, int]:
-    if not grid.has_header:
-        if len(columns) != 2:
-            raise BadInput(
-                f"{grid.where(0)}: there is no header, and the row is not an asset and a weight."
-                " Write asset,weight rows with decimal points, or add a header."
-            )
-        first, second = columns
-        return (second, first) if grid.holds_text(second) and not grid.holds_text(first) else (first, second)
-    assets = words.find(grid.names, words.ASSET + words.LOOSE_ASSET, columns)
-    weights = words.find(grid.names, words.WEIGHT, columns)
-    if len(weights) > 1 and words.word(grid.names[weights[1]]) in _SURE_WEIGHT:
-        first_name, second_name = (quote(grid.names[column]) for column in weights[:2])
-        raise BadInput(f"{grid.head}: both {first_name} and {second_name} could be the weight. Keep one.")
-    if not assets and (weights or not grid.names[columns[0]]):
-        assets = [column for column in columns if column not in weights and grid.holds_text(column)]
-    if not weights and assets and len(columns) == 2 and not words.find(grid.names, _NO_WEIGHTS):
-        weights = [column for column in columns if column != assets[0]]
-    if not assets or not weights:
-        found = quote_some(grid.names)
-        raise BadInput(
-            f'{grid.head}: {found} is no header of weights. Call the columns "asset" and "weight".'
-        )
-    _refuse_sides(grid, weights[0])
-    return assets[0], weights[0]
-
-
-def _refuse_sides(grid: Grid, weight: int) -> None:
-    """A short position with a positive weight would be read as a long one."""
-    for column in range(len(grid.names)):
-        if words.word(grid.names[column]) in ("side", "direction", "action", "position", "longshort"):
-            for row, (side, cell) in enumerate(zip(grid.cells(column), grid.cells(weight), strict=True)):
-                number = parse_number(cell, "point") or parse_number(cell, "comma")
-                if fold(side) in ("short", "sell", "s") and number and Decimal(number.text) > 0:
-                    raise grid.bad_cell(row, column, "has a positive weight. Write a short one as negative.")
-
-
 def _number(grid: Grid, row: int, column: int, cell: str, mark: Mark) -> Number:
     if (number := parse_number(cell, mark)) is None:
-        raise grid.not_a_number(row, column, mark, _NO_WEIGHT)
+        raise grid.not_a_number(row, column, mark, NO_WEIGHT)
     return number
 
 
@@ -332,7 +273,7 @@ def _refuse_repeats(written: list[_Written]) -> None:
 def _refuse_absurd(holdings: Sequence[Holding]) -> None:
     for each in holdings:
         if max(map(abs, (each.weight, *(each.forecast or ())))) > _ABSURD:
-            raise BadInput(f"{each.where}: a number here is absurdly large. {_NO_WEIGHT}")
+            raise BadInput(f"{each.where}: a number here is absurdly large. {NO_WEIGHT}")
 
 
 def _refuse_money(written: list[_Written]) -> None:
@@ -351,15 +292,17 @@ def _bare_is_percent(written: WrittenWeights) -> bool:
         return written.units == "percent"
     where = max(bare, key=bare.__getitem__)
     looks_percent = max(sizes) > _LARGEST_FRACTION or sum(sizes) > _LARGEST_GROSS
+    counts = ""
     if len(sizes) < len(written.rows):
         cause = "some weights have a percent sign and this one has none"
     elif words.says_percent(written.label) == looks_percent:
         return looks_percent
     elif looks_percent:
         cause = f"weights up to {max(sizes)} look like percents"
+        counts = " If they count shares or money, give each asset's share of equity instead."
     else:
         cause = "the header says percent, but the weights look like fractions"
-    raise BadInput(f"{where}: {cause}. Say which with --units percent or --units fraction.")
+    raise BadInput(f"{where}: {cause}. Say which with --units percent or --units fraction.{counts}")
 
 
 def _fraction(number: Number, bare_percent: bool = False) -> Decimal:

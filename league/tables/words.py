@@ -12,13 +12,15 @@ def _words(text: str) -> tuple[str, ...]:
 
 OPEN_TIME = _words("opentime timeopen starttime timeperiodstart")
 CLOSE_TIME = _words("closetime timeclose endtime timeperiodend")
+SNAPSHOT_TIME = _words("snappedat") + CLOSE_TIME
+"""These name the instant of a price, and never the day of a bar."""
 TIME = _words(
     "datetime timestamp date tradedate tradingdate observationdate pricedate dates datum fecha data day time"
     " gmttime localtime utctime dateutc timeutc period timeperiod month week unix epoch snappedat dt ts t"
     " zeit uhrzeit heure hora дата 日期 日付 날짜"
 )
 ASSET = _words("symbol ticker asset tic instrument security pair stock coin isin permno symbole ativo")
-LOOSE_ASSET = _words("id code name series seriesid variable fund currency")
+LOOSE_ASSET = _words("id code name series seriesid variable fund currency 股票代码 证券代码 代码")
 """These also head row numbers and remarks."""
 ADJUSTED = _words("adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice")
 CLOSE = _words(
@@ -29,16 +31,17 @@ CLOSE = _words(
 LOOSE_CLOSE = _words("last value obsvalue rate mid nav level px c")
 """These are tickers too."""
 FIELDS = {
-    "open": _words("open openprice pxopen eroffnung eroffn ouverture apertura otwarcie o"),
-    "high": _words("high highprice pxhigh hoch maximo najwyzszy h"),
-    "low": _words("low lowprice pxlow tief minimo najnizszy l"),
-    "volume": _words("volume vol pxvolume volumen wolumen v"),
+    "open": _words("open openprice pxopen eroffnung eroffn ouverture apertura otwarcie 开盘 开盘价 o"),
+    "high": _words("high highprice pxhigh hoch maximo najwyzszy 最高 最高价 h"),
+    "low": _words("low lowprice pxlow tief minimo najnizszy 最低 最低价 l"),
+    "volume": _words("volume vol pxvolume volumen wolumen 成交量 v"),
     "spread": _words("spread"),
     "carry": _words("carry"),
 }
 WEIGHT = _words(
     "weight weights decision targetweight allocation target position exposure gewicht gewichtung poids peso"
     " wt w percent pct ofaccount ofacct percentofaccount ofportfolio percentofportfolio"
+    " ofnav percentofnav ofnetassets percentofnetassets"
 )
 RANKS = _words("rank1 rank2 rank3 rank4 rank5")
 LOG_RETURN = _words("logreturn logreturns logret")

@@ -13,6 +13,9 @@ const LARGEST_FRACTION = 3;
 const LARGEST_GROSS = 10;
 const NUMBER = /^([-+]?)(\d{1,15}(?:[.,]\d{0,30})?|[.,]\d{1,30})(e[-+]?\d{1,2})?(%?)$/i;
 const NO_POSITION = /^((usd)?cash|(grand)?totals?|sum)$/;
+/** Headings above what is no weight. A broker's position counts shares, and a researcher's is at most 1. */
+const AMOUNT = /^(shares|quantity|qty|units|amount|(market|current|position)?value|price|close|score|rank)$/;
+const POSITION = /^(position|exposure)s?$/;
 
 const HOW = "Paste two columns: the asset, and its weight.";
 
@@ -113,6 +116,7 @@ export function readPasted(
       throw fault(`${quote(name)} is not an asset of this season. Start each line with an asset's name.`);
     }
   }
+  refuseAmounts([...found.values()], heading);
   const bare = units ?? unitsOf([...found.values()], heading ?? "", rules);
   const weights = rules.assets.map((_, place) => {
     const { value, hasSign } = found.get(place) ?? { value: Big(0), hasSign: false };
@@ -120,6 +124,18 @@ export function readPasted(
   });
   const how = bare === "fraction" ? "as fractions, so 0.25 is 25%" : "in percent";
   return { weights, notes: [`Read ${counted(found.size, "weight")} ${how}.`, ...notes] };
+}
+
+/** Twenty shares of one asset and eighty of another would pass for 20% and 80%. */
+function refuseAmounts(all: Written[], heading: string): void {
+  const label = fold(heading).replace(/\((?!%).*\)$|[._-]/g, "");
+  const bare = all.filter(({ hasSign }) => !hasSign);
+  if (bare.some(({ value }) => AMOUNT.test(label) || (POSITION.test(label) && value.abs().gt(1)))) {
+    throw new BadInput(
+      `Numbers under ${quote(heading)} may count shares or money, and a weight is a share of equity. ` +
+        "If they are weights, call the column “weight”.",
+    );
+  }
 }
 
 function unitsOf(all: Written[], heading: string, rules: Rules): Units {

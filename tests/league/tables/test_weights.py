@@ -92,7 +92,7 @@ def test_objects_give_their_shortest_decimals(source):
         ("asset,weight\nAAA,$600", ["money"]),
         ("asset,shares\nAAA,1\nBBB,2", ["line 1", '"weight"']),
         ("asset,side,weight\nAAA,short,0.6", ["line 2", "negative"]),
-        ("asset,weight,target weight\nAAA,0.1,0.2", ["Keep one"]),
+        ("asset,weight,target weight\nAAA,0.1,0.2", ['--column "target weight"']),
         ("ID,Rank1,Rank2,Decision\nAAA,0.5,0.5,0.1", ["Rank5"]),
         ("AAA,BBB\n0.1,0.2\n0.3,0.4", ["line 3", "one row"]),
         ('{"AAA": true}', ["not a number"]),
