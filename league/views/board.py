@@ -155,10 +155,7 @@ class Board:
 
         A board that is only claimed has a `claimed` column first.
         """
-        try:
-            pandas = import_module("pandas")
-        except ImportError:
-            raise Unavailable("to_pandas needs pandas. Install it with `pip install pandas`.") from None
+        pandas = import_pandas()
         first = ("entry", "entrant", "position", "verdict", "eligible", "provenance", "trials", "bars")
         figures = list(dict.fromkeys(name for row in self.rows for name in row.figures))
         gates = list(dict.fromkeys(f"gate_{gate.name}" for row in self.rows for gate in row.gates))
@@ -181,6 +178,13 @@ class Board:
         from league.views.report import notebook_view
 
         return notebook_view(self)
+
+
+def import_pandas() -> Any:
+    try:
+        return import_module("pandas")
+    except ImportError:
+        raise Unavailable("to_pandas needs pandas. Install it with `pip install pandas`.") from None
 
 
 def board_view(rows: Sequence[signed.Row], judging: Judging, **about: Any) -> Board:

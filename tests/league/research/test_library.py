@@ -98,6 +98,37 @@ def test_labels_may_be_bars_or_times(zone):
     assert expected != training(league.cpcv(200, embargo=2)) == training(league.cpcv(range(200), embargo=2))
 
 
+@pytest.mark.parametrize("index", [DAYS, DAYS.tz_localize("Asia/Tokyo"), DAYS.to_period("D")])
+def test_an_index_stands_for_its_observations(index):
+    ends = np.minimum(np.arange(200) + np.arange(200) % 7, 199)
+    assert training(league.cpcv(index, embargo=2)) == training(league.cpcv(200, embargo=2))
+    expected = training(league.cpcv(ends))
+    assert training(league.cpcv(200, ends=ends)) == expected
+    for given in (index[ends], pd.Series(index[ends], index)):
+        assert training(league.cpcv(index, ends=given)) == expected
+
+
+def test_rows_of_one_date_are_never_on_both_sides_of_a_split():
+    panel = DAYS[:50].repeat(7)
+    assert all(not set(panel[train]) & set(panel[test]) for train, test in league.cpcv(panel))
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+@pytest.mark.parametrize("times", [DAYS, pd.date_range("2020-01-01 01:00", periods=200, freq="h")])
+def test_trades_as_a_frame_have_the_dates_of_their_prices(times, zone):
+    prices = pd.Series(np.asarray(PRICES), times.tz_localize(zone))
+    trades = league.triple_barrier(prices, -1, **BARRIERS).to_pandas()
+    moves = prices[trades.exit_time].to_numpy() / prices[trades.entry_time].to_numpy() - 1
+    assert trades["return"].to_numpy() == pytest.approx(-moves)
+    assert (trades.entry_time == prices.index[trades.entry_bar]).all()
+    assert any("By the trades' times" in note for note in league.check(trades, trials=1).notes)
+
+
+def test_trades_on_bare_prices_have_only_their_bars():
+    trades = league.triple_barrier(np.asarray(PRICES), 1, **BARRIERS).to_pandas()
+    assert list(trades) == ["side", "return", "barrier", "entry_bar", "exit_bar"]
+
+
 def test_no_training_trade_shares_a_bar_with_a_test_trade():
     trades = league.triple_barrier(PRICES, 1, **BARRIERS)
 
@@ -121,7 +152,14 @@ def test_no_training_trade_shares_a_bar_with_a_test_trade():
         (lambda: league.forecast_scores([[0.5, 0.5]], [2]), "Outcome 0"),
         (lambda: league.cpcv([1.5, 2, 3]), "whole bar number"),
         (lambda: league.cpcv(pd.Series(DAYS, DAYS).shift(-1)), "Drop any"),
-        (lambda: league.cpcv(DAYS), "starts="),
+        (lambda: league.cpcv(DAYS.to_numpy()), "starts="),
+        (lambda: league.cpcv(pd.Series(DAYS)), "starts="),
+        (lambda: league.cpcv(DAYS[::-1]), "Sort them"),
+        (lambda: league.cpcv(200, ends=DAYS), "not both times"),
+        (lambda: league.cpcv(DAYS, ends=DAYS[1:]), "200 starts but 199 ends"),
+        (lambda: league.cpcv(DAYS, ends=pd.Series(DAYS, DAYS)[::-1]), "its index is not that of"),
+        (lambda: league.cpcv(DAYS, ends=DAYS.tz_localize("Asia/Tokyo")), "only one has a time zone"),
+        (lambda: league.cpcv(DAYS, starts=DAYS, ends=DAYS), "ends= goes with"),
         (lambda: league.cpcv(60).join([[0.0]]), "15 splits"),
         (lambda: league.triple_barrier([1, np.nan], 1, **BARRIERS), "bar 1: there is no close"),
         (lambda: league.triple_barrier([], 1, **BARRIERS), "shape"),
