@@ -7,7 +7,7 @@ from typer import Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.researcher import show_diagnostics
+from cli.scored import show_diagnostics
 from cli.tables import show_board
 
 app = Typer()

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from league.errors import BadInput, suggest
 from league.research.arguments import as_bad_input, integer, real
+from league.research.cash import Cash, read_rate
+from league.research.factors import Factors, read_factors
 from league.research.library import shared_bars
-from league.research.supplied import Supplied, read, with_rivals
+from league.research.rivals import Rival, Units, read_with_rivals, reading_for
+from league.research.supplied import Supplied
 from league.tables.types import UNANSWERED, Reading
 from league.views.board import Board, board_view
 from league.views.rows import Gate, Tracks
@@ -22,8 +25,6 @@ from scoring.v2.presets import resolve
 from scoring.v2.scorer import judge
 from scoring.words import departures, left_out
 
-Units = Literal["fraction", "percent", "prices"]
-
 _VOUCHING = ("sample", "exposure", "control", "process", "mandate")
 """An e-value says only that a mean is positive. These gates say whether that can be put down to skill."""
 
@@ -35,10 +36,14 @@ class Scored(Board):
     Attributes:
         periods_per_year: The number of bars in a year, as given or as worked out.
         soft_gates: The gates that warn, but do not bar a row.
+        cash_rate: The yearly rate, as a fraction, that was taken from every return before it was judged.
+        factors: Each track's alpha and loadings, if factors were given. They decide nothing.
     """
 
     periods_per_year: float
     soft_gates: tuple[str, ...]
+    cash_rate: float = 0.0
+    factors: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,6 +89,9 @@ def score(
     seeds: int = 1,
     reading: Reading = UNANSWERED,
     benchmark_units: Units | None = None,
+    cash_rate: float | str | None = None,
+    factors: object = None,
+    factor_units: Units | None = None,
 ) -> Scored:
     """Rank a field of tracks, and say which show skill. A track is one strategy's returns, bar by bar.
 
@@ -92,12 +100,15 @@ def score(
         preset: The name of the set of gates to judge by. "calibrated" finds more skill than the default.
         periods_per_year: The number of bars in a year. By default it is worked out from their times.
         trials: How many were tried in all, if more than the field holds.
-        benchmark: A track of its own, or the name of one in the field.
+        benchmark: A track of its own, or the name of a track or a column in the field.
         diagnostics: Add statistics that decide nothing.
         gates: Changes to the preset, as in `{"deflation": 0.99, "reliability": {"windows": 4}}`.
         seeds: The number of runs to a window, in SharpeBench's submissions.
         reading: Answers to what a file leaves open, such as the order of its dates.
         benchmark_units: "fraction", "percent" or "prices", if the benchmark's units are not the field's.
+        cash_rate: What cash earned a year, such as 0.04 or "4%". Every figure is then in excess of it.
+        factors: A table of bars by factors, such as Ken French's, against which to measure alpha.
+        factor_units: "fraction", "percent" or "prices", if the factors' numbers leave that open.
 
     Returns:
         A board with a row for each track.
@@ -106,9 +117,12 @@ def score(
         BadInput: The returns cannot be read or could be read in two ways, or an argument is not valid.
     """
     chosen = _judging(preset, gates)
-    supplied = read(field, reading, integer("seeds", seeds, 1))
-    supplied, rivals = with_rivals(supplied, {"benchmark": (benchmark, _in_units(reading, benchmark_units))})
-    return _board(supplied, rivals, None, chosen, trials, periods_per_year, diagnostics)
+    sources = {"benchmark": Rival(benchmark, benchmark_units)}
+    supplied, rivals = read_with_rivals(field, reading, sources, seeds=integer("seeds", seeds, 1))
+    given = _Given(
+        supplied, rivals, read_rate(cash_rate), read_factors(factors, factor_units, supplied, reading)
+    )
+    return _board(given, chosen, trials, periods_per_year, diagnostics)
 
 
 @as_bad_input()
@@ -127,6 +141,9 @@ def check(
     seeds: int = 1,
     reading: Reading = UNANSWERED,
     benchmark_units: Units | None = None,
+    cash_rate: float | str | None = None,
+    factors: object = None,
+    factor_units: Units | None = None,
 ) -> Checked:
     """Judge one track of returns, or one list of trades, as the best of `trials` that were tried.
 
@@ -135,7 +152,7 @@ def check(
     Args:
         returns: A file, a list, an array, a mapping or a pandas object.
         trials: How many variants you tried, the discarded ones too. It must be given.
-        benchmark: A track of its own, or the name of one in `returns`.
+        benchmark: A track of its own, or the name of a track or a column in `returns`.
         incumbent: The returns of the strategy that this one would replace, given like `benchmark`.
         tried: A table of bars by every configuration of the search.
         preset: The name of the set of gates to judge by. "calibrated" finds more skill than the default.
@@ -146,6 +163,9 @@ def check(
         seeds: The number of runs to a window, in SharpeBench's submissions.
         reading: Answers to what a file leaves open, such as the order of its dates.
         benchmark_units: "fraction", "percent" or "prices", if the benchmark's units are not the track's.
+        cash_rate: What cash earned a year, such as 0.04 or "4%". Every figure is then in excess of it.
+        factors: A table of bars by factors, such as Ken French's, against which to measure alpha.
+        factor_units: "fraction", "percent" or "prices", if the factors' numbers leave that open.
 
     Returns:
         A board of one row. Read its `eligible`, since a board is true whatever its verdict.
@@ -160,18 +180,30 @@ def check(
         )
     wanted = [name for name, given in (("pbo", tried), ("incumbent", incumbent)) if given is not None]
     chosen = _judging(preset, gates, wanted)
-    sources = {
-        "benchmark": (benchmark, _in_units(reading, benchmark_units)),
-        "incumbent": (incumbent, reading),
-    }
-    supplied, rivals = with_rivals(read(returns, reading, integer("seeds", seeds, 1)), sources, entry)
+    sources = {"benchmark": Rival(benchmark, benchmark_units), "incumbent": Rival(incumbent)}
+    supplied, rivals = read_with_rivals(
+        returns, reading, sources, entry=entry, seeds=integer("seeds", seeds, 1)
+    )
     if len(names := supplied.table.names) > 1:
         raise BadInput(
             f"There are {len(names):,} tracks. Rank them with `league score`, or name one with --entry."
             f" {suggest('', names)}"
         )
-    matrix = None if tried is None else shared_bars(tried, reading, "tried").values
-    return Checked(**vars(_board(supplied, rivals, matrix, chosen, trials, periods_per_year, diagnostics)))
+    rate = read_rate(cash_rate)
+    if tried is not None:
+        rivals["tried"] = shared_bars(
+            tried, reading_for(reading, "tried"), "tried", any_scale=not rate
+        ).values
+    given = _Given(supplied, rivals, rate, read_factors(factors, factor_units, supplied, reading))
+    return Checked(**vars(_board(given, chosen, trials, periods_per_year, diagnostics)))
+
+
+class _Given(NamedTuple):
+    supplied: Supplied
+    rivals: Mapping[str, Floats]
+    """Any of the benchmark, the incumbent and the configurations tried."""
+    cash_rate: float | None
+    factors: Factors | None
 
 
 class _Chosen(NamedTuple):
@@ -188,34 +220,28 @@ def _judging(preset: str, gates: Mapping[str, object] | None, wanted: list[str] 
     return _Chosen(resolve(str(preset), added | overrides), departures(resolve(str(preset), overrides)))
 
 
-def _in_units(reading: Reading, units: Units | None) -> Reading:
-    if units not in (None, *get_args(Units)):
-        raise BadInput(f"benchmark_units is {units!r:.40}. {suggest(str(units), get_args(Units))}")
-    return reading if units is None else replace(reading, units=units)
-
-
 def _board(
-    supplied: Supplied,
-    rivals: Mapping[str, Floats],
-    tried: Floats | None,
-    chosen: _Chosen,
-    trials: int | None,
-    year: float | None,
-    diagnostics: bool,
+    given: _Given, chosen: _Chosen, trials: int | None, year: float | None, diagnostics: bool
 ) -> Scored:
     judging, changed = chosen
-    notes, benchmark, trades = list(supplied.notes()), rivals.get("benchmark"), supplied.trades
+    notes, trades = list(given.supplied.notes()), given.supplied.trades
     if year is None:
-        year, basis = supplied.year()
+        year, basis = given.supplied.year()
         notes.append(basis)
     year = real("periods_per_year", year, 1e-6, 1e9)
+    cash = Cash(given.cash_rate, year)
+    supplied, taken = cash.taken_from(given.supplied, judging)
+    rivals = {what: values - cash.per_bar for what, values in given.rivals.items()}
+    fits, fitted = given.factors.fit(given.supplied.table, cash) if given.factors else (None, [])
+    notes += [*taken, *fitted]
+    benchmark = rivals.get("benchmark")
     trials = None if trials is None else integer("trials", trials, 1)
     has_control = any(rule.name == "control" for rule in judging.gates)
     if benchmark is None and has_control and trades and trades.moves is not None:
         benchmark = trades.bundled(trades.moves)
         notes.append("With no benchmark, the constant bet takes the same trades, all long or all short.")
 
-    field = Field(supplied.tracks(benchmark, rivals.get("incumbent"), tried), year, trials)
+    field = Field(supplied.tracks(benchmark, rivals.get("incumbent"), rivals.get("tried")), year, trials)
     rows = judge(field, judging)
     table, report = supplied.table, None
     if diagnostics:
@@ -233,7 +259,9 @@ def _board(
         board, rows=tuple(replace(row, discovery=mark, extra=extra) for row, mark, extra in marked)
     )
     soft = tuple(rule.name for rule in judging.gates if not rule.hard)
-    return Scored(**vars(board), periods_per_year=year, soft_gates=soft)
+    return Scored(
+        **vars(board), periods_per_year=year, soft_gates=soft, cash_rate=cash.rate or 0.0, factors=fits
+    )
 
 
 def _discoveries(field: Field, rows: signed.Board) -> tuple[bool, ...]:

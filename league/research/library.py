@@ -7,7 +7,8 @@ import numpy as np
 
 from league.errors import BadInput
 from league.research.arguments import as_bad_input, integer, numbers, real
-from league.research.supplied import Supplied, read, with_rivals
+from league.research.rivals import Rival, read_with_rivals
+from league.research.supplied import Supplied, read
 from league.tables.returns import read_returns
 from league.tables.types import UNANSWERED, Reading, ReturnsTable
 from scoring.diagnostics import forecasts as proper
@@ -107,7 +108,7 @@ def constant_bet(
     Raises:
         BadInput: The returns cannot be read as one track, or the market is missing or does not cover them.
     """
-    supplied, rivals = with_rivals(read(returns, reading), {"market": (market, reading)})
+    supplied, rivals = read_with_rivals(returns, reading, {"market": Rival(market)})
     track, trades = _one(supplied).table.values[:, 0], supplied.trades
     if market is not None:
         return controls.constant_bet(track, rivals["market"])
@@ -138,9 +139,9 @@ def forecast_scores(forecasts: object, outcomes: object) -> proper.ForecastScore
     return proper.forecast_scores(chances, happened)
 
 
-def shared_bars(source: object, reading: Reading, name: str) -> ReturnsTable:
+def shared_bars(source: object, reading: Reading, name: str, *, any_scale: bool = True) -> ReturnsTable:
     """A table cut to the bars that every column has, since configurations warm up at different speeds."""
-    table = read_returns(source, _scale_free(source, reading), name=name)
+    table = read_returns(source, _scale_free(source, reading) if any_scale else reading, name=name)
     rows = ~np.isnan(table.values).any(axis=1)
     if rows.all():
         return table

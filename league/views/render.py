@@ -1,13 +1,13 @@
 """The templates, and the style and script that go with them. Every value is escaped."""
 
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from league.protocol.values import as_datetime, counted
-from league.views import caution_list, charts, figures, luck, prose
+from league.views import caution_list, charts, factors, figures, luck, prose
 
 HERE = Path(__file__).parent
 
@@ -58,6 +58,8 @@ def environment(*folders: Path) -> Environment:
         "prose": prose.prose,
     }
     made.globals |= {
+        "ABOUT_FACTORS": factors.ABOUT_FACTORS,
+        "factor_table": partial(factors.factor_table, form=figures.show),
         "by_label": caution_list.by_label,
         "columns_of": figures.columns_of,
         "NOTHING": figures.NOTHING,

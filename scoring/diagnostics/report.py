@@ -61,7 +61,7 @@ def diagnose(
     """
     returns, benchmark = _checked(names, returns, benchmark)
     entries: dict[str, dict[str, float | None]] = {name: dict.fromkeys(_OWN) for name in names}
-    for columns, rows in _alike(returns):
+    for columns, rows in alike(returns):
         market = None if benchmark is None else benchmark[rows]
         own = _own_figures(returns[:, columns][rows], market, periods_per_year)
         for key, values in own.items():
@@ -88,7 +88,7 @@ def _checked(names: Sequence[str], returns: Floats, benchmark: Floats | None) ->
     return returns, benchmark
 
 
-def _alike(returns: Floats) -> Iterator[tuple[list[int], NDArray[np.bool_]]]:
+def alike(returns: Floats) -> Iterator[tuple[list[int], NDArray[np.bool_]]]:
     """Columns that have the same bars, a few at a time, and those bars."""
     present = ~np.isnan(returns.T)
     peers = defaultdict(list)

@@ -140,3 +140,15 @@ def test_a_soft_gate_that_an_input_adds_is_no_departure(run, flag):
     assert "(soft)" in printed
     assert "modified" not in printed
     assert run(f"{line} --gate sizing=false --json")[1]["departures"] == ["the sizing gate is left out"]
+
+
+@pytest.mark.parametrize("name", ["score", "check"])
+def test_factors_and_a_cash_rate_reach_the_terminal_and_the_json(run, name):
+    line = f"{name} carry.csv --trials 1 --cash-rate 4% --factors odd-name.csv --factor-units fraction"
+    line += " --column factor=SPY --column factor=[red]\x1b[2Jx"
+    (status, board), (_, text) = run(f"{line} --json"), run(line)
+    fit = board["factors"]["entries"]["carry"]
+    assert (status, board["cash_rate"], len(fit["loadings"])) == (0, 0.04, 2)
+    assert f"{fit['alpha']:+.1%} ({fit['alpha_t']:.2f})" in text
+    assert "decides nothing" in text
+    assert "\x1b" not in text

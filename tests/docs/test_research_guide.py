@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from arch.data import frenchdata, nasdaq
 
 from tests.docs.guides import Guide, blocks, check_shown
 
@@ -25,7 +26,11 @@ def test_each_command_prints_what_the_page_shows(tmp_path):
     field.to_csv(tmp_path / "field.csv")
     trades = {"entry_time": days[:-1], "exit_time": days[1:], "return": field.carry.to_numpy()[1:]}
     pd.DataFrame(trades).to_csv(tmp_path / "trades.csv", index=False)
+    french, closes = frenchdata.load(), nasdaq.load()["Adj Close"].rename("nasdaq")
+    french.rename_axis(None).to_csv(tmp_path / "french.csv", date_format="%Y%m")
+    closes.resample("ME").last().pct_change().dropna().to_csv(tmp_path / "fund.csv")
     guide = Guide(PAGE, tmp_path)
-    for heading in ("Rank several tracks", "Judge one backtest", "Changed gates", "Trades", "Diagnostics"):
+    headings = ("Rank several tracks", "Judge one backtest", "Changed gates", "The cash rate")
+    for heading in (*headings, "Alpha against factors", "Trades", "Diagnostics"):
         guide.follow(heading)
     assert not guide.unused
