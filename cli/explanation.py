@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from cli.output import say
+from cli.tables import percent
 from league.errors import escaped
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def _span(account: Account) -> str:
 
 
 def _percent(value: float, places: int = 4) -> str:
-    return f"{value + 0.0:+.{places}%}" if abs(value) < 100 else f"{value:+.3e}"
+    return percent(value, places)
 
 
 def _figure(value: float | None) -> str:

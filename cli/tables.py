@@ -25,10 +25,17 @@ def _short(value: float) -> str:
     return f"{value:.2f}" if abs(value) < 1_000 else f"{value:.1e}"
 
 
+def percent(share: float, places: int = 1) -> str:
+    """A return, in percent at any size."""
+    if abs(share) < 100:
+        return f"{share + 0.0:+.{places}%}"
+    return f"{share:+,.0%}" if abs(share) < 10_000 else f"{100 * share:+.1e}%"
+
+
 FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "m6_ir": ("IR", "{:.3f}".format),
     "rps": ("RPS", "{:.5f}".format),
-    "total_return": ("Return", lambda value: f"{value:+.1%}" if abs(value) < 100 else f"{value:.1e}"),
+    "total_return": ("Return", percent),
     "sharpe": ("Sharpe", _short),
     "dsr": ("DSR", "{:.2f}".format),
     "max_drawdown": ("Max DD", "{:.1%}".format),

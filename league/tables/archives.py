@@ -23,13 +23,25 @@ _STREAMS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _FOREIGN = {
-    b"PAR1": "Parquet",
-    b"ARROW1": "Arrow",
+    b"FEA1": "Feather version 1",
+    b"\xff\xff\xff\xff": "Arrow stream",
     b"%PDF": "PDF",
     b"SQLite f": "SQLite",
     b"\x93NUM": "NumPy",
 }
-_TABLES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".xlsx", ".xls", ".ods")
+_TABLES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".parquet",
+    ".feather",
+    ".arrow",
+)
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
@@ -62,9 +74,9 @@ def members(path: Path, limit: int) -> Iterator[Member]:
 def _member(name: str, file_name: str, data: bytes, limit: int) -> Member:
     for magic, kind in _FOREIGN.items():
         if data.startswith(magic):
-            raise BadInput(f"{name}: {kind} files are not read. Save the table as CSV.")
+            raise BadInput(f"{name}: {kind} files are not read. Save the table as CSV or Parquet.")
     stem = PurePosixPath(file_name)
-    while stem.suffix.lower() in (*_TABLES, ".gz", ".bz2", ".xz", ".zip", ".xlsm", ".dat"):
+    while stem.suffix.lower() in (*_TABLES, ".gz", ".bz2", ".xz", ".zip", ".xlsm", ".dat", ".pq", ".ipc"):
         stem = stem.with_suffix("")
     return Member(name, stem.name, data, _is_workbook(data, name, limit))
 

@@ -1,5 +1,7 @@
 """The columns that a user chose with `--column`. A reader asks here before it goes by a column's label."""
 
+from collections.abc import Iterable
+
 from league.errors import BadInput, suggest
 from league.tables import words
 from league.tables.grid import Grid, quote
@@ -22,6 +24,14 @@ def named(reading: Reading, role: str = VALUE) -> list[str]:
 def chosen(grid: Grid, reading: Reading, role: str = VALUE) -> list[int]:
     """The columns that were named for a role, in the order given. A name that the table lacks is refused."""
     return [_column(grid, name) for name in dict.fromkeys(named(reading, role))]
+
+
+def refuse_roles(place: str, reading: Reading, roles: Iterable[str], holds: str) -> None:
+    """Refuses a column that was named for any of `roles`, which a source that `holds` this has no use for."""
+    for role in roles:
+        if given := named(reading, role):
+            flag = quote(given[0] if role == VALUE else f"{role}={given[0]}")
+            raise BadInput(f"{place}: this holds {holds}, so --column {flag} has no use. Leave it out.")
 
 
 def _column(grid: Grid, name: str) -> int:

@@ -1,4 +1,4 @@
-"""Open a path, whatever holds the table: text, JSON, a workbook or an archive of them."""
+"""Open a path, whatever holds the table: text, JSON, Parquet, Arrow, a workbook or an archive of them."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from league.config.limits import MAX_FILE_BYTES
 from league.config.text import decode
 from league.errors import BadInput
 from league.tables.archives import Member, members
+from league.tables.arrow_files import KINDS, arrow_grid
 from league.tables.grid import Grid, lay_out, quote
 from league.tables.numbers import unmistakable
 from league.tables.rows import SEPARATORS, check_size, text_rows
@@ -36,7 +37,7 @@ def documents(
     path: str | PathLike[str], reading: Reading, limit: int = MAX_FILE_BYTES
 ) -> Iterator[Grid | Json]:
     for member in members(Path(path), limit):
-        yield _open(member, reading)
+        yield _open(member, reading, limit)
 
 
 def document(path: str | PathLike[str], reading: Reading, limit: int = MAX_FILE_BYTES) -> Grid | Json:
@@ -47,8 +48,11 @@ def document(path: str | PathLike[str], reading: Reading, limit: int = MAX_FILE_
     return first
 
 
-def _open(member: Member, reading: Reading) -> Grid | Json:
+def _open(member: Member, reading: Reading, limit: int) -> Grid | Json:
     name = member.name
+    for magic, kind in KINDS.items():
+        if member.data.startswith(magic):
+            return arrow_grid(member.data, kind, name, member.stem, limit)
     if member.is_workbook:
         rows, sheet = sheet_rows(member.data, name, reading.sheet, reading.decimal)
         return lay_out(rows, name, member.stem, None, f"sheet {quote(sheet)}")

@@ -14,7 +14,7 @@ from league.config.names import is_comment
 from league.errors import BadInput
 from league.tables import words
 from league.tables.date_cells import is_time
-from league.tables.header import Head, find_head, is_blank, is_footer
+from league.tables.header import Head, find_head, is_blank, is_footer, is_year
 from league.tables.numbers import Mark, is_gap, is_number, marks_of
 from league.tables.rows import Row, cell_text, check_size
 from ledger.display import one_line
@@ -177,7 +177,8 @@ def lay_out(rows: Iterator[Row], name: str, stem: str, separator: str | None, no
     header = f"header on {unit} {head.line}" if head.line else "no header"
     notes = [f"{name}: {note}; {header}; data on {unit}s {body.lines[0]} to {body.lines[-1]}."]
     if body.footer:
-        notes.append(f"{name}: left out the footer from {unit} {body.footer}.")
+        rest = "the table by year, and all else," if body.years else "the footer"
+        notes.append(f"{name}: left out {rest} from {unit} {body.footer}.")
     return Grid(
         name=name,
         stem=stem,
@@ -210,7 +211,12 @@ class _Body:
         self.lines = array("I")
         self.blocks: list[list[str]] = [[] for _ in names]
         self.short: dict[int, int] = {}
+        self.first_cell = ""
         self.footer: int | None = None
+        self.header_again: int | None = None
+        """The line of a header below the footer."""
+        self.years = False
+        """Whether that header starts a table by year, which sums up the first."""
 
     def take(self, rows: Iterable[Row], name: str) -> None:
         width, key = len(self.names), self.time_column or 0
@@ -219,7 +225,11 @@ class _Body:
         for line, cells in rows:
             is_plain = len(cells) == width > key and cells[key][:1].isdigit() and cells[0][:1] != "#"
             if not (is_plain and not self.footer) and not self._admit(line, cells):
+                if self.years:
+                    break
                 continue
+            if not self.lines:
+                self.first_cell = cells[0]
             block.append(cells)
             self.lines.append(line)
             if len(block) == block_rows:
@@ -236,11 +246,19 @@ class _Body:
         """Whether an unusual row is data. If so, it is cut or padded to the header's width."""
         width = len(self.names)
         # Files that were joined end to end repeat their header.
-        if is_blank(cells) or is_comment(cells) or [cell.strip("\ufeff ") for cell in cells] == self.names:
+        is_header = [cell.strip("\ufeff ") for cell in cells] == self.names
+        if is_header and self.footer:
+            self.header_again = self.header_again or line
+        if is_header or is_blank(cells) or is_comment(cells):
             return False
         if is_footer(cells, self.time_column):
             self.footer = self.footer or line
             return False
+        if self.header_again:
+            self.years = is_year(cells[0]) and not is_year(self.first_cell)
+            if self.years:
+                return False
+            raise BadInput(f"{self.place} {self.footer}: a second table starts here. Keep one in the file.")
         if self.footer:
             raise BadInput(f"{self.place} {self.footer}: this is not a row of the table. Mend or remove it.")
         if "".join(cells[width:]).strip():

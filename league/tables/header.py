@@ -17,6 +17,8 @@ _RULE = re.compile(r"[\s:+|=-]*(---|===)[\s:+|=-]*|(```|~~~)\w*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[%$€£-]|units?|percent|fraction|decimal|text|number|USD|EUR|", re.I)
 _MISTYPED_NUMBER = re.compile(r"[-+]?\d+[.,]\S*\d|[-+]?inf(inity)?|#.*[!?]", re.I)
 _PROSE = re.compile(r".*(:|\w \S+ \w)")
+_YEAR = re.compile(r"(18|19|20)\d\d([.,]0)?", re.A)
+_MONTHS = list(range(1, 13))
 _COLUMNS_JUDGED = 16
 
 
@@ -35,6 +37,10 @@ class Head:
 def is_blank(cells: list[str]) -> bool:
     joined = "".join(cells).strip()
     return not joined or bool(_RULE.fullmatch(joined))
+
+
+def is_year(cell: str) -> bool:
+    return bool(_YEAR.fullmatch(cell.strip()))
 
 
 def is_footer(cells: list[str], time_column: int | None) -> bool:
@@ -120,7 +126,16 @@ def _first_data(top: list[Row], rows: list[list[str]], time_column: int | None) 
 
 
 def _is_numbering(row: list[str]) -> bool:
-    """pandas heads columns that have no names 0, 1, 2, after an empty cell for the index."""
+    """pandas heads columns that have no names 0, 1, 2, after an empty cell for the index.
+
+    A calendar heads them with the numbers of months or of years.
+    """
+    counted = [int(cell) for cell in row[1:] if cell.isascii() and cell.isdigit() and len(cell) < 5]
+    if counted and not is_value(row[0]) and sum(map(is_number, row)) == len(counted):
+        steps = {later - earlier for earlier, later in pairwise(counted)}
+        are_years = all(is_year(str(each)) for each in counted) and steps in ({1}, {-1})
+        if counted == _MONTHS or (are_years and words.word(row[0]) in ("", "month")):
+            return True
     numbers = row if row[0] else row[1:]
     return len(row) > 1 and numbers == [str(column) for column in range(len(numbers))]
 

@@ -1,4 +1,4 @@
-"""Any source of numbers as grids: a path, an array, a list, a mapping or a pandas object.
+"""Any source of numbers as grids: a path, an array, a list, a mapping, or a table of pandas, polars or Arrow.
 
 pandas is never imported: its objects are known by their attributes.
 """
@@ -14,6 +14,7 @@ from league.errors import BadInput
 from league.tables import words
 from league.tables.columns import Floats
 from league.tables.documents import Json, documents
+from league.tables.frames import frame_column, frame_grid, is_frame
 from league.tables.grid import JOINT, Grid, quote
 from league.tables.records import is_records, records_grid
 from league.tables.rows import cell_text, check_size
@@ -52,7 +53,7 @@ def object_grids(source: Any, name: str, stem: str) -> Iterator[Named]:
 
 
 def _is_series(value: object) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
+    return (is_frame(value) or hasattr(value, "__len__")) and not isinstance(value, str | bytes)
 
 
 def _is_columns(source: Mapping[Any, Any]) -> bool:
@@ -65,8 +66,14 @@ def _is_columns(source: Mapping[Any, Any]) -> bool:
 
 
 def _grid(source: Any, name: str, stem: str) -> Grid:
-    if is_records(source):
-        return records_grid(source, name, stem)
+    if isinstance(source, Mapping) and any(isinstance(value, Mapping) for value in source.values()):
+        raise BadInput(f"{name}: no table was found in it. Give a list of rows, or a series for each name.")
+    if is_frame(source):
+        return frame_grid(source, name, stem)
+    return records_grid(source, name, stem) if is_records(source) else _columns_grid(source, name, stem)
+
+
+def _columns_grid(source: Any, name: str, stem: str) -> Grid:
     labels: list[list[str]] = []
     if hasattr(source, "columns") and hasattr(source, "iloc"):
         labels, columns = _frame(source)
@@ -112,6 +119,8 @@ def _array_columns(source: Any, name: str) -> list[Any]:
 
 
 def _column(values: Any) -> str | Floats:
+    if is_frame(values):
+        return frame_column(values)
     if getattr(getattr(values, "dtype", None), "tz", None) is not None:
         return JOINT.join(map(str, values.astype(str)))
     try:

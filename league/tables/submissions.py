@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from league.errors import BadInput, suggest
+from league.tables.choice import VALUE, refuse_roles
 from league.tables.columns import Floats
 from league.tables.documents import Json, document
 from league.tables.grid import Grid, quote
 from league.tables.types import UNANSWERED, Reading
-from league.tables.units import refuse_absurd, refuse_doubtful
+from league.tables.units import refuse_absurd, refuse_percents
 from scoring.v1.field import Track
 from scoring.v1.inputs import Flag
 
@@ -51,6 +52,7 @@ def submission_tracks(found: Json, reading: Reading, seeds: int = 1) -> tuple[Tr
         raise BadInput(f"{found.name}: there are no submissions in it. {_SHAPE}")
     if seeds < 1 or reading.units == "prices":
         raise BadInput(f"{found.name}: runs hold returns, with one seed or more. Check --seeds and --units.")
+    refuse_roles(found.name, reading, (VALUE, "time", "track", "entry", "exit", "side"), "submissions")
     tracks: dict[str, Track] = {}
     for number, agent in enumerate(agents, 1):
         name = agent.get("agent_id") if isinstance(agent, Mapping) else None
@@ -97,7 +99,7 @@ def _returns(given: Any, where: str, reading: Reading) -> Floats:
         item = int(bad.argmax())
         raise BadInput(f"{place(item)}: {quote(str(given[item]))} is not a finite number. Mend it.")
     if reading.units is None:
-        refuse_doubtful(values, place)
+        refuse_percents(values, place)
     values = values / 100 if reading.units == "percent" else values
     refuse_absurd(values, place)
     return values
