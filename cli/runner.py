@@ -32,8 +32,10 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Send runs to this Dask cluster.", rich_help_panel=_WHERE)
 ]
-
-
+Install = Annotated[
+    bool,
+    Option("--install", help="Download and install the libraries that code pins.", rich_help_panel=_WHERE),
+]
 Unsandboxed = Annotated[
     bool,
     Option("--unsandboxed", help="Use no sandbox. Only for code that you trust.", rich_help_panel=_WHERE),
@@ -94,6 +96,7 @@ def run(
     image: Image = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    install: Install = False,
     models: Models = None,
     record: Record = None,
     replay: Replay = None,
@@ -110,4 +113,5 @@ def run(
             workers=workers,
             scheduler=scheduler,
             ask=ask,
+            install=install,
         )

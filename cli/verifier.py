@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
+from cli.runner import Install
 from cli.verification import show_verification
 from league.errors import BadInput
 from league.protocol.limits import MAX_ASSETS
@@ -106,6 +107,7 @@ def verify(
         str | None, Option(metavar="PROOF", help="The proof that her `key show` printed, or a file of it.")
     ] = None,
     view_key: options.ViewKeys = None,
+    install: Install = False,
     *,
     reading: "league.Reading",
 ) -> "league.Verification":
@@ -135,6 +137,7 @@ def verify(
         signed=signed,
         view_key=view_key or (),
         reading=reading,
+        install=install,
     )
 
 

@@ -2,18 +2,26 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from league.config.pins import Pins, library_of
 from league.errors import EntrantFault, suggest
 from league.protocol.bundle import Bundle
 from league.protocol.season import Rules
 from ledger.codec import first_fault
 
 MANIFEST = "league.toml"
+
+FIRST_READING, LATEST_READING = 1, 2
+"""How a program's answers are read. The first is kept so that the runs which used it still repeat.
+
+It takes a pandas Series by position, overrides a Backtrader strategy's own sizer, trims no rounding, and
+fails `None`, a bad answer that does not count, and a manifest that pins libraries.
+"""
 
 Kind = Literal["class", "agent", "backtrader"]
 
@@ -49,6 +57,8 @@ class Manifest(_Table):
     """Whether a class's bars hold the portfolio. By default, if its source has that word."""
     asks: bool = False
     """Whether it cannot do without answers to its requests."""
+    requires: Pins | None = None
+    """The only libraries that it gets, with what they depend on. Without any, it gets the host's."""
     backtrader: Sizing = Sizing()
 
 
@@ -65,11 +75,25 @@ class Program:
     """Where an unsandboxed command runs, in place of a folder of `files`."""
     manifest: Manifest = Manifest()  # noqa: RUF009 (frozen)
     reads_portfolio: bool = True
+    reading: int = LATEST_READING
 
 
 def program_of(bundle: Bundle) -> Program:
     """Raises `EntrantFault` if the bundle does not say what to run."""
-    files = bundle.files
+    program = _program(bundle.files)
+    if pins := program.manifest.requires:
+        if program.main is None:
+            raise EntrantFault(
+                "bundle", f"{MANIFEST}: requires is for Python. Set main to a .py file, or take requires out."
+            )
+        if program.kind == "backtrader" and "backtrader" not in map(library_of, pins):
+            raise EntrantFault(
+                "bundle", f'{MANIFEST}: requires must pin Backtrader too. Add "backtrader==1.9.78.123".'
+            )
+    return program
+
+
+def _program(files: dict[str, bytes]) -> Program:
     manifest = _manifest(files[MANIFEST]) if MANIFEST in files else Manifest()
     if manifest.command:
         first, *rest = manifest.command
@@ -89,9 +113,11 @@ def program_of(bundle: Bundle) -> Program:
     return Program(kind, files, main, manifest=manifest, reads_portfolio=reads)
 
 
-def program_for(bundle: Bundle, rules: Rules) -> Program:
+def program_for(bundle: Bundle, rules: Rules, reading: int = LATEST_READING) -> Program:
     """Raises `EntrantFault` too if the program asks for what this season does not give."""
-    program = program_of(bundle)
+    program = replace(program_of(bundle), reading=reading)
+    if reading == FIRST_READING and program.manifest.requires is not None:
+        raise EntrantFault("bundle", f'{MANIFEST}: the first reading knows no key "requires".')
     asked, most = program.manifest.warmup, rules.code.longest_warmup
     # Rules 1 knew no such key, and the failures that were recorded for it must happen again in a rerun.
     if asked and rules.version == 1:

@@ -157,12 +157,14 @@ class TickSettings(Table):
     sandbox: Text | None = None
     image: Text | None = None
     workers: Integer | None = None
+    install: StrictBool = False
 
     @model_validator(mode="before")
     @classmethod
     def _unread_while_off(cls, given: object) -> object:
         if isinstance(given, dict) and not given.get("run"):
-            return {key: value for key, value in given.items() if key not in ("sandbox", "image", "workers")}
+            unread = ("sandbox", "image", "workers", "install")
+            return {key: value for key, value in given.items() if key not in unread}
         return given
 
 

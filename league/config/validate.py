@@ -131,7 +131,10 @@ def inspect_bundle(bundle: Bundle, lone_name: str | None = None, rules: Rules | 
         if program.main in trees and kind == "class":
             findings.update(_class_findings(program.main, trees[program.main]))
         if program.main in trees and kind == "backtrader":
-            sized = bool(program.manifest.backtrader.model_fields_set)
+            own = (
+                getattr(node, "attr", "") in ("sizer", "setsizer") for node in ast.walk(trees[program.main])
+            )
+            sized = bool(program.manifest.backtrader.model_fields_set) or any(own)
             findings.update(_backtrader_findings(program.main, trees[program.main], sized))
     for name, tree in trees.items():
         findings.update(_call_findings(name, tree))

@@ -173,6 +173,7 @@ def _run_code(writer: Writer, at: When | None) -> Outcome | None:
         image=settings.image,
         workers=settings.workers,
         unattended=True,
+        install=settings.install,
     )
 
 

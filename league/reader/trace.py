@@ -1,14 +1,13 @@
 """What a run leaves besides its decisions. A `run-recorded` event names it as a blob, which no rule reads."""
 
+from typing import Annotated
+
+from pydantic import Field
+
+from league.config.pins import MAX_LIBRARIES, Pin
+from league.config.program import FIRST_READING, LATEST_READING
 from league.errors import FaultKind
 from ledger.codec import Count, Items, Wire
-
-FIRST_READING, LATEST_READING = 1, 2
-"""How a program's answers are read. The first is kept so that the runs which used it still repeat.
-
-It takes a pandas Series by position, overrides a Backtrader strategy's own sizer, trims no rounding, and
-fails `None`, a bad answer that does not count, and a manifest that pins libraries.
-"""
 
 
 class Call(Wire):
@@ -39,3 +38,7 @@ class Trace(Wire):
     leaks: Items[str]
     printed: str
     """The last of what it printed."""
+    reading: Annotated[int, Field(ge=FIRST_READING, le=LATEST_READING)] = FIRST_READING
+    """How its answers were read."""
+    libraries: Annotated[Items[Pin], Field(max_length=MAX_LIBRARIES)] = ()
+    """If it pins any: every library that it was given."""

@@ -1,7 +1,7 @@
 """The runner's calls: `validate` reads code, and `run` runs it for a league."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 
@@ -9,15 +9,16 @@ from league.config.bundle import StrategySource, lone_name, read_bundle
 from league.config.season import SeasonSource, read_season
 from league.config.times import When
 from league.config.validate import Validation, inspect_bundle
-from league.errors import Unavailable
+from league.errors import BadInput, Unavailable
 from league.outcome import Outcome
 from league.protocol.limits import HOST_FAULTS
-from league.protocol.values import counted
+from league.protocol.values import counted, listed
 from league.reader.location import Location, address
 from league.reader.selection import find_entry
 from league.runner.asks import Ask
 from league.runner.executors import open_executor
 from league.runner.isolation import check_hidden, choose, require
+from league.runner.libraries import NotInstalled
 from league.runner.record import Recorded, due_runs, give_up_runs, run_and_record
 from league.store.access import open_writer, writing_to
 
@@ -52,6 +53,7 @@ def run(
     ask: Ask | None = None,
     unattended: bool = False,
     give_up: str | Sequence[str] = (),
+    install: bool = False,
 ) -> Outcome:
     """Run all revealed code through the last released round, and record its decisions. It resumes.
 
@@ -67,6 +69,7 @@ def run(
         unattended: Skip a run that the host's faults have left with one try, so that a timer cannot spend it.
         give_up: Run nothing, and record that these entries will never be run. It needs no sandbox, and cannot
             be undone. The log blames the host, unless the bundle itself shows that it cannot start.
+        install: Download and install the libraries that entries pin. Without it, those entries wait.
 
     Returns:
         An outcome whose `details["runs"]` says which runs are done and which failed.
@@ -74,20 +77,24 @@ def run(
     Raises:
         BadInput: The folder is not an operator's, or an argument is not valid.
         Refused: There is no such season or entry, or the sandbox would show the folder to the code.
-        Unavailable: The sandbox does not work, or a fault of the host left a run pending. The runs that did
-            end are recorded first.
+        Unavailable: The sandbox does not work, or a fault of the host left a run pending, or an entry's
+            libraries were not installed. The runs that did end are recorded first.
     """
     if give_up:
         return _give_up(folder, season, [give_up] if isinstance(give_up, str) else give_up, at)
+    if install and scheduler:
+        raise BadInput("libraries are installed only on this machine, so --install rules out --scheduler.")
+    recorded: list[Recorded] = []
+    unfurnished: Mapping[str, NotInstalled] = {}
     with open_writer(folder) as writer:
         with writer.reading():
             writer.now(at)
             with _offering_to_give_up():
-                box, league_id = choose(sandbox, image), writer.state.league.id.hex()
+                box, league_id = choose(sandbox, image, install), writer.state.league.id.hex()
             names = writer.state.league.seasons if season is None else [season]
             due = [each for name in names for each in due_runs(writer, name, box, ask)]
         last_tries = [each for each in due if unattended and each.is_last_try]
-        due, recorded = [each for each in due if not (unattended and each.is_last_try)], []
+        due = [each for each in due if not (unattended and each.is_last_try)]
         if due:
             check_hidden(box, address(folder).where)
             jobs = sum(each.feed.rules.code.windows for each in due)
@@ -95,12 +102,20 @@ def run(
                 # A sandbox that cannot work at all must not use up anyone's retries.
                 with _offering_to_give_up():
                     executor.submit(require, box).result()
-                recorded = run_and_record(writer, due, executor, at)
+                recorded, unfurnished = run_and_record(writer, due, executor, at)
     if pending := [each for each in recorded if each.status == "pending"]:
         raise Unavailable(
             f"{_tally(recorded)} The fault is the host's: for {pending[0].entry}, {pending[0].reason} "
             f"Run again once that is mended. After {HOST_FAULTS} such faults in a row, a run is given up."
         )
+    if unfurnished:
+        name, error = next(iter(unfurnished.items()))
+        said = [_tally(recorded)] if recorded else []
+        said.append(f"The log has nothing yet for {listed(list(unfurnished))}, and no try was used up.")
+        said.append(f"For {name}, {error}")
+        if unattended and not install:
+            said.append("For `league tick`, set install = true under [tick].")
+        raise Unavailable(" ".join(said))
     idle = "Nothing was run." if last_tries else _NOTHING_DUE
     warnings = [line for each in recorded for line in _warnings(each)] + [
         f"{each.entry.name} has one try left after the host's faults. Mend them, then use `league run`"

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Protocol
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from league.config.program import FIRST_READING, LATEST_READING
 from league.errors import EntrantFault, suggest
 from league.protocol.bars import PRICE_COLUMNS
 from league.runner.orders import Intent, Portfolio
@@ -20,6 +21,11 @@ _LARGEST_WEIGHT = 1e6
 """Far beyond any mandate, and still within a decision's integers."""
 _WEIGHTS = TypeAdapter(
     list[Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-_LARGEST_WEIGHT, le=_LARGEST_WEIGHT)]]
+)
+
+_NOT_TRADED = (
+    "weights that it gave on a bar that decides nothing were not traded, and it then held. Give weights "
+    'when bar["decides"] is true'
 )
 
 Remark = Callable[[str], None]
@@ -40,8 +46,18 @@ class Bars:
     every_bar = True
 
     def __init__(
-        self, feed: PriceFeed, view: View, rows: range, portfolio: Portfolio | None, note: Remark
+        self,
+        feed: PriceFeed,
+        view: View,
+        rows: range,
+        portfolio: Portfolio | None,
+        note: Remark,
+        reading: int = LATEST_READING,
     ) -> None:
+        self._is_first_reading, self._decides = reading == FIRST_READING, True
+        self._hold = Intent([None] * len(view.symbols), hold=True)
+        self._counted = self._latest = [0.0] * len(view.symbols)
+        """A class's last weights on a bar that decides, and its last on any bar."""
         self._view, self._first, self._portfolio, self._note = view, rows.start, portfolio, note
         self._places = np.argsort(view.order).tolist() if feed.mask else None
         self._side = view.side_reader(rows.start) if feed.shows_side else None
@@ -66,7 +82,7 @@ class Bars:
         ]
 
     def message(self, row: int, decides: bool) -> dict[str, Any]:
-        view = self._view
+        view, self._decides = self._view, decides
         bar = {
             "sequence": row - self._first,
             "date": view.dates[row],
@@ -86,8 +102,23 @@ class Bars:
         return bar
 
     def intent(self, answer: dict[str, Any]) -> Intent:
+        try:
+            return self._intent(answer)
+        except EntrantFault:
+            if self._decides or self._is_first_reading:
+                raise
+            return self._hold
+
+    def _intent(self, answer: dict[str, Any]) -> Intent:
+        if not self._is_first_reading and "unreadable" in answer:
+            raise EntrantFault("answer", str(answer["unreadable"]))
+        if not self._is_first_reading and answer == {"weights": None}:
+            if self._decides and self._latest != self._counted:
+                self._note(_NOT_TRADED)
+            return self._hold
         weights = self._checked(answer.get("weights"))
         if "held" not in answer:
+            self._counted, self._latest = weights if self._decides else self._counted, weights
             return Intent(weights)
         if isinstance(notes := answer.get("notes"), list):
             for note in notes:
@@ -104,6 +135,8 @@ class Bars:
         except ValidationError as error:
             place = int(error.errors()[0]["loc"][0])
             reason = f"it gave {symbols[place]} the weight {json.dumps(given[place])}, which no position has"
+            if given[place] != given[place]:
+                reason += ". Give 0 for no position, as `fillna(0)` does, or return None to hold"
             raise EntrantFault("answer", reason) from None
         return [weights[place] for place in self._places] if self._places else weights
 

@@ -3,19 +3,20 @@
 A program's process never holds a later price, so there is nothing in it to find.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic_core import from_json, to_json
 
-from league.config.program import Program
+from league.config.program import FIRST_READING, Program
 from league.errors import EntrantFault, FaultKind
 from league.reader.trace import Call, Remark
 from league.runner.asks import Ask, Switchboard
 from league.runner.channel import Channel, HttpChannel, PipeChannel, over_memory
 from league.runner.dialects import Bars, Dialect, Observations
 from league.runner.isolation import require
+from league.runner.libraries import NotInstalled, Wanted, with_libraries
 from league.runner.limits import ASKS_PER_BAR, MOST_NOTES, Limits
 from league.runner.orders import Intent, Orders, Portfolio
 from league.runner.price_feed import PriceFeed
@@ -39,6 +40,8 @@ class Job:
     ask: Ask | None = None
     recorded: Sequence[Call] = ()
     """Calls that answer the program's requests in place of `ask`."""
+    wanted: Wanted | None = None
+    """The libraries that `furnish` has yet to put in the sandbox."""
 
     def between(self, first: int, last: int) -> "Job":
         """The least of this job that decides those rounds exactly as the whole of it would."""
@@ -51,16 +54,39 @@ class Job:
         return [self] if self._carries_over else [replace(self, windows=[each]) for each in self.windows]
 
     @property
+    def keeps_book(self) -> bool:
+        """A class may hold. Unless a round without an order drifts, that takes knowing what it owns."""
+        may_hold = self.program.kind == "class" and self.program.reading != FIRST_READING
+        return self.program.reads_portfolio or (may_hold and self.feed.rules.missed != "drift")
+
+    @property
     def _carries_over(self) -> bool:
-        return self.program.reads_portfolio and not self.feed.rules.code.liquidate
+        return self.keeps_book and not self.feed.rules.code.liquidate
 
 
 def job_for(
     program: Program, feed: PriceFeed, seed: int, sandbox: Sandbox, ask: Ask | None = None, *, first: int = 1
 ) -> Job:
     """From an entry's `first` round to the end of the feed, under its season's limits."""
-    code = feed.rules.code
-    return Job(program, feed, seed, feed.windows(first), sandbox, Limits(code.timeout, code.memory_mb), ask)
+    limits, pins = Limits(feed.rules.code.timeout, feed.rules.code.memory_mb), program.manifest.requires
+    wanted = Wanted(tuple(pins)) if pins else None
+    return Job(program, feed, seed, feed.windows(first), sandbox, limits, ask, wanted=wanted)
+
+
+def furnish(jobs: Iterable[Job]) -> Iterator[Job | NotInstalled]:
+    """Each job with the libraries that it pins in its sandbox, or the reason why they cannot be had."""
+    made: dict[tuple[Sandbox, Wanted], Sandbox | NotInstalled] = {}
+    for job in jobs:
+        if job.wanted is None:
+            yield job
+            continue
+        if (key := (job.sandbox, job.wanted)) not in made:
+            try:
+                made[key] = with_libraries(*key)
+            except NotInstalled as error:
+                made[key] = error
+        sandbox = made[key]
+        yield sandbox if isinstance(sandbox, NotInstalled) else replace(job, sandbox=sandbox, wanted=None)
 
 
 @dataclass
@@ -76,6 +102,8 @@ class Outcome:
     printed: str = ""
     sandbox: str = ""
     """The contents of the sandbox on the machine that played it."""
+    libraries: tuple[str, ...] = ()
+    """If the program pins any: every library that it was given."""
 
     @property
     def through(self) -> int:
@@ -84,8 +112,15 @@ class Outcome:
 
 def play(job: Job) -> Outcome:
     """An entrant's fault is part of the outcome. A host's fault raises `Unavailable`."""
-    require(job.sandbox)
-    return _Run(job).play()
+    (ready,) = furnish([job])
+    if isinstance(ready, NotInstalled):
+        raise ready
+    require(ready.sandbox)
+    return _Run(ready).play()
+
+
+class _NeverStarted(EntrantFault):
+    """It came before the program took its first bar, so it has no date."""
 
 
 class _Run:
@@ -93,8 +128,9 @@ class _Run:
         self._job, self._view = job, View(job.feed)
         self._number = job.windows[0].start
         """The next round to be decided."""
-        self._outcome = Outcome(self._number, sandbox=job.sandbox.contents)
-        self._orders = (Portfolio if job.program.reads_portfolio else Orders)(job.feed, self._number)
+        versions = job.sandbox.libraries.versions if job.sandbox.libraries else ()
+        self._outcome = Outcome(self._number, sandbox=job.sandbox.contents, libraries=versions)
+        self._orders = (Portfolio if job.keeps_book else Orders)(job.feed, self._number, job.program.reading)
         self._switchboard = Switchboard(job.ask, job.recorded)
 
     def play(self) -> Outcome:
@@ -116,7 +152,7 @@ class _Run:
         warmup = max(self._job.feed.rules.code.warmup, self._job.program.manifest.warmup or 1)
         rows = range(max(seen[self._number - 1] + 1 - warmup, 0), seen[window[-1] - 1] + 1)
         dialect = self._dialect(rows)
-        channel = self._connect()
+        channel, first_decision = self._connect(), seen[self._number - 1]
         try:
             for row in rows:
                 decides = row == seen[self._number - 1]
@@ -124,6 +160,11 @@ class _Run:
                     intent = dialect.intent(self._answer(channel, dialect.message(row, decides)))
                     while self._number in window and row == seen[self._number - 1]:
                         self._decide(intent)
+        except _NeverStarted:
+            raise
+        except EntrantFault as fault:
+            when = self._view.when(row) + (", in the warm-up" if row < first_decision else "")
+            raise EntrantFault(fault.kind, f"{when}, {fault}") from None
         finally:
             channel.close()
             self._outcome.printed = channel.printed
@@ -140,7 +181,8 @@ class _Run:
             if "fault" in answer:
                 if answer["fault"] == "memory":
                     raise over_memory(self._job.limits)
-                raise EntrantFault("crash", str(answer.get("reason", "it gave up")))
+                fault = _NeverStarted if answer.get("starting") else EntrantFault
+                raise fault("crash", str(answer.get("reason", "it gave up")))
             if "ask" not in answer:
                 return answer
             line = f'{{"answer":{self._switchboard.answer(answer["ask"], self._number)}}}\n'.encode()
@@ -148,10 +190,10 @@ class _Run:
 
     def _dialect(self, rows: range) -> Dialect:
         program, feed = self._job.program, self._job.feed
-        portfolio = self._orders if isinstance(self._orders, Portfolio) else None
+        portfolio = self._orders if isinstance(self._orders, Portfolio) and program.reads_portfolio else None
         if portfolio and program.kind == "agent":
             return Observations(feed, self._view, rows, portfolio, program.manifest.history, self._remark)
-        return Bars(feed, self._view, rows, portfolio, self._note)
+        return Bars(feed, self._view, rows, portfolio, self._note, program.reading)
 
     def _remark(self, text: str) -> None:
         self._outcome.remarks.append(Remark(round=self._number, text=text))
@@ -171,6 +213,7 @@ class _Run:
             "command": list(program.command),
             "forks": program.kind == "agent",
             "seed": job.seed,
+            "first_reading": program.reading == FIRST_READING,
             "symbols": self._view.symbols,
             "daily": self._view.daily,
             "sizing": program.manifest.backtrader.model_dump(),

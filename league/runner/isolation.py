@@ -32,8 +32,11 @@ _tested: set[Sandbox] = set()
 _testing = threading.Lock()
 
 
-def choose(name: str | None = None, image: str | None = None) -> Sandbox:
-    """By default bubblewrap, or Docker where there is an image. The environment may set other defaults."""
+def choose(name: str | None = None, image: str | None = None, install: bool = False) -> Sandbox:
+    """By default bubblewrap, or Docker where there is an image. The environment may set other defaults.
+
+    `install` allows the libraries that programs pin to be downloaded and installed.
+    """
     name = name or os.environ.get("LEAGUE_SANDBOX")
     if name != "bubblewrap":
         image = image or os.environ.get("LEAGUE_IMAGE") or None
@@ -51,7 +54,7 @@ def choose(name: str | None = None, image: str | None = None) -> Sandbox:
             "no code was run, because bubblewrap needs Linux. Install Docker or Podman, and set "
             "LEAGUE_SANDBOX and LEAGUE_IMAGE. To backtest code that you trust, give --unsandboxed."
         )
-    return Bubblewrap()
+    return Bubblewrap(install)
 
 
 def require(sandbox: Sandbox) -> None:
@@ -69,13 +72,14 @@ def require(sandbox: Sandbox) -> None:
 
 def broken_promises(sandbox: Sandbox) -> list[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener, tempfile.NamedTemporaryFile() as canary:
-        job = {
+        job: dict[str, object] = {
             "port": listener.getsockname()[1],
             "canary": canary.name,
             "environment": list(ENVIRONMENT),
             "forks_to_try": _PROBE_LIMITS.processes + 1,
             "forks": True,
             "files": {},
+            "libraries": None,
         }
         try:
             with PipeChannel(sandbox, _PROBE_LIMITS, "probe", job) as channel:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from league.config.program import FIRST_READING, LATEST_READING
 from league.entrant.rounding import ROUNDING_PER_MILLION, is_too_large, trim_rounding
 from league.protocol.decisions import find_breach, within_limits
 from league.protocol.projection import terms
-from league.reader.trace import FIRST_READING, LATEST_READING
 from league.runner.price_feed import PriceFeed
 from scoring.v1.book import Book, moves
 from scoring.v1.inputs import WEIGHT_SCALE, Decision, NoDecision
@@ -48,13 +48,14 @@ class Orders:
         if intent is None or (intent.hold and self._feed.rules.missed == "drift"):
             return None
         if intent.held is None:
-            return self._packed(self._with_kept_shares(intent.weights, owned, number))
-        return self._packed(self._as_shares(intent.weights, intent.held, number))
-
-    def _packed(self, weights: Sequence[float]) -> bytes:
+            weights = _cut(self._with_kept_shares(intent.weights, owned, number))
+        else:
+            weights = _cut(self._as_shares(intent.weights, intent.held, number))
         if self._reading == FIRST_READING:
-            return _cut(weights)
-        return trim_rounding(Decision(_cut(weights)), self._feed.rules).weights
+            return weights
+        decision = trim_rounding(Decision(weights), self._feed.rules)
+        # To hold less than the mandate's least gross is to miss the round, and no breach.
+        return None if intent.hold and find_breach(decision, self._feed.rules) else decision.weights
 
     def _with_kept_shares(
         self, weights: Sequence[float | None], owned: Sequence[float], number: int
@@ -148,4 +149,4 @@ class Portfolio(Orders):
 def _cut(weights: Sequence[float]) -> bytes:
     """Toward zero, so that weights which keep a limit still keep it."""
     with np.errstate(invalid="raise"):
-        return (np.array(weights, dtype=float) * WEIGHT_SCALE).astype(">i8").tobytes()
+        return np.multiply(weights, float(WEIGHT_SCALE), dtype=float).astype(">i8").tobytes()

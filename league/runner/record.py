@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from typing import Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
-from league.config.program import program_for
+from league.config.program import FIRST_READING
 from league.config.times import When
 from league.errors import EntrantFault, Unavailable
 from league.progress import tracked
@@ -17,13 +17,15 @@ from league.protocol.state import Entry
 from league.reader.trace import Trace
 from league.reader.unrun import due_seeds
 from league.runner.asks import Ask
-from league.runner.driver import Job, Outcome, job_for
+from league.runner.driver import Job, Outcome
 from league.runner.leaks import Scanner
+from league.runner.libraries import NotInstalled
 from league.runner.price_feed import PriceFeed
 from league.runner.repeats import play_twice
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
-from league.runner.seasons import bundle_of, feed_of
+from league.runner.seasons import feed_of
+from league.runner.setups import Setup, setups_of
 from league.store.writer import Writer
 from ledger.codec import Wire
 from ledger.display import one_line
@@ -50,6 +52,7 @@ class Due:
     feed: PriceFeed
     last: int
     job: Job | EntrantFault
+    setup: Setup
 
     @property
     def done(self) -> int:
@@ -61,22 +64,23 @@ class Due:
 
 
 def due_runs(writer: Writer, season: str, sandbox: Sandbox, ask: Ask | None) -> Iterator[Due]:
-    state, feed = writer.state, None
-    for entry, seeds in due_seeds(state, season):
-        feed = feed or feed_of(state, writer.archive, season)
-        last = played(entry, feed.rounds)[-1]
+    if not (waiting := list(due_seeds(writer.state, season))):
+        return
+    feed, setups = feed_of(writer.state, writer.archive, season), setups_of(writer.snapshot(), season)
+    for entry, seeds in waiting:
+        last, setup = played(entry, feed.rounds)[-1], setups[entry.name]
         try:
-            program = program_for(bundle_of(entry, writer.archive), feed.rules)
+            program = setup.program(entry, writer.archive, feed.rules)
         except EntrantFault as fault:
-            yield Due(entry, seeds[0], feed, last, fault)
+            yield Due(entry, seeds[0], feed, last, fault, setup)
             continue
         host = _absent_host if ask is None and program.manifest.asks else ask
         if not feed.rules.held_out:
             # A forward run starts again from its first bar each time, and would ask for old rounds afresh.
             host = None
         for seed in seeds:
-            job = job_for(program, feed, seed, sandbox, host, first=entry.first_round)
-            yield Due(entry, seed, feed, last, job.between(entry.runs[seed].through + 1, last))
+            job = setup.job(program, feed, seed, sandbox, host, entry.first_round)
+            yield Due(entry, seed, feed, last, job.between(entry.runs[seed].through + 1, last), setup)
 
 
 def _absent_host(_: object) -> NoReturn:
@@ -94,11 +98,11 @@ def give_up_runs(writer: Writer, entry: Entry, time: int) -> list[Recorded]:
     if not seeds:
         return []
     feed = feed_of(writer.state, writer.archive, entry.season)
-    last = played(entry, feed.rounds)[-1]
+    last, setup = played(entry, feed.rounds)[-1], setups_of(writer.snapshot(), entry.season)[entry.name]
     try:
-        program_for(bundle_of(entry, writer.archive), feed.rules)
+        setup.program(entry, writer.archive, feed.rules)
     except EntrantFault as fault:
-        due = Due(entry, seeds[0], feed, last, fault)
+        due = Due(entry, seeds[0], feed, last, fault, setup)
         return [_record(writer, due, Outcome(due.done + 1, fault=fault.kind, reason=fault.reason), [], time)]
     reason = "the operator chose not to run the code"
     if entry.ruled_out is not None:
@@ -122,15 +126,22 @@ def give_up_runs(writer: Writer, entry: Entry, time: int) -> list[Recorded]:
     return recorded
 
 
-def run_and_record(writer: Writer, due: Sequence[Due], executor: Executor, at: When | None) -> list[Recorded]:
-    """Each run is recorded as it finishes, so an interrupted call loses only those still under way."""
+def run_and_record(
+    writer: Writer, due: Sequence[Due], executor: Executor, at: When | None
+) -> tuple[list[Recorded], dict[str, NotInstalled]]:
+    """Each run is recorded as it finishes, so an interrupted call loses only those still under way.
+
+    It also gives the entries whose libraries could not be had. Nothing is recorded of those.
+    """
     outcomes = play_all([each.job for each in due if isinstance(each.job, Job)], executor, play_twice)
     held_out = {each.entry.season: each.feed for each in due if each.feed.rules.held_out}
     scanners = {season: Scanner(feed) for season, feed in held_out.items()}
-    recorded = []
+    recorded, unfurnished = [], {}
     for each in tracked(due, len(due), "Running entries"):
         if isinstance(each.job, Job):
-            outcome = next(outcomes)
+            if isinstance(outcome := next(outcomes), NotInstalled):
+                unfurnished[each.entry.name] = outcome
+                continue
             scanner = scanners.get(each.entry.season)
             leaks = (
                 scanner.in_run(each.job.program.files, outcome)
@@ -142,7 +153,7 @@ def run_and_record(writer: Writer, due: Sequence[Due], executor: Executor, at: W
         with writer.writing():
             if _still_due(writer, each):
                 recorded.append(_record(writer, each, outcome, leaks, writer.now(at)))
-    return recorded
+    return recorded, unfurnished
 
 
 def _still_due(writer: Writer, due: Due) -> bool:
@@ -191,6 +202,9 @@ def _record(
 
 
 def _trace(due: Due, outcome: Outcome, leaks: list[str]) -> Trace:
+    # A key that would say nothing is left out, so that earlier releases can read the runs that they began.
+    added: dict[str, Any] = {} if due.setup.reading == FIRST_READING else {"reading": due.setup.reading}
+    added |= {"libraries": outcome.libraries} if outcome.libraries else {}
     return Trace(
         through=due.last,
         sandbox=outcome.sandbox,
@@ -200,4 +214,5 @@ def _trace(due: Due, outcome: Outcome, leaks: list[str]) -> Trace:
         notes=tuple(outcome.notes),
         leaks=tuple(leaks),
         printed=outcome.printed,
+        **added,
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from league.errors import Unavailable
 from league.runner.driver import Job, Outcome, play
+from league.runner.view import View
 
 SLACK = 4
 """Machines differ. A rerun multiplies the time by this for decisions, and divides it for a time-out."""
@@ -31,7 +32,10 @@ def play_twice(job: Job) -> Outcome:
         return first
     pairs = enumerate(zip(first.decisions, second.decisions, strict=False), first.first)
     number = next((n for n, (one, other) in pairs if one != other), min(first.through, second.through) + 1)
-    reason = f"two runs with one seed parted at round {number}. It may use a clock or unseeded random numbers"
+    reason = (
+        f"{View(job.feed).when(job.feed.seen[number - 1])}, two runs with one seed parted at round {number}. "
+        "It may use a clock or unseeded random numbers"
+    )
     return replace(first, decisions=[], fault="unrepeatable", reason=reason)
 
 

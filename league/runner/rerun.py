@@ -1,36 +1,38 @@
 """A verifier runs the revealed code again, and compares what it does with what the log says that it did."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
 
-from league.config.program import program_for
+from league.config.program import FIRST_READING
 from league.errors import Corrupt, EntrantFault, Unavailable
 from league.progress import tracked
 from league.protocol.archive import Archive
-from league.protocol.events import DataCorrected, Ruling, RunRecorded, read_event
 from league.protocol.rounds import played
-from league.protocol.state import Changes, Entry, State
-from league.protocol.step import step
-from league.protocol.values import counted
+from league.protocol.state import Entry, State
+from league.protocol.values import listed
 from league.reader.replay import Snapshot
-from league.reader.trace import Trace
 from league.reader.usage import season_traces
-from league.runner.driver import Job, Outcome, job_for
+from league.runner.claims import Claim, claims_of, states_at
+from league.runner.driver import Job, Outcome, furnish
 from league.runner.entries import entry_input
 from league.runner.executors import open_executor
 from league.runner.isolation import choose
+from league.runner.lacking import lacked, left_out, needing
+from league.runner.libraries import NotInstalled
 from league.runner.price_feed import PriceFeed
 from league.runner.repeats import SLACK, same, with_time
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
-from league.runner.seasons import bundle_of, feed_of, mask_key, side_of
+from league.runner.seasons import feed_of, mask_key, side_of
+from league.runner.setups import Setup, setups_of
 from ledger.display import one_line
 from scoring.v1.inputs import Bars, EntryInput
 
 _TRIES_TO_DIFFER = 8
+_Played = TypeVar("_Played", Job, Outcome)
 
 
 @dataclass(frozen=True)
@@ -39,30 +41,28 @@ class Rerun:
     """The `run-recorded` records that were repeated."""
     notes: tuple[str, ...]
     """What was left out, and why."""
-
-
-class _Claim(NamedTuple):
-    record: int
-    event: RunRecorded
-    first: int
-    """The first round that it decides, or the one in which it fails."""
-    decisions: Sequence[bytes | None]
-    trace: Trace | None
-
-    @property
-    def who(self) -> str:
-        return f"{self.event.entry} with seed {self.event.seed}"
-
-    @property
-    def unrepeatable(self) -> bool:
-        return self.event.fault is not None and self.trace is not None and self.trace.fault == "unrepeatable"
+    doubts: tuple[tuple[str, str], ...] = ()
+    """What repeats only with libraries that the operator may have chosen: a season, and a sentence."""
+    misread: tuple[str, ...] = ()
+    """Each SEASON/ENTRY that repeats under the first reading, and does otherwise under the latest."""
 
 
 class _Check(NamedTuple):
     """Claims that one play of the program settles: a seed's decisions, or its failure."""
 
-    claims: list[_Claim]
+    claims: list[Claim]
     job: Job
+    usual: Job
+    """The same, but without the choices that the operator's trace makes."""
+
+
+@dataclass
+class _Found:
+    faults: list[Corrupt] = field(default_factory=list)
+    unable: list[Unavailable] = field(default_factory=list)
+    """Faults of the verifier's own host, which say nothing about the log."""
+    doubts: list[tuple[str, str]] = field(default_factory=list)
+    misread: list[str] = field(default_factory=list)
 
 
 def rerun(
@@ -73,17 +73,21 @@ def rerun(
     image: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    install: bool = False,
 ) -> Rerun:
-    """Raises `Corrupt` at the first record whose decisions, or whose failure, the code does not repeat."""
-    eras, notes = _claims(replayed, entry)
+    """Raises `Corrupt` at the first record whose decisions, or whose failure, the code does not repeat.
+
+    Failing that, it raises `Unavailable` if some code could not be run as the operator ran it.
+    """
+    eras, notes = claims_of(replayed, entry)
     claims = [claim for era in eras.values() for claim in era]
     if not claims:
         return Rerun(0, notes)
-    box = choose(sandbox, image)
+    box, found = choose(sandbox, image, install), _Found()
     erratic = {(each.event.season, each.event.entry) for each in claims if each.unrepeatable}
+    setups = {season: setups_of(replayed, season) for season in {season for season, _ in eras}}
     checks: list[_Check] = []
-    faults: list[Corrupt] = []
-    for (season, end), state in zip(eras, _states(replayed, [end for _, end in eras]), strict=True):
+    for (season, end), state in zip(eras, states_at(replayed, [end for _, end in eras]), strict=True):
         feed = feed_of(state, replayed.archive, season)
         # A program that does not repeat has failed its row, and its earlier decisions cannot be checked.
         wanted = [
@@ -91,131 +95,120 @@ def rerun(
             for each in eras[season, end]
             if each.unrepeatable or (season, each.event.entry) not in erratic
         ]
-        checks += _checks(wanted, state, replayed.archive, feed, box, faults)
+        checks += _checks(wanted, state, replayed.archive, feed, box, setups[season], found)
     with open_executor(workers, scheduler, jobs=sum(len(each.job.windows) for each in checks)) as executor:
-        outcomes = play_all([check.job for check in checks], executor)
+        outcomes, repeated = play_all([check.job for check in checks], executor), []
         for check, outcome in tracked(zip(checks, outcomes, strict=True), len(checks), "Rerunning code"):
-            faults += _compare(check, _had(outcome), executor)
-    if faults:
-        raise min(faults, key=lambda fault: fault.index or 0)
-    return Rerun(len(claims), notes)
+            try:
+                repeated.append((check, had := _had(outcome)))
+                _compare(check, had, executor, found)
+            except NotInstalled as error:
+                found.unable.append(Unavailable(f"{check.claims[0].event.entry} is not verified: {error}"))
+            except Unavailable as error:
+                found.unable.append(error)
+        if found.faults:
+            raise min(found.faults, key=lambda fault: fault.index or 0)
+        if found.unable:
+            raise found.unable[0]
+        _weigh_choices(repeated, executor, found)
+    if misread := tuple(dict.fromkeys(found.misread)):
+        notes += (
+            f"The operator read the answers of {listed(misread)} as earlier releases did, and this release "
+            "gives another result. Nothing proves that the operator had no later release.",
+        )
+    return Rerun(len(claims), notes, tuple(dict.fromkeys(found.doubts)), misread)
 
 
 def decide_again(
-    log: Snapshot, entries: Sequence[Entry], spans: Sequence[Bars], bounds: Sequence[int]
+    log: Snapshot,
+    entries: Sequence[Entry],
+    spans: Sequence[Bars],
+    bounds: Sequence[int],
+    install: bool = False,
 ) -> dict[str, EntryInput]:
     """What these entries of one season decide on a verifier's own prices."""
     season, rules = log.state.season(entries[0].season)
     side = side_of(log.state, log.archive, season.name)
     feed = PriceFeed(rules, tuple(spans), tuple(bounds), mask_key(log.state, season), side)
     asking = {run.entry for _, run, trace in season_traces(log, season.name) if trace.calls}
-    box, jobs, found = choose(None, None), {}, {}
+    box, setups, jobs, found = choose(None, None, install), setups_of(log, season.name), {}, {}
     for entry in entries:
         # The plain rerun has checked the rest: a bundle that is no program, and the answers of models.
         with suppress(EntrantFault):
             if (rounds := played(entry, feed.rounds)) and entry.name not in asking:
-                program = program_for(bundle_of(entry, log.archive), rules)
-                jobs[entry] = [
-                    with_time(
-                        job_for(program, feed, seed, box, first=rounds[0]).between(rounds[0], rounds[-1]),
-                        SLACK,
-                    )
-                    for seed in range(len(entry.runs))
-                ]
+                setup = setups[entry.name]
+                program, first = setup.program(entry, log.archive, rules), rounds[0]
+                whole = (setup.job(program, feed, seed, box, None, first) for seed in range(len(entry.runs)))
+                jobs[entry] = [with_time(job.between(first, rounds[-1]), SLACK) for job in whole]
     every = [job for each in jobs.values() for job in each]
     with open_executor(None, None, jobs=sum(len(job.windows) for job in every)) as executor:
         outcomes = iter(tracked(play_all(every, executor), len(every), "Running code on your prices"))
         for entry, own in jobs.items():
             runs = [_had(next(outcomes)) for _ in own]
+            lacking = [name for run in runs if (name := lacked(run.reason))]
+            if lacking and not own[0].wanted and not any(run.failed for run in entry.runs):
+                raise needing(entry.name, lacking[:1], "")
             found[entry.name] = entry_input(entry.name, runs, rules, played(entry, feed.rounds))
     return found
 
 
-def _claims(
-    league: Snapshot, only: str | None
-) -> tuple[dict[tuple[str, int], list[_Claim]], tuple[str, ...]]:
-    """By season and era, in order of each era's end. A correction or a ruling ends one."""
-    eras: dict[tuple[str, int], list[_Claim]] = {}
-    current: dict[str, list[_Claim]] = {}
-    following: dict[tuple[str, str, int], int] = {}
-    notes = []
-    for record in league.records():
-        event = read_event(record.statement)
-        if isinstance(event, DataCorrected | Ruling) and event.season in current:
-            eras[event.season, record.number] = current.pop(event.season)
-        if not isinstance(event, RunRecorded) or only not in (None, event.entry):
-            continue
-        entry, key = league.state.entry(event.season, event.entry), (event.season, event.entry, event.seed)
-        if entry.ruled_out is not None:
-            notes.append(f"{entry.name} was not rerun, because record {entry.ruled_out} disqualified it.")
-        elif event.fault != "host":
-            decisions = league.archive.run(event.decisions).weights if event.decisions else ()
-            trace = _trace(league.archive, event, record.number)
-            claim = _Claim(record.number, event, following.get(key, entry.first_round), decisions, trace)
-            current.setdefault(event.season, []).append(claim)
-            following[key] = claim.first + len(decisions)
-        elif faults := entry.runs[event.seed].host_faults:
-            notes.append(
-                f"{entry.name} lacks a run after {counted(faults, 'fault')} that only the operator saw."
-            )
-    eras |= {(season, league.head.size): claims for season, claims in current.items()}
-    return eras, tuple(dict.fromkeys(notes))
-
-
-def _trace(archive: Archive, event: RunRecorded, index: int) -> Trace | None:
-    try:
-        return archive.read(Trace, event.trace) if event.trace else None
-    except Corrupt as error:
-        raise Corrupt(f"the trace of {event.entry} cannot be read: {error}", index) from None
-
-
-def _states(league: Snapshot, sizes: Sequence[int]) -> Iterator[State]:
-    """The state after each of these numbers of records. Each stands only until the next is asked for."""
-    values: Changes = {}
-    state, archive, folded = State(values.get), Archive(league.archive.load), 0
-    for size in sizes:
-        if size == league.head.size:
-            yield league.state
-            continue
-        for record in league.records(folded, size):
-            values.update(step(state, record, archive))
-        folded = size
-        yield state
-
-
 def _checks(
-    claims: list[_Claim],
+    claims: list[Claim],
     state: State,
     archive: Archive,
     feed: PriceFeed,
     sandbox: Sandbox,
-    faults: list[Corrupt],
+    setups: Mapping[str, Setup],
+    found: _Found,
 ) -> Iterator[_Check]:
-    groups: dict[tuple[str, int, bool], list[_Claim]] = {}
+    groups: dict[tuple[str, int, bool], list[Claim]] = {}
     for claim in claims:
         groups.setdefault((claim.event.entry, claim.event.seed, bool(claim.decisions)), []).append(claim)
     for (name, seed, decided), group in groups.items():
-        first, last, entry = group[0], group[-1], state.entry(feed.rules.name, name)
+        entry, jobs = state.entry(feed.rules.name, name), []
         try:
-            program = program_for(bundle_of(entry, archive), feed.rules)
+            for setup in (setups[entry.name].usual, setups[entry.name]):
+                program = setup.program(entry, archive, feed.rules)
+                jobs.append(_claimed(setup.job(program, feed, seed, sandbox, None, entry.first_round), group))
         except EntrantFault as fault:
             if decided:
-                faults.append(Corrupt(f"{name} has decisions, but cannot run: {fault}", first.record))
+                found.faults.append(
+                    Corrupt(f"{name} has decisions, but cannot run: {fault}", group[0].record)
+                )
+            elif jobs:
+                found.misread.append(f"{entry.season}/{entry.name}")
             continue
-        calls = [call for claim in group if claim.trace for call in claim.trace.calls]
-        job = replace(job_for(program, feed, seed, sandbox, first=entry.first_round), recorded=calls)
-        if decided:
-            job = with_time(job.between(first.first, last.first + len(last.decisions) - 1), SLACK)
-        elif last.trace and last.unrepeatable:
-            job = with_time(job.between(last.first, max(last.trace.through, last.first)), SLACK)
-        else:
-            timed_out = last.trace is not None and last.trace.fault == "time"
-            job = with_time(job.between(last.first, last.first), 1 / SLACK if timed_out else 1)
-        yield _Check(group, job)
+        yield _Check(group, job=jobs[1], usual=jobs[0])
 
 
-def _compare(check: _Check, outcome: Outcome, executor: Executor) -> Iterator[Corrupt]:
+def _claimed(job: Job, claims: Sequence[Claim]) -> Job:
+    """The part of a job that settles these claims, with the time that it gets."""
+    first, last = claims[0], claims[-1]
+    job = replace(job, recorded=[call for claim in claims if claim.trace for call in claim.trace.calls])
+    if last.decisions:
+        return with_time(job.between(first.first, last.first + len(last.decisions) - 1), SLACK)
+    if last.trace and last.unrepeatable:
+        return with_time(job.between(last.first, max(last.trace.through, last.first)), SLACK)
+    timed_out = last.trace is not None and last.trace.fault == "time"
+    return with_time(job.between(last.first, last.first), 1 / SLACK if timed_out else 1)
+
+
+def _compare(check: _Check, outcome: Outcome, executor: Executor, found: _Found) -> None:
+    """Raises `Unavailable` at the first claim that this host's lack of a library leaves unsettled."""
+    # Pinned libraries are the same everywhere, so what they lack is the entrant's fault.
+    lacking = None if check.job.wanted else lacked(outcome.reason)
     for claim in check.claims:
+        there = one_line(claim.trace.sandbox) if claim.trace else ""
+        if lacking and not claim.decisions and lacked(claim.event.reason) == lacking:
+            doubt = (
+                f'{claim.event.entry} is recorded as failing for want of "{lacking}", which this machine '
+                "lacks too, so its code may be sound. Install that if you trust it. If there is no such "
+                "thing, the operator can disqualify the entry by a ruling."
+            )
+            found.doubts.append((claim.event.season, doubt))
+            continue
+        if lacking and _is_cut_short(claim, outcome):
+            raise needing(claim.event.entry, [lacking], there)
         if claim.unrepeatable:
             others = (_had(next(play_all([check.job], executor))) for _ in range(_TRIES_TO_DIFFER))
             repeats = all(same(outcome, other) for other in others)
@@ -223,15 +216,25 @@ def _compare(check: _Check, outcome: Outcome, executor: Executor) -> Iterator[Co
         else:
             difference = _difference(claim, outcome)
         if difference:
-            if claim.trace and claim.trace.sandbox not in ("", outcome.sandbox):
-                there = one_line(claim.trace.sandbox)
+            if not check.job.wanted and (absent := left_out(there, outcome.sandbox, check.job.program)):
+                raise needing(claim.event.entry, absent, there)
+            if there not in ("", one_line(outcome.sandbox)):
                 difference += f". The operator says that it ran with {there}; this is {outcome.sandbox}"
-            yield Corrupt(f"{claim.who} {difference}", claim.record)
+            found.faults.append(Corrupt(f"{claim.who} {difference}", claim.record))
 
 
-def _difference(claim: _Claim, outcome: Outcome) -> str | None:
+def _is_cut_short(claim: Claim, outcome: Outcome) -> bool:
+    """Whether a run that failed agrees with the claim for as long as it lasts, and leaves some of it open."""
+    made = outcome.decisions[claim.first - outcome.first :]
+    return not claim.decisions or (
+        len(made) < len(claim.decisions) and made == [*claim.decisions[: len(made)]]
+    )
+
+
+def _difference(claim: Claim, outcome: Outcome) -> str | None:
     if not claim.decisions and outcome.fault in (None, "replay"):
-        return f"is recorded as failing in round {claim.first}, but its code does not"
+        cause = f' for want of "{name}"' if (name := lacked(claim.event.reason)) else ""
+        return f"is recorded as failing in round {claim.first}{cause}, but its code does not"
     for number, recorded in enumerate(claim.decisions, claim.first):
         if number > outcome.through:
             return f"has a decision for round {number}, but its code fails: {outcome.reason}"
@@ -240,8 +243,36 @@ def _difference(claim: _Claim, outcome: Outcome) -> str | None:
     return None
 
 
-def _had(outcome: Outcome | Unavailable) -> Outcome:
-    """A fault of the verifier's own host says nothing about the log."""
-    if isinstance(outcome, Unavailable):
-        raise outcome
-    return outcome
+def _weigh_choices(repeated: Sequence[tuple[_Check, Outcome]], executor: Executor, found: _Found) -> None:
+    """The operator writes the trace, so whatever it chooses is tried the usual way too."""
+    chosen = [
+        (check, outcome)
+        for check, outcome in repeated
+        if (check.job.program.reading == FIRST_READING or check.job.wanted != check.usual.wanted)
+    ]
+    usuals = [_had(each) for each in furnish(check.usual for check, _ in chosen)]
+    tried = [
+        (check, outcome, usual)
+        for (check, outcome), usual in zip(chosen, usuals, strict=True)
+        if not (usual.sandbox.libraries and usual.sandbox.libraries.versions == outcome.libraries)
+    ]
+    others = tracked(play_all([usual for *_, usual in tried], executor), len(tried), "Rerunning as is usual")
+    for (check, outcome, _), other in zip(tried, [_had(each) for each in others], strict=True):
+        season, name = check.claims[0].event.season, check.claims[0].event.entry
+        if same(outcome, other):
+            continue
+        if check.job.wanted is None:
+            found.misread.append(f"{season}/{name}")
+        else:
+            theirs = listed([each for each in outcome.libraries if each not in other.libraries])
+            doubt = (
+                f"{name} repeats with {theirs}, which the operator chose, and gives another result with the "
+                "versions that its pins lead to on this machine."
+            )
+            found.doubts.append((season, doubt))
+
+
+def _had(given: _Played | Unavailable) -> _Played:
+    if isinstance(given, Unavailable):
+        raise given
+    return given

@@ -5,7 +5,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from dataclasses import replace
 
 from league.errors import Unavailable
-from league.runner.driver import Job, Outcome, play
+from league.runner.driver import Job, Outcome, furnish, play
 
 _LOST_WORKER = "KilledWorker"
 """Dask's name for a task that it has given up moving from one dead worker to the next."""
@@ -15,8 +15,11 @@ def play_all(
     runs: Iterable[Job], executor: Executor, how: Callable[[Job], Outcome] = play
 ) -> Iterator[Outcome | Unavailable]:
     """Each run's outcome in order, or the host's fault that stopped it. All are submitted at once."""
-    submitted = [[executor.submit(how, job) for job in run.parts()] for run in runs]
-    return (_gather(futures) for futures in submitted)
+    submitted = [
+        [executor.submit(how, job) for job in run.parts()] if isinstance(run, Job) else run
+        for run in furnish(runs)
+    ]
+    return (_gather(each) if isinstance(each, list) else each for each in submitted)
 
 
 def _gather(futures: Sequence[Future[Outcome]]) -> Outcome | Unavailable:

@@ -44,6 +44,11 @@ class View:
             scale = np.array(levels) / np.where(first > 0, first, 1.0)
             self.columns |= {name: self.columns[name] * scale for name in present}
 
+    def when(self, row: int) -> str:
+        """For a fault's reason, which may be shown to a model from which the real dates are kept."""
+        date = self.dates[row] if self.daily else self.times[row]
+        return f"on the masked date {date}" if self._feed.mask else f"on {date}"
+
     def side_reader(self, first_row: int) -> "SideReader":
         return SideReader(self._feed, dict(zip(self._assets, self.symbols, strict=True)), first_row)
 

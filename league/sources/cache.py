@@ -45,10 +45,10 @@ def store(query: Query, found: Mapping[str, Bars]) -> None:
 
 def _file(query: Query, asset: str) -> Path:
     """An asset's name may hold characters that a file's name cannot."""
-    return _folder() / query.source / f"{query.start}_{query.end}_{_digest(asset.encode())[:32]}"
+    return cache_folder() / query.source / f"{query.start}_{query.end}_{_digest(asset.encode())[:32]}"
 
 
-def _folder() -> Path:
+def cache_folder() -> Path:
     if given := os.environ.get("LEAGUE_CACHE"):
         return Path(given)
     variable = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"

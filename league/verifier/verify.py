@@ -9,7 +9,7 @@ from typing import Any
 
 from league.config.paths import File, Files
 from league.config.view_keys import read_view_keys
-from league.errors import BadInput, Corrupt, Refused
+from league.errors import BadInput, Corrupt, Refused, Unavailable
 from league.protocol.state import Entry, State
 from league.protocol.values import counted
 from league.reader.location import Location, address
@@ -82,6 +82,7 @@ def verify(
     market: CloseSource = (),
     source: str | None = None,
     reading: Reading = Reading(),
+    install: bool = False,
 ) -> Verification:
     """Check a published league, recompute every board, and say whether the record can be believed.
 
@@ -116,6 +117,7 @@ def verify(
         market: In place of `close`, their market, such as "XNYS". Its calendar knows the early closes.
         source: In place of `prices`, a source to download them from: "ecb", "yahoo" or a crypto exchange.
         reading: Answers to what the `prices` files leave open, such as the order of their dates.
+        install: With `rerun`, download and install the libraries that entries pin.
 
     Returns:
         The answer to each check.
@@ -123,7 +125,8 @@ def verify(
     Raises:
         BadInput: There is no league at that path, an argument or one of your files cannot be read, or a
             viewing key does not fit.
-        Unavailable: The league or the `source` cannot be fetched, or `rerun` has no working sandbox.
+        Unavailable: The league or the `source` cannot be fetched, or `rerun` lacks a working sandbox or a
+            library, and no check has failed.
     """
     asked, report, seen, signings = address(league, league_id), Verification(), Seen(), Signings()
     for check, finding in _UNASKED.items():
@@ -160,8 +163,7 @@ def verify(
             report.ask("holder", partial(check_holder, log.state, season, claim))
         tables, differing = _ask_prices(report, log, scope, prices, reading, closes, strict)
         report.ask("site", lambda: _check_site(log, whole_site))
-        if rerun:
-            report.ask("rerun", lambda: _rerun(log))
+        doubts, unable = _ask_rerun(report, log, scope, install) if rerun else ([], None)
         assessment = Assessment(
             log,
             scope,
@@ -174,10 +176,15 @@ def verify(
             closes=closes,
             yardstick=yardstick,
             accepted=[accept] if isinstance(accept, int) else accept,
-            rerun=_decide_again if rerun else None,
+            rerun=partial(_decide_again, install=install) if rerun and not unable else None,
             now=int(time.time()),
         )
-        _answer(report, assessment.assess() if report.checks["boards"] != "fail" else Findings(), strict)
+        judged = assessment.assess() if report.checks["boards"] != "fail" else Findings()
+        # Code can make a rerun impossible, and that must hide nothing else that is wrong.
+        if unable and report.ok and not judged.contradictions:
+            raise unable
+        judged.missing += doubts
+        _answer(report, judged, strict)
         is_sound = not (report.contradictions or _failed(report))
         found = (settlement_of(log, name, evidence, assessment.now, is_sound=is_sound) for name in scope)
         report.settlements = [each for each in found if each]
@@ -286,12 +293,36 @@ def _ask_prices(
     return tables, differing
 
 
+def _ask_rerun(
+    report: Verification, log: Replayed, scope: Scope, install: bool
+) -> tuple[list[Missing], Unavailable | None]:
+    """Gives what the rerun left open about the judged seasons, and what kept it from finishing."""
+    from league.runner.rerun import rerun
+
+    try:
+        done = rerun(log, install=install)
+    except Refused as error:
+        report.fail("rerun", error)
+        return [], None
+    except Unavailable as error:
+        report.find("rerun", Finding("unchecked", str(error)))
+        return [], error
+    if done.runs:
+        says = [f"the code repeats every decision of {counted(done.runs, 'recorded run')}.", *done.notes]
+        says += [doubt for _, doubt in done.doubts]
+        details = {"reruns": done.runs, "misread": list(done.misread)}
+        report.find("rerun", Finding("partial" if done.doubts else "pass", " ".join(says), details))
+    else:
+        report.find("rerun", Finding("unchecked", " ".join(["the log holds no run to repeat.", *done.notes])))
+    return [Missing("libraries", None, doubt) for season, doubt in done.doubts if season in scope], None
+
+
 def _decide_again(
-    log: Snapshot, entries: Sequence[Entry], spans: Sequence[Bars], bounds: Sequence[int]
+    log: Snapshot, entries: Sequence[Entry], spans: Sequence[Bars], bounds: Sequence[int], *, install: bool
 ) -> dict[str, EntryInput]:
     from league.runner.rerun import decide_again
 
-    return decide_again(log, entries, spans, bounds)
+    return decide_again(log, entries, spans, bounds, install)
 
 
 def _check_site(replayed: Replayed, whole_site: bool) -> Finding:
@@ -306,13 +337,3 @@ def _describe_entry(replayed: Replayed, entry: str, season: str | None, report: 
     return describe_entry(
         replayed, entry, season, report.details, report.cautions, report.assurance == "confirmed"
     )
-
-
-def _rerun(replayed: Replayed) -> Finding:
-    from league.runner.rerun import rerun
-
-    done = rerun(replayed)
-    if not done.runs:
-        return Finding("unchecked", " ".join(["the log holds no run to repeat.", *done.notes]))
-    says = f"the code repeats every decision of {counted(done.runs, 'recorded run')}."
-    return Finding("pass", " ".join([says, *done.notes]), {"reruns": done.runs})

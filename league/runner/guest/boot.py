@@ -13,15 +13,21 @@ def take(size: int) -> bytes:
     return bytes(data)
 
 
+def load(name: str, source: str) -> object:
+    module = sys.modules[f"_guest.{name}"] = type(sys)(f"_guest.{name}")
+    module.__package__ = "_guest"
+    exec(compile(source, f"<guest {name}>", "exec"), vars(module))
+    return module
+
+
 def boot() -> None:
     sources, job = marshal.loads(take(int.from_bytes(take(8), "big")))
     sys.path[:] = [path for path in sys.path if path] + job["paths"]
     sys.modules["_guest"] = type(sys)("_guest")
-    for name, source in sources:
-        module = sys.modules[f"_guest.{name}"] = type(sys)(f"_guest.{name}")
-        module.__package__ = "_guest"
-        exec(compile(source, f"<guest {name}>", "exec"), vars(module))
-    sys.modules["_guest.supervisor"].main(job, sys.modules[f"_guest.{job['adapter']}"])
+    *own, adapter = sources
+    for each in own:
+        load(*each)
+    sys.modules["_guest.supervisor"].main(job, lambda: load(*adapter))
 
 
 if __name__ == "__main__":

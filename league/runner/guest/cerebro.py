@@ -99,6 +99,8 @@ def _play(link: Link, module: ModuleType, job: dict[str, Any]) -> None:
     cerebro = bt.Cerebro(preload=False, runonce=False, stdstats=False)
     cerebro.broker.setcash(sizing["cash"])
     cerebro.broker.setcommission(commission=job["fee"])
+    if not job["first_reading"]:
+        _spare_own_sizers()
     if sizing["percent"] is None:
         cerebro.addsizer(bt.sizers.FixedSize, stake=sizing["stake"])
     else:
@@ -117,6 +119,23 @@ def _play(link: Link, module: ModuleType, job: dict[str, Any]) -> None:
         raise
     while True:  # The strategy called `runstop`, so its positions stand.
         lockstep.advance()
+
+
+def _spare_own_sizers() -> None:
+    """Cerebro sets its sizer after `__init__`, over any that the strategy set or adjusted there."""
+    add, setsizer = bt.Strategy._addsizer, bt.Strategy.setsizer
+
+    def unless_own(strategy: Any, *arguments: Any, **keywords: Any) -> None:
+        is_own = vars(strategy).get("_has_own_sizer")
+        if not is_own and (strategy.sizer.p.stake, strategy.sizer.p.tranches) == (1, 1):
+            add(strategy, *arguments, **keywords)
+
+    def noting(strategy: Any, sizer: Any) -> Any:
+        strategy._has_own_sizer = True
+        return setsizer(strategy, sizer)
+
+    bt.Strategy._addsizer, bt.Strategy.setsizer = unless_own, noting
+    bt.Strategy.sizer = property(bt.Strategy.getsizer, noting)
 
 
 def _strategy_in(module: ModuleType) -> Any:

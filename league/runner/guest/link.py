@@ -31,6 +31,7 @@ class Link:
     """Takes over standard input and output, so that a strategy's `print` goes to standard error."""
 
     def __init__(self) -> None:
+        self.has_received = False
         self._in = open(os.dup(0), "rb")  # noqa: SIM115 (open until the process ends)
         self._out = open(os.dup(1), "wb")  # noqa: SIM115
         self._encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -42,6 +43,7 @@ class Link:
     def receive(self) -> Any:
         if not (line := self._in.readline()):
             os._exit(0)
+        self.has_received = True
         return self._decode(line.decode())[0]
 
     def send(self, message: object) -> None:
@@ -65,7 +67,7 @@ def run(job: dict[str, Any], play: Callable[[Link, ModuleType, dict[str, Any]], 
     except BaseException as error:
         error.__context__ = None
         kind = "memory" if isinstance(error, MemoryError) else "crash"
-        link.send({"fault": kind, "reason": _describe(error, folder)})
+        link.send({"fault": kind, "reason": _describe(error, folder), "starting": not link.has_received})
     os._exit(1)
 
 
@@ -127,4 +129,6 @@ def _describe(error: BaseException, folder: str) -> str:
     text = f"{place}{type(error).__name__}: {error}".removesuffix(": ")[:1000]
     system_error = getattr(error, "reason", error)  # urllib wraps it.
     cause = _CAUSES.get(system_error.errno or 0) if isinstance(system_error, OSError) else None
+    if isinstance(error, ModuleNotFoundError):
+        cause = "Pin its library under requires in league.toml"
     return f"{text}. {cause}" if cause else text

@@ -17,6 +17,7 @@ from .seccomp import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import ModuleType
     from typing import Any
 
@@ -30,7 +31,9 @@ _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 
 _SECCOMP_MODE_FILTER, _SIGKILL, _SIGINT = 2, 9, 2
 
 
-def main(job: dict[str, Any], adapter: ModuleType) -> None:
+def main(job: dict[str, Any], load_adapter: Callable[[], ModuleType]) -> None:
+    # An adapter imports libraries. Pinned ones are the entrant's code, and wait until it is confined.
+    adapter = None if job.get("libraries") else load_adapter()
     if job["confined"]:
         _become_supervisor()
         # The program holds the writing end, so the supervisor wakes as soon as it is gone.
@@ -42,6 +45,9 @@ def main(job: dict[str, Any], adapter: ModuleType) -> None:
         _confine(job)
     os.write(1, READY)
     _unpack(job["folder"], job["files"])
+    if adapter is None:
+        sys.path.append(job["libraries"])
+        adapter = load_adapter()
     adapter.serve(job)
 
 

@@ -10,17 +10,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from league.runner.limits import Limits
-from league.runner.sandbox.base import Process, boot_arguments, spawn
+from league.runner.sandbox.base import HostPython, Process, boot_arguments, spawn
 
 
 @dataclass(frozen=True)
-class Bare:
+class Bare(HostPython):
     name = contents = "none"
     remedy = "Check that this Python can start."
 
     def start(self, limits: Limits) -> Process:
         environment = {**os.environ, "PYTHONHASHSEED": "0"}
-        popen = spawn([sys.executable, *boot_arguments()], self.remedy, env=environment)
+        libraries = self.libraries and self.libraries.existing()
+        python = [sys.executable, "-S"] if libraries else [sys.executable]
+        popen = spawn([*python, *boot_arguments()], self.remedy, env=environment)
         folder = tempfile.mkdtemp(prefix="league-")
 
         def kill() -> None:
@@ -32,7 +34,8 @@ class Bare:
             popen.wait()
             shutil.rmtree(folder, ignore_errors=True)
 
-        return Process(popen, kill, {"confined": False, "folder": folder, "paths": [], "processes": None})
+        settings = {"confined": False, "folder": folder, "paths": [], "processes": None}
+        return Process(popen, kill, {**settings, "libraries": libraries})
 
     def shows(self, path: Path) -> bool:
         return True

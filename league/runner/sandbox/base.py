@@ -1,5 +1,6 @@
 """The one interface that every sandbox has."""
 
+import platform
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -33,7 +34,27 @@ class Process:
     kill: Callable[[], None]
     """Ends it and all that it started, from any thread, any number of times."""
     settings: Mapping[str, Any]
-    """What the guest must know of its sandbox: `confined`, `folder`, `paths` and `processes`."""
+    """What the guest must know of its sandbox: `confined`, `folder`, `paths`, `processes` and any
+    `libraries`."""
+
+
+@dataclass(frozen=True)
+class Libraries:
+    folder: Path
+    versions: tuple[str, ...]
+    """A pin for each library in the folder."""
+
+    def existing(self) -> str:
+        if not self.folder.is_dir():
+            raise Unavailable(
+                f"this machine lacks the libraries in {self.folder}. If it is a worker, leave out "
+                "--scheduler, because they are installed only where the command runs."
+            )
+        return str(self.folder)
+
+
+def python_version() -> str:
+    return f"Python {platform.python_version()} on {platform.machine()}"
 
 
 class Sandbox(Protocol):
@@ -50,10 +71,23 @@ class Sandbox(Protocol):
     def contents(self) -> str:
         """What programs find inside. A rerun with other contents may round differently."""
 
+    @property
+    def libraries(self) -> Libraries | None:
+        """Those that programs get in place of the host's."""
+
     def start(self, limits: Limits) -> Process: ...
 
     def shows(self, path: Path) -> bool:
         """Whether a program inside could read this file of the host."""
+
+
+@dataclass(frozen=True)
+class HostPython:
+    """A sandbox that runs this machine's Python, for which libraries can therefore be installed."""
+
+    install: bool = False
+    """Whether the person in charge of this machine allows that."""
+    libraries: Libraries | None = None
 
 
 @cache

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import platform
 import shutil
 import signal
 import site
@@ -16,7 +15,15 @@ from pathlib import Path
 from league.errors import Unavailable
 from league.runner.guest.supervisor import NOBODY
 from league.runner.limits import SCRATCH_BYTES, Limits
-from league.runner.sandbox.base import BUNDLE_FOLDER, ENVIRONMENT, Process, boot_arguments, spawn
+from league.runner.sandbox.base import (
+    BUNDLE_FOLDER,
+    ENVIRONMENT,
+    HostPython,
+    Process,
+    boot_arguments,
+    python_version,
+    spawn,
+)
 
 # Not the whole of /usr, since /usr/src and /usr/share are where people keep projects and data.
 _SYSTEM = (
@@ -27,12 +34,13 @@ _SYSTEM = (
 # Not /dev/zero: a shared mapping of it is memory that no process is charged for.
 _DEVICES = ("/dev/null", "/dev/random", "/dev/urandom")
 _STREAMS = {"fd": "fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
-_NUMERICAL = ("numpy", "scipy", "pandas", "backtrader")
+_LIBRARIES = "/libraries"
+NUMERICAL = ("numpy", "scipy", "pandas", "backtrader")
 _NAMESPACES = ("user", "pid", "net", "ipc", "uts", "cgroup-try")
 
 
 @dataclass(frozen=True)
-class Bubblewrap:
+class Bubblewrap(HostPython):
     name = "bubblewrap"
     remedy = (
         "Install bubblewrap 0.7 or newer (apt install bubblewrap, or dnf install bubblewrap) and allow it "
@@ -41,16 +49,16 @@ class Bubblewrap:
 
     @property
     def contents(self) -> str:
-        return _versions()
+        return ", ".join([python_version(), *self.libraries.versions]) if self.libraries else _versions()
 
     def start(self, limits: Limits) -> Process:
         program = shutil.which("bwrap")
         if program is None:
             raise Unavailable(f"no code was run, because bubblewrap is not installed. {self.remedy}")
-        root = os.getuid() == 0
+        root, pinned = os.getuid() == 0, self.libraries and self.libraries.existing()
         info, info_end = os.pipe()
         mapped_end, mapped = os.pipe()
-        arguments = [program, *_isolation(), "--info-fd", str(info_end)]
+        arguments = [program, *_isolation(pinned), "--info-fd", str(info_end)]
         if root:
             # Only root can mount a Python that lives under /root. The supervisor then becomes nobody.
             arguments += ["--userns-block-fd", str(mapped_end), "--cap-drop", "ALL"]
@@ -77,8 +85,9 @@ class Bubblewrap:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(supervisor, signal.SIGKILL)
 
-        settings = {"confined": True, "folder": BUNDLE_FOLDER, "paths": [str(each) for each in _packages()]}
-        return Process(popen, kill, {**settings, "processes": limits.processes + 1})
+        settings = {"confined": True, "folder": BUNDLE_FOLDER, "processes": limits.processes + 1}
+        paths = [] if pinned else [str(each) for each in _packages()]
+        return Process(popen, kill, {**settings, "paths": paths, "libraries": pinned and _LIBRARIES})
 
     def shows(self, path: Path) -> bool:
         real = path.resolve()
@@ -87,7 +96,8 @@ class Bubblewrap:
 
 
 @cache
-def _isolation() -> list[str]:
+def _isolation(pinned: str | None) -> list[str]:
+    """`pinned` is a folder of libraries to show in place of this Python's."""
     arguments = [f"--unshare-{name}" for name in _NAMESPACES]
     arguments += ["--as-pid-1", "--die-with-parent", "--new-session", "--hostname", "sandbox"]
     arguments += ["--proc", "/proc", "--perms", "1777", "--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"]
@@ -102,8 +112,11 @@ def _isolation() -> list[str]:
             arguments += [*_parents(place), "--ro-bind", str(place), str(place)]
     for place in _python_places():
         arguments += [*_parents(place), "--ro-bind", str(place), str(place)]
-    for place in _hidden():
+    # A folder that is hidden last covers whatever was hidden inside it.
+    for place in [*_hidden(), *(_packages() if pinned else ())]:
         arguments += ["--tmpfs", str(place), "--remount-ro", str(place)]
+    if pinned:
+        arguments += ["--ro-bind", pinned, _LIBRARIES]
     return [*arguments, "--remount-ro", "/", "--chdir", "/tmp"]
 
 
@@ -111,8 +124,8 @@ def _isolation() -> list[str]:
 def _versions() -> str:
     from importlib import metadata
 
-    found = [f"Python {platform.python_version()} on {platform.machine()}"]
-    for package in _NUMERICAL:
+    found = [python_version()]
+    for package in NUMERICAL:
         with contextlib.suppress(metadata.PackageNotFoundError):
             found.append(f"{package} {metadata.version(package)}")
     return ", ".join(found)

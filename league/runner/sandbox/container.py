@@ -24,6 +24,7 @@ _REMOVE_SECONDS = 30
 class Container:
     name: str
     image: str
+    libraries = None
 
     def __post_init__(self) -> None:
         if not _PINNED.fullmatch(self.image):

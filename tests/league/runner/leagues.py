@@ -3,6 +3,7 @@
 import league
 from league.protocol.decisions import RunDecisions
 from league.protocol.events import RunRecorded
+from league.reader.trace import Trace
 from league.store.access import read_league, writing_to
 from ledger.hashing import blob_digest
 from tests.league.runner.kit import ASSETS, bubblewrap, bundle
@@ -32,6 +33,20 @@ def start(folder, kind, sources, prices=None, *, rules=1, side=None, **code):
         if kind is HELD_OUT:
             league.reveal_data(writer, at=AFTER)
     return place
+
+
+def trace(fault=None, calls=(), **more):
+    return Trace(
+        through=24,
+        sandbox="Python 2",
+        fault=fault,
+        calls=tuple(calls),
+        remarks=(),
+        notes=(),
+        leaks=(),
+        printed="",
+        **more,
+    )
 
 
 def forge(place, entry, *, weights=None, trace=None, fault=None):

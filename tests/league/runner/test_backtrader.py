@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+import league
 from league.tables.prices import read_prices
 from league.tables.season_prices import rows_of
 from scoring.v1.season import histories
@@ -31,7 +32,8 @@ for opens, closes in zip(given["open"], given["close"]):
     frame = pd.DataFrame({"open": opens, "high": 1e9, "low": 0.0, "close": closes}, days).dropna()
     cerebro.adddata(bt.feeds.PandasData(dataname=frame))
 cerebro.broker.setcommission(commission=given["fee"])
-cerebro.addsizer(bt.sizers.PercentSizer, percents=90)
+if "sizer" not in given["source"]:
+    cerebro.addsizer(bt.sizers.PercentSizer, percents=90)
 cerebro.addstrategy(TradingStrategy)
 cerebro.addanalyzer(Equity)
 cerebro.run()
@@ -102,6 +104,32 @@ def test_market_orders_track_backtrader_on_closes_alone():
     prices = rows_of(read_prices(ECB_PRICES, assets=["USD", "CHF"]), 0, 500)
     ours = lockstep(CROSSOVER, backtester(prices, warmup=1))
     assert tracking_error(ours, batch(CROSSOVER, prices.close, prices.close)) < 0.0005
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "self.sizer = bt.sizers.PercentSizer(percents=40)",
+        "self.setsizer(bt.sizers.FixedSize())",
+        "self.sizer.setsizing(30)",
+    ],
+)
+def test_a_strategys_own_sizer_comes_before_the_manifests(line):
+    source = f"""
+import backtrader as bt
+class TradingStrategy(bt.Strategy):
+    def __init__(self):
+        {line}
+    def next(self):
+        if len(self) % 10 == 0:
+            self.close() if self.position else self.buy()
+"""
+    close = walk(300, 1)
+    opens = np.vstack([close[:1], close[:-1]])
+    ours = lockstep(source, backtester(table(close, open=opens), warmup=1, lag=0, fill="open"))
+    assert ours == pytest.approx(batch(source, opens, close)[-len(ours) :], abs=1e-8)
+    assert ours.any()
+    assert not league.validate(bundle(source)).findings
 
 
 def test_reading_tomorrows_close_gains_nothing():

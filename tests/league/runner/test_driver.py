@@ -188,8 +188,7 @@ def test_a_manifest_gives_the_command_and_the_bundle_its_files():
     [
         (strategy("return [0, 0]"), "answer", "2 weights for 3 symbols"),
         (strategy("return [0, 1e999, 0]"), "answer", "BBB the weight Infinity"),
-        (strategy("return None"), "crash", "on_bar returned None"),
-        (strategy("return {'ZZZ': 1}"), "crash", "'ZZZ', which is not a symbol"),
+        (strategy("return {'ZZZ': 1}"), "answer", "'ZZZ', which is not a symbol"),
         (strategy("raise SystemExit('\\x1b[2J')"), "crash", "strategy.py line 8: SystemExit: [2J"),
         (strategy("return ("), "crash", "SyntaxError"),
         (strategy(f"for _ in range({ASKS_PER_BAR + 1}): league_host.ask(0)", ASKS), "asks", "requests"),
@@ -295,6 +294,6 @@ def test_an_http_agent_runs_only_by_the_flag():
         board = league.backtest({"it": url, "lost": f"{url}/v2"}, table(close), warmup=5, unsandboxed=True)
         server.shutdown()
     assert board.row("it").figures["total_return"] == pytest.approx(close[-1, 0] / close[5, 0] - 1, abs=1e-8)
-    assert board.row("lost").extra["failure"] == "it answered with HTTP status 404"
+    assert board.row("lost").extra["failure"] == "on 2023-01-06, it answered with HTTP status 404"
     with pytest.raises(Unavailable, match="cannot reach"):
         league.backtest(url, table(close), unsandboxed=True)

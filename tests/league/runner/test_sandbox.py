@@ -115,7 +115,8 @@ def test_memory_is_counted_over_all_processes(sandbox):
         """
     )
     outcome = run(source, backtester(memory_mb=64), sandbox)
-    assert (outcome.fault, outcome.reason) == ("memory", "it needed more than 64 MB of memory")
+    assert outcome.fault == "memory"
+    assert outcome.reason.endswith(", it needed more than 64 MB of memory")
 
 
 def test_a_program_cannot_pass_its_own_death_off_as_the_hosts_fault():
@@ -123,7 +124,8 @@ def test_a_program_cannot_pass_its_own_death_off_as_the_hosts_fault():
         "os.kill(1, 9); os.kill(1, 2); time.sleep(0.1); os.kill(os.getpid(), 9)", "import os, time"
     )
     outcome = run(source)
-    assert (outcome.fault, outcome.reason) == ("crash", "it ended without answering (signal 9)")
+    assert outcome.fault == "crash"
+    assert outcome.reason.endswith(", it ended without answering (signal 9)")
 
 
 def test_a_sandbox_that_is_killed_from_outside_is_the_hosts_fault():

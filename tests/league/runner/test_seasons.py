@@ -6,13 +6,13 @@ import league
 from league.errors import Refused, Unavailable
 from league.protocol.decisions import pack, unpack
 from league.protocol.limits import HOST_FAULTS
-from league.reader.trace import Call, Trace
+from league.reader.trace import Call
 from league.runner.rerun import rerun
 from league.runner.sandbox.bubblewrap import Bubblewrap
 from league.store.access import read_league
 from league.tables.season_prices import rows_of
 from tests.league.runner.kit import agent, backtester, bundle, run, strategy, table, walk
-from tests.league.runner.leagues import AFTER, FORWARD, HELD_OUT, failure, forge, recorded, start
+from tests.league.runner.leagues import AFTER, FORWARD, HELD_OUT, failure, forge, recorded, start, trace
 
 PRICES = table(walk())
 TREND = strategy("return [0.3 * (now > then) for now, then in zip(bar['close'], self.bars[0]['close'])]")
@@ -23,19 +23,6 @@ KEEPER = agent(
 )
 ASKER = strategy("return [league_host.ask(bar['sequence']), 0, 0]", "import league_host")
 FRIDAYS = ["2023-01-20", "2023-01-27", "2023-02-03", "2023-02-10"]
-
-
-def trace(fault=None, calls=()):
-    return Trace(
-        through=24,
-        sandbox="Python 2",
-        fault=fault,
-        calls=tuple(calls),
-        remarks=(),
-        notes=(),
-        leaks=(),
-        printed="",
-    )
 
 
 def statuses(outcome):
