@@ -55,9 +55,10 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
             "that looks better for that gets a `flattering-rules` caution."
         )
     if rate := float(rules.cash_rate):
+        hint = f" {as_percent(rules.cash_rate)}" if abs(rate) > _HIGH_RATE else ""
         yield (
-            f"The cash rate is {rate:.2%}. Unless verifiers give their own, they also score the season at 0, "
-            f"and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."
+            f"The cash rate is {rate:.2%} a year.{hint} Unless verifiers give their own, they also score the "
+            f"season at 0, and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."
         )
     yield from _likely_percents(rules)
     yield from _bars_a_year(rules)
@@ -90,9 +91,7 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
 
 
 def _likely_percents(rules: Rules) -> Iterator[str]:
-    rate, gross, largest = rules.cash_rate, rules.mandate.max_gross, rules.mandate.max_weight
-    if abs(float(rate)) > _HIGH_RATE:
-        yield f"cash_rate = {rate} is {100 * float(rate):g}% a year. {as_percent(rate)}"
+    gross, largest = rules.mandate.max_gross, rules.mandate.max_weight
     if float(gross) > _HIGH_LEVERAGE:
         yield f"mandate.max_gross = {gross} allows positions of {gross} times the equity. {as_percent(gross)}"
     if largest and float(largest) > max(float(gross), 1):

@@ -23,6 +23,7 @@ from league.tables.types import Reading
 # The Unix epoch fell on a Thursday.
 _SATURDAY, _SUNDAY, _MONDAY = 2, 3, 4
 _WEEK, _MONTH = 7 * DAY, 28 * DAY
+_LOCAL_MIDNIGHT = " For daily bars stamped at a local midnight, give --timezone."
 _FIRST_DAYS = np.timedelta64(4, "D")
 """A month's first trading day is among these."""
 
@@ -57,10 +58,12 @@ def closing_times(layout: Layout, reading: Reading, *, strict: bool) -> tuple[Ti
                 " or its closing time with --stamps close."
             )
         note = f"{times.note}, moved {timedelta(seconds=length)} later from each bar's open to its close"
-        return Times(times.seconds + length, times.clock, note), ()
+        doubt = f"{grid.name}: these daily bars were each moved a day later.{_LOCAL_MIDNIGHT}"
+        is_guess = stamps is None and length == DAY
+        return Times(times.seconds + length, times.clock, note), (doubt,) if is_guess else ()
     if stamps is None and _has_opens(layout):
         doubt = f"{grid.name}: each time is taken as its bar's close, but many vendors give the open."
-        daily = " For daily bars stamped at a local midnight, give --timezone." if length >= DAY else ""
+        daily = _LOCAL_MIDNIGHT if length >= DAY else ""
         return times, (f"{doubt} Say which with --stamps open or --stamps close.{daily}",)
     are_bars = not says_close and length >= DAY and (layout.stamps_open or _names_closes(layout))
     if are_bars and _are_midnights(layout, reading):

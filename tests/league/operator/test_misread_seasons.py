@@ -128,7 +128,7 @@ def test_a_fraction_beyond_its_range_is_told_its_spelling():
 @pytest.mark.parametrize(
     ("season", "said"),
     [
-        (MISREAD / "cash-half.toml", '0.5 is 50% a year. It is a fraction: for 0.5%, write 0.005 or "0.5%"'),
+        (MISREAD / "cash-half.toml", '50.00% a year. It is a fraction: for 0.5%, write 0.005 or "0.5%"'),
         (season_file(mandate={"max_weight": 10}), "limits nothing. It is a fraction: for 10%, write 0.1"),
         (season_file(mandate={"max_gross": 150}), "150 times the equity"),
         (season_file(benchmark={"AAA": 60, "BBB": 40}), "100 times the equity"),

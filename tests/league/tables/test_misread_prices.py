@@ -84,6 +84,14 @@ def test_a_row_off_midnight_names_the_flag_that_reads_it(tmp_path):
     assert times(read(tmp_path, text, stamps="close")) == [*INSTANTS, "2024-03-04T09:00:00Z"]
 
 
+def test_daily_bars_that_were_converted_to_another_zone_ask_for_their_own():
+    frame = pd.read_csv(FILES / "prices" / "one-yfinance-history.csv", index_col=0)
+    frame.index = pd.to_datetime(frame.index, utc=True)
+    assert "--timezone" in read_prices(frame).doubts[0]
+    table = read_prices(frame, Reading(timezone="America/New_York"))
+    assert (times(table), table.doubts) == (DATES, ())
+
+
 def test_the_odd_row_takes_the_blame(tmp_path):
     with refusal("line 6", "its day is open"):
         read_prices(MISREAD / "last-row-has-a-time.csv")
