@@ -1,6 +1,6 @@
 """Reads a table of weights by date, and finds the bar on which each of its rows is known."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,7 +69,7 @@ def read_dated_weights(
         )
     times = read_times(grid, timed, reading)
     free = [c for c in range(len(grid.names)) if c not in timed and not is_row_numbers(grid, c)]
-    series, how = _series(grid, free, times, reading)
+    series, how = _series(grid, free, times, reading, prices.assets)
     notes = [*grid.notes, f"{grid.name}: weights, {how}; {times.note}."]
     series = list(_priced(series, grid, prices, aliases, notes))
     if not series:
@@ -90,13 +90,17 @@ def read_dated_weights(
     )
 
 
-def _series(grid: Grid, free: list[int], times: Times, reading: Reading) -> tuple[list[Series], str]:
+def _series(
+    grid: Grid, free: list[int], times: Times, reading: Reading, assets: Sequence[str]
+) -> tuple[list[Series], str]:
     names = words.find(grid.names, words.ASSET + words.LOOSE_ASSET, free)
     repeats = len(np.unique(times.seconds)) < len(times.seconds)
     texts = [column for column in free if grid.holds_text(column)]
     by = [column for column in names if repeats or column in texts] or (texts if repeats else [])
     if not by:
-        free = chosen(grid, reading) or free
+        remarks = [column for column in texts if not match_asset(grid.names[column], assets)]
+        free = chosen(grid, reading) or [column for column in free if column not in remarks]
+        unused = f", without the text under {quote_some([grid.names[c] for c in remarks])}" if remarks else ""
         mark = grid.decimal_mark(free, reading.decimal)
         labels = [" ".join(filter(None, (row[c] for row in grid.labels))) for c in free]
         return [
@@ -108,7 +112,7 @@ def _series(grid: Grid, free: list[int], times: Times, reading: Reading) -> tupl
                 places(grid),
             )
             for column, label in zip(free, labels, strict=True)
-        ], "a column for each asset"
+        ], f"a column for each asset{unused}"
     column = _weight_column(grid, [each for each in free if each != by[0] and each not in texts], reading)
     numbers = read_numbers(grid, column, grid.decimal_mark([column], reading.decimal))
     values = _fractions(grid, column, numbers, reading)
@@ -227,7 +231,8 @@ def _placing(name: str, stamps: Instants, bars: Indexes, prices: PriceTable) -> 
 
 
 def _doubts(stamps: Instants, bars: Indexes, prices: PriceTable) -> Iterator[str]:
-    if len(stamps) > 1 and (stamps == stamps.astype("datetime64[M]")).all():
+    starts_months = [(each == each.astype("datetime64[M]")).all() for each in (stamps, prices.times)]
+    if len(stamps) > 1 and starts_months == [True, False]:
         yield (
             "every row is dated on the first of a month. One that uses that month's prices reads ahead: date "
             "it at the month's end"

@@ -58,6 +58,7 @@ FORMS = {
     "a zone": lambda w, _: w.tz_localize("America/New_York"),
     "a column of cash": lambda w, _: w.assign(Cash=1 - w.sum(axis=1)),
     "single precision": lambda w, _: w.astype("float32").div(w.astype("float32").abs().sum(axis=1), axis=0),
+    "a column of remarks": lambda w, _: w.assign(remark="rebalanced"),
     "long": lambda w, _: long(w),
     "long, with a score": lambda w, _: long(w).assign(score=3.0),
     "stacked": lambda w, _: w.stack(),
