@@ -28,9 +28,9 @@ def baseline_weights(feed: PriceFeed, seed: int, taken: Collection[str]) -> dict
     trend = np.sign(np.nan_to_num(mark[bars] - mark[np.maximum(bars - 3 * month, 0)]))
     tosses = np.random.default_rng(seed % 2**64).choice([-1.0, 1.0], (len(bars), COINS, mark.shape[1]))
     tables = {
-        "baseline:buy-and-hold": DatedWeights(bars[:1], equal[:1]),
-        "baseline:momentum": DatedWeights(bars, equal * trend),
-        **{f"baseline:coin-{n + 1}": DatedWeights(bars, equal * tosses[:, n]) for n in range(COINS)},
+        "buy-and-hold (baseline)": DatedWeights(bars[:1], equal[:1]),
+        "momentum (baseline)": DatedWeights(bars, equal * trend),
+        **{f"coin-{n + 1} (baseline)": DatedWeights(bars, equal * tosses[:, n]) for n in range(COINS)},
     }
     if clashes := tables.keys() & taken:
         raise BadInput(f"{min(clashes)} is the name of a baseline. Call yours something else.")

@@ -76,6 +76,9 @@ def _traded(season: SeasonInput, memo: Memo, feed: PriceFeed, prices: PriceTable
     by_entry = dict(zip(cohort.names, cohort.average(by_run).transpose(2, 0, 1), strict=True))
     return TradedTracks(
         **vars(Tracks.of_season(season, memo=memo)),
+        played={
+            each.name: market.ends[min(each.unknown, default=feed.rounds + 1) - 1] for each in season.entries
+        },
         stamps=prices.times[-bars:],
         clock=prices.clock,
         assets=prices.assets,

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
@@ -27,6 +28,8 @@ _HEADER = ("date", "entry", "return", "turnover", "cost")
 class TradedTracks(Tracks):
     """Each mapping is by entry, with the mean of its seeds."""
 
+    played: Mapping[str, int]
+    """How many bars came before its code failed. It is all of them if it did not."""
     stamps: NDArray[np.datetime64]
     """Each bar's date or time, as the prices give it."""
     clock: Clock
@@ -41,7 +44,8 @@ class TradedTracks(Tracks):
 class Backtest(Board):
     """A `Board` of strategies that were played on past prices. Its tables by bar need pandas.
 
-    Each has a row for every bar that was scored, with the date or time of the bar's close.
+    Each has a row for every bar that was scored, with the date or time of the bar's close. Where an
+    entry's code failed, its later bars are NaN.
 
     Attributes:
         warnings: What looks wrong in the prices. `notes` includes them.
@@ -74,7 +78,9 @@ class Backtest(Board):
         """A DataFrame with columns by entry and then by asset: the weights that were held over each bar."""
         pandas, traded = import_pandas(), self._traded
         columns = pandas.MultiIndex.from_product([traded.weights, traded.assets], names=["entry", "asset"])
-        return pandas.DataFrame(np.hstack(list(traded.weights.values())), self._index(), columns)
+        return pandas.DataFrame(
+            np.hstack(list(self._until_failure(traded.weights).values())), self._index(), columns
+        )
 
     @property
     def benchmark(self) -> Any:
@@ -96,7 +102,7 @@ class Backtest(Board):
                 [traded.returns[name], traded.turnover[name], traded.costs[name], weights]
             )
             rows = zip(dates, (table + 0.0).tolist(), strict=True)  # Adding 0 turns -0.0 into 0.0.
-            writer.writerows([date, inert(name), *row] for date, row in rows)
+            writer.writerows([date, inert(name), *row] for date, row in islice(rows, traded.played[name]))
         write_atomic(Path(path), text.getvalue().encode(errors="replace"))
 
     @property
@@ -104,7 +110,17 @@ class Backtest(Board):
         return cast(TradedTracks, self.tracks)
 
     def _frame(self, by_entry: Mapping[str, Floats]) -> Any:
-        return import_pandas().DataFrame(by_entry, self._index()).rename_axis(columns="entry")
+        return (
+            import_pandas()
+            .DataFrame(self._until_failure(by_entry), self._index())
+            .rename_axis(columns="entry")
+        )
+
+    def _until_failure(self, by_entry: Mapping[str, Floats]) -> dict[str, Floats]:
+        tables = {name: table.copy() for name, table in by_entry.items()}
+        for name, table in tables.items():
+            table[self._traded.played[name] :] = np.nan
+        return tables
 
     def _index(self) -> Any:
         zone = "UTC" if self._traded.clock == "utc" else None

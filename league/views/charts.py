@@ -121,6 +121,8 @@ class Charts:
         return self.tracks is not None and entry in self.tracks.incomplete
 
     def field(self, rows: Sequence[Row]) -> FieldChart | None:
+        # A backtest's baselines must not take the colours from the strategies that they are set beside.
+        rows = sorted(rows, key=lambda row: bool(row.extra.get("baseline")))
         drawn = {row.entry: own for row in drawn_rows(rows) if (own := self._returns(row.entry)) is not None}
         if not (self.tracks and drawn):
             return None

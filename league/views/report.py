@@ -12,7 +12,7 @@ from league.errors import BadInput
 from league.views.charts import Charts
 from league.views.figures import DIAGNOSTICS
 from league.views.render import asset, render, script, style
-from league.views.rows import Tracks
+from league.views.rows import Row, Tracks
 from ledger.disk import write_atomic
 
 _WITH_CHARTS = 20
@@ -21,6 +21,9 @@ _NOTEBOOK_ROWS = 50
 
 class Shown(Protocol):
     """A `Board`. The templates read its other members."""
+
+    @property
+    def rows(self) -> tuple[Row, ...]: ...
 
     @property
     def tracks(self) -> Tracks | None: ...
@@ -39,6 +42,7 @@ def report(board: Shown, path: str | PathLike[str] | None = None) -> str:
         charts=Charts(board.tracks),
         inline=inline,
         allowed=allowed,
+        opened=next((row for row in board.rows if not row.extra.get("baseline")), None),
         charted=_WITH_CHARTS,
         diagnostics=[each for each in DIAGNOSTICS if any(own[each.name] is not None for own in measured)],
     )

@@ -96,8 +96,11 @@ def test_a_class_from_a_module_of_the_users_is_sent_whole(tmp_path, monkeypatch)
 
 
 def test_a_fault_names_the_method_and_its_line():
-    (row,) = backtest(cell(CELL.replace("np.sign(change)", "1 / 0"))["Strategy"])
-    assert "side line 6: ZeroDivisionError" in row.reason
+    fails = CELL.replace("np.sign(change)", "1 / next(countdown) ** 0.1")
+    result = backtest(cell(fails, countdown=iter(range(3 * 14, -1, -1)))["Strategy"])
+    assert "side line 6: ZeroDivisionError" in result.row("Strategy").reason
+    assert list(result.returns.Strategy.notna()) == [True] * 5 + [False] * 44
+    assert result.weights.iloc[5:].isna().all(axis=None)
 
 
 def test_a_class_that_carries_the_prices_is_warned_of():

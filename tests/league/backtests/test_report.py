@@ -56,9 +56,9 @@ def test_diagnostics_have_the_turnover_and_the_beta():
 def test_baselines_hold_what_they_say():
     result = league.backtest(WEIGHTS, PRICES, fee_bps=10, baselines=True)
     held = by_shares(PRICES, WEIGHTS.head(1) * 0 + 1 / 3, fee=0.001)
-    np.testing.assert_allclose(result.returns["baseline:buy-and-hold"], held["return"], atol=1e-10)
+    np.testing.assert_allclose(result.returns["buy-and-hold (baseline)"], held["return"], atol=1e-10)
     trend = by_shares(PRICES, np.sign(PRICES.diff(63)).iloc[70::21] / 3, fee=0.001)
-    np.testing.assert_allclose(result.returns["baseline:momentum"], trend["return"], atol=1e-10)
+    np.testing.assert_allclose(result.returns["momentum (baseline)"], trend["return"], atol=1e-10)
     coins = result.returns.filter(like="coin")
     assert len(coins.T.drop_duplicates()) == 5
     assert not coins.equals(
@@ -83,7 +83,7 @@ def test_baselines_change_no_figure_of_the_users(preset):
     assert beside.row("weights").trials == 3
     assert beside.row("weights").figures == alone.row("weights").figures
     assert beside.row("weights").gates == alone.row("weights").gates
-    assert beside.row("baseline:coin-1").trials == 8
+    assert beside.row("coin-1 (baseline)").trials == 8
 
 
 def test_the_file_of_bars_holds_the_frames_and_can_be_judged(tmp_path):
