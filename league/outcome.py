@@ -42,15 +42,16 @@ class Outcome:
     warnings: tuple[str, ...] = ()
     details: Mapping[str, Any] = field(default_factory=dict)
 
-    def with_notes(self, notes: Sequence[str]) -> Self:
-        """The same outcome, whose `details` have `notes` on how its input was read."""
-        return replace(self, details={**self.details, "notes": list(notes)})
-
     def to_json(self) -> dict[str, Any]:
         """The document that the command prints with `--json`."""
         known = asdict(self)
         details: dict[str, Any] = known.pop("details")
         return {name: value for name, value in known.items() if value is not None} | details
+
+
+def with_notes(outcome: Outcome, notes: Sequence[str]) -> Outcome:
+    """The same outcome, whose `details` have `notes` on how its input was read."""
+    return replace(outcome, details={**outcome.details, "notes": list(notes)})
 
 
 class Fallible(ABC):

@@ -10,7 +10,7 @@ from league.operator.release_builder import release_of
 from league.operator.release_warnings import new_doubts
 from league.operator.releases import record_prices, release_outcome
 from league.operator.season_warnings import stale_board_warning
-from league.outcome import Outcome
+from league.outcome import Outcome, with_notes
 from league.protocol.prices import Prices, cut
 from league.protocol.rules.data import check_correctable, check_joins
 from league.protocol.season import Rules
@@ -87,7 +87,7 @@ def correct(
         )
         if all(_is_released(log, rules, fixed, number) for number in numbers):
             message = f"These are the prices of {show_rounds(numbers)} already. Nothing changed."
-            return Outcome(message, changed=False, season=chosen.name, rounds=()).with_notes(table.notes)
+            return with_notes(Outcome(message, changed=False, season=chosen.name, rounds=()), table.notes)
         is_moved, rounds = (
             last < chosen.released and _end_moved(log, rules, fixed, last),
             range(first, last + 1),
@@ -102,9 +102,12 @@ def correct(
                 "correct that round as well."
             )
         stale = stale_board_warning(writer.snapshot(), chosen.name)
-        return release_outcome(
-            "Correct", chosen.name, rounds, index, times, [*doubts, *warnings, *stale], dry_run
-        ).with_notes(table.notes)
+        return with_notes(
+            release_outcome(
+                "Correct", chosen.name, rounds, index, times, [*doubts, *warnings, *stale], dry_run
+            ),
+            table.notes,
+        )
 
 
 def _rows(prices: Prices, first: int, last: int) -> tuple[object, ...]:

@@ -10,7 +10,7 @@ from league.errors import BadInput, Refused
 from league.operator.release_warnings import held_out_doubts
 from league.operator.side_data import read_items, side_between
 from league.operator.site import show_news
-from league.outcome import Outcome
+from league.outcome import Outcome, with_notes
 from league.protocol.commitments import commit, data_content, data_context
 from league.protocol.events import DataCommitted
 from league.protocol.prices import Prices
@@ -84,7 +84,7 @@ def commit_data(
         if dry_run:
             message = f"Would commit season {chosen.name} to {size}. Nothing was written."
             outcome = Outcome(message, changed=False, season=chosen.name, warnings=warnings)
-            return outcome.with_notes(table.notes)
+            return with_notes(outcome, table.notes)
         write_atomic(held_out_copy(writer, chosen), blob, secret=True)
         if side_blob:
             write_atomic(_side_copy(writer, chosen), side_blob, secret=True)
@@ -93,7 +93,7 @@ def commit_data(
     with open_writer(folder) as writer:
         warnings += show_news(writer)
     message = f"Committed season {chosen.name} to {size}. It takes entries now."
-    return Outcome(message, season=chosen.name, index=index, warnings=warnings).with_notes(table.notes)
+    return with_notes(Outcome(message, season=chosen.name, index=index, warnings=warnings), table.notes)
 
 
 def held_out_copy(writer: Writer, season: Season) -> Path:

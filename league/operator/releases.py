@@ -11,7 +11,7 @@ from league.operator.held_out import committed_blobs
 from league.operator.release_builder import release_of
 from league.operator.release_warnings import new_doubts
 from league.operator.side_data import read_items, side_between, side_warnings
-from league.outcome import Outcome
+from league.outcome import Outcome, with_notes
 from league.protocol import calendar
 from league.protocol.events import DataCorrected, DataRevealed
 from league.protocol.prices import Prices
@@ -85,7 +85,7 @@ def reveal_data(
                 raise BadInput("name the price files to release.")
             table = for_season(read_renamed(prices, chosen, rules, reading), rules)
             outcome = release_table(writer, now, chosen, rules, until(table, now), side, dry_run)
-            return outcome.with_notes(table.notes)
+            return with_notes(outcome, table.notes)
 
 
 def is_release_due(season: Season, rules: Rules, time: int) -> bool:

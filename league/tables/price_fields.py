@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from league.errors import BadInput, suggest
 from league.tables import words
-from league.tables.choice import VALUE, named
+from league.tables.choice import VALUE, named, refuse_roles
 from league.tables.grid import Grid, quote
 from league.tables.types import Reading
 
@@ -22,9 +22,7 @@ SCALED = ("open", "high", "low")
 
 def given_fields(grid: Grid, reading: Reading) -> Given:
     """Several bare names are assets, and so name no field."""
-    for role in ("track", "entry", "exit", "side"):
-        if named(reading, role):
-            raise BadInput(f"{grid.head}: --column names a column for the {role}, and prices have none.")
+    refuse_roles(grid.head, reading, ("track", "entry", "exit", "side"), "prices")
     given = {}
     for role in (VALUE, *words.FIELDS):
         labels = list(dict.fromkeys(named(reading, role)))

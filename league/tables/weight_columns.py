@@ -7,7 +7,7 @@ from typing import NamedTuple
 from league.config.names import fold
 from league.errors import BadInput
 from league.tables import words
-from league.tables.choice import ROLES, VALUE, chosen, named
+from league.tables.choice import ROLES, VALUE, chosen, named, refuse_roles
 from league.tables.grid import Grid, nearby, quote, quote_some
 from league.tables.numbers import parse_number
 from league.tables.types import Reading
@@ -38,9 +38,7 @@ class Down(NamedTuple):
 
 
 def weight_columns(grid: Grid, reading: Reading) -> Across | Down:
-    for role in ROLES:
-        if role not in _OWN_ROLES and named(reading, role):
-            raise BadInput(f"{grid.head}: --column names a column for the {role}, and weights have none.")
+    refuse_roles(grid.head, reading, (role for role in ROLES if role not in _OWN_ROLES), "weights")
     picked, by = chosen(grid, reading) + chosen(grid, reading, "weight"), chosen(grid, reading, "asset")
     every = range(len(grid.names))
     dates = chosen(grid, reading, "time") + [c for c in every if c not in picked + by and _is_date(grid, c)]

@@ -214,7 +214,7 @@ def test_named_times(tmp_path):
         (WIDE, ["DDD"], ['"DDD"', "no column"]),
         (WIDE, ["date"], ['"date"', "no prices"]),
         (WIDE, ["open=AAA"], ["no column is the closing price"]),
-        (WIDE, ["side=AAA"], ["prices have none"]),
+        (WIDE, ["side=AAA"], ["has no use"]),
         (WIDE, ["time=AAA"], ["line 2", "not a date"]),
         (WIDE, ["time=date", "time=AAA", "time=BBB"], ["3 columns of times"]),
         (BARS, ["volume=Lots"], ['"Lots"']),
