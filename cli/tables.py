@@ -27,9 +27,9 @@ def _short(value: float) -> str:
 
 def percent(share: float, places: int = 1) -> str:
     """A return, in percent at any size."""
-    if abs(share) < 100:
-        return f"{share + 0.0:+.{places}%}"
-    return f"{share:+,.0%}" if abs(share) < 10_000 else f"{100 * share:+.1e}%"
+    from league.views.figures import plain
+
+    return f"{share + 0.0:+.{places}%}" if abs(share) < 10 else plain(share, "+.0%")
 
 
 FIGURES: dict[str, tuple[str, Callable[[float], str]]] = {

@@ -14,6 +14,7 @@ from league.protocol.values import counted
 from league.reader.location import Location
 from league.reader.selection import choose_season
 from league.store.access import read_league
+from league.tables.choice import RIVALS, refuse_roles
 from league.tables.prices import read_prices
 from league.tables.returns import read_supplied
 from league.tables.season_prices import changed_history, read_season_prices
@@ -138,6 +139,7 @@ def inspect_returns(source: object, *, reading: Reading = UNANSWERED, seeds: int
     Raises:
         BadInput: The returns cannot be read, or could be read in two ways.
     """
+    refuse_roles("returns", reading, RIVALS, "one source")
     found = read_supplied(source, reading, seeds=seeds)
     figures = ("Mean", "Worst", "Best")
     if isinstance(found, ReturnsTable):

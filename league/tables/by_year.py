@@ -1,5 +1,7 @@
 """Returns that are laid out by the calendar: a row for each year, or columns of years and months."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,11 +15,16 @@ from league.tables.types import Reading
 
 _MONTHS = 12
 _FEWEST_NAMED = 3
+_PERIOD = re.compile(r"(\d{4})[- ]?Q([1-4])|\d{4}-\d\d-\d\d/(\d{4}-\d\d-\d\d)", re.A)
+"""A quarter or a week, as pandas writes it."""
 
 
 def dated(grid: Grid, reading: Reading) -> Grid:
-    """The same table with a column of dates at the left, if it goes by years."""
+    """The same table with a column of dates at the left, if it goes by years or other periods."""
     given = chosen(grid, reading, "time")
+    first = given[0] if given else 0
+    if any(map(_PERIOD.fullmatch, grid.sample(first)[:1])):
+        return _with_dates(grid, [first], map(_last_day, grid.cells(first)))
     # A column that the user calls a track is no month.
     months = {} if named(reading) else _month_columns(grid)
     years = [c for c in given[:1] or range(len(grid.names)) if _holds_years(grid, c, bool(given or months))]
@@ -52,21 +59,22 @@ def _holds_years(grid: Grid, column: int, is_expected: bool) -> bool:
 
 
 def _month(label: str) -> int | None:
-    digits = label.strip().casefold().removeprefix("m").rstrip("月월")
-    if digits.isascii() and digits.isdigit():
+    word = words.word(label)
+    digits = word.removeprefix("m").rstrip("月월")
+    if digits.isascii() and digits.isdigit() and not set(label) & set(".,-"):
         return int(digits) if len(digits) < 3 and 1 <= int(digits) <= _MONTHS else None
-    day = None if any(map(str.isdigit, label)) else parse_date(f"{label} 2000", "dmy")
+    day = None if any(map(str.isdigit, label)) else parse_date(f"{word} 2000", "dmy")
     return day.month if day else None
 
 
 def _month_columns(grid: Grid) -> dict[int, int]:
-    """The month of each column that has one, if they follow one another."""
+    """The month of each column that has one, if most have. MAR and DEC are tickers too."""
     months = {column: month for column, label in enumerate(grid.names) if (month := _month(label))}
     are_numbers = any(char.isdigit() for column in months for char in grid.names[column])
     if are_numbers and ("0" in grid.names or "13" in grid.names):
         return {}
-    follow = all((later - earlier) % _MONTHS == 1 for earlier, later in pairwise(months.values()))
-    return months if follow and (_MONTHS if are_numbers else _FEWEST_NAMED) <= len(months) <= _MONTHS else {}
+    fewest = max(_MONTHS if are_numbers else _FEWEST_NAMED, len(grid.names) / 2)
+    return months if len(set(months.values())) == len(months) >= fewest else {}
 
 
 def _refuse_times_across(grid: Grid, months: dict[int, int]) -> None:
@@ -99,6 +107,15 @@ def _joined(grid: Grid, parts: list[int]) -> Grid:
             return grid
         cells.append([str(_month(cell) or cell.strip()).zfill(2) for cell in grid.cells(column)])
     dates = ("-".join(each) if each[1:] else f"{each[0]}-12" for each in zip(*cells, strict=True))
+    return _with_dates(grid, parts, dates)
+
+
+def _last_day(cell: str) -> str:
+    found = _PERIOD.fullmatch(cell.strip())
+    return (found[3] or f"{found[1]}-{3 * int(found[2]):02}") if found else cell
+
+
+def _with_dates(grid: Grid, parts: list[int], dates: Iterable[str]) -> Grid:
     kept = [column for column in range(len(grid.names)) if column not in parts]
     label = " and ".join(grid.names[column] for column in parts)
     return replace(
@@ -111,7 +128,8 @@ def _joined(grid: Grid, parts: list[int]) -> Grid:
 
 
 def _unfolded(grid: Grid, year: int, months: dict[int, int]) -> Grid:
-    if list(months.values()) != sorted(months.values()):
+    steps = {later - earlier for earlier, later in pairwise(months.values())}
+    if 1 - _MONTHS in steps and steps <= {1, 1 - _MONTHS}:
         raise BadInput(f"{grid.head}: each row runs into a second year. Give a row for each month, by date.")
     years = _years(grid, year)
     names = [c for c in range(len(grid.names)) if c != year and c not in months and grid.holds_text(c)][:1]
@@ -122,11 +140,12 @@ def _unfolded(grid: Grid, year: int, months: dict[int, int]) -> Grid:
         *([name for name in grid.cells(column) for _ in months] for column in names),
         [cell for row in zip(*values, strict=True) for cell in row],
     ]
-    first, *_, last = (quote(grid.names[column]) for column in months)
+    first, *_, last = (quote(grid.names[column]) for column in sorted(months, key=months.__getitem__))
+    is_percent = any(words.says_percent(grid.names[column]) for column in months)
     note = f"{grid.name}: a row for each year, and a month in each column from {first} to {last}"
     return replace(
         grid,
-        names=["month", *(grid.names[column] for column in names), "return"],
+        names=["month", *(grid.names[column] for column in names), "return (%)" if is_percent else "return"],
         columns=[JOINT.join(cells) for cells in columns],
         lines=[line for line in grid.lines for _ in months],
         labels=(),

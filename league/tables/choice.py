@@ -9,8 +9,9 @@ from league.tables.types import Reading
 
 VALUE = "value"
 """The role of a column that is named alone: the prices, the weights or the returns."""
-ROLES = (VALUE, "time", "asset", "track", "entry", "exit", "side", *words.FIELDS)
-ROLES += ("benchmark", "incumbent", "factor")
+RIVALS = ("benchmark", "incumbent", "factor")
+"""These name a column of another file than the one that is judged."""
+ROLES = (VALUE, "time", "asset", "track", "weight", "entry", "exit", "side", *words.FIELDS, *RIVALS)
 
 
 def named(reading: Reading, role: str = VALUE) -> list[str]:

@@ -126,7 +126,7 @@ def _first_data(top: list[Row], rows: list[list[str]], time_column: int | None) 
 
 
 def _is_numbering(row: list[str]) -> bool:
-    """pandas heads columns that have no names 0, 1, 2, after an empty cell for the index.
+    """pandas heads columns that have no names 0, 1, 2, after a cell for the index.
 
     A calendar heads them with the numbers of months or of years.
     """
@@ -136,7 +136,8 @@ def _is_numbering(row: list[str]) -> bool:
         are_years = all(is_year(str(each)) for each in counted) and steps in ({1}, {-1})
         if counted == _MONTHS or (are_years and words.word(row[0]) in ("", "month")):
             return True
-    numbers = row if row[0] else row[1:]
+    heads_index = not row[0] or words.word(row[0]) in ("date", "period", "week", "month", "quarter", "year")
+    numbers = row[1:] if heads_index else row
     return len(row) > 1 and numbers == [str(column) for column in range(len(numbers))]
 
 

@@ -20,6 +20,9 @@ from league.tables.records import is_records, records_grid
 from league.tables.rows import cell_text, check_size
 from league.tables.types import Reading
 
+_LONG_PERIODS = ("period[W", "period[Q", "period[Y", "period[A")
+"""pandas' weeks, quarters and years. Each is dated by its last day, as a month is."""
+
 Named = tuple[str | None, Grid]
 """A grid, and the name that its one series was given from outside."""
 
@@ -121,6 +124,8 @@ def _array_columns(source: Any, name: str) -> list[Any]:
 def _column(values: Any) -> str | Floats:
     if is_frame(values):
         return frame_column(values)
+    if str(getattr(values, "dtype", "")).startswith(_LONG_PERIODS):
+        values = getattr(values, "dt", values).end_time.to_numpy().astype("datetime64[D]")
     if getattr(getattr(values, "dtype", None), "tz", None) is not None:
         return JOINT.join(map(str, values.astype(str)))
     try:

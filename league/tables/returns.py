@@ -59,7 +59,7 @@ def _table(tables: Iterable[Named], reading: Reading) -> ReturnsTable:
             raise BadInput(
                 f"{grid.head}: these are trades, not returns by bar. Judge them with `league check`."
             )
-        refuse_roles(grid.head, reading, ("side", *words.FIELDS), "returns by bar")
+        refuse_roles(grid.head, reading, ("side", "weight", *words.FIELDS), "returns by bar")
         found, said = tracks_in(grid, reading)
         if given is not None and len(found) > 1:
             raise BadInput(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from league.errors import BadInput, suggest
-from league.tables.choice import VALUE, refuse_roles
+from league.tables.choice import RIVALS, ROLES, refuse_roles
 from league.tables.columns import Floats
 from league.tables.documents import Json, document
 from league.tables.grid import Grid, quote
@@ -52,7 +52,7 @@ def submission_tracks(found: Json, reading: Reading, seeds: int = 1) -> tuple[Tr
         raise BadInput(f"{found.name}: there are no submissions in it. {_SHAPE}")
     if seeds < 1 or reading.units == "prices":
         raise BadInput(f"{found.name}: runs hold returns, with one seed or more. Check --seeds and --units.")
-    refuse_roles(found.name, reading, (VALUE, "time", "track", "entry", "exit", "side"), "submissions")
+    refuse_roles(found.name, reading, (role for role in ROLES if role not in RIVALS), "submissions")
     tracks: dict[str, Track] = {}
     for number, agent in enumerate(agents, 1):
         name = agent.get("agent_id") if isinstance(agent, Mapping) else None

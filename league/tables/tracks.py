@@ -17,7 +17,7 @@ from league.tables.grid import Grid, quote, quote_some
 from league.tables.layouts import is_row_numbers
 from league.tables.return_columns import LEVELS, Candidates
 from league.tables.series import Series, groups, join, places
-from league.tables.time_column import TimeColumns, find_times, read_times
+from league.tables.time_column import TimeColumns, find_times, may_hold_times, read_times
 from league.tables.types import Clock, Reading
 from league.tables.units import fractions, is_logarithmic, refuse_absurd, without_codes
 
@@ -30,7 +30,7 @@ def tracks_in(grid: Grid, reading: Reading) -> tuple[list[Series], list[str]]:
     keys, when = None, "no times, so bars are in the order given"
     if timed:
         keys, clock, when = read_times(grid, timed, reading)
-        when += f", from {quote(grid.names[timed.date])}" if grid.names[timed.date] else ""
+        when += f", in {quote(grid.names[timed.date])}" if grid.names[timed.date] else ""
     elif numbering and (named(reading, "time") or words.word(grid.names[numbering[-1]]) not in ("", "id")):
         keys, when = _bar_numbers(grid, numbering[-1]), f"bars by {quote(grid.names[numbering[-1]])}"
     order = np.arange(len(grid.lines)) if keys is None else keys
@@ -81,7 +81,8 @@ def _time_columns(grid: Grid, reading: Reading) -> tuple[Grid, TimeColumns | Non
     """The table, dated if it goes by years. Then its columns of times, and those that number its bars."""
     given = chosen(grid, reading, "time")
     timed = find_times(grid, reading)
-    if (timed is None or _counts(grid, timed.date)) and (by_date := dated(grid, reading)) is not grid:
+    is_dated = timed is not None and may_hold_times(grid, timed.date)
+    if not is_dated and (by_date := dated(grid, reading)) is not grid:
         grid, timed, given = by_date, TimeColumns(0), []
     if len(given) == 1 and _counts(grid, given[0]):
         return grid, None, given

@@ -20,7 +20,7 @@ def leg_column(grid: Grid) -> int | None:
     for column, held in enumerate(grid.columns):
         if isinstance(held, str) and _LEG.search(held, endpos=_SEARCHED):
             sample = grid.sample(column)
-            if 2 * sum(bool(_LEG.fullmatch(cell)) for cell in sample) > len(sample):
+            if 2 * sum(bool(_LEG.fullmatch(cell)) for cell in sample) >= len(sample) > 0:
                 return column
     return None
 

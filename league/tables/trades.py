@@ -97,7 +97,9 @@ def _has_trade_keys(keys: list[str], reading: Reading) -> bool:
 
 def trades_in(table: Grid, reading: Reading) -> Trades:
     grid = paired(table, reading)
-    refuse_roles(grid.head, reading, (*words.FIELDS, *(("time",) if grid is table else ())), "trades")
+    refuse_roles(
+        grid.head, reading, ("weight", *words.FIELDS, *(("time",) if grid is table else ())), "trades"
+    )
     timed = [_time_column(grid, reading, *each) for each in (("entry", _ENTRY), ("exit", _EXIT))]
     free = set(range(len(grid.names))) - {*chosen(grid, reading)}
     for column in chosen(grid, reading, "track") or words.find(grid.names, _TRACK, free):
@@ -133,7 +135,7 @@ def _description(grid: Grid, timed: list[int], sided: list[int], valued: list[in
 
     parts = [f"returns from {labels(valued)}" + (", before costs" if valued[1:] else "")]
     parts += [f"sides from {labels(sided)}"] if sided else []
-    parts.append(f"{when}, from {labels(timed)}")
+    parts.append(f"{when}, in {labels(timed)}")
     if unused := [
         label for c, label in enumerate(grid.names) if label and c not in (*timed, *sided, *valued)
     ]:

@@ -55,6 +55,9 @@ def test_the_page_on_files(guide):
     page = guide("docs/files.md")
     assert "AAA" in page.follow("Files")
     page.follow("Flags", status=2)
+    page.follow("Which column is judged", status=2)
+    page.follow("Choosing the columns of prices", status=2)
+    page.follow("Choosing the column of weights")
 
 
 def test_the_page_on_code(guide, tmp_path):

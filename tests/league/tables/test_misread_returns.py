@@ -13,7 +13,7 @@ from league.tables.track_warnings import returns_warnings
 from league.tables.types import Reading
 from tests.league.tables.samples import FILES, by_name, refusal, saved, times
 
-SAMPLES = FILES / "returns"
+SAMPLES = FILES / "misread"
 PERCENT = Reading(units="percent")
 GRID = pd.read_csv(SAMPLES / "yyyymm-unnamed.csv", index_col=0).Value.to_numpy().reshape(5, 12) / 100
 MONTH_ENDS = pd.date_range("2019-01", periods=60, freq="ME").strftime("%Y-%m-%d").tolist()
@@ -264,6 +264,18 @@ def test_other_shapes_are_refused_for_what_they_are(tmp_path, text, cause):
         read_supplied(saved(tmp_path, text))
 
 
+@pytest.mark.parametrize(("kind", "end"), [("W-FRI", "2025-01-03"), ("Q", "2025-03-31"), ("Y", "2025-12-31")])
+def test_a_period_is_dated_by_its_last_day(tmp_path, kind, end):
+    series = pd.Series([0.01], pd.period_range("2025-01-01", periods=1, freq=kind))
+    assert times(read_returns(series)) == times(read_returns(series.reset_index())) == [end]
+    assert times(read_returns(saved(tmp_path, series.rename_axis("date").to_csv()))) == [end]
+
+
+def test_months_may_be_in_any_order_and_say_their_units(tmp_path):
+    table = read_returns(saved(tmp_path, "Feb (%),Jan (%),Mar (%),Year\n2,1,-1,2019.0"))
+    assert (times(table), table.values.tolist()) == (MONTH_ENDS[:3], [[0.01], [0.02], [-0.01]])
+
+
 def test_absent_days_are_counted():
     board = league.check(SAMPLES / "flat-days-left-out.csv", trials=1)
     assert any(note.startswith("16% of weekdays have no row") for note in board.notes)
@@ -320,7 +332,7 @@ def test_a_trades_columns_can_be_named():
     trades = read_supplied(rows, Reading(column=[*roles, "ret_after_fees"]))
     assert (trades.returns.tolist(), trades.sides.tolist()) == ([0.02], [-1])
     assert trades.notes == (
-        'returns: trades, returns from "ret_after_fees"; sides from "way"; dates, from "in" and "out";'
+        'returns: trades, returns from "ret_after_fees"; sides from "way"; dates, in "in" and "out";'
         ' left out "return".',
     )
 
