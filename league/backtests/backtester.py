@@ -42,6 +42,7 @@ from league.tables.prices import read_prices
 from league.tables.season_prices import as_prices, on_clock, read_season_prices, rows_of
 from league.tables.types import UNANSWERED, PriceTable, Reading, ReturnsTable
 from league.views.board import Board, board_view
+from league.views.rows import Tracks
 from ledger.hashing import blob_digest, derive
 from scoring.rulebooks import first_scorer
 from scoring.scorers import SCORERS, Memo
@@ -52,6 +53,13 @@ _IDLE = 5
 """Bars before a table's first row that are not worth a warning."""
 _CLOSE = "24:00 UTC"
 _LEFT_OUT = ("schedule", "rounds", "entries", "private", "market")
+
+
+class BacktestBoard(Board):
+    @property
+    def title(self) -> str:
+        """One line that says what this is."""
+        return f"Backtest, judged by the {self._preset_name}"
 
 
 @dataclass(frozen=True)
@@ -143,7 +151,9 @@ class Backtester:
             )
             explained.append(replace(row, reason=reason, extra=extra))
         spent = (f"{row.entry}: {line}" for row in explained if (line := usage_line(row.extra)))
-        return replace(board, rows=tuple(explained), notes=(*board.notes, *spent))
+        tracks = Tracks.of_season(season, memo=memo)
+        board = replace(board, rows=tuple(explained), notes=(*board.notes, *spent), tracks=tracks)
+        return BacktestBoard(**vars(board))
 
     def _first_breach(self, runs: Sequence[Outcome]) -> list[str]:
         if not (breaches := breaches_of(runs, self.feed.rules)):
@@ -177,7 +187,8 @@ def make_backtester(
     rules, notes = _rules(table, given, {key: value for key, value in settings.items() if value is not None})
     if rules.fill == "open" and "open" not in table.columns:
         raise BadInput(
-            "--fill open needs opening prices, and these have none. Give them, or use --fill close."
+            "--fill open needs opening prices, and these have none. Name their column with --column open=NAME, "
+            "or use --fill close."
         )
     if stress:
         table = stressed(table, stress, seed, rules.code.longest_warmup)

@@ -47,7 +47,8 @@ def report(
     ]
     season = replace(season, entries=entries)
     board = backtester.board(season, outcomes, memo)
-    tracks = _traded(season, memo, backtester.feed, prices)
+    assert board.tracks
+    tracks = _traded(board.tracks, season, memo, backtester.feed, prices)
     rows = tuple(_with_trading(row, tracks, prices, row.entry in baselines) for row in board.rows)
     ranked = [row.entry for row in rows if row.position is not None]
     warnings = price_warnings(prices)
@@ -59,7 +60,9 @@ def report(
     )
 
 
-def _traded(season: SeasonInput, memo: Memo, feed: PriceFeed, prices: PriceTable) -> TradedTracks:
+def _traded(
+    tracks: Tracks, season: SeasonInput, memo: Memo, feed: PriceFeed, prices: PriceTable
+) -> TradedTracks:
     """The scorer keeps no weights or costs, so its books trade once more."""
     market, cohort = memo.update(season)
     terms, runs = season.terms, [run for entry in season.entries for run in entry.runs]
@@ -75,7 +78,7 @@ def _traded(season: SeasonInput, memo: Memo, feed: PriceFeed, prices: PriceTable
             )
     by_entry = dict(zip(cohort.names, cohort.average(by_run).transpose(2, 0, 1), strict=True))
     return TradedTracks(
-        **vars(Tracks.of_season(season, memo=memo)),
+        **vars(tracks),
         played={
             each.name: market.ends[min(each.unknown, default=feed.rounds + 1) - 1] for each in season.entries
         },

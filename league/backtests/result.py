@@ -13,10 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from league.auditor.export import inert
+from league.backtests.backtester import BacktestBoard
 from league.errors import BadInput
 from league.tables.time_column import time_texts
 from league.tables.types import Clock
-from league.views.board import Board, import_pandas
+from league.views.board import import_pandas
 from league.views.rows import Tracks
 from ledger.disk import write_atomic
 from scoring.v1.exact import Floats
@@ -41,7 +42,7 @@ class TradedTracks(Tracks):
 
 
 @dataclass(frozen=True)
-class Backtest(Board):
+class Backtest(BacktestBoard):
     """A `Board` of strategies that were played on past prices. Its tables by bar need pandas.
 
     Each has a row for every bar that was scored, with the date or time of the bar's close. Where an
@@ -52,11 +53,6 @@ class Backtest(Board):
     """
 
     warnings: tuple[str, ...] = ()
-
-    @property
-    def title(self) -> str:
-        """One line that says what this is."""
-        return f"Backtest, judged by the {self._preset_name}"
 
     @property
     def returns(self) -> Any:

@@ -97,6 +97,9 @@ def _research():
         inspect returns runs.json
         score prices.csv --units prices --benchmark CCC --diagnostics
         check prices.csv --units prices --entry AAA --trials 3 --preset falsify
+        check prices.csv --units prices --entry AAA --trials 3 --cash-rate 4% --factors prices.csv \
+            --factor-units prices --column factor=BBB
+        score prices.csv --units prices --factors prices.csv --factor-units prices --column factor=BBB
         audit --runs 10 --only smoothed-returns
     """)
 
@@ -179,7 +182,7 @@ def _code(model, drand):
     yield from _run(f"""
         generate lab/tasks.json --limit 1 --prices prices.csv
         validate lab/echo.py
-        backtest lab/echo.py --prices prices.csv
+        backtest lab/echo.py --prices prices.csv --baselines --diagnostics
         search lab/echo.py --prices prices.csv --budget 2 --journal journal
         model new analyst
         commit strategy locked analyst --key bo.key

@@ -98,7 +98,9 @@ def _keys(value, path, found):
             _keys(each, f"{path}[]", found)
     elif isinstance(value, dict):
         for key, each in value.items():
-            is_data = re.search(r"\.(weights|forecasts|by_difficulty|diagnostics\.entries)$", path)
+            is_data = re.search(
+                r"\.(weights|forecasts|by_difficulty|(diagnostics|factors)\.entries|loadings(_t)?)$", path
+            )
             name = "*" if is_data else key
             found.setdefault(path or ".", set()).add(name)
             _keys(each, f"{path}.{name}", found)
