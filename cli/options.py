@@ -64,7 +64,7 @@ READING = {
     ],
     "stamps": Annotated[
         Literal["open", "close"] | None,
-        Option(help="Which end of an intraday bar its time names.", rich_help_panel=FILES),
+        Option(help="Which end of a bar its time names.", rich_help_panel=FILES),
     ],
     "encoding": Annotated[
         str | None, Option(metavar="NAME", help="The text encoding.", rich_help_panel=FILES)

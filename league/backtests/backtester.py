@@ -187,8 +187,8 @@ def make_backtester(
     rules, notes = _rules(table, given, {key: value for key, value in settings.items() if value is not None})
     if rules.fill == "open" and "open" not in table.columns:
         raise BadInput(
-            "--fill open needs opening prices, and these have none. Name their column with --column open=NAME, "
-            "or use --fill close."
+            "--fill open needs opening prices, and these have none. Name their column with --column "
+            "open=NAME, or use --fill close."
         )
     if stress:
         table = stressed(table, stress, seed, rules.code.longest_warmup)

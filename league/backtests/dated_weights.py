@@ -11,7 +11,7 @@ from league.config.times import DAY
 from league.errors import BadInput, suggest
 from league.protocol.values import counted
 from league.tables import words
-from league.tables.choice import chosen
+from league.tables.choice import chosen, named
 from league.tables.columns import Floats, Indexes, Numbers, read_numbers
 from league.tables.grid import Grid, quote, quote_some
 from league.tables.layouts import is_row_numbers
@@ -19,18 +19,15 @@ from league.tables.objects import grids
 from league.tables.series import Joined, Series, groups, join, places
 from league.tables.time_column import Times, find_times, read_times, time_texts
 from league.tables.types import PriceTable, Reading
+from league.tables.weights import looks_like_percents
 
 Instants = NDArray[np.datetime64]
-
-_ROLE = "weight="
-"""Before a column of the weights in `--column`. Every other one is of the prices."""
 
 SUPPLIED = (
     "A row of weights counts as known at the close of its date. Nothing shows that it was worked out without "
     "later prices."
 )
 
-_LARGEST_FRACTION, _LARGEST_GROSS = 3, 10
 _ABSURD = 1e6
 
 
@@ -46,12 +43,9 @@ class DatedWeights:
 
 def split_reading(reading: Reading) -> tuple[Reading, Reading]:
     """The answers for the prices, and those for a table of weights. They differ only in their columns."""
-    given = list(map(str, [reading.column] if isinstance(reading.column, str) else reading.column or ()))
-    own = [each for each in given if each.startswith(_ROLE)]
-    return (
-        replace(reading, column=[each for each in given if each not in own] or None),
-        replace(reading, column=[each.removeprefix(_ROLE) for each in own] or None),
-    )
+    given = [reading.column] if isinstance(reading.column, str) else reading.column or ()
+    others = [each for each in given if not named(Reading(column=each), "weight")]
+    return replace(reading, column=others or None), replace(reading, column=named(reading, "weight") or None)
 
 
 def read_dated_weights(
@@ -129,7 +123,7 @@ def _weight_column(grid: Grid, numeric: list[int], reading: Reading) -> int:
     if len(found) != 1:
         raise BadInput(
             f"{grid.head}: it is not clear which of {quote_some(grid.names)} holds the weights. Say which "
-            f"with --column {_ROLE}NAME."
+            "with --column weight=NAME."
         )
     return found[0]
 
@@ -192,7 +186,7 @@ def _refuse_doubtful_units(weights: Floats, table: Joined, first: int, reading: 
             "Write a share of equity, such as 0.25."
         )
     gross = sizes.sum(axis=1)
-    if not reading.units and (sizes.max() > _LARGEST_FRACTION or gross.max() > _LARGEST_GROSS):
+    if not reading.units and looks_like_percents(sizes.max(), gross.max()):
         raise BadInput(
             f"{table.where(first + int(gross.argmax()), asset)}: the sizes in this row add up to "
             f"{gross.max():g}, and a weight of 1 is the whole equity. Divide signals by their sum, or say "

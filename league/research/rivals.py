@@ -10,7 +10,7 @@ import numpy as np
 
 from league.errors import BadInput, suggest
 from league.research.alignment import align
-from league.research.supplied import Supplied, dated, read
+from league.research.supplied import Supplied, read
 from league.tables.choice import named
 from league.tables.grid import quote
 from league.tables.objects import grids
@@ -46,7 +46,7 @@ def require_source(reading: Reading, role: str, source: object, flag: str) -> No
 def read_beside(source: object, reading: Reading, what: str, role: str) -> ReturnsTable:
     """An error names the flags that answer for this source alone, and leave the judged one as it is."""
     try:
-        return read_returns(dated(source), reading, name=what)
+        return read_returns(source, reading, name=what)
     except BadInput as error:
         message = re.sub(r'--column (?:"(?=[^"=]+")|(?=NAME))', rf"\g<0>{role}=", str(error))
         message = message.replace("--column.", f"--column {role}=NAME.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -54,16 +53,8 @@ class Supplied:
         return (*self.table.notes, *(() if self.trades else returns_warnings(self.table)))
 
 
-def dated(source: Any) -> Any:
-    """With a pandas index of periods as the last day of each, as a month such as 2025-03 is read."""
-    if isinstance(source, Mapping):
-        return {name: dated(each) for name, each in source.items()}
-    ends = getattr(getattr(source, "index", None), "end_time", None)
-    return source if ends is None else source.set_axis(ends.normalize())
-
-
 def read(source: object, reading: Reading, seeds: int = 1) -> Supplied:
-    found = source if isinstance(source, Trades) else read_supplied(dated(source), reading, seeds=seeds)
+    found = source if isinstance(source, Trades) else read_supplied(source, reading, seeds=seeds)
     if seeds != 1 and not isinstance(found, tuple):
         raise BadInput("Only a submissions file has seeds. Leave out --seeds.")
     if isinstance(found, ReturnsTable):

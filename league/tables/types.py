@@ -26,7 +26,7 @@ class Reading:
         timezone: The zone of times that name none, such as "Europe/Berlin".
         encoding: The text encoding, such as "cp1252".
         sheet: The name of a workbook's sheet.
-        stamps: Which end of an intraday bar its time names: "open" or "close".
+        stamps: Which end of a bar its time names: "open" or "close".
         column: The label of the column that holds the prices, weights or returns. "ROLE=LABEL" names the
             column for another role, such as "time=Day". Give a list for several.
     """

@@ -22,8 +22,7 @@ from league.tables.types import UNANSWERED, Holding, Reading
 from league.tables.weight_columns import NO_WEIGHT, Across, Down, weight_columns
 
 # Beyond these, bare weights are likelier to be percents than leverage.
-_LARGEST_FRACTION = 3
-_LARGEST_GROSS = 10
+_LARGEST_FRACTION, _LARGEST_GROSS = 3, 10
 _ABSURD = 10**30
 _TOTALS = (*words.SUMMARY, "accounttotal", "portfoliototal")
 # A weight of 0.6 is taken as rounded to a whole percent, and a float32 is good to seven digits.
@@ -284,6 +283,10 @@ def _refuse_money(written: list[_Written]) -> None:
             )
 
 
+def looks_like_percents(largest: Decimal | float, gross: Decimal | float) -> bool:
+    return largest > _LARGEST_FRACTION or gross > _LARGEST_GROSS
+
+
 def _bare_is_percent(written: WrittenWeights) -> bool:
     """Whether weights that have no percent sign are percents."""
     bare = {each.where: abs(Decimal(each.weight.text)) for each in written.rows if not each.weight.unit}
@@ -291,7 +294,7 @@ def _bare_is_percent(written: WrittenWeights) -> bool:
     if written.units or not any(sizes):
         return written.units == "percent"
     where = max(bare, key=bare.__getitem__)
-    looks_percent = max(sizes) > _LARGEST_FRACTION or sum(sizes) > _LARGEST_GROSS
+    looks_percent = looks_like_percents(max(sizes), sum(sizes))
     counts = ""
     if len(sizes) < len(written.rows):
         cause = "some weights have a percent sign and this one has none"
