@@ -171,7 +171,8 @@ class Workshop:
             return Attempt(code, 0, flaw)
         (run,) = backtester.play({"strategy": bundle}, self.sandbox, self.executor)["strategy"]
         if run.fault:
-            return Attempt(code, 1, run.reason)
+            # The model is told this, and a recording replays only if its requests stay the same.
+            return Attempt(code, 1, run.cause or run.reason)
         if not any(any(weights) for weights in run.decisions if weights):
             return Attempt(code, 2, ". ".join(["it never took a position", *run.notes]))
         return self._judged(code, task)

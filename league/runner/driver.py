@@ -16,12 +16,14 @@ from league.runner.asks import Ask, Switchboard
 from league.runner.channel import Channel, HttpChannel, PipeChannel, over_memory
 from league.runner.dialects import Bars, Dialect, Observations
 from league.runner.isolation import require
+from league.runner.lacking import lacked
 from league.runner.libraries import NotInstalled, Wanted, with_libraries
 from league.runner.limits import ASKS_PER_BAR, MOST_NOTES, Limits
 from league.runner.orders import Intent, Orders, Portfolio
 from league.runner.price_feed import PriceFeed
 from league.runner.sandbox.base import Sandbox
 from league.runner.view import View
+from ledger.display import one_line
 from scoring.v1.prices import BPS
 
 _ADAPTERS = {"class": "classes", "backtrader": "cerebro", "agent": "command"}
@@ -104,6 +106,8 @@ class Outcome:
     """The contents of the sandbox on the machine that played it."""
     libraries: tuple[str, ...] = ()
     """If the program pins any: every library that it was given."""
+    cause: str = ""
+    """The reason, without its date or any advice."""
 
     @property
     def through(self) -> int:
@@ -132,6 +136,8 @@ class _Run:
         self._outcome = Outcome(self._number, sandbox=job.sandbox.contents, libraries=versions)
         self._orders = (Portfolio if job.keeps_book else Orders)(job.feed, self._number, job.program.reading)
         self._switchboard = Switchboard(job.ask, job.recorded)
+        self._when = ""
+        """The bar on which it failed."""
 
     def play(self) -> Outcome:
         outcome = self._outcome
@@ -139,9 +145,16 @@ class _Run:
             for window in self._job.windows:
                 self._play_window(window)
         except EntrantFault as fault:
-            outcome.fault, outcome.reason = fault.kind, fault.reason
+            outcome.fault, outcome.cause = fault.kind, fault.reason
+            outcome.reason = one_line(self._explained(fault))
         outcome.decisions, outcome.calls = self._orders.finish(), self._switchboard.calls
         return outcome
+
+    def _explained(self, fault: EntrantFault) -> str:
+        reason = fault.reason if isinstance(fault, _NeverStarted) else self._when + fault.reason
+        if self._job.program.main and lacked(reason):
+            return f"{reason}. Pin its library under requires in league.toml"
+        return reason
 
     def _play_window(self, window: range) -> None:
         seen = self._job.feed.seen
@@ -160,11 +173,9 @@ class _Run:
                     intent = dialect.intent(self._answer(channel, dialect.message(row, decides)))
                     while self._number in window and row == seen[self._number - 1]:
                         self._decide(intent)
-        except _NeverStarted:
+        except EntrantFault:
+            self._when = self._view.when(row) + (", in the warm-up, " if row < first_decision else ", ")
             raise
-        except EntrantFault as fault:
-            when = self._view.when(row) + (", in the warm-up" if row < first_decision else "")
-            raise EntrantFault(fault.kind, f"{when}, {fault}") from None
         finally:
             channel.close()
             self._outcome.printed = channel.printed

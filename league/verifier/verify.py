@@ -163,7 +163,7 @@ def verify(
             report.ask("holder", partial(check_holder, log.state, season, claim))
         tables, differing = _ask_prices(report, log, scope, prices, reading, closes, strict)
         report.ask("site", lambda: _check_site(log, whole_site))
-        doubts, unable = _ask_rerun(report, log, scope, install) if rerun else ([], None)
+        doubts, unable = _ask_rerun(report, log, scope, install) if rerun else ([], [])
         assessment = Assessment(
             log,
             scope,
@@ -176,13 +176,13 @@ def verify(
             closes=closes,
             yardstick=yardstick,
             accepted=[accept] if isinstance(accept, int) else accept,
-            rerun=partial(_decide_again, install=install) if rerun and not unable else None,
+            rerun=partial(_decide_again, install, unable) if rerun and not unable else None,
             now=int(time.time()),
         )
         judged = assessment.assess() if report.checks["boards"] != "fail" else Findings()
         # Code can make a rerun impossible, and that must hide nothing else that is wrong.
         if unable and report.ok and not judged.contradictions:
-            raise unable
+            raise unable[0]
         judged.missing += doubts
         _answer(report, judged, strict)
         is_sound = not (report.contradictions or _failed(report))
@@ -295,7 +295,7 @@ def _ask_prices(
 
 def _ask_rerun(
     report: Verification, log: Replayed, scope: Scope, install: bool
-) -> tuple[list[Missing], Unavailable | None]:
+) -> tuple[list[Missing], list[Unavailable]]:
     """Gives what the rerun left open about the judged seasons, and what kept it from finishing."""
     from league.runner.rerun import rerun
 
@@ -303,10 +303,10 @@ def _ask_rerun(
         done = rerun(log, install=install)
     except Refused as error:
         report.fail("rerun", error)
-        return [], None
+        return [], []
     except Unavailable as error:
         report.find("rerun", Finding("unchecked", str(error)))
-        return [], error
+        return [], [error]
     if done.runs:
         says = [f"the code repeats every decision of {counted(done.runs, 'recorded run')}.", *done.notes]
         says += [doubt for _, doubt in done.doubts]
@@ -314,15 +314,25 @@ def _ask_rerun(
         report.find("rerun", Finding("partial" if done.doubts else "pass", " ".join(says), details))
     else:
         report.find("rerun", Finding("unchecked", " ".join(["the log holds no run to repeat.", *done.notes])))
-    return [Missing("libraries", None, doubt) for season, doubt in done.doubts if season in scope], None
+    return [Missing("libraries", None, doubt) for season, doubt in done.doubts if season in scope], []
 
 
 def _decide_again(
-    log: Snapshot, entries: Sequence[Entry], spans: Sequence[Bars], bounds: Sequence[int], *, install: bool
+    install: bool,
+    unable: list[Unavailable],
+    log: Snapshot,
+    entries: Sequence[Entry],
+    spans: Sequence[Bars],
+    bounds: Sequence[int],
 ) -> dict[str, EntryInput]:
+    """If the code cannot be run, that is added to `unable`, and its recorded decisions are judged."""
     from league.runner.rerun import decide_again
 
-    return decide_again(log, entries, spans, bounds, install)
+    try:
+        return decide_again(log, entries, spans, bounds, install)
+    except Unavailable as error:
+        unable.append(error)
+        return {}
 
 
 def _check_site(replayed: Replayed, whole_site: bool) -> Finding:

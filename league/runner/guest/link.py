@@ -129,6 +129,4 @@ def _describe(error: BaseException, folder: str) -> str:
     text = f"{place}{type(error).__name__}: {error}".removesuffix(": ")[:1000]
     system_error = getattr(error, "reason", error)  # urllib wraps it.
     cause = _CAUSES.get(system_error.errno or 0) if isinstance(system_error, OSError) else None
-    if isinstance(error, ModuleNotFoundError):
-        cause = "Pin its library under requires in league.toml"
     return f"{text}. {cause}" if cause else text

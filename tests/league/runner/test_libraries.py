@@ -225,6 +225,15 @@ def test_a_missing_library_hides_no_other_fault(tmp_path):
     assert verified(place).failure.index == number
 
 
+def test_a_library_that_only_the_verifiers_own_prices_call_for_contradicts_nothing(tmp_path):
+    source = strategy("if bar['close'][0] > 1000: import nonesuch\nreturn [0.5, 0, 0]")
+    place = start(tmp_path, FORWARD, {"it": source})
+    league.reveal_data(place, PRICES, at=AFTER)
+    league.run(place)
+    with pytest.raises(Unavailable, match="needs nonesuch"):
+        verified(place, prices=replace(PRICES, close=PRICES.close * 128), close="16:00 UTC")
+
+
 def test_a_failure_for_want_of_a_library_never_passes(tmp_path, monkeypatch, lose_libraries):
     place = start(tmp_path, HELD_OUT, {"rival": strategy("pass", "import numpy")}, PRICES)
     lose_libraries()
