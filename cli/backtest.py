@@ -11,7 +11,7 @@ from cli import options
 from cli.command import command
 from cli.output import complain, say
 from cli.researcher import Diagnostics, Year, show_scored
-from cli.runner import Image, Models, Record, Replay, Sandbox, Scheduler, Unsandboxed, Workers, host
+from cli.runner import Image, Install, Models, Record, Replay, Sandbox, Scheduler, Unsandboxed, Workers, host
 
 app = Typer()
 
@@ -113,6 +113,7 @@ def backtest(
     sandbox: Sandbox = None,
     image: Image = None,
     unsandboxed: Unsandboxed = False,
+    install: Install = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
     models: Models = None,
@@ -155,6 +156,7 @@ def backtest(
             sandbox=sandbox,
             image=image,
             unsandboxed=unsandboxed,
+            install=install,
             workers=workers,
             scheduler=scheduler,
             reading=reading,

@@ -56,6 +56,7 @@ def backtest(
     ask: Ask | None = None,
     baselines: bool = False,
     diagnostics: bool = False,
+    install: bool = False,
     **settings: Any,
 ) -> Backtest:
     """Play strategies against prices, with no league, and score them as a season would.
@@ -87,6 +88,7 @@ def backtest(
         ask: What answers the code's requests to models, from `model_host`.
         baselines: Add rows for buy-and-hold, momentum and five coin-tossers.
         diagnostics: Add statistics that decide nothing.
+        install: Download and install the libraries that the code pins.
         **settings: Further keys of a season file, from any table: `every=5`, `mask=True`, `preset="m6"`.
 
     Returns:
@@ -126,7 +128,7 @@ def backtest(
     notes = [note for table in tables.values() for note in table.notes] + ([SUPPLIED] if tables else [])
     outcomes = {}
     if programs:
-        box = Bare() if unsandboxed else choose(sandbox, image)
+        box = Bare(install=install) if unsandboxed else choose(sandbox, image, install)
         if unsandboxed:
             notes.append("The code ran without a sandbox, so it could have read the prices.")
         else:

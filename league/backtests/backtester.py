@@ -158,11 +158,11 @@ class Backtester:
     def _first_breach(self, runs: Sequence[Outcome]) -> list[str]:
         if not (breaches := breaches_of(runs, self.feed.rules)):
             return []
-        day, reason = View(self.feed).dates[self.feed.seen[min(breaches) - 1]], breaches[min(breaches)].reason
+        when, reason = View(self.feed).when(self.feed.seen[min(breaches) - 1]), breaches[min(breaches)].reason
         # Weights are cut to twelve places, which makes 1.999999999999 of 2.
         reason = re.sub(r"\d+\.\d{9,}", lambda number: f"{float(number[0]):.8g}", reason)
         remedy = " Scale the weights, or see --max-gross." if reason.startswith("gross") else ""
-        return [f"on {day}, {reason}.{remedy}"]
+        return [f"{when}, {reason}.{remedy}"]
 
     @cached_property
     def _rounds(self) -> list[Bars]:

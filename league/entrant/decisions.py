@@ -17,7 +17,7 @@ from league.entrant.rounding import trim_rounding
 from league.entrant.sealing import new_nonce, secrets_for
 from league.entrant.transport import Transport
 from league.errors import BadInput, Refused, suggest
-from league.outcome import Outcome
+from league.outcome import Outcome, with_notes
 from league.protocol import calendar
 from league.protocol.commitments import commit, decision_context
 from league.protocol.decisions import CLASSES, find_breach, format_decision, pack, within_limits
@@ -112,7 +112,7 @@ def _commit(
         if asked is None
         else asked
     )
-    holdings = positions(written, {*rules.assets, *rules.aliases}).holdings
+    holdings, notes, _ = positions(written, {*rules.assets, *rules.aliases})
     decision = trim_rounding(as_decision(holdings, rules), rules)
     content, about = format_decision(decision), f"{entry.name}'s decision for round {number}"
     slot = transport.state.get(Slot, season.name, entry.name, number) or Slot(0, ())
@@ -154,7 +154,7 @@ def _commit(
     deadline = show_time(calendar.deadline(rules, number))
     message = f"{'Replaced' if slot.sealed else 'Sealed'} {about}. It can be replaced until {deadline}."
     warnings = tuple(unheld_notes(season, rules, number, decision))
-    return Outcome(
+    outcome = Outcome(
         message,
         season=season.name,
         entry=entry.name,
@@ -163,6 +163,7 @@ def _commit(
         index=index,
         warnings=warnings,
     )
+    return with_notes(outcome, notes)
 
 
 def as_decision(holdings: Sequence[Holding], rules: Rules) -> Decision:

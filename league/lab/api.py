@@ -45,6 +45,7 @@ def search(
     image: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    install: bool = False,
     **settings: Any,
 ) -> Searched:
     """Evolve a program, and judge the best against every trial in the journal. The same call again resumes.
@@ -67,6 +68,7 @@ def search(
         image: A container image with python3, pinned as `NAME@sha256:DIGEST`.
         workers: The number of runs at once. By default, one for each core.
         scheduler: The address of a Dask cluster to send runs to.
+        install: Download and install the libraries that the code pins.
         **settings: Keys of a season file, as in `backtest`.
 
     Returns:
@@ -89,7 +91,7 @@ def search(
     if evolver == "literals" and not any(literals(source)):
         raise BadInput(f"{place}: its evolve blocks hold no number. Add one, or give --evolver model.")
     inner, outer = _split(read_prices(prices, reading), holdout, {"season": season, **settings})
-    box = choose(sandbox, image)
+    box = choose(sandbox, image, install)
     check_hidden(box, prices)
     with open_recording(record, replay) as recording, open_executor(workers, scheduler) as executor:
         if evolver == "model":

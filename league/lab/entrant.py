@@ -95,6 +95,7 @@ def decide(
     sandbox: str | None = None,
     image: str | None = None,
     unsandboxed: bool = False,
+    install: bool = False,
     at: When | None = None,
     receipt: File | None = None,
     out: File | None = None,
@@ -118,6 +119,7 @@ def decide(
         sandbox: "bubblewrap", "docker" or "podman". By default bubblewrap, or docker if there is an `image`.
         image: A container image with python3, pinned as `NAME@sha256:DIGEST`.
         unsandboxed: Use no sandbox. Only for code that you trust.
+        install: Download and install the libraries that the code pins.
         at: The time to record, in a rehearsal only: an aware datetime, ISO 8601 text or Unix seconds.
         receipt: A file or folder in which to save the receipt. Without it, none is saved.
         out: A file or folder to write a parcel to, for the operator to accept. Nothing is submitted.
@@ -151,7 +153,8 @@ def decide(
         return replace(idle, message=f"{idle.message} Nothing changed.")
 
     (turn,) = due
-    feed, box = _feed(turn, prices, reading), Bare() if unsandboxed else choose(sandbox, image)
+    feed = _feed(turn, prices, reading)
+    box = Bare(install=install) if unsandboxed else choose(sandbox, image, install)
     record = Path(calls, f"{idle.season}.{idle.entry}.{turn.round}.jsonl") if calls and not replay else None
     with model_host(models, record=record, replay=replay) as ask, open_executor(1) as executor:
         (run,) = Backtester(feed).play({"model": bundle}, box, executor, ask)["model"]

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { escrow } from "../../league/app/entrant/escrow.ts";
 import { readPasted } from "../../league/app/entrant/paste.ts";
 import { readLeague } from "../../league/app/entrant/reading.ts";
+import { trimRounding } from "../../league/app/entrant/rounding.ts";
 import { toHex } from "../../league/app/ledger/bytes.ts";
 import { decode } from "../../league/app/ledger/codec.ts";
 import { LeagueError } from "../../league/app/ledger/errors.ts";
@@ -81,6 +82,7 @@ const calls = {
     return [summary(state, log.time, entrants), log.receipt(log.size >> 1)];
   },
   breach: (rules, weights) => findBreach(weights.map(BigInt), rulesOf(rules)) !== null,
+  trim: (rules, weights) => trimRounding(weights.map(BigInt), rulesOf(rules)).map(Number),
   paste: (rules, text, units) => readPasted(text, rulesOf(rules), units).weights.map(Number),
   escrow: async (rules, sealKey, secret) =>
     toHex(await escrow({ sealKey: bytes(sealKey) }, rulesOf(rules), 1, bytes(secret))),

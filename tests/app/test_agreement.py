@@ -7,8 +7,9 @@ import pytest
 from nacl.public import PrivateKey, SealedBox
 
 from league.config.season import read_season
+from league.entrant.rounding import trim_rounding
 from league.protocol import calendar
-from league.protocol.decisions import find_breach, pack
+from league.protocol.decisions import find_breach, pack, unpack
 from league.protocol.rules.decisions import timelock_round
 from league.protocol.state import Entrant, Slot
 from league.reader.location import address
@@ -147,6 +148,17 @@ def test_the_mandate_ends_at_the_same_unit(peer, version):
     expected = [find_breach(Decision(pack(case)), rules) is not None for case in cases]
     assert set(expected) == {True, False}
     assert peer(["breach", rules.encode(), case] for case in cases) == expected
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_rounding_is_trimmed_to_the_same_unit(peer, version):
+    rules = rules_of(rules=version, mandate={"max_gross": 1.5, "max_weight": 0.7})
+    edges = [(7 * 10**11, 0, 0), (5 * 10**11, -5 * 10**11, 5 * 10**11)]
+    steps = [size + near for size in (0, 60_000, 7 * 10**6, 15 * 10**6) for near in (-1, 0, 1)]
+    cases = [[first + step, *rest] for first, *rest in edges for step in steps]
+    expected = [list(unpack(trim_rounding(Decision(pack(case)), rules).weights)) for case in cases]
+    assert expected != cases
+    assert peer(["trim", rules.encode(), case] for case in cases) == expected
 
 
 def test_libsodium_opens_what_is_sealed_to_the_operator_and_a_weak_key_is_refused(peer):

@@ -20,14 +20,14 @@ export function toPercent(units: bigint): string {
   return Big(units.toString()).times("1e-10").toFixed();
 }
 
-function pack(numbers: bigint[]): Uint8Array {
+export function pack(numbers: bigint[]): Uint8Array {
   const bytes = new Uint8Array(8 * numbers.length);
   const view = viewOf(bytes);
   for (const [place, number] of numbers.entries()) view.setBigInt64(8 * place, number);
   return bytes;
 }
 
-function unpack(bytes: Uint8Array): bigint[] {
+export function unpack(bytes: Uint8Array): bigint[] {
   const view = viewOf(bytes);
   const numbers: bigint[] = [];
   for (let at = 0; at < bytes.length; at += 8) numbers.push(view.getBigInt64(at));

@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import { decide } from "../entrant/actions.ts";
 import { readPercent } from "../entrant/paste.ts";
+import { trimRounding } from "../entrant/rounding.ts";
 import { knownDecision } from "../entrant/sealing.ts";
 import { equal } from "../ledger/bytes.ts";
 import { deadline, lastRound, nextOpenRound } from "../protocol/calendar.ts";
@@ -104,7 +105,10 @@ function Seal(props: EntryProps & { round: number; fields: Fields; isTyped: bool
   const { session, player, season, entry, round, fields, isTyped, isSealed } = props;
   const task = useTask();
   const parsed = season.rules.assets.map((_, place) => readPercent(fields[place] ?? ""));
-  const weights = parsed.map((weight) => weight ?? 0n);
+  const weights = trimRounding(
+    parsed.map((weight) => weight ?? 0n),
+    season.rules,
+  );
   const unreadable = season.rules.assets[parsed.indexOf(null)];
   const fault = unreadable
     ? `The weight of ${unreadable} is not a number. Write one such as 12.5.`

@@ -62,6 +62,13 @@ def test_a_program_gets_its_pins_in_place_of_the_hosts_libraries(index, box):
     assert (weights(outcome)[0], outcome.libraries) == ([0.25, 0, 0], ("base==1.0", "tiny==1.0"))
 
 
+def test_a_backtest_installs_only_if_it_is_allowed_to(index):
+    with pytest.raises(Unavailable, match=r"pins tiny==1\.0.*install=True"):
+        league.backtest(pinning(), PRICES, unsandboxed=True, workers=1)
+    result = league.backtest(pinning(), PRICES, unsandboxed=True, workers=1, install=True)
+    assert list(result.weights.iloc[-1]) == [0.25, 0, 0]
+
+
 def test_pinned_libraries_are_read_only_and_the_hosts_are_out_of_sight(index):
     checks = "assert os.statvfs(tiny.__file__).f_flag & os.ST_RDONLY\n"
     checks += f"assert not os.path.exists({pytest.__file__!r})"
