@@ -63,7 +63,8 @@ def _export(value):
     if inspect.isclass(value):
         return _members(value)
     result = inspect.signature(value).return_annotation
-    is_unexported = inspect.isclass(result) and result.__module__.startswith("scoring.")
+    bases = result.__mro__ if inspect.isclass(result) else ()
+    is_unexported = any(each.__module__.startswith("scoring.") for each in bases)
     return _parameters(value) | ({"result": _members(result)} if is_unexported else {})
 
 
