@@ -48,9 +48,6 @@ Fee = Annotated[float | None, _rule("X", "The fee on the value traded, in basis 
 def _show_backtest(board: "league.Backtest") -> None:
     for warning in board.warnings:
         complain("warning", warning)
-    for row in board.rows:
-        for warning in row.extra["warnings"]:
-            complain("warning", f"{row.entry}: {warning}")
     show_scored(replace(board, notes=tuple(note for note in board.notes if note not in board.warnings)))
     for row in board.rows:
         if row.extra["failure"] and (printed := row.extra["printed"].strip()):

@@ -15,7 +15,7 @@ from league.errors import LeagueError
 _RENAMED = {"id": "league_id", "from": "from_index", "to": "to_index", "gate": "gates"}
 _READING = ("dates", "decimal", "units", "timezone", "encoding", "sheet", "stamps", "column")
 _WORD = (
-    r"dmy|mdy|point|comma|fraction|percent|prices|open|close|utf-8|cp1252|docker|podman|model"
+    r"[a-z]+=NAME|dmy|mdy|point|comma|fraction|percent|prices|open|close|utf-8|cp1252|docker|podman|model"
     r"|timestamped|witnessed|public|NAME@sha256:DIGEST|SEASON/ENTRY|\d{4}-[\d-]+T[\d:]+Z"
 )
 """What may follow a flag as its value, and needs quotes in Python."""
@@ -69,7 +69,8 @@ def _rewording(call: Callable[..., Any]) -> Iterator[None]:
         yield
     except LeagueError as error:
         setattr(error, _ORIGINAL, with_flags(error))
-        error.args = (_FLAG.sub(partial(_keyword, inspect.signature(call).parameters), str(error)),)
+        reworded = _FLAG.sub(partial(_keyword, inspect.signature(call).parameters), str(error))
+        error.args = (re.sub(r"\)`(?: and)? `reading=league\.Reading\((?!column)", ", ", reworded),)
         raise
 
 

@@ -15,7 +15,7 @@ from league.backtests.result import Backtest
 from league.backtests.sources import is_table, named_sources, read_program
 from league.config.bundle import lone_name
 from league.config.names import split_names
-from league.config.program import Manifest, Program, program_of
+from league.config.program import Program, program_of
 from league.config.season import SeasonSource
 from league.config.toml import read_toml, texts
 from league.errors import BadInput, EntrantFault, suggest
@@ -123,7 +123,9 @@ def backtest(
         warmup = min(int(each.bars[0]) for each in tables.values()) + 1
     settings |= {"assets": assets, "warmup": warmup, "lag": lag, "fee_bps": fee_bps}
     if season is None and settings.get("history") is None:
-        settings["history"] = max([0, *(_manifest(each).warmup or 0 for each in programs.values())]) or None
+        settings["history"] = (
+            max([0, *(_program(each).manifest.warmup or 0 for each in programs.values())]) or None
+        )
     backtester = make_backtester(market, season=season, side=side, stress=stress, seed=seed, **settings)
     notes = [note for table in tables.values() for note in table.notes] + ([SUPPLIED] if tables else [])
     outcomes = {}
@@ -162,7 +164,7 @@ def _programs(
             programs[name] = program_of_class(each, name)
         elif not is_table(each):
             programs[name] = read_program(each, unsandboxed)
-            if ask is None and _manifest(programs[name]).asks:
+            if ask is None and _program(programs[name]).manifest.asks:
                 raise BadInput(
                     f"{name} needs a model to answer its requests. Give a rate card with --models."
                 )
@@ -176,13 +178,16 @@ def _annotate(
     feed: PriceFeed,
 ) -> None:
     """Warn of code that may hold the prices, and name a lone file as its author does."""
-    scanner = Scanner(feed)
+    scanner, rules = Scanner(feed), feed.rules
+    has_other_fills = "open" in feed.columns and (rules.code.lag, rules.fill) != (0, "open")
     for name, runs in outcomes.items():
         if isinstance(program := programs[name], PackedClass):
             runs[0].notes += program.warnings(len(feed.times))
         elif lone := lone_name(sources[name]):
             for run in runs:
                 run.reason = run.reason.replace("strategy.py line ", f"{lone} line ", 1)
+        if has_other_fills and _program(program).kind == "backtrader":
+            runs[0].notes.append("Backtrader fills at the next open. To match it, give --lag 0 --fill open")
         runs[0].notes += scanner.in_run(program.files, runs[0])
 
 
@@ -200,8 +205,8 @@ def _downloaded(
     return download(source, assets or listed, *span)
 
 
-def _manifest(program: Program | Bundle) -> Manifest:
+def _program(given: Program | Bundle) -> Program:
     try:
-        return (program_of(program) if isinstance(program, Bundle) else program).manifest
+        return program_of(given) if isinstance(given, Bundle) else given
     except EntrantFault:
-        return Manifest()  # Its row will say what is wrong.
+        return Program("class")  # Its row will say what is wrong.

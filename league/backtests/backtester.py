@@ -46,9 +46,11 @@ from league.views.rows import Tracks
 from ledger.hashing import blob_digest, derive
 from scoring.rulebooks import first_scorer
 from scoring.scorers import SCORERS, Memo
+from scoring.v1.exact import Floats
 from scoring.v1.inputs import Bars, SeasonInput
 
 _TABLES = {name: keys for name, keys in layout(SeasonFile).items() if name in ("code", "costs", "mandate")}
+_HOLIDAYS = 5
 _IDLE = 5
 """Bars before a table's first row that are not worth a warning."""
 _CLOSE = "24:00 UTC"
@@ -166,7 +168,18 @@ class Backtester:
 
     @cached_property
     def _rounds(self) -> list[Bars]:
-        return [part(self.feed.spans[0], start, end) for start, end in pairwise(self.feed.bounds)]
+        """An asset whose prices stop is retired, as a season's operator would rule."""
+        stopped = last_bars(self.feed.spans[0].close).items()
+        return [
+            part(self.feed.spans[0], start, end, [asset for asset, last in stopped if last <= start])
+            for start, end in pairwise(self.feed.bounds)
+        ]
+
+
+def last_bars(close: Floats) -> dict[int, int]:
+    """For each asset whose prices stop well before the others', the row of its last."""
+    missing = np.isnan(close[::-1]).argmin(axis=0).tolist()
+    return {asset: len(close) - 1 - bars for asset, bars in enumerate(missing) if bars > _HOLIDAYS}
 
 
 def make_backtester(

@@ -13,7 +13,8 @@ COINS = 5
 BASELINES = (
     "The baselines hold every priced asset in equal sizes, and pay the same costs. Buy-and-hold never trades "
     "again. Once a month, momentum goes long what rose over the last quarter and short what fell, and each "
-    "coin picks its sides at random. They add no trials to the other rows."
+    "coin picks its sides at random. They add no trials and are judged as yours are, so now and then "
+    "a coin is eligible."
 )
 
 

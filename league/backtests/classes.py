@@ -68,6 +68,10 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
 def program_of_class(strategy: Any, name: str) -> PackedClass:
     """It carries the variables and the user's own modules that it names."""
+    if _is_backtraders(getattr(strategy, "func", None)):
+        raise BadInput(
+            f"{name} is a Backtrader strategy, which takes no partial. Give a subclass with `params`."
+        )
     packer = _Packer(packed := io.BytesIO())
     with ExitStack() as undo:
         for module in _own_modules():

@@ -1,15 +1,13 @@
-"""Reads a table of weights by date, and finds the bar on which each of its rows is known."""
+"""Reads a table of weights by date, wide or long."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from league.backtests.row_bars import place_rows
 from league.config.names import fold, match_asset
-from league.config.times import DAY
 from league.errors import BadInput, suggest
-from league.protocol.values import counted
 from league.tables import words
 from league.tables.choice import chosen, named
 from league.tables.columns import Floats, Indexes, Numbers, read_numbers
@@ -19,15 +17,15 @@ from league.tables.objects import grids
 from league.tables.series import Joined, Series, groups, join, places
 from league.tables.time_column import Times, find_times, read_times, time_texts
 from league.tables.types import PriceTable, Reading
+from league.tables.weight_columns import refuse_sides
 from league.tables.weights import looks_like_percents
-
-Instants = NDArray[np.datetime64]
 
 SUPPLIED = (
     "A row of weights counts as known at the close of its date. Nothing shows that it was worked out without "
     "later prices."
 )
 
+_BOOKS = [each for each in words.TRACK if each not in words.ASSET]
 _ABSURD = 1e6
 
 
@@ -74,14 +72,8 @@ def read_dated_weights(
     _refuse_doubtful_units(weights, table, first, reading)
     if any(np.isnan(each.values[each.seconds >= table.times[first].astype(int)]).any() for each in series):
         notes.append(f"{grid.name}: an empty cell is a weight of 0.")
-    stamps = table.times[first:]
-    bars = _bars(stamps, times, prices, reading, grid.name)
-    return DatedWeights(
-        bars,
-        weights,
-        (*notes, *_placing(grid.name, stamps, bars, prices)),
-        tuple(_doubts(stamps, bars, prices)),
-    )
+    placed = place_rows(table.times[first:].astype(np.int64), times.clock, prices, reading, grid.name)
+    return DatedWeights(placed.bars, weights, (*notes, *placed.notes), placed.warnings)
 
 
 def _series(
@@ -90,8 +82,12 @@ def _series(
     names = words.find(grid.names, words.ASSET + words.LOOSE_ASSET, free)
     repeats = len(np.unique(times.seconds)) < len(times.seconds)
     texts = [column for column in free if grid.holds_text(column)]
+    # A stacked pandas object has its assets in an unnamed column between its dates and its numbers.
+    names += [free[0]] if len(free) == 2 and not grid.names[free[0]] else []
     by = [column for column in names if repeats or column in texts] or (texts if repeats else [])
     if not by:
+        if len(free) - len(texts) == 1:
+            refuse_sides(grid, next(column for column in free if column not in texts))
         remarks = [column for column in texts if not match_asset(grid.names[column], assets)]
         free = chosen(grid, reading) or [column for column in free if column not in remarks]
         unused = f", without the text under {quote_some([grid.names[c] for c in remarks])}" if remarks else ""
@@ -108,12 +104,21 @@ def _series(
             for column, label in zip(free, labels, strict=True)
         ], f"a column for each asset{unused}"
     column = _weight_column(grid, [each for each in free if each != by[0] and each not in texts], reading)
+    refuse_sides(grid, column)
+    others = [each for each in free if each not in (by[0], column)]
+    for each in words.find(grid.names, _BOOKS, others):
+        if len(set(grid.cells(each))) > 1:
+            raise BadInput(
+                f"{grid.head}: {quote(grid.names[each])} tells several strategies apart. Give each a table "
+                "of its own, or remove the column to hold them as one."
+            )
+    unused = f", leaving out {quote_some([grid.names[each] for each in others])}" if others else ""
     numbers = read_numbers(grid, column, grid.decimal_mark([column], reading.decimal))
     values = _fractions(grid, column, numbers, reading)
     return [
         Series(asset, times.seconds[rows], times.clock, values[rows], places(grid, rows))
         for asset, rows in groups(grid, by[0])
-    ], f"from {quote(grid.names[column] or 'its numbers')}, by {quote(grid.names[by[0]] or 'asset')}"
+    ], f"from {quote(grid.names[column] or 'its numbers')}, by {quote(grid.names[by[0]] or 'asset')}{unused}"
 
 
 def _weight_column(grid: Grid, numeric: list[int], reading: Reading) -> int:
@@ -192,44 +197,3 @@ def _refuse_doubtful_units(weights: Floats, table: Joined, first: int, reading: 
             f"{gross.max():g}, and a weight of 1 is the whole equity. Divide signals by their sum, or say "
             "what these are with --units percent or fraction."
         )
-
-
-def _bars(stamps: Instants, times: Times, prices: PriceTable, reading: Reading, name: str) -> Indexes:
-    """The first bar at or after each time, so that no row trades at a price from before its own time."""
-    if times.clock == "date":
-        # A day's row may use all of that day.
-        late = np.timedelta64(0 if prices.clock == "date" else DAY, "s")
-        return np.searchsorted(prices.times, stamps + late)
-    if times.clock != prices.clock:
-        remedy = "Give the weights by date." if prices.clock == "date" else "Use --timezone."
-        raise BadInput(f"{name}: its times and those of the prices are not of one kind. {remedy}")
-    if reading.stamps is None:
-        raise BadInput(
-            f"{name}: a row that is worked out from a bar's close, and has the time of its open, would trade "
-            "too early. Say what the times of the weights and the prices name with --stamps open or close."
-        )
-    return np.searchsorted(prices.times, stamps, "right" if reading.stamps == "open" else "left")
-
-
-def _placing(name: str, stamps: Instants, bars: Indexes, prices: PriceTable) -> Iterator[str]:
-    inside = bars < len(prices.times)
-    if not inside[0]:
-        raise BadInput(
-            f"{name}: its first row is later than the last price, of "
-            f"{time_texts(prices.times[-1:], prices.clock)[0]}. Give prices for the same dates."
-        )
-    if prices.clock == "date" and (moved := int((prices.times[bars[inside]] != stamps[inside]).sum())):
-        yield f"{name}: a row whose date has no bar waits for the next. That moves {counted(moved, 'row')}."
-    if late := int((~inside).sum()):
-        yield f"{name}: left out {counted(late, 'row')} after the last price."
-
-
-def _doubts(stamps: Instants, bars: Indexes, prices: PriceTable) -> Iterator[str]:
-    starts_months = [(each == each.astype("datetime64[M]")).all() for each in (stamps, prices.times)]
-    if len(stamps) > 1 and starts_months == [True, False]:
-        yield (
-            "every row is dated on the first of a month. One that uses that month's prices reads ahead: date "
-            "it at the month's end"
-        )
-    if len(bars) > 1 and (after := len(prices.times) - 1 - int(bars[-1])) > 2 * np.diff(bars).max() + 1:
-        yield f"its last row is followed by {after:,} bars, through which those positions are kept"

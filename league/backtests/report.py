@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from league.backtests.backtester import Backtester
+from league.backtests.backtester import Backtester, last_bars
 from league.backtests.result import Backtest, TradedTracks
 from league.protocol.values import counted
 from league.runner.driver import Outcome
@@ -19,9 +19,14 @@ from scoring.diagnostics.report import Trading, diagnose
 from scoring.scorers import Memo
 from scoring.v1.book import Books, moves
 from scoring.v1.exact import Floats
-from scoring.v1.inputs import SeasonInput
+from scoring.v1.inputs import EntryInput, SeasonInput
+from scoring.v1.prices import retired_in
 
-_READING_NOTES, _STOPPED, _HOLIDAYS = 6, 3, 5
+_READING_NOTES, _STOPPED = 6, 3
+_RESTS_ON_DATES = (
+    "it is eligible only if no row uses a price from after its date. Check how the rows were dated: a week's "
+    "signal that has the date of the week's start passes every gate"
+)
 
 
 def report(
@@ -41,7 +46,7 @@ def report(
     entries = [
         each._replace(
             provenance="supplied" if each.name in supplied else each.provenance,
-            trials=0 if each.name in baselines else trials - len(baselines),
+            trials=trials - len(baselines),
         )
         for each in season.entries
     ]
@@ -51,7 +56,8 @@ def report(
     tracks = _traded(board.tracks, season, memo, backtester.feed, prices)
     rows = tuple(_with_trading(row, tracks, prices, row.entry in baselines) for row in board.rows)
     ranked = [row.entry for row in rows if row.position is not None]
-    warnings = price_warnings(prices)
+    own = [f"{row.entry}: {warning}." for row in rows for warning in row.extra["warnings"]]
+    warnings = (*price_warnings(prices), *own)
     paid = [_paid(row) for row in rows if row.entry in ranked and row.entry not in baselines]
     said = (*board.notes, *_basis(backtester.feed, prices, tracks), *paid, *notes, *warnings)
     found = _diagnostics(tracks, ranked, season.seed) if diagnostics and ranked else None
@@ -71,17 +77,20 @@ def _traded(
     by_run = np.zeros((bars, 2 + market.assets, len(runs)))
     for number, (start, end) in enumerate(pairwise(feed.bounds), 1):
         books.order([run(number) for run in runs], terms)
+        retired = retired_in(season.rounds[number - 1], market.assets)[:, None]
         for row in range(start, end):
-            step = books.step(played[row], terms, row == end - 1 and number in terms.liquidate_after)
+            step = books.step(
+                played[row]._replace(retired=retired),
+                terms,
+                row == end - 1 and number in terms.liquidate_after,
+            )
             by_run[row - feed.bounds[0]] = np.vstack(
                 [step.turnover, step.trading_cost + step.holding_cost, step.held]
             )
     by_entry = dict(zip(cohort.names, cohort.average(by_run).transpose(2, 0, 1), strict=True))
     return TradedTracks(
         **vars(tracks),
-        played={
-            each.name: market.ends[min(each.unknown, default=feed.rounds + 1) - 1] for each in season.entries
-        },
+        played={each.name: market.ends[_rounds_played(each, feed.rounds)] for each in season.entries},
         stamps=prices.times[-bars:],
         clock=prices.clock,
         assets=prices.assets,
@@ -94,8 +103,9 @@ def _traded(
 def _with_trading(row: Row, tracks: TradedTracks, prices: PriceTable, is_baseline: bool) -> Row:
     stopped = [] if is_baseline else list(_stopped(tracks.weights[row.entry], prices))
     more = [f"and {len(stopped) - _STOPPED:,} more like it"] if len(stopped) > _STOPPED else []
+    doubted = [_RESTS_ON_DATES] if row.eligible and row.provenance == "supplied" else []
     extra = {
-        "warnings": [*row.extra["warnings"], *stopped[:_STOPPED], *more],
+        "warnings": [*row.extra["warnings"], *stopped[:_STOPPED], *more, *doubted],
         "turnover": float(tracks.turnover[row.entry].mean()) * tracks.periods_per_year,
         "costs": float(tracks.costs[row.entry].mean()) * tracks.periods_per_year,
         "baseline": is_baseline,
@@ -104,13 +114,19 @@ def _with_trading(row: Row, tracks: TradedTracks, prices: PriceTable, is_baselin
 
 
 def _stopped(weights: Floats, prices: PriceTable) -> Iterator[str]:
-    missing = np.isnan(prices.close[::-1]).argmin(axis=0)
-    for asset in np.flatnonzero((missing > _HOLIDAYS) & (weights[-1] != 0)):
-        (last,) = time_texts(prices.times[[-1 - missing[asset]]], prices.clock)
-        yield (
-            f"it holds {prices.assets[asset]}, whose prices stop on {last}. The position keeps that price "
-            f"for {missing[asset]:,} bars and cannot be sold, so a loss at delisting is not counted"
-        )
+    unscored = len(prices.times) - len(weights)
+    for asset, last in last_bars(prices.close).items():
+        if last >= unscored and weights[last - unscored, asset]:
+            yield (
+                f"it holds {prices.assets[asset]} when its prices stop, on "
+                f"{time_texts(prices.times[[last]], prices.clock)[0]}. The position is cashed at that "
+                "price, so a loss at delisting is not counted"
+            )
+
+
+def _rounds_played(entry: EntryInput, rounds: int) -> int:
+    """Those before its code failed, or it broke the mandate."""
+    return min([*entry.unknown, *filter(None, entry.flags.values()), rounds + 1]) - 1
 
 
 def _basis(feed: PriceFeed, prices: PriceTable, tracks: TradedTracks) -> Iterator[str]:
@@ -121,10 +137,10 @@ def _basis(feed: PriceFeed, prices: PriceTable, tracks: TradedTracks) -> Iterato
         f"{counted(len(tracks.stamps), 'bar')} after {start} are scored."
     )
     yield from prices.notes[:_READING_NOTES]
-    later = code.lag + (fill == "open")
-    when = (
-        f"at the {fill} {counted(later, 'bar')} later" if later else "at that same close, as no real one can"
-    )
+    if fill == "open":
+        when = f"at the next open after {counted(code.lag, 'more close')}" if code.lag else "at the next open"
+    else:
+        when = f"at the close {counted(code.lag, 'bar')} later" if code.lag else "at that same close"
     yield f"An order is decided after a bar's close, and is filled {when}. Change that with --lag."
 
 

@@ -30,7 +30,7 @@ class TradedTracks(Tracks):
     """Each mapping is by entry, with the mean of its seeds."""
 
     played: Mapping[str, int]
-    """How many bars came before its code failed. It is all of them if it did not."""
+    """How many bars came before it was disqualified. It is all of them if it was not."""
     stamps: NDArray[np.datetime64]
     """Each bar's date or time, as the prices give it."""
     clock: Clock
@@ -41,18 +41,25 @@ class TradedTracks(Tracks):
     """Bars by assets."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Backtest(BacktestBoard):
     """A `Board` of strategies that were played on past prices. Its tables by bar need pandas.
 
     Each has a row for every bar that was scored, with the date or time of the bar's close. Where an
-    entry's code failed, its later bars are NaN.
+    entry was disqualified, its later bars are NaN.
 
     Attributes:
-        warnings: What looks wrong in the prices. `notes` includes them.
+        warnings: What looks wrong in the prices, and each row's warnings. `notes` includes them.
     """
 
     warnings: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        rows = [f"{row.entry}: {row.verdict_words}. {row.reason}" for row in self.rows]
+        notes = [f"Warning: {note}" if note in self.warnings else note for note in self.notes]
+        return "\n".join([self.title, *rows, self.summary, *notes])
+
+    __str__ = __repr__
 
     @property
     def returns(self) -> Any:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +38,16 @@ def named_sources(given: Any) -> dict[str, Any]:
     if not named:
         raise BadInput("no code was given. Name at least one file or folder.")
     for name, source in named.items():
-        if not (isinstance(source, str | os.PathLike | Bundle) or callable(source) or is_table(source)):
+        if not (isinstance(source, str | os.PathLike | Bundle) or _is_class(source) or is_table(source)):
             raise BadInput(
                 f"{name} is of type {type(source).__name__}. Give a file, a class (not an instance of it), "
                 "or a DataFrame of weights by date."
             )
     return named
+
+
+def _is_class(source: object) -> bool:
+    return isinstance(source.func if isinstance(source, partial) else source, type)
 
 
 def is_table(source: object) -> bool:

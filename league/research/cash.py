@@ -19,6 +19,10 @@ _DOUBTFUL = 0.2
 def read_rate(given: object) -> float | None:
     if given is None:
         return None
+    if hasattr(given, "__len__") and not isinstance(given, str):
+        raise BadInput(
+            "--cash-rate takes one yearly rate. Take a rate that varies from the returns yourself."
+        )
     text = str(given).strip()
     try:
         rate = float(number(text))

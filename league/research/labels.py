@@ -111,8 +111,8 @@ def _given_spans(labels: Any, starts: Any, ends: Any) -> tuple[folds.Indexes, fo
     first, starts_timed = _instants("starts", np.arange(len(last)) if starts is None else starts)
     if timed != starts_timed:
         raise BadInput(
-            "The labels' starts and ends are not both times, or both bars. Give starts= to match, or a pandas"
-            " index of the observations' times, with any ends= as times."
+            "A list or a column gives each label's end, and its starts are not of the same kind. Give"
+            " starts= to match. If these are the observations' own times, give them as a DatetimeIndex."
         )
     if _zone(starts) != _zone(labels) and None in (_zone(starts), _zone(labels)):
         raise BadInput("Of the labels' starts and ends, only one has a time zone. Give both one, or neither.")
@@ -125,6 +125,8 @@ def _zone(values: object) -> Any:
 
 def _instants(name: str, values: Any) -> tuple[folds.Indexes, bool]:
     """As integers, and whether they were times."""
+    if getattr(values, "nlevels", 1) > 1:
+        raise BadInput(f"{name}: this index has several levels. Give its times, from `get_level_values`.")
     problem = BadInput(f"{name}: give a whole bar number, or a time, for every label. Drop any without one.")
     try:
         if str(getattr(values, "dtype", "")).startswith("period"):

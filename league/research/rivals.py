@@ -20,6 +20,8 @@ from scoring.v1.exact import Floats
 
 Units = Literal["fraction", "percent", "prices"]
 
+_FAR_CALMER = 20
+
 
 class Rival(NamedTuple):
     source: object
@@ -146,4 +148,8 @@ def _beside(
         raise BadInput(
             f"{lack} Add what it lacks (0 on its holidays), or leave those bars out of the returns."
         )
+    is_tiny = 0 < _FAR_CALMER * np.nanstd(values) < np.nanstd(supplied.table.values)
+    if is_tiny and its.units == reading.units == "percent":
+        remedy = " If it is in fractions, give --benchmark-units fraction." if what == "benchmark" else ""
+        notes = (*notes, f"The {what} was read in percent too, and then hardly moves.{remedy}")
     return values[:, 0], (*rival.notes, *notes)

@@ -50,7 +50,7 @@ def closing_times(layout: Layout, reading: Reading, *, strict: bool) -> tuple[Ti
             if strict:
                 raise BadInput(choice)
             return times, (f"{choice} It was read as the day's bar.",)
-        return _dated(layout, times, length, stamps)
+        return _dated(layout, times, stamps)
     if stamps == "open" or (stamps is None and layout.stamps_open):
         if not length:
             raise BadInput(
@@ -105,25 +105,33 @@ def _may_be_snapshots(layout: Layout, reading: Reading, days: Indexes) -> bool:
     return written.clock == "utc"
 
 
-def _dated(layout: Layout, times: Times, length: int, stamps: str | None) -> tuple[Times, tuple[str, ...]]:
-    """Weekly and longer bars are often dated by their first day."""
-    days = times.seconds.astype("datetime64[s]").astype("datetime64[D]")
+def period_ends(seconds: Indexes, sundays: bool = False) -> tuple[str, Indexes] | None:
+    """If most of these dates start weeks or longer periods: what those are called, and their last days.
+
+    pandas dates a week's last price by its Sunday, and some vendors of bars start the week then.
+    """
+    days, length = seconds.astype("datetime64[s]").astype("datetime64[D]"), bar_length(seconds)
     months = days.astype("datetime64[M]")
     if length == _WEEK:
-        # pandas dates a week's last price by its Sunday, and some vendors of bars start the week then.
-        firsts = (_SUNDAY, _MONDAY) if _has_opens(layout) else (_MONDAY,)
-        period, starts, last = "week", np.isin(times.seconds // DAY % 7, firsts), days + 6
+        firsts = (_SUNDAY, _MONDAY) if sundays else (_MONDAY,)
+        period, starts, last = "week", np.isin(seconds // DAY % 7, firsts), days + 6
     elif length >= _MONTH:
         count = round(length / (30.44 * DAY))
         period, starts = "month" if count == 1 else "period", days - months < _FIRST_DAYS
         last = (months + count).astype("datetime64[D]") - 1
     else:
+        return None
+    return (period, last.astype(np.int64) * DAY) if starts.mean() > 0.5 else None
+
+
+def _dated(layout: Layout, times: Times, stamps: str | None) -> tuple[Times, tuple[str, ...]]:
+    """Weekly and longer bars are often dated by their first day."""
+    if stamps == "close" or not (found := period_ends(times.seconds, sundays=_has_opens(layout))):
         return times, ()
-    if stamps == "close" or starts.mean() <= 0.5:
-        return times, ()
+    period, last = found
     if stamps == "open":
         note = f"{times.note}, moved to the last day of each {period}"
-        return Times(last.astype(np.int64) * DAY, "date", note), ()
+        return Times(last, "date", note), ()
     return times, (
         f"{layout.grid.name}: each bar may be dated by the start of its {period}, before its close is known."
         " If so, give --stamps open. If each is that day's own close, give --stamps close.",

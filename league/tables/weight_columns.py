@@ -150,7 +150,7 @@ def _asset_and_weight(grid: Grid, columns: list[int], by: list[int], picked: lis
             ' "weight", or name them with --column "asset=NAME" and --column "NAME". A weight is a share of'
             " equity, and no count of shares."
         )
-    _refuse_sides(grid, weights[0])
+    refuse_sides(grid, weights[0])
     return assets[0], weights[0]
 
 
@@ -190,11 +190,13 @@ def _exceeds_one(grid: Grid, column: int) -> bool:
     return any(each and each.unit != "%" and abs(Decimal(each.text)) > 1 for each in numbers)
 
 
-def _refuse_sides(grid: Grid, weight: int) -> None:
+def refuse_sides(grid: Grid, weight: int) -> None:
     """A short position with a positive weight would be read as a long one."""
     for column in range(len(grid.names)):
-        if words.word(grid.names[column]) in ("side", "direction", "action", "position", "longshort"):
+        is_side = words.word(grid.names[column]) in words.SIDE and column != weight
+        if is_side or {fold(cell) for cell in grid.sample(column)} == {"long", "short"}:
             for row, (side, cell) in enumerate(zip(grid.cells(column), grid.cells(weight), strict=True)):
-                number = parse_number(cell, "point") or parse_number(cell, "comma")
-                if fold(side) in ("short", "sell", "s") and number and Decimal(number.text) > 0:
+                is_short = fold(side) in ("short", "sell", "s", "-1", "-1.0")
+                number = is_short and (parse_number(cell, "point") or parse_number(cell, "comma"))
+                if number and Decimal(number.text) > 0:
                     raise grid.bad_cell(row, column, "has a positive weight. Write a short one as negative.")

@@ -24,7 +24,7 @@ LOOSE_ASSET = _words("id code name series seriesid variable fund currency 股票
 """These also head row numbers and remarks."""
 ADJUSTED = _words("adjclose adjustedclose closeadj closeadjusted adjusted adjprice adjustedprice")
 CLOSE = _words(
-    "close closelast closeprice closingprice closing price prices pxlast lastprice settle settlement"
+    "close closelast closeprice closingprice closing price prices pxlast prc lastprice settle settlement"
     " schlusskurs schluss kurs zuletzt cloture dernier cierre ultimo precio prix preco zamkniecie"
     " 收盘 收盘价 終値 종가"
 )
@@ -43,6 +43,7 @@ WEIGHT = _words(
     " wt w percent pct ofaccount ofacct percentofaccount ofportfolio percentofportfolio"
     " ofnav percentofnav ofnetassets percentofnetassets"
 )
+SIDE = _words("side direction action position longshort leg sign")
 RANKS = _words("rank1 rank2 rank3 rank4 rank5")
 LOG_RETURN = _words("logreturn logreturns logret")
 RETURN = _words("netreturn return returns ret simplereturn dailyreturn returnpct pctchange rendite")

@@ -65,7 +65,8 @@ def _labelled(answer: Any, symbols: tuple[str, ...]) -> list[tuple[Any, Any]] | 
 
 def _by_label(pairs: Iterable[tuple[Any, Any]], symbols: tuple[str, ...]) -> list[Any]:
     known, given = set(symbols), {}
-    for label, weight in pairs:
+    for key, weight in pairs:
+        label = str(int(key)) if hasattr(key, "__index__") else key  # Assets may be numbered, as CRSP's are.
         if not isinstance(label, str) or label not in known:
             raise _Unreadable(
                 f"on_bar gave a weight to {label!r:.80}, which is not a symbol, as {symbols[0]!r} is. Label "

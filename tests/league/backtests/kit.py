@@ -19,7 +19,7 @@ def signal(prices, seed=2):
 
 def by_shares(prices, weights, lag=1, fee=0.0):
     """A plain loop over shares and cash. By bar: the return, the turnover, the cost and each weight."""
-    orders = {prices.index.searchsorted(day) + lag: row for day, row in weights.iterrows()}
+    orders = {prices.index.get_loc(prices.index.asof(day)) + lag: row for day, row in weights.iterrows()}
     shares, cash, rows = pd.Series(0.0, prices.columns), 1.0, {}
     for bar in range(min(orders), len(prices) - 1):
         now, then = prices.iloc[bar], prices.iloc[bar + 1]

@@ -115,3 +115,20 @@ def test_what_cannot_be_sent_is_refused():
         backtest(locked)
     with pytest.raises(league.BadInput, match="not an instance"):
         backtest(locked(("AAA",), 0))
+    with pytest.raises(league.BadInput, match="of type function"):
+        backtest(lambda bar: [])
+    with pytest.raises(league.BadInput, match="takes no partial"):
+        backtest(partial(cell(BACKTRADER_CELL)["TradingStrategy"], period=9))
+
+
+def test_backtrader_is_told_which_flags_give_its_own_fills():
+    prices = PRICES[["AAA"]].set_axis(["close"], axis=1).assign(open=PRICES.BBB)
+    strategy = cell(BACKTRADER_CELL)["TradingStrategy"]
+    assert "--lag 0 --fill open" in str(league.backtest(strategy, prices, workers=1))
+    assert "--lag 0 --fill open" not in str(league.backtest(strategy, prices, workers=1, lag=0, fill="open"))
+
+
+def test_weights_may_be_labelled_by_the_numbers_of_numbered_assets():
+    strategy = cell(CELL.replace("{name:", "{np.int64(name):"))["Strategy"]
+    numbered = league.backtest(strategy, PRICES.set_axis([7, 2, 14593], axis=1), warmup=10, workers=1)
+    assert numbered.returns.equals(backtest(cell(CELL)["Strategy"]).returns)

@@ -21,10 +21,11 @@ WEIGHTS = signal(PRICES).iloc[70:]
 def test_a_holding_whose_prices_stop_is_named_beside_the_warnings_of_inspect():
     prices = PRICES.assign(BBB=PRICES.BBB.iloc[:150])
     result = league.backtest({"holds": WEIGHTS, "avoids": WEIGHTS.assign(BBB=0.0)}, prices)
-    assert result.warnings == league.inspect_prices(prices).warnings != ()
+    assert result.warnings[:-1] == league.inspect_prices(prices).warnings != ()
     (warning,) = result.row("holds").extra["warnings"]
-    assert "holds BBB, whose prices stop on 2023-07-28" in warning
-    assert "50 bars" in warning
+    assert "holds BBB when its prices stop, on 2023-07-28" in warning
+    assert list(result.weights.holds.BBB.iloc[-51:] != 0) == [True] + [False] * 50
+    np.testing.assert_allclose(result.benchmark, prices.pct_change(fill_method=None).mean(axis=1).iloc[72:])
     assert result.row("avoids").extra["warnings"] == []
     assert "has no price for 50 of 200 bars" in result.to_html()
 
@@ -83,7 +84,7 @@ def test_baselines_change_no_figure_of_the_users(preset):
     assert beside.row("weights").trials == 3
     assert beside.row("weights").figures == alone.row("weights").figures
     assert beside.row("weights").gates == alone.row("weights").gates
-    assert beside.row("coin-1 (baseline)").trials == 8
+    assert beside.row("coin-1 (baseline)").trials == 3
 
 
 def test_the_file_of_bars_holds_the_frames_and_can_be_judged(tmp_path):

@@ -115,6 +115,10 @@ def test_percents_are_asked_about():
         (WEIGHTS * np.inf, "is not finite"),
         (pd.concat([WEIGHTS, -WEIGHTS.tail(1)]), "has two weights for 2023-06-16"),
         (long(WEIGHTS).rename(columns={"weight": "a"}).assign(b=0.1), "not clear which.*weight=NAME"),
+        (
+            long(WEIGHTS).assign(strategy=lambda each: each.ticker.map({"AAA": "x"}).fillna("y")),
+            "several strat",
+        ),
         (WEIGHTS.to_numpy(), "of type ndarray"),
         (WEIGHTS.shift(9, freq="h"), "Give the weights by date"),
     ],
@@ -126,7 +130,9 @@ def test_a_table_that_cannot_be_read_for_sure_is_refused(weights, message):
 
 
 def test_a_breach_of_the_mandate_names_its_date():
-    row = league.backtest(2 * WEIGHTS, PRICES).row("weights")
+    (row,) = result = league.backtest(2 * WEIGHTS, PRICES)
+    assert result.returns.isna().all(axis=None)
+    assert f"weights: disqualified. {row.reason}" in str(result)
     assert row.verdict == "disqualified"
     assert "on 2023-01-16, gross weight is 2, and the mandate allows at most 1. Scale" in row.reason
     assert league.backtest(2 * WEIGHTS, PRICES, max_gross=2).row("weights").verdict != "disqualified"
@@ -144,22 +150,110 @@ def test_intraday_weights_move_with_the_stamps_of_their_prices(stamps):
     assert ours.index[-1] == hours[-1] + pd.Timedelta(hours=1 if stamps == "open" else 0)
 
 
-def test_a_dated_row_waits_for_the_end_of_its_day_among_intraday_prices():
-    prices = PRICES.set_axis(pd.date_range("2023-01-02 01:00", periods=len(PRICES), freq="h", tz="UTC"))
-    assert returns(WEIGHTS.head(1).set_axis([pd.Timestamp("2023-01-03")]), prices, lag=0).index[0] == (
-        pd.Timestamp("2023-01-04 01:00", tz="UTC")
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo", None])
+def test_a_days_row_is_known_only_when_that_day_ends_in_its_zone(zone):
+    hours = pd.date_range("2023-03-08 00:30", periods=len(PRICES), freq="h", tz=zone)
+    prices = PRICES.set_axis(hours)
+    timed = signal(prices).groupby(hours.date).tail(1)
+    dated = timed.set_axis(timed.index.normalize())
+    if zone:
+        with pytest.raises(league.BadInput, match=r"when a day ends.*timezone"):
+            returns(dated, prices)
+    ours = returns(dated, prices, reading=league.Reading(timezone=zone))
+    np.testing.assert_allclose(ours, by_shares(prices, timed)["return"], atol=1e-10)
+
+
+def test_daily_prices_with_a_time_of_day_add_no_lag():
+    prices = PRICES.shift(16, freq="h").tz_localize("America/New_York")
+    ours = returns(WEIGHTS, prices, reading=league.Reading(timezone="America/New_York"))
+    np.testing.assert_allclose(ours, returns(WEIGHTS), atol=1e-10)
+
+
+def test_a_row_for_two_hours_is_known_when_they_end():
+    prices = PRICES.set_axis(pd.date_range("2023-01-02", periods=len(PRICES), freq="30min", tz="UTC"))
+    weights = signal(prices)
+    ours = returns(weights.resample("2h").last(), prices, reading=league.Reading(stamps="open"))
+    np.testing.assert_allclose(ours, by_shares(prices, weights.iloc[3::4])["return"], atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("starts", "ends"),
+    [
+        (WEIGHTS.resample("W-MON", closed="left", label="left").last(), WEIGHTS.resample("W").last()),
+        (WEIGHTS.resample("MS").last(), WEIGHTS.resample("ME").last()),
+        (WEIGHTS.resample("BMS").last(), WEIGHTS.resample("ME").last()),
+    ],
+    ids=["Mondays", "first days", "first weekdays"],
+)
+def test_rows_that_are_dated_by_a_periods_start_are_asked_about(starts, ends):
+    with pytest.raises(league.BadInput, match=r'dated by the start of each.*stamps="open"'):
+        returns(starts)
+    assert returns(starts, reading=league.Reading(stamps="open")).equals(returns(ends))
+    assert returns(starts, reading=league.Reading(stamps="close")).index[0] < returns(ends).index[0]
+
+
+def test_month_ends_meet_the_last_trading_day_of_monthly_prices():
+    daily = market(600)
+    prices, weights = daily.resample("BME").last(), signal(daily).resample("ME").last()
+    prices = prices.rename(index={pd.Timestamp("2024-03-29"): pd.Timestamp("2024-03-28")})  # Good Friday
+    expected = (weights.set_axis(prices.index).shift(1) * prices.pct_change()).dropna().sum(axis=1)
+    np.testing.assert_allclose(returns(weights, prices, lag=0), expected, atol=1e-10)
+
+
+def test_a_row_waits_for_the_next_bar_where_the_market_may_have_moved():
+    wednesday, sunday = (
+        WEIGHTS.head(1).set_axis([pd.Timestamp(day)]) for day in ("2023-02-01", "2023-02-05")
     )
+    assert str(returns(wednesday, PRICES.drop(wednesday.index), lag=0).index[0].date()) == "2023-02-03"
+    never_shut = PRICES.set_axis(pd.date_range("2023-01-02", periods=len(PRICES))).drop(sunday.index)
+    assert str(returns(sunday, never_shut, lag=0).index[0].date()) == "2023-02-07"
+
+
+@pytest.mark.parametrize(
+    ("label", "words"),
+    [
+        ("side", ("long", "short")),
+        ("direction", ("BUY", "SELL")),
+        ("side", (1, -1)),
+        ("x", ("Long", "Short")),
+    ],
+)
+def test_a_short_side_with_a_positive_weight_is_refused(label, words):
+    table = long(WEIGHTS)
+    table[label] = np.where(table.weight > 0, *words)
+    np.testing.assert_allclose(returns(table), returns(WEIGHTS))
+    with pytest.raises(league.BadInput, match="Write a short one as negative"):
+        returns(table.assign(weight=table.weight.abs()))
+
+
+def test_assets_may_be_numbered():
+    ids = {"AAA": 14593, "BBB": 10107, "CCC": 3}
+    prices = PRICES.rename(columns=ids).rename_axis(columns="permno").stack().rename("prc").reset_index()
+    np.testing.assert_allclose(returns(WEIGHTS.rename(columns=ids).stack(), prices), returns(WEIGHTS))
 
 
 @pytest.mark.parametrize(
     ("weights", "options", "warning"),
     [
-        (WEIGHTS.resample("MS").last(), {}, "dated on the first of a month"),
         (WEIGHTS.iloc[:50], {}, "last row is followed by 60 bars"),
         (WEIGHTS.iloc[20:], {"warmup": 1}, "only cash for the first 30 bars"),
+        (
+            np.sign(PRICES.diff().shift(-2)).dropna() / 3,
+            {},
+            "eligible only if no row uses a price from after",
+        ),
     ],
-    ids=["month starts", "ends early", "starts late"],
+    ids=["ends early", "starts late"],
 )
-def test_doubtful_dates_get_a_warning(weights, options, warning):
-    (found,) = league.backtest(weights, PRICES, **options).rows[0].extra["warnings"]
+def test_doubtful_dates_get_a_warning_that_is_printed(weights, options, warning):
+    result = league.backtest(weights, PRICES, **options)
+    (found,) = result.rows[0].extra["warnings"]
     assert warning in found
+    assert f"Warning: weights: {found}." in str(result)
+
+
+def test_an_eligible_table_is_told_what_its_verdict_rests_on():
+    prices = market(400)
+    (row,) = league.backtest(np.sign(prices.diff().shift(-2)).dropna() / 3, prices)
+    assert row.eligible
+    assert "eligible only if no row uses a price from after its date" in row.extra["warnings"][0]
