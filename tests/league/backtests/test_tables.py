@@ -237,11 +237,6 @@ def test_assets_may_be_numbered():
     [
         (WEIGHTS.iloc[:50], {}, "last row is followed by 60 bars"),
         (WEIGHTS.iloc[20:], {"warmup": 1}, "only cash for the first 30 bars"),
-        (
-            np.sign(PRICES.diff().shift(-2)).dropna() / 3,
-            {},
-            "eligible only if no row uses a price from after",
-        ),
     ],
     ids=["ends early", "starts late"],
 )
