@@ -17,7 +17,7 @@ from league.tables.objects import grids
 from league.tables.series import Joined, Series, groups, join, places
 from league.tables.time_column import Times, find_times, read_times, time_texts
 from league.tables.types import PriceTable, Reading
-from league.tables.weight_columns import refuse_sides
+from league.tables.weight_columns import NO_WEIGHTS, refuse_sides
 from league.tables.weights import looks_like_percents
 
 SUPPLIED = (
@@ -85,27 +85,38 @@ def _series(
     # A stacked pandas object has its assets in an unnamed column between its dates and its numbers.
     names += [free[0]] if len(free) == 2 and not grid.names[free[0]] else []
     by = [column for column in names if repeats or column in texts] or (texts if repeats else [])
-    if not by:
-        if len(free) - len(texts) == 1:
-            refuse_sides(grid, next(column for column in free if column not in texts))
-        remarks = [column for column in texts if not match_asset(grid.names[column], assets)]
-        free = chosen(grid, reading) or [column for column in free if column not in remarks]
-        unused = f", without the text under {quote_some([grid.names[c] for c in remarks])}" if remarks else ""
-        mark = grid.decimal_mark(free, reading.decimal)
-        labels = [" ".join(filter(None, (row[c] for row in grid.labels))) for c in free]
-        return [
-            Series(
-                grid.names[column] if grid.header_line else label or grid.names[column],
-                times.seconds,
-                times.clock,
-                _fractions(grid, column, read_numbers(grid, column, mark), reading),
-                places(grid),
-            )
-            for column, label in zip(free, labels, strict=True)
-        ], f"a column for each asset{unused}"
-    column = _weight_column(grid, [each for each in free if each != by[0] and each not in texts], reading)
+    return _long(grid, free, by[0], times, reading) if by else _wide(grid, free, times, reading, assets)
+
+
+def _wide(
+    grid: Grid, free: list[int], times: Times, reading: Reading, assets: Sequence[str]
+) -> tuple[list[Series], str]:
+    texts = [column for column in free if grid.holds_text(column)]
+    if len(free) - len(texts) == 1:
+        refuse_sides(grid, next(column for column in free if column not in texts))
+    remarks = [column for column in texts if not match_asset(grid.names[column], assets)]
+    free = chosen(grid, reading) or [column for column in free if column not in remarks]
+    unused = f", without the text under {quote_some([grid.names[c] for c in remarks])}" if remarks else ""
+    mark = grid.decimal_mark(free, reading.decimal)
+    labels = [" ".join(filter(None, (row[c] for row in grid.labels))) for c in free]
+    return [
+        Series(
+            grid.names[column] if grid.header_line else label or grid.names[column],
+            times.seconds,
+            times.clock,
+            _fractions(grid, column, read_numbers(grid, column, mark), reading),
+            places(grid),
+        )
+        for column, label in zip(free, labels, strict=True)
+    ], f"a column for each asset{unused}"
+
+
+def _long(grid: Grid, free: list[int], by: int, times: Times, reading: Reading) -> tuple[list[Series], str]:
+    column = _weight_column(
+        grid, [each for each in free if each != by and not grid.holds_text(each)], reading
+    )
     refuse_sides(grid, column)
-    others = [each for each in free if each not in (by[0], column)]
+    others = [each for each in free if each not in (by, column)]
     for each in words.find(grid.names, _BOOKS, others):
         if len(set(grid.cells(each))) > 1:
             raise BadInput(
@@ -117,12 +128,12 @@ def _series(
     values = _fractions(grid, column, numbers, reading)
     return [
         Series(asset, times.seconds[rows], times.clock, values[rows], places(grid, rows))
-        for asset, rows in groups(grid, by[0])
-    ], f"from {quote(grid.names[column] or 'its numbers')}, by {quote(grid.names[by[0]] or 'asset')}{unused}"
+        for asset, rows in groups(grid, by)
+    ], f"from {quote(grid.names[column] or 'its numbers')}, by {quote(grid.names[by] or 'asset')}{unused}"
 
 
 def _weight_column(grid: Grid, numeric: list[int], reading: Reading) -> int:
-    found = chosen(grid, reading) or numeric
+    found = chosen(grid, reading) or [c for c in numeric if c not in words.find(grid.names, NO_WEIGHTS)]
     if len(found) > 1:
         found = words.find(grid.names, ("weight", "weights", "targetweight"), found) or found
     if len(found) != 1:

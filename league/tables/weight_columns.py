@@ -17,7 +17,7 @@ NO_WEIGHT = "Write one such as 0.25, or 0 for none."
 _SURE_WEIGHT = ("weight", "weights", "decision", "targetweight", "allocation")
 _AMOUNTS = ("position", "exposure")
 """Researchers give weights under these, and brokers give shares or money."""
-_NO_WEIGHTS = ("shares", "quantity", "qty", "units", "amount", "score", "rank", *words.CLOSE, *words.RETURN)
+NO_WEIGHTS = ("shares", "quantity", "qty", "units", "amount", "score", "rank", *words.CLOSE, *words.RETURN)
 _OWN_ROLES = (VALUE, "weight", "asset", "time")
 
 
@@ -92,7 +92,7 @@ def _refuse_several_dates(grid: Grid, dates: list[int], columns: list[int], give
 def _refuse_false_header(grid: Grid, columns: Sequence[int]) -> None:
     """A first row with a word for its weight passes for a header, and would put the blame on the next."""
     names = [grid.names[column] for column in columns]
-    if len(names) != 2 or not all(names) or any(map(words.is_known, names)) or words.find(names, _NO_WEIGHTS):
+    if len(names) != 2 or not all(names) or any(map(words.is_known, names)) or words.find(names, NO_WEIGHTS):
         return
     if grid.holds_text(columns[0]) and not grid.holds_text(columns[1]):
         below = f"{quote(grid.cells(columns[0])[0])} on {nearby(grid.where(0), grid.head)}"
@@ -142,7 +142,7 @@ def _asset_and_weight(grid: Grid, columns: list[int], by: list[int], picked: lis
     weights = picked or _likely_weight(grid, [column for column in free if column not in assets[:1]])
     if not assets and (weights or (columns and not grid.names[columns[0]])):
         assets = [column for column in free if column not in weights and grid.holds_text(column)]
-    if not weights and assets and len(columns) == 2 and not words.find(grid.names, _NO_WEIGHTS):
+    if not weights and assets and len(columns) == 2 and not words.find(grid.names, NO_WEIGHTS):
         weights = [column for column in columns if column != assets[0]]
     if not assets or not weights or assets[0] == weights[0]:
         raise BadInput(

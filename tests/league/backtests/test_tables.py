@@ -119,6 +119,7 @@ def test_percents_are_asked_about():
             long(WEIGHTS).assign(strategy=lambda each: each.ticker.map({"AAA": "x"}).fillna("y")),
             "several strat",
         ),
+        (long(WEIGHTS).rename(columns={"weight": "shares"}), "not clear which.*weight=NAME"),
         (WEIGHTS.to_numpy(), "of type ndarray"),
         (WEIGHTS.shift(9, freq="h"), "Give the weights by date"),
     ],
@@ -249,6 +250,6 @@ def test_doubtful_dates_get_a_warning_that_is_printed(weights, options, warning)
 
 def test_an_eligible_table_is_told_what_its_verdict_rests_on():
     prices = market(400)
-    (row,) = league.backtest(np.sign(prices.diff().shift(-2)).dropna() / 3, prices)
+    (row,) = league.backtest(np.sign(prices.diff(2).shift(-2)).dropna() / 3, prices)
     assert row.eligible
     assert "eligible only if no row uses a price from after its date" in row.extra["warnings"][0]
