@@ -5,9 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-MAX_PINS = 64
-MAX_LIBRARIES = 256
-"""The pins, and all that they depend on."""
+MAX_PINS = 256
 
 _NAME = r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,98}[A-Za-z0-9])?"
 _VERSION = r"(?:N!)?N(?:\.N){0,7}(?:(?:a|b|rc)N)?(?:\.postN)?(?:\.devN)?".replace("N", "[0-9]{1,18}")
@@ -35,5 +33,6 @@ def _distinct(pins: list[str]) -> list[str]:
     return pins
 
 
-Pin = Annotated[str, AfterValidator(_exact)]
-Pins = Annotated[list[Pin], Field(max_length=MAX_PINS), AfterValidator(_distinct)]
+Pins = Annotated[
+    list[Annotated[str, AfterValidator(_exact)]], Field(max_length=MAX_PINS), AfterValidator(_distinct)
+]

@@ -58,7 +58,7 @@ class Manifest(_Table):
     asks: bool = False
     """Whether it cannot do without answers to its requests."""
     requires: Pins | None = None
-    """The only libraries that it gets, with what they depend on. Without any, it gets the host's."""
+    """The only libraries that it gets. Without any, it gets the host's."""
     backtrader: Sizing = Sizing()
 
 

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from league.config.pins import MAX_LIBRARIES, Pin
 from league.config.program import FIRST_READING, LATEST_READING
 from league.errors import FaultKind
 from ledger.codec import Count, Items, Wire
@@ -40,5 +39,5 @@ class Trace(Wire):
     """The last of what it printed."""
     reading: Annotated[int, Field(ge=FIRST_READING, le=LATEST_READING)] = FIRST_READING
     """How its answers were read."""
-    libraries: Annotated[Items[Pin], Field(max_length=MAX_LIBRARIES)] = ()
-    """If it pins any: every library that it was given."""
+    wheels: str = ""
+    """If it pins libraries: a digest of the files that the index offered for them."""

@@ -45,6 +45,9 @@ class Switchboard:
         self._bytes += len(answer)
         return answer
 
+    def has_unmade(self, number: int) -> bool:
+        return bool(self._recorded.get(number))
+
     def end_round(self, number: int) -> None:
-        if self._recorded.get(number):
+        if self.has_unmade(number):
             raise EntrantFault("replay", "it left a recorded call unmade")

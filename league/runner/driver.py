@@ -104,8 +104,10 @@ class Outcome:
     printed: str = ""
     sandbox: str = ""
     """The contents of the sandbox on the machine that played it."""
-    libraries: tuple[str, ...] = ()
-    """If the program pins any: every library that it was given."""
+    wheels: str = ""
+    """If the program pins libraries: a digest of the files that the index offered for them."""
+    has_unmade_calls: bool = False
+    """Whether it failed before it had made all the recorded calls of that round."""
     cause: str = ""
     """The reason, without its date or any advice."""
 
@@ -132,8 +134,8 @@ class _Run:
         self._job, self._view = job, View(job.feed)
         self._number = job.windows[0].start
         """The next round to be decided."""
-        versions = job.sandbox.libraries.versions if job.sandbox.libraries else ()
-        self._outcome = Outcome(self._number, sandbox=job.sandbox.contents, libraries=versions)
+        wheels = job.sandbox.libraries.wheels if job.sandbox.libraries else ""
+        self._outcome = Outcome(self._number, sandbox=job.sandbox.contents, wheels=wheels)
         self._orders = (Portfolio if job.keeps_book else Orders)(job.feed, self._number, job.program.reading)
         self._switchboard = Switchboard(job.ask, job.recorded)
         self._when = ""
@@ -147,6 +149,7 @@ class _Run:
         except EntrantFault as fault:
             outcome.fault, outcome.cause = fault.kind, fault.reason
             outcome.reason = one_line(self._explained(fault))
+            outcome.has_unmade_calls = self._switchboard.has_unmade(self._number)
         outcome.decisions, outcome.calls = self._orders.finish(), self._switchboard.calls
         return outcome
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
 from typing import Any, Literal, NoReturn
 
 from league.config.program import FIRST_READING
@@ -57,6 +58,10 @@ class Due:
     @property
     def done(self) -> int:
         return self.entry.runs[self.seed].through
+
+    @property
+    def is_pinned(self) -> bool:
+        return isinstance(self.job, Job) and self.job.wanted is not None
 
     @property
     def is_last_try(self) -> bool:
@@ -133,7 +138,12 @@ def run_and_record(
 
     It also gives the entries whose libraries could not be had. Nothing is recorded of those.
     """
-    outcomes = play_all([each.job for each in due if isinstance(each.job, Job)], executor, play_twice)
+    # Installing may be slow, so it starts only once the runs that need none are recorded.
+    due = sorted(due, key=lambda each: each.is_pinned)
+    outcomes = chain.from_iterable(
+        play_all([each.job for each in batch if isinstance(each.job, Job)], executor, play_twice)
+        for _, batch in groupby(due, lambda each: each.is_pinned)
+    )
     held_out = {each.entry.season: each.feed for each in due if each.feed.rules.held_out}
     scanners = {season: Scanner(feed) for season, feed in held_out.items()}
     recorded, unfurnished = [], {}
@@ -204,7 +214,7 @@ def _record(
 def _trace(due: Due, outcome: Outcome, leaks: list[str]) -> Trace:
     # A key that would say nothing is left out, so that earlier releases can read the runs that they began.
     added: dict[str, Any] = {} if due.setup.reading == FIRST_READING else {"reading": due.setup.reading}
-    added |= {"libraries": outcome.libraries} if outcome.libraries else {}
+    added |= {"wheels": outcome.wheels} if outcome.wheels else {}
     return Trace(
         through=due.last,
         sandbox=outcome.sandbox,

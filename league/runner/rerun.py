@@ -1,10 +1,10 @@
 """A verifier runs the revealed code again, and compares what it does with what the log says that it did."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from league.config.program import FIRST_READING
 from league.errors import Corrupt, EntrantFault, Unavailable
@@ -12,11 +12,10 @@ from league.progress import tracked
 from league.protocol.archive import Archive
 from league.protocol.rounds import played
 from league.protocol.state import Entry, State
-from league.protocol.values import listed
 from league.reader.replay import Snapshot
 from league.reader.usage import season_traces
 from league.runner.claims import Claim, claims_of, states_at
-from league.runner.driver import Job, Outcome, furnish
+from league.runner.driver import Job, Outcome
 from league.runner.entries import entry_input
 from league.runner.executors import open_executor
 from league.runner.isolation import choose
@@ -27,12 +26,11 @@ from league.runner.repeats import SLACK, same, with_time
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.seasons import feed_of, mask_key, side_of
-from league.runner.setups import Setup, setups_of
+from league.runner.setups import Setup, first_upgraded, setups_of
 from ledger.display import one_line
 from scoring.v1.inputs import Bars, EntryInput
 
 _TRIES_TO_DIFFER = 8
-_Played = TypeVar("_Played", Job, Outcome)
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,10 @@ class Rerun:
     """The `run-recorded` records that were repeated."""
     notes: tuple[str, ...]
     """What was left out, and why."""
-    doubts: tuple[tuple[str, str], ...] = ()
-    """What repeats only with libraries that the operator may have chosen: a season, and a sentence."""
-    misread: tuple[str, ...] = ()
-    """Each SEASON/ENTRY that repeats under the first reading, and does otherwise under the latest."""
+    doubts: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By season and entry, a sentence on each whose runs were not all settled."""
+    misread: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """By season and entry, a sentence on each that does otherwise under the latest reading than it did."""
 
 
 class _Check(NamedTuple):
@@ -53,7 +51,7 @@ class _Check(NamedTuple):
     claims: list[Claim]
     job: Job
     usual: Job
-    """The same, but without the choices that the operator's trace makes."""
+    """The same, but under the latest reading, whatever the operator's trace says."""
 
 
 @dataclass
@@ -61,8 +59,15 @@ class _Found:
     faults: list[Corrupt] = field(default_factory=list)
     unable: list[Unavailable] = field(default_factory=list)
     """Faults of the verifier's own host, which say nothing about the log."""
-    doubts: list[tuple[str, str]] = field(default_factory=list)
-    misread: list[str] = field(default_factory=list)
+    doubts: dict[tuple[str, str], str] = field(default_factory=dict)
+    unsettled: set[int] = field(default_factory=set)
+    """The records that those doubts are about."""
+    notes: list[str] = field(default_factory=list)
+    misread: list[tuple[str, str]] = field(default_factory=list)
+
+    def doubt(self, claims: Sequence[Claim], says: str) -> None:
+        self.doubts[claims[0].event.season, claims[0].event.entry] = says
+        self.unsettled.update(claim.record for claim in claims)
 
 
 def rerun(
@@ -74,10 +79,12 @@ def rerun(
     workers: int | None = None,
     scheduler: str | None = None,
     install: bool = False,
+    judged: Container[str] = (),
 ) -> Rerun:
     """Raises `Corrupt` at the first record whose decisions, or whose failure, the code does not repeat.
 
-    Failing that, it raises `Unavailable` if some code could not be run as the operator ran it.
+    Failing that, it raises `Unavailable` if some code could not be run as the operator ran it. If some
+    seasons are named as `judged`, that is only a doubt in the others.
     """
     eras, notes = claims_of(replayed, entry)
     claims = [claim for era in eras.values() for claim in era]
@@ -102,21 +109,29 @@ def rerun(
             try:
                 repeated.append((check, had := _had(outcome)))
                 _compare(check, had, executor, found)
-            except NotInstalled as error:
-                found.unable.append(Unavailable(f"{check.claims[0].event.entry} is not verified: {error}"))
             except Unavailable as error:
-                found.unable.append(error)
+                event = check.claims[0].event
+                if isinstance(unable := error, NotInstalled):
+                    unable = Unavailable(f"{event.entry} is not verified: {error}")
+                if judged and event.season not in judged:
+                    found.doubt(check.claims, f"In season {event.season}, {unable}")
+                else:
+                    found.unable.append(unable)
         if found.faults:
             raise min(found.faults, key=lambda fault: fault.index or 0)
         if found.unable:
             raise found.unable[0]
-        _weigh_choices(repeated, executor, found)
-    if misread := tuple(dict.fromkeys(found.misread)):
-        notes += (
-            f"The operator read the answers of {listed(misread)} as earlier releases did, and this release "
-            "gives another result. Nothing proves that the operator had no later release.",
-        )
-    return Rerun(len(claims), notes, tuple(dict.fromkeys(found.doubts)), misread)
+        found.misread += _misread(repeated, executor)
+    upgraded = first_upgraded(replayed) if found.misread else None
+    return Rerun(
+        len(claims) - len(found.unsettled),
+        tuple(dict.fromkeys([*notes, *found.notes])),
+        found.doubts,
+        {
+            (season, name): _older_reading(name, setups[season][name], upgraded)
+            for season, name in found.misread
+        },
+    )
 
 
 def decide_again(
@@ -176,7 +191,7 @@ def _checks(
                     Corrupt(f"{name} has decisions, but cannot run: {fault}", group[0].record)
                 )
             elif jobs:
-                found.misread.append(f"{entry.season}/{entry.name}")
+                found.misread.append((entry.season, entry.name))
             continue
         yield _Check(group, job=jobs[1], usual=jobs[0])
 
@@ -198,29 +213,36 @@ def _compare(check: _Check, outcome: Outcome, executor: Executor, found: _Found)
     # Pinned libraries are the same everywhere, so what they lack is the entrant's fault.
     lacking = None if check.job.wanted else lacked(outcome.reason)
     for claim in check.claims:
+        if claim.unrepeatable:
+            others = (_had(next(play_all([check.job], executor))) for _ in range(_TRIES_TO_DIFFER))
+            if not all(same(outcome, other) for other in others):
+                continue
         there = one_line(claim.trace.sandbox) if claim.trace else ""
-        if lacking and not claim.decisions and lacked(claim.event.reason) == lacking:
-            doubt = (
-                f'{claim.event.entry} is recorded as failing for want of "{lacking}", which this machine '
-                "lacks too, so its code may be sound. Install that if you trust it. If there is no such "
-                "thing, the operator can disqualify the entry by a ruling."
+        absent = [] if check.job.wanted else left_out(there, outcome.sandbox, check.job.program)
+        # Code can say that it lacks anything, so its words alone must not hold up a season.
+        if lacking and lacking not in absent and not claim.decisions and (said := lacked(claim.event.reason)):
+            found.notes.append(
+                f'{claim.event.entry} is recorded as failing for want of "{said}", and here it fails for '
+                f'want of "{lacking}". With what it lacks, its code may be sound.'
             )
-            found.doubts.append((claim.event.season, doubt))
             continue
         if lacking and _is_cut_short(claim, outcome):
             raise needing(claim.event.entry, [lacking], there)
-        if claim.unrepeatable:
-            others = (_had(next(play_all([check.job], executor))) for _ in range(_TRIES_TO_DIFFER))
-            repeats = all(same(outcome, other) for other in others)
-            difference = "is recorded as not repeating itself, but it does" if repeats else None
-        else:
-            difference = _difference(claim, outcome)
-        if difference:
-            if not check.job.wanted and (absent := left_out(there, outcome.sandbox, check.job.program)):
-                raise needing(claim.event.entry, absent, there)
-            if there not in ("", one_line(outcome.sandbox)):
-                difference += f". The operator says that it ran with {there}; this is {outcome.sandbox}"
-            found.faults.append(Corrupt(f"{claim.who} {difference}", claim.record))
+        if not (difference := _difference(claim, outcome)):
+            continue
+        if absent:
+            raise needing(claim.event.entry, absent, there)
+        if outcome.wheels and claim.trace and claim.trace.wheels not in ("", outcome.wheels):
+            doubt = (
+                f"{claim.event.entry} gives another result than the recorded one, and your index serves "
+                "other files for its pins than the operator says that it had. Either a library has changed, "
+                "or the record is false."
+            )
+            found.doubt([claim], doubt)
+            continue
+        if there not in ("", one_line(outcome.sandbox)):
+            difference += f". The operator says that it ran with {there}; this is {outcome.sandbox}"
+        found.faults.append(Corrupt(f"{claim.who} {difference}", claim.record))
 
 
 def _is_cut_short(claim: Claim, outcome: Outcome) -> bool:
@@ -232,9 +254,14 @@ def _is_cut_short(claim: Claim, outcome: Outcome) -> bool:
 
 
 def _difference(claim: Claim, outcome: Outcome) -> str | None:
+    if claim.unrepeatable:
+        return "is recorded as not repeating itself, but it does"
     if not claim.decisions and outcome.fault in (None, "replay"):
         cause = f' for want of "{name}"' if (name := lacked(claim.event.reason)) else ""
         return f"is recorded as failing in round {claim.first}{cause}, but its code does not"
+    # A limit on time, memory or output may stop a program sooner on one machine than on another.
+    if not claim.decisions and outcome.has_unmade_calls and outcome.fault in ("crash", "answer"):
+        return f"is recorded as making a request in round {claim.first} that its code does not make"
     for number, recorded in enumerate(claim.decisions, claim.first):
         if number > outcome.through:
             return f"has a decision for round {number}, but its code fails: {outcome.reason}"
@@ -243,36 +270,29 @@ def _difference(claim: Claim, outcome: Outcome) -> str | None:
     return None
 
 
-def _weigh_choices(repeated: Sequence[tuple[_Check, Outcome]], executor: Executor, found: _Found) -> None:
-    """The operator writes the trace, so whatever it chooses is tried the usual way too."""
-    chosen = [
-        (check, outcome)
-        for check, outcome in repeated
-        if (check.job.program.reading == FIRST_READING or check.job.wanted != check.usual.wanted)
-    ]
-    usuals = [_had(each) for each in furnish(check.usual for check, _ in chosen)]
-    tried = [
-        (check, outcome, usual)
-        for (check, outcome), usual in zip(chosen, usuals, strict=True)
-        if not (usual.sandbox.libraries and usual.sandbox.libraries.versions == outcome.libraries)
-    ]
-    others = tracked(play_all([usual for *_, usual in tried], executor), len(tried), "Rerunning as is usual")
-    for (check, outcome, _), other in zip(tried, [_had(each) for each in others], strict=True):
-        season, name = check.claims[0].event.season, check.claims[0].event.entry
-        if same(outcome, other):
-            continue
-        if check.job.wanted is None:
-            found.misread.append(f"{season}/{name}")
-        else:
-            theirs = listed([each for each in outcome.libraries if each not in other.libraries])
-            doubt = (
-                f"{name} repeats with {theirs}, which the operator chose, and gives another result with the "
-                "versions that its pins lead to on this machine."
-            )
-            found.doubts.append((season, doubt))
+def _misread(repeated: Sequence[tuple[_Check, Outcome]], executor: Executor) -> Iterator[tuple[str, str]]:
+    """The operator writes the trace, so what it says had the first reading is tried under the latest too."""
+    tried = [(check, outcome) for check, outcome in repeated if check.job.program.reading == FIRST_READING]
+    others = play_all([check.usual for check, _ in tried], executor)
+    for (check, outcome), other in tracked(
+        zip(tried, others, strict=True), len(tried), "Rerunning as is usual"
+    ):
+        # A program that departs from the recorded calls has got further, and has not failed.
+        if not same(outcome, had := _had(other)) or had.fault == "replay":
+            yield check.claims[0].event.season, check.claims[0].event.entry
 
 
-def _had(given: _Played | Unavailable) -> _Played:
+def _older_reading(entry: str, setup: Setup, upgraded: int | None) -> str:
+    says = (
+        f"The answers of {entry} were read as earlier releases did, and this release gives another result. "
+        "The operator may have chosen the older reading"
+    )
+    if upgraded is not None and setup.record is not None and upgraded < setup.record:
+        return f"{says}: it had a later release by record {upgraded}, before it ran {entry}."
+    return f"{says}, or may have had no later release."
+
+
+def _had(given: Outcome | Unavailable) -> Outcome:
     if isinstance(given, Unavailable):
         raise given
     return given

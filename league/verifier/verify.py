@@ -9,11 +9,10 @@ from typing import Any
 
 from league.config.paths import File, Files
 from league.config.view_keys import read_view_keys
-from league.errors import BadInput, Corrupt, Refused, Unavailable
-from league.protocol.state import Entry, State
-from league.protocol.values import counted
+from league.errors import BadInput, Corrupt, Refused
+from league.protocol.state import State
 from league.reader.location import Location, address
-from league.reader.replay import Replayed, Snapshot, with_record
+from league.reader.replay import Replayed, with_record
 from league.sources import parse_source
 from league.tables.types import PriceTable, Reading
 from league.verifier.assurance.answer import Findings, Missing
@@ -26,13 +25,13 @@ from league.verifier.history import Contradicted, check_history
 from league.verifier.holder import check_holder, read_claim
 from league.verifier.log_check import Seen, check_log, check_timelocks
 from league.verifier.private_check import check_private
+from league.verifier.rerun_check import Reran, ask_rerun, decide_on_own_prices
 from league.verifier.sightings import Sighting, first_seen, mirrors_among
 from league.verifier.timing.deadlines import Deadlines
 from league.verifier.timing.evidence import weigh
 from league.verifier.timing.report import TooWeak, check_timing
 from league.verifier.timing.trust import NOBODY, choose_policy
 from league.verifier.verification import Verification
-from scoring.v1.inputs import Bars, EntryInput
 
 _UNASKED = {
     "log": Finding("unchecked", "not reached"),
@@ -163,7 +162,7 @@ def verify(
             report.ask("holder", partial(check_holder, log.state, season, claim))
         tables, differing = _ask_prices(report, log, scope, prices, reading, closes, strict)
         report.ask("site", lambda: _check_site(log, whole_site))
-        doubts, unable = _ask_rerun(report, log, scope, install) if rerun else ([], [])
+        reran = ask_rerun(report, log, scope, install) if rerun else Reran()
         assessment = Assessment(
             log,
             scope,
@@ -176,14 +175,14 @@ def verify(
             closes=closes,
             yardstick=yardstick,
             accepted=[accept] if isinstance(accept, int) else accept,
-            rerun=partial(_decide_again, install, unable) if rerun and not unable else None,
+            rerun=partial(decide_on_own_prices, install, reran) if rerun and not reran.unable else None,
             now=int(time.time()),
         )
         judged = assessment.assess() if report.checks["boards"] != "fail" else Findings()
         # Code can make a rerun impossible, and that must hide nothing else that is wrong.
-        if unable and report.ok and not judged.contradictions:
-            raise unable[0]
-        judged.missing += doubts
+        if reran.unable and report.ok and not judged.contradictions:
+            raise reran.unable[0]
+        judged.missing += reran.missing
         _answer(report, judged, strict)
         is_sound = not (report.contradictions or _failed(report))
         found = (settlement_of(log, name, evidence, assessment.now, is_sound=is_sound) for name in scope)
@@ -291,48 +290,6 @@ def _ask_prices(
         weakest = min(reversed(findings), key=lambda each: _PRICE_STATUSES.index(each.status))
         report.find("prices", weakest._replace(says="; ".join(each.says for each in findings)))
     return tables, differing
-
-
-def _ask_rerun(
-    report: Verification, log: Replayed, scope: Scope, install: bool
-) -> tuple[list[Missing], list[Unavailable]]:
-    """Gives what the rerun left open about the judged seasons, and what kept it from finishing."""
-    from league.runner.rerun import rerun
-
-    try:
-        done = rerun(log, install=install)
-    except Refused as error:
-        report.fail("rerun", error)
-        return [], []
-    except Unavailable as error:
-        report.find("rerun", Finding("unchecked", str(error)))
-        return [], [error]
-    if done.runs:
-        says = [f"the code repeats every decision of {counted(done.runs, 'recorded run')}.", *done.notes]
-        says += [doubt for _, doubt in done.doubts]
-        details = {"reruns": done.runs, "misread": list(done.misread)}
-        report.find("rerun", Finding("partial" if done.doubts else "pass", " ".join(says), details))
-    else:
-        report.find("rerun", Finding("unchecked", " ".join(["the log holds no run to repeat.", *done.notes])))
-    return [Missing("libraries", None, doubt) for season, doubt in done.doubts if season in scope], []
-
-
-def _decide_again(
-    install: bool,
-    unable: list[Unavailable],
-    log: Snapshot,
-    entries: Sequence[Entry],
-    spans: Sequence[Bars],
-    bounds: Sequence[int],
-) -> dict[str, EntryInput]:
-    """If the code cannot be run, that is added to `unable`, and its recorded decisions are judged."""
-    from league.runner.rerun import decide_again
-
-    try:
-        return decide_again(log, entries, spans, bounds, install)
-    except Unavailable as error:
-        unable.append(error)
-        return {}
 
 
 def _check_site(replayed: Replayed, whole_site: bool) -> Finding:

@@ -109,7 +109,6 @@ CONSTANTS = {
     "Requests to the host, per bar": "league.runner.limits.ASKS_PER_BAR",
     "Requests to the host and their answers, per run": "league.runner.limits.CALL_BYTES",
     "Pins in a manifest": "league.config.pins.MAX_PINS",
-    "Libraries that they bring in, in all": "league.config.pins.MAX_LIBRARIES",
     "The wait for each step of installing them": "league.runner.libraries.INSTALL_SECONDS",
     "`splits` in `league.pbo`": "scoring.v1.overfit.MAX_SPLITS",
     "Splits times observations in `league.cpcv`": "scoring.validation.folds.MAX_INDEXES",

@@ -53,10 +53,12 @@ def _labelled(answer: Any, symbols: tuple[str, ...]) -> list[tuple[Any, Any]] | 
     """Its labels and their weights. None if it has only an order."""
     if hasattr(answer, "dims") and hasattr(answer, "to_series"):  # An xarray.
         answer = answer.to_series()
-    if isinstance(answer, tuple) and set(getattr(answer, "_fields", ())) & set(symbols):
-        answer = answer._asdict()  # type: ignore[attr-defined]
+    if hasattr(answer, "_fields"):  # A named tuple, or a database's row.
+        return list(zip(answer._fields, answer, strict=False))
+    if names := getattr(getattr(answer, "dtype", None), "names", None):  # A NumPy record.
+        return [(name, answer[name]) for name in names]
     if not hasattr(answer, "items"):
-        return None
+        return list(dict(answer).items()) if hasattr(answer, "keys") else None
     pairs = list(answer.items())
     # A Series that was made from a list is labelled 0, 1, 2, which says nothing.
     is_counted = all(isinstance(label, int) and label == place for place, (label, _) in enumerate(pairs))
@@ -81,6 +83,8 @@ def _by_label(pairs: Iterable[tuple[Any, Any]], symbols: tuple[str, ...]) -> lis
 def _number(weight: Any, symbol: tuple[str, ...]) -> float:
     """`symbol` is empty for a weight too many."""
     try:
+        if isinstance(weight, str | bytes):
+            raise TypeError
         return float(weight)
     except (TypeError, ValueError, OverflowError):
         whose = "".join(symbol) or "no symbol"

@@ -43,6 +43,8 @@ class Libraries:
     folder: Path
     versions: tuple[str, ...]
     """A pin for each library in the folder."""
+    wheels: str
+    """A digest of the hashes of the files that the index offers for those pins."""
 
     def existing(self) -> str:
         if not self.folder.is_dir():

@@ -35,10 +35,10 @@ def start(folder, kind, sources, prices=None, *, rules=1, side=None, **code):
     return place
 
 
-def trace(fault=None, calls=(), **more):
+def trace(fault=None, calls=(), sandbox="Python 2", **more):
     return Trace(
         through=24,
-        sandbox="Python 2",
+        sandbox=sandbox,
         fault=fault,
         calls=tuple(calls),
         remarks=(),
@@ -49,13 +49,13 @@ def trace(fault=None, calls=(), **more):
     )
 
 
-def forge(place, entry, *, weights=None, trace=None, fault=None):
+def forge(place, entry, *, weights=None, trace=None, fault=None, reason=""):
     """What a dishonest operator could sign. The rules accept it, because they run no code."""
     blobs = {"decisions": weights and RunDecisions(weights=tuple(weights)), "trace": trace}
     blobs = {name: blob.encode() for name, blob in blobs.items() if blob}
     digests = {"decisions": None, "trace": None} | {name: blob_digest(blob) for name, blob in blobs.items()}
     with writing_to(place, None) as (writer, now):
-        event = RunRecorded(season="s", entry=entry, seed=0, fault=fault, reason="", **digests)
+        event = RunRecorded(season="s", entry=entry, seed=0, fault=fault, reason=reason, **digests)
         return writer.record(event, now, list(blobs.values()))
 
 

@@ -1,5 +1,8 @@
 """How a class's answers are read."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 
@@ -39,6 +42,7 @@ BUYS_ONCE = strategy("return [0.5, -0.25, 0] if bar['decides'] and bar['date'] =
         (next(pd.DataFrame({"CCC": [0.5], "AAA": [0.25]}).itertuples(index=False)), [0.25, 0, 0.5]),
         (np.array([0.5, 0, 0.25], "float32"), [0.5, 0, 0.25]),
         (iter([1, 0, 0]), [1, 0, 0]),
+        (pd.DataFrame({"CCC": [0.5], "AAA": [0.25]}).to_records(index=False)[0], [0.25, 0, 0.5]),
     ],
 )
 def test_what_has_labels_is_read_by_them(answer, read):
@@ -50,19 +54,28 @@ def test_what_has_labels_is_read_by_them(answer, read):
     [
         (pd.Series([1, 0, 0], ["AAA", "BBB", "ZZZ"]), "'ZZZ', which is not a symbol"),
         (pd.Series([0.1, 0.2], ["AAA", "AAA"]), "AAA two weights"),
-        (pd.Series([0.3, 0.2, 0.1]).sort_values(), "to 2, which is not a symbol"),
-        ({0: 1, 1: 0, 2: 0}, "to 0, which is not a symbol"),
+        (pd.Series([0.3, 0.2, 0.1]).sort_values(), "to '2', which is not a symbol"),
+        ({0: 1, 1: 0, 2: 0}, "to '0', which is not a symbol"),
         (pd.Series({"BBB": pd.NA}), "BBB the weight <NA>, which is not a number"),
         ([0, None, 0], "BBB the weight None"),
         (pd.DataFrame([[0.5, 0, 0]]), "a table"),
         ({0.1, 0.2, 0.3}, "type set"),
         ("100", "type str"),
+        (["0.5", 0, 0], "AAA the weight '0.5', which is not a number"),
+        (next(pd.DataFrame([{"C-C": 1, "B-B": 0, "A-A": 0}]).itertuples(index=False)), "'_0', which is not"),
+        (pd.DataFrame([{"c": 1, "b": 0, "a": 0}]).to_records(index=False)[0], "'c', which is not a symbol"),
         (np.float64(1), "type float64"),
     ],
 )
 def test_what_could_be_misread_is_a_fault(answer, says):
     with pytest.raises(_Unreadable, match=says):
         _in_order(answer, ASSETS)
+
+
+def test_a_databases_row_is_read_by_its_columns():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.row_factory = sqlite3.Row
+        assert _in_order(database.execute("select 1 CCC, 0 BBB, 0 AAA").fetchone(), ASSETS) == [0, 0, 1]
 
 
 def test_a_sorted_series_buys_the_asset_that_it_names_under_a_mask_too():

@@ -13,6 +13,7 @@ class Index:
     def __init__(self):
         self.files = {}
         """By file name: the content, and when it was uploaded."""
+        self.yanked = set()
 
     def add(self, name, version, source="", *, needs=(), uploaded="2020-01-01T00:00:00Z", build="", **more):
         info, content = f"{name}-{version}.dist-info", io.BytesIO()
@@ -21,7 +22,7 @@ class Index:
             f"{name}.py": source,
             f"{info}/METADATA": metadata + "".join(f"Requires-Dist: {each}\n" for each in needs),
             f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-            **{key.replace("_", "."): text for key, text in more.items()},
+            **{key if "/" in key else key.replace("_", "."): text for key, text in more.items()},
         }
         files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
         with zipfile.ZipFile(content, "w") as wheel:
@@ -36,6 +37,7 @@ class Index:
                 "url": f"/files/{name}",
                 "hashes": {"sha256": sha256(content).hexdigest()},
                 "upload-time": uploaded,
+                "yanked": name in self.yanked,
             }
             for name, (content, uploaded) in self.files.items()
             if name.startswith(f"{project}-")
