@@ -59,6 +59,7 @@ from .progress import report_progress as report_progress
 from .research import Checked as Checked
 from .research import CrossValidation as CrossValidation
 from .research import Scored as Scored
+from .research import Trades as Trades
 from .research import check as check
 from .research import constant_bet as constant_bet
 from .research import cpcv as cpcv

@@ -22,7 +22,16 @@ from scoring.validation import barriers
 
 @dataclass(frozen=True, eq=False)
 class Trades(barriers.Trades):
-    """What `triple_barrier` made, with the times of its bars if the prices had any."""
+    """What `triple_barrier` made. Each array has an element for each trade, in order of entry.
+
+    Attributes:
+        entries: The bar at whose close it opened, counted from 0.
+        exits: The bar in which it closed.
+        sides: 1 for long, and -1 for short.
+        moves: The asset's own return from entry to exit.
+        returns: Its side times that move, less costs.
+        barriers: "stop", "target", "horizon", or "end" where the prices ran out first.
+    """
 
     _times: NDArray[np.datetime64] | None = field(default=None, repr=False)
     _clock: Clock | None = field(default=None, repr=False)

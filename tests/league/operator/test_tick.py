@@ -168,7 +168,8 @@ def test_code_runs_only_where_the_settings_say_so(world, monkeypatch):
     league.tick(world.folder)
     add_settings(world, "[tick]\nrun = true\nworkers = 2")
     assert steps(league.tick(world.folder))["run"].message == "Ran."
-    assert calls == [{"at": None, "sandbox": None, "image": None, "workers": 2, "unattended": True}]
+    usual = {"at": None, "sandbox": None, "image": None, "install": False}
+    assert calls == [{**usual, "workers": 2, "unattended": True}]
 
 
 def test_anchoring_follows_the_push_and_an_outage_is_a_warning(world, monkeypatch):
