@@ -3,6 +3,8 @@
 import re
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
+"""How a formula may start. Some spreadsheets take the full-width signs too."""
 
 
 def one_line(text: str, limit: int = 400) -> str:
@@ -14,3 +16,8 @@ def one_line(text: str, limit: int = 400) -> str:
 def escaped(text: str) -> str:
     """For printing in full. Control characters and direction marks are spelt out, and line ends stay."""
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def inert(cell: object) -> object:
+    """Text that a spreadsheet would run gets an apostrophe before it. A negative number is not text."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

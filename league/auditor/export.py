@@ -25,6 +25,7 @@ from league.reader.private import reach_notes
 from league.reader.replay import Snapshot
 from league.store.access import view_league
 from ledger.disk import make_folder, sync_folder
+from ledger.display import inert
 
 APPLICATION_ID = int.from_bytes(b"FLea")
 """SQLite keeps this in the file's header, which is how an earlier export is known."""
@@ -33,8 +34,6 @@ _NAMES = re.findall(r"CREATE TABLE (\w+)", TABLES)
 _CSV_MARK = b'"league_id","origin","admission","rehearsal","size","head"'
 """How `league.csv` starts."""
 _BATCH = 2_000
-_FORMULA = re.compile("[\t\r\n]|\\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
-"""How a formula may start. Some spreadsheets take the full-width signs too."""
 
 
 def export(
@@ -182,11 +181,6 @@ def _write_sheets(database: Path, folder: Path) -> Path:
             _sync(path)
     sync_folder(folder)
     return folder
-
-
-def inert(cell: object) -> object:
-    """Text that a spreadsheet would run gets an apostrophe before it. A negative number is not text."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def _swap(new: Path, folder: Path) -> None:

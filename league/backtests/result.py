@@ -12,7 +12,6 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from league.auditor.export import inert
 from league.backtests.backtester import BacktestBoard
 from league.errors import BadInput
 from league.tables.time_column import time_texts
@@ -20,6 +19,7 @@ from league.tables.types import Clock
 from league.views.board import import_pandas
 from league.views.rows import Tracks
 from ledger.disk import write_atomic
+from ledger.display import inert
 from scoring.v1.exact import Floats
 
 _HEADER = ("date", "entry", "return", "turnover", "cost")

@@ -1,20 +1,18 @@
 """Verifies a published league, with a separate answer for each check."""
 
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from league.config.paths import File, Files
 from league.config.view_keys import read_view_keys
-from league.errors import BadInput, Corrupt, Refused, Unavailable
-from league.protocol.state import Entry, State
-from league.protocol.values import counted, listed
+from league.errors import BadInput, Corrupt, Refused
+from league.protocol.state import State
 from league.reader.location import Location, address
-from league.reader.replay import Replayed, Snapshot, with_record
+from league.reader.replay import Replayed, with_record
 from league.sources import parse_source
 from league.tables.types import PriceTable, Reading
 from league.verifier.assurance.answer import Findings, Missing
@@ -27,13 +25,13 @@ from league.verifier.history import Contradicted, check_history
 from league.verifier.holder import check_holder, read_claim
 from league.verifier.log_check import Seen, check_log, check_timelocks
 from league.verifier.private_check import check_private
+from league.verifier.rerun_check import Reran, ask_rerun, decide_on_own_prices
 from league.verifier.sightings import Sighting, first_seen, mirrors_among
 from league.verifier.timing.deadlines import Deadlines
 from league.verifier.timing.evidence import weigh
 from league.verifier.timing.report import TooWeak, check_timing
 from league.verifier.timing.trust import NOBODY, choose_policy
 from league.verifier.verification import Verification
-from scoring.v1.inputs import Bars, EntryInput
 
 _UNASKED = {
     "log": Finding("unchecked", "not reached"),
@@ -55,16 +53,6 @@ _NO_ID = Missing(
         "this name."
     ),
 )
-
-
-@dataclass
-class _Reran:
-    missing: list[Missing] = field(default_factory=list)
-    """What the rerun left open about the judged seasons."""
-    unable: list[Unavailable] = field(default_factory=list)
-    """What kept it from finishing."""
-    doubted: Container[tuple[str, str]] = ()
-    """Each season and entry whose code may not run here as it did for the operator."""
 
 
 def verify(
@@ -174,7 +162,7 @@ def verify(
             report.ask("holder", partial(check_holder, log.state, season, claim))
         tables, differing = _ask_prices(report, log, scope, prices, reading, closes, strict)
         report.ask("site", lambda: _check_site(log, whole_site))
-        reran = _ask_rerun(report, log, scope, install) if rerun else _Reran()
+        reran = ask_rerun(report, log, scope, install) if rerun else Reran()
         assessment = Assessment(
             log,
             scope,
@@ -187,7 +175,7 @@ def verify(
             closes=closes,
             yardstick=yardstick,
             accepted=[accept] if isinstance(accept, int) else accept,
-            rerun=partial(_decide_again, install, reran) if rerun and not reran.unable else None,
+            rerun=partial(decide_on_own_prices, install, reran) if rerun and not reran.unable else None,
             now=int(time.time()),
         )
         judged = assessment.assess() if report.checks["boards"] != "fail" else Findings()
@@ -302,56 +290,6 @@ def _ask_prices(
         weakest = min(reversed(findings), key=lambda each: _PRICE_STATUSES.index(each.status))
         report.find("prices", weakest._replace(says="; ".join(each.says for each in findings)))
     return tables, differing
-
-
-def _ask_rerun(report: Verification, log: Replayed, scope: Scope, install: bool) -> _Reran:
-    from league.runner.rerun import rerun
-
-    try:
-        done = rerun(log, install=install, judged=scope)
-    except Refused as error:
-        report.fail("rerun", error)
-        return _Reran()
-    except Unavailable as error:
-        report.find("rerun", Finding("unchecked", str(error)))
-        return _Reran(unable=[error])
-    if done.runs or done.doubts:
-        says = [f"the code repeats every decision of {counted(done.runs, 'recorded run')}.", *done.notes]
-        says += done.doubts.values()
-        misread = [f"{season}/{entry}" for season, entry in done.misread]
-        if misread:
-            says.append(f"This release gives {listed(misread)} another result than the older reading did.")
-        details = {"reruns": done.runs, "misread": misread}
-        report.find("rerun", Finding("partial" if done.doubts else "pass", " ".join(says), details))
-    else:
-        report.find("rerun", Finding("unchecked", " ".join(["the log holds no run to repeat.", *done.notes])))
-    kinds = {"libraries": done.doubts, "reading": done.misread}
-    missing = [
-        Missing(code, None, says)
-        for code, found in kinds.items()
-        for (season, _), says in found.items()
-        if season in scope
-    ]
-    return _Reran(missing, [], done.doubts.keys())
-
-
-def _decide_again(
-    install: bool,
-    reran: _Reran,
-    log: Snapshot,
-    entries: Sequence[Entry],
-    spans: Sequence[Bars],
-    bounds: Sequence[int],
-) -> dict[str, EntryInput]:
-    """If the code cannot be run, that is noted in `reran`, and its recorded decisions are judged."""
-    from league.runner.rerun import decide_again
-
-    settled = [each for each in entries if (each.season, each.name) not in reran.doubted]
-    try:
-        return decide_again(log, settled, spans, bounds, install) if settled else {}
-    except Unavailable as error:
-        reran.unable.append(error)
-        return {}
 
 
 def _check_site(replayed: Replayed, whole_site: bool) -> Finding:
