@@ -78,6 +78,12 @@ def backtest(
         Literal["crash", "whipsaw"] | None, Option(help="Lay this shock over the prices.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Draws the shock and the mask.")] = 0,
+    weight_stamps: Annotated[
+        Literal["open", "close"] | None,
+        Option(
+            help="Whether a row of weights is labelled by the start or the end of the prices that it uses."
+        ),
+    ] = None,
     baselines: Annotated[
         bool, Option("--baselines", help="Add rows for buy-and-hold, momentum and coin-tossers.")
     ] = False,
@@ -158,6 +164,7 @@ def backtest(
             scheduler=scheduler,
             reading=reading,
             ask=ask,
+            weight_stamps=weight_stamps,
             baselines=baselines,
             diagnostics=diagnostics,
         )

@@ -12,6 +12,7 @@ from league.backtests.classes import PackedClass, program_of_class
 from league.backtests.dated_weights import SUPPLIED, read_dated_weights, split_reading
 from league.backtests.report import report
 from league.backtests.result import Backtest
+from league.backtests.row_bars import Stamps
 from league.backtests.sources import is_table, named_sources, read_program
 from league.config.bundle import lone_name
 from league.config.names import split_names
@@ -57,6 +58,7 @@ def backtest(
     baselines: bool = False,
     diagnostics: bool = False,
     install: bool = False,
+    weight_stamps: Stamps | None = None,
     **settings: Any,
 ) -> Backtest:
     """Play strategies against prices, with no league, and score them as a season would.
@@ -89,6 +91,8 @@ def backtest(
         baselines: Add rows for buy-and-hold, momentum and five coin-tossers.
         diagnostics: Add statistics that decide nothing.
         install: Download and install the libraries that the code pins.
+        weight_stamps: "open" if a row of weights is labelled by the start of a period whose prices it uses,
+            or "close" if it uses nothing after its own date or time.
         **settings: Further keys of a season file, from any table: `every=5`, `mask=True`, `preset="m6"`.
 
     Returns:
@@ -101,10 +105,7 @@ def backtest(
         Refused: The prices lie where the sandbox would show them to the code.
         Unavailable: The source, the sandbox or a worker failed.
     """
-    if trials < 0:
-        raise BadInput(f"--trials must be 0 or more, not {trials}.")
-    if unsandboxed and (sandbox or image):
-        raise BadInput("--unsandboxed goes with neither --sandbox nor --image. Choose one.")
+    _check_arguments(trials, unsandboxed and bool(sandbox or image), weight_stamps)
     check_origin(prices, source, start, end)
     sources = named_sources(code)
     programs = _programs(sources, unsandboxed, image, ask)
@@ -113,7 +114,7 @@ def backtest(
     of_prices, of_weights = split_reading(reading)
     market, aliases = read_market(prices, season, of_prices, assets), season_values(season).get("aliases", {})
     tables = {
-        name: read_dated_weights(each, name, market, aliases, of_weights)
+        name: read_dated_weights(each, name, market, aliases, of_weights, weight_stamps)
         for name, each in sources.items()
         if name not in programs
     }
@@ -151,6 +152,15 @@ def backtest(
         notes=[*notes, BASELINES] if baselines else notes,
         diagnostics=diagnostics,
     )
+
+
+def _check_arguments(trials: int, has_two_sandboxes: bool, weight_stamps: object) -> None:
+    if trials < 0:
+        raise BadInput(f"--trials must be 0 or more, not {trials}.")
+    if has_two_sandboxes:
+        raise BadInput("--unsandboxed goes with neither --sandbox nor --image. Choose one.")
+    if weight_stamps not in (None, "open", "close"):
+        raise BadInput(f'weight_stamps is {weight_stamps!r:.40}. Give "open" or "close".')
 
 
 def _programs(

@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -109,7 +110,14 @@ class Backtester:
             )
         idle = feed.bounds[known.count(0)] - feed.bounds[0]
         late = [f"it holds only cash for the first {counted(idle, 'bar')}, before its first row"]
-        return [Outcome(1, orders.finish(), notes=[*table.warnings, *(late if idle > _IDLE else ())])]
+        notes = [*table.warnings, *(late if idle > _IDLE else ())]
+        inside = table.bars[(table.bars > feed.seen[0]) & (table.bars < feed.seen[-1])]
+        if waiting := int(np.isin(inside, feed.seen, invert=True).sum()):
+            notes.append(
+                f"a decision is made every {feed.rules.code.every:,} bars, so {counted(waiting, 'row')} came "
+                "between two, and waited or gave way to a later row. --every 1 takes each row at once"
+            )
+        return [Outcome(1, orders.finish(), notes=notes)]
 
     def season_input(self, outcomes: Mapping[str, Sequence[Outcome]], trials: int = 0) -> SeasonInput:
         """What the scorer takes. `trials` are those that each entry made besides the ones here."""
@@ -168,11 +176,10 @@ class Backtester:
 
     @cached_property
     def _rounds(self) -> list[Bars]:
-        """An asset whose prices stop is retired, as a season's operator would rule."""
-        stopped = last_bars(self.feed.spans[0].close).items()
+        feed = self.feed
         return [
-            part(self.feed.spans[0], start, end, [asset for asset, last in stopped if last <= start])
-            for start, end in pairwise(self.feed.bounds)
+            part(feed.spans[0], start, end, [asset for asset, row in feed.retired if row <= start])
+            for start, end in pairwise(feed.bounds)
         ]
 
 
@@ -222,9 +229,10 @@ def make_backtester(
     daily = table.clock == "date" and not (rules.version > 1 and "close" in given)
     items = read_side(Path(side), rules.assets, rules.aliases, daily=daily) if side else ()
     key = derive("mask", bars.id, str(seed).encode())
-    return Backtester(
-        PriceFeed(rules, (bars,), (rows[0][0], *(end for _, end in rows)), key, items), tuple(notes)
-    )
+    bounds = (rows[0][0], *(end for _, end in rows))
+    # An asset whose prices stop is retired from the next round on, as a season's operator would rule.
+    retired = tuple((asset, bounds[bisect_left(bounds, row)]) for asset, row in last_bars(bars.close).items())
+    return Backtester(PriceFeed(rules, (bars,), bounds, key, items, retired), tuple(notes))
 
 
 def read_market(

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from league.backtests.row_bars import place_rows
+from league.backtests.row_bars import Rows, Stamps, place_rows
 from league.config.names import fold, match_asset
 from league.errors import BadInput, suggest
+from league.protocol.values import counted
 from league.tables import words
 from league.tables.choice import chosen, named
 from league.tables.columns import Floats, Indexes, Numbers, read_numbers
@@ -47,7 +48,12 @@ def split_reading(reading: Reading) -> tuple[Reading, Reading]:
 
 
 def read_dated_weights(
-    source: object, name: str, prices: PriceTable, aliases: Mapping[str, str], reading: Reading
+    source: object,
+    name: str,
+    prices: PriceTable,
+    aliases: Mapping[str, str],
+    reading: Reading,
+    stamps: Stamps | None,
 ) -> DatedWeights:
     """A wide table has a column for each asset. A long one has a row for each date and asset."""
     found = [grid for _, grid in grids(source, name, reading)]
@@ -72,8 +78,24 @@ def read_dated_weights(
     _refuse_doubtful_units(weights, table, first, reading)
     if any(np.isnan(each.values[each.seconds >= table.times[first].astype(int)]).any() for each in series):
         notes.append(f"{grid.name}: an empty cell is a weight of 0.")
-    placed = place_rows(table.times[first:].astype(np.int64), times.clock, prices, reading, grid.name)
-    return DatedWeights(placed.bars, weights, (*notes, *placed.notes), placed.warnings)
+    zoned = read_times(grid, timed, replace(reading, timezone=None), snapshots=True)
+    midnights = zoned.seconds if zoned.clock == "utc" else None
+    rows = Rows(grid.name, table.times[first:].astype(np.int64), times.clock, stamps, midnights)
+    bars, placing, warnings = place_rows(rows, prices, reading)
+    return DatedWeights(bars, weights, (*notes, *placing), (*warnings, *_unpriced(bars, weights, prices)))
+
+
+def _unpriced(bars: Indexes, weights: Floats, prices: PriceTable) -> Iterator[str]:
+    priced = ~np.isnan(prices.close)
+    first, last = priced.argmax(axis=0), len(priced) - 1 - priced[::-1].argmax(axis=0)
+    inside = np.minimum(bars, len(priced) - 1)[:, None]
+    stray = (weights != 0) & ((inside < first) | (inside > last) | ~priced.any(axis=0))
+    if stray.any():
+        assets = quote_some([prices.assets[asset] for asset in np.flatnonzero(stray.any(axis=0))])
+        yield (
+            f"it gives weight to {assets} before its first price or after its last, in "
+            f"{counted(int(stray.any(axis=1).sum()), 'row')}. That weight stays in cash while it has none"
+        )
 
 
 def _series(

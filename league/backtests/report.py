@@ -17,10 +17,9 @@ from league.tables.warnings import price_warnings
 from league.views.rows import Row, Tracks
 from scoring.diagnostics.report import Trading, diagnose
 from scoring.scorers import Memo
-from scoring.v1.book import Books, moves
+from scoring.v1.book import Books
 from scoring.v1.exact import Floats
 from scoring.v1.inputs import EntryInput, SeasonInput
-from scoring.v1.prices import retired_in
 
 _READING_NOTES, _STOPPED = 6, 3
 _RESTS_ON_DATES = (
@@ -72,18 +71,13 @@ def _traded(
     """The scorer keeps no weights or costs, so its books trade once more."""
     market, cohort = memo.update(season)
     terms, runs = season.terms, [run for entry in season.entries for run in entry.runs]
-    books, played = Books.flat(market.assets, len(runs)), moves(feed.spans[0], terms)
+    books, played = Books.flat(market.assets, len(runs)), feed.moves(terms)
     bars = market.ends[-1]
     by_run = np.zeros((bars, 2 + market.assets, len(runs)))
     for number, (start, end) in enumerate(pairwise(feed.bounds), 1):
         books.order([run(number) for run in runs], terms)
-        retired = retired_in(season.rounds[number - 1], market.assets)[:, None]
         for row in range(start, end):
-            step = books.step(
-                played[row]._replace(retired=retired),
-                terms,
-                row == end - 1 and number in terms.liquidate_after,
-            )
+            step = books.step(played[row], terms, row == end - 1 and number in terms.liquidate_after)
             by_run[row - feed.bounds[0]] = np.vstack(
                 [step.turnover, step.trading_cost + step.holding_cost, step.held]
             )

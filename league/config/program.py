@@ -81,7 +81,9 @@ class Program:
 def program_of(bundle: Bundle) -> Program:
     """Raises `EntrantFault` if the bundle does not say what to run."""
     program = _program(bundle.files)
-    if pins := program.manifest.requires:
+    if (pins := program.manifest.requires) is not None and not pins:
+        raise EntrantFault("bundle", f"{MANIFEST}: requires is empty. Pin a library, or take requires out.")
+    if pins:
         if program.main is None:
             raise EntrantFault(
                 "bundle", f"{MANIFEST}: requires is for Python. Set main to a .py file, or take requires out."

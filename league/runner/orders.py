@@ -12,7 +12,7 @@ from league.entrant.rounding import ROUNDING_PER_MILLION, is_too_large, trim_rou
 from league.protocol.decisions import find_breach, within_limits
 from league.protocol.projection import terms
 from league.runner.price_feed import PriceFeed
-from scoring.v1.book import Book, moves
+from scoring.v1.book import Book
 from scoring.v1.inputs import WEIGHT_SCALE, Decision, NoDecision
 
 _JUST_UNDER = 1 - 1e-12
@@ -105,7 +105,7 @@ class Portfolio(Orders):
         super().__init__(feed, first, reading)
         rules = terms(feed.rules)
         self._book = Book(rules, len(feed.rules.assets))
-        self._moves = [move for span in feed.spans for move in moves(span, rules)]
+        self._moves = feed.moves(rules)
         self._row = feed.bounds[first - 1]
         self._waiting: deque[Intent | None] = deque()
 

@@ -15,7 +15,8 @@ from league.protocol.season import Rules
 from league.runner.masks import Mask
 from league.runner.side import SideItem
 from scoring.v1.exact import Floats
-from scoring.v1.inputs import Bars
+from scoring.v1.inputs import Bars, Terms
+from scoring.v1.prices import Move, moves
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class PriceFeed:
     """The row on which each round starts, and then the row on which the last one ends."""
     mask_key: bytes
     side: tuple[SideItem, ...] = ()
+    retired: tuple[tuple[int, int], ...] = ()
+    """Only in a backtest, which has no rulings: each asset whose prices stop, and the row that ends it."""
 
     @property
     def rounds(self) -> int:
@@ -55,6 +58,16 @@ class PriceFeed:
     @cached_property
     def columns(self) -> dict[str, Floats]:
         return joined(self.spans, len(self.rules.assets))
+
+    def moves(self, terms: Terms) -> list[Move]:
+        """What a book needs to know of the bar that follows each row."""
+        played = [move for span in self.spans for move in moves(span, terms)]
+        if not self.retired:
+            return played
+        gone = np.zeros((len(played) + 1, len(self.rules.assets), 1), dtype=bool)
+        for asset, row in self.retired:
+            gone[row:, asset] = True
+        return [move._replace(retired=each) for move, each in zip(played, gone, strict=False)]
 
     def windows(self, first: int) -> list[range]:
         """The numbers of the rounds in each window, from round `first` as far as this feed goes."""

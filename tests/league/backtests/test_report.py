@@ -21,8 +21,8 @@ WEIGHTS = signal(PRICES).iloc[70:]
 def test_a_holding_whose_prices_stop_is_named_beside_the_warnings_of_inspect():
     prices = PRICES.assign(BBB=PRICES.BBB.iloc[:150])
     result = league.backtest({"holds": WEIGHTS, "avoids": WEIGHTS.assign(BBB=0.0)}, prices)
-    assert result.warnings[:-1] == league.inspect_prices(prices).warnings != ()
-    (warning,) = result.row("holds").extra["warnings"]
+    assert result.warnings[:-2] == league.inspect_prices(prices).warnings != ()
+    _, warning = result.row("holds").extra["warnings"]
     assert "holds BBB when its prices stop, on 2023-07-28" in warning
     assert list(result.weights.holds.BBB.iloc[-51:] != 0) == [True] + [False] * 50
     np.testing.assert_allclose(result.benchmark, prices.pct_change(fill_method=None).mean(axis=1).iloc[72:])
@@ -124,3 +124,11 @@ def test_the_tables_by_bar_are_the_scorers_own_with_seeds_windows_and_borrowing(
     np.testing.assert_array_equal(result.turnover.dice, own.turnover)
     np.testing.assert_array_equal(result.costs.dice, own.costs)
     np.testing.assert_array_equal(result.weights.dice, held_weights(season, "dice"))
+
+
+def test_code_is_shown_the_cash_that_a_stopped_holding_became():
+    bubblewrap()
+    body = "held = bar['portfolio']['weights']\nreturn [0.5, 0.5, 0] if not any(held) else "
+    body += "None if held[0] else [0, 0, 1]"
+    result = league.backtest(bundle(strategy(body)), PRICES.assign(AAA=PRICES.AAA.iloc[:150]), workers=1)
+    assert list(result.weights.iloc[-1]) == pytest.approx([0, 0, 1])

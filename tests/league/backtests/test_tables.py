@@ -39,7 +39,9 @@ def test_month_end_weights_drift_and_pay_as_shares_do(missed):
 
 def test_a_round_of_several_bars_takes_the_latest_row():
     expected = by_shares(PRICES, WEIGHTS.iloc[::5])["return"]
-    np.testing.assert_allclose(returns(WEIGHTS, every=5), expected, atol=1e-10)
+    result = league.backtest(WEIGHTS, PRICES, every=5)
+    np.testing.assert_allclose(result.returns.weights, expected, atol=1e-10)
+    assert "84 rows came between two" in str(result)
 
 
 def long(weights):
@@ -110,7 +112,7 @@ def test_percents_are_asked_about():
         (WEIGHTS.iloc[::5].reindex(PRICES.index), r"row 12: 2023-01-17 has no weight at all.*fillna.*dropna"),
         (WEIGHTS.rename(columns={"AAA": "AAB"}), r'"AAB" has weights, but no prices.*AAA'),
         (WEIGHTS.reset_index(drop=True), "no column holds dates"),
-        (WEIGHTS.shift(1000, freq="D"), "first row is later than the last price"),
+        (WEIGHTS.shift(1000, freq="D"), "first row is no earlier than the last price"),
         (WEIGHTS * np.nan, "every weight is missing"),
         (WEIGHTS * np.inf, "is not finite"),
         (pd.concat([WEIGHTS, -WEIGHTS.tail(1)]), "has two weights for 2023-06-16"),
@@ -170,27 +172,64 @@ def test_daily_prices_with_a_time_of_day_add_no_lag():
     np.testing.assert_allclose(ours, returns(WEIGHTS), atol=1e-10)
 
 
-def test_a_row_for_two_hours_is_known_when_they_end():
-    prices = PRICES.set_axis(pd.date_range("2023-01-02", periods=len(PRICES), freq="30min", tz="UTC"))
-    weights = signal(prices)
-    ours = returns(weights.resample("2h").last(), prices, reading=league.Reading(stamps="open"))
-    np.testing.assert_allclose(ours, by_shares(prices, weights.iloc[3::4])["return"], atol=1e-10)
+def test_a_zone_that_is_not_the_dates_own_is_refused():
+    prices = PRICES.set_axis(
+        pd.date_range("2023-03-08", periods=len(PRICES), freq="h", tz="America/New_York")
+    )
+    with pytest.raises(league.BadInput, match="its dates have another zone"):
+        returns(signal(prices).resample("D").last(), prices, reading=league.Reading(timezone="UTC"))
+
+
+HOURLY = PRICES.set_axis(pd.date_range("2023-01-02 00:30", periods=len(PRICES), freq="h", tz="UTC"))
 
 
 @pytest.mark.parametrize(
-    ("starts", "ends"),
+    ("prices", "period", "options"),
     [
-        (WEIGHTS.resample("W-MON", closed="left", label="left").last(), WEIGHTS.resample("W").last()),
-        (WEIGHTS.resample("MS").last(), WEIGHTS.resample("ME").last()),
-        (WEIGHTS.resample("BMS").last(), WEIGHTS.resample("ME").last()),
+        (PRICES, "W-MON", {}),
+        (PRICES, "2W-MON", {}),
+        (PRICES.iloc[1:], "7D", {}),
+        (PRICES, "3D", {}),
+        (PRICES, "SMS", {}),
+        (PRICES, "MS", {}),
+        (PRICES, "BMS", {}),
+        (market(900).resample("MS").last(), "QS", {}),
+        (HOURLY, "4h", {"reading": league.Reading(stamps="close")}),
+        (HOURLY.shift(-30, freq="min"), "4h", {"reading": league.Reading(stamps="open")}),
     ],
-    ids=["Mondays", "first days", "first weekdays"],
+    ids=lambda each: each if isinstance(each, str) else "",
 )
-def test_rows_that_are_dated_by_a_periods_start_are_asked_about(starts, ends):
-    with pytest.raises(league.BadInput, match=r'dated by the start of each.*stamps="open"'):
-        returns(starts)
-    assert returns(starts, reading=league.Reading(stamps="open")).equals(returns(ends))
-    assert returns(starts, reading=league.Reading(stamps="close")).index[0] < returns(ends).index[0]
+def test_rows_that_may_be_labelled_by_a_periods_start_are_asked_about(prices, period, options):
+    periods = signal(prices).assign(last=prices.index).resample(period, closed="left", label="left").last()
+    starts, ends = periods.drop(columns="last"), periods.set_index("last")
+    with pytest.raises(league.BadInput, match=r'labelled by the start of a period.*weight_stamps="open"'):
+        returns(starts, prices, **options)
+    ours, expected = (
+        returns(starts, prices, weight_stamps="open", **options),
+        by_shares(prices, ends)["return"],
+    )
+    if period == "QS":
+        # Those prices are labelled by their months' starts too, so the row waits for the next label.
+        expected = by_shares(prices, ends.shift(1, freq="MS").iloc[:-1])["return"]
+    np.testing.assert_allclose(ours, expected, atol=1e-10)
+    assert len(returns(starts, prices, weight_stamps="close", **options)) > len(ours)
+
+
+@pytest.mark.parametrize("period", ["W", "W-FRI", "2W", "ME", "BME"])
+def test_rows_that_plainly_end_their_periods_need_no_flag(period):
+    ends = WEIGHTS.resample(period).last().loc[: PRICES.index[-1]]
+    np.testing.assert_allclose(returns(ends), by_shares(PRICES, ends)["return"], atol=1e-10)
+
+
+def test_weekly_prices_never_take_a_later_weekdays_row():
+    weekly = PRICES.resample("W-FRI").last()
+    expected = by_shares(weekly, WEIGHTS.loc[weekly.index[2:]], lag=0)["return"]
+    np.testing.assert_allclose(returns(WEIGHTS, weekly, lag=0), expected, atol=1e-10)
+
+
+def test_weight_on_an_asset_that_has_no_price_yet_is_warned_of():
+    result = league.backtest(WEIGHTS, PRICES.assign(CCC=PRICES.CCC.iloc[30:]))
+    assert 'gives weight to "CCC" before its first price or after its last, in 20 rows' in str(result)
 
 
 def test_month_ends_meet_the_last_trading_day_of_monthly_prices():
