@@ -139,7 +139,8 @@ def _by_date(seconds: Indexes, closes: Indexes) -> Indexes:
     """The first bar at or after each day, unless the market has been shut since the bar before."""
     before, days = np.searchsorted(closes, seconds, "right") - 1, _days(seconds)
     is_recent = (before >= 0) & (seconds - closes[np.maximum(before, 0)] < _LONG_WEEKEND * DAY)
-    rests = np.is_busday(_days(closes)).mean() > 0.95
+    # Daily rows have one for the bar before already.
+    rests = np.is_busday(_days(closes)).mean() > 0.95 and _step(seconds) != DAY
     # Weekly prices do not show whether a month's last day was a holiday.
     is_holiday = _ends_month(days, 1) & (not _WEEK <= _step(closes) < _MONTH)
     is_shut = rests & is_recent & (~np.is_busday(days) | is_holiday)

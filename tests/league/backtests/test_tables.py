@@ -224,7 +224,8 @@ def test_rows_that_plainly_end_their_periods_need_no_flag(period):
 def test_weekly_prices_never_take_a_later_weekdays_row():
     weekly = PRICES.resample("W-FRI").last()
     expected = by_shares(weekly, WEIGHTS.loc[weekly.index[2:]], lag=0)["return"]
-    np.testing.assert_allclose(returns(WEIGHTS, weekly, lag=0), expected, atol=1e-10)
+    every_day = WEIGHTS.asfreq("D", fill_value=0.1)
+    np.testing.assert_allclose(returns(every_day, weekly, lag=0), expected, atol=1e-10)
 
 
 def test_weight_on_an_asset_that_has_no_price_yet_is_warned_of():
