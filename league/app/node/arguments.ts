@@ -45,7 +45,9 @@ const FLAGS = {
 } as const;
 const PYTHON_FLAGS =
   `require proof prices rerun entry season whole-site strict close market source cash-rate preset
-  tolerance accept challenge signed dates decimal units timezone stamps encoding sheet column install`.split(/\s+/);
+  tolerance accept challenge signed dates decimal units timezone stamps encoding sheet column install`.split(
+    /\s+/,
+  );
 const SEE_HELP = "See `forward-league --help`.";
 
 type Flags = ReturnType<typeof parseArguments>["values"];
