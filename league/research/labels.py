@@ -111,8 +111,8 @@ def _given_spans(labels: Any, starts: Any, ends: Any) -> tuple[folds.Indexes, fo
     first, starts_timed = _instants("starts", np.arange(len(last)) if starts is None else starts)
     if timed != starts_timed:
         raise BadInput(
-            "A list or a column gives each label's end, and its starts are not of the same kind. Give"
-            " starts= to match. If these are the observations' own times, give them as a DatetimeIndex."
+            "The labels' starts and ends are not both times, or both bars. A list or a column gives the ends,"
+            " so give starts= to match. If these are the observations' own times, give a DatetimeIndex."
         )
     if _zone(starts) != _zone(labels) and None in (_zone(starts), _zone(labels)):
         raise BadInput("Of the labels' starts and ends, only one has a time zone. Give both one, or neither.")

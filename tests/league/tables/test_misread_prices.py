@@ -137,7 +137,9 @@ def test_chinese_headers():
 
 def test_a_backtest_fills_at_chinese_opens():
     prices = MISREAD / "chinese-bars.csv"
-    board = league.backtest(MISREAD / "flip.py", prices=prices, fill="open", lag=0, warmup=5)
+    board = league.backtest(
+        MISREAD / "flip.py", prices=prices, fill="open", lag=0, warmup=5, unsandboxed=True
+    )
     assert board.rows[0].figures["total_return"] == pytest.approx(0.130, abs=5e-4)
 
 
