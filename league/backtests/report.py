@@ -53,7 +53,8 @@ def report(
     board = backtester.board(season, outcomes, memo)
     assert board.tracks
     tracks = _traded(board.tracks, season, memo, backtester.feed, prices)
-    rows = tuple(_with_trading(row, tracks, prices, row.entry in baselines) for row in board.rows)
+    lasts = last_bars(prices.close)
+    rows = tuple(_with_trading(row, tracks, prices, lasts, row.entry in baselines) for row in board.rows)
     ranked = [row.entry for row in rows if row.position is not None]
     own = [f"{row.entry}: {warning}." for row in rows for warning in row.extra["warnings"]]
     warnings = (*price_warnings(prices), *own)
@@ -94,8 +95,10 @@ def _traded(
     )
 
 
-def _with_trading(row: Row, tracks: TradedTracks, prices: PriceTable, is_baseline: bool) -> Row:
-    stopped = [] if is_baseline else list(_stopped(tracks.weights[row.entry], prices))
+def _with_trading(
+    row: Row, tracks: TradedTracks, prices: PriceTable, lasts: Mapping[int, int], is_baseline: bool
+) -> Row:
+    stopped = [] if is_baseline else list(_stopped(tracks.weights[row.entry], prices, lasts))
     more = [f"and {len(stopped) - _STOPPED:,} more like it"] if len(stopped) > _STOPPED else []
     doubted = [_RESTS_ON_DATES] if row.eligible and row.provenance == "supplied" else []
     extra = {
@@ -107,9 +110,9 @@ def _with_trading(row: Row, tracks: TradedTracks, prices: PriceTable, is_baselin
     return replace(row, extra={**row.extra, **extra})
 
 
-def _stopped(weights: Floats, prices: PriceTable) -> Iterator[str]:
+def _stopped(weights: Floats, prices: PriceTable, lasts: Mapping[int, int]) -> Iterator[str]:
     unscored = len(prices.times) - len(weights)
-    for asset, last in last_bars(prices.close).items():
+    for asset, last in lasts.items():
         if last >= unscored and weights[last - unscored, asset]:
             yield (
                 f"it holds {prices.assets[asset]} when its prices stop, on "

@@ -9,6 +9,7 @@ import numpy as np
 from league.config.times import DAY
 from league.errors import BadInput
 from league.protocol.values import counted
+from league.tables import bar_rate
 from league.tables.bar_closes import period_ends
 from league.tables.columns import Indexes
 from league.tables.time_column import time_texts
@@ -75,10 +76,6 @@ def place_rows(rows: Rows, prices: PriceTable, reading: Reading) -> Placed:
     return Placed(bars, tuple(notes), (warning,) if stops_early else ())
 
 
-def _step(seconds: Indexes) -> float:
-    return float(np.median(np.diff(seconds))) if len(seconds) > 1 else 0.0
-
-
 def _stamps(rows: Rows, closes: Indexes, reading: Reading) -> Stamps:
     """pandas and polars label most periods by their start, whatever prices the row has used."""
     if rows.clock != "date" and reading.stamps is None:
@@ -88,7 +85,7 @@ def _stamps(rows: Rows, closes: Indexes, reading: Reading) -> Stamps:
         )
     if rows.stamps:
         return rows.stamps
-    step, bar = _step(rows.seconds), _step(closes)
+    step, bar = bar_rate.step(rows.seconds), bar_rate.step(closes)
     if step < _UNEVEN * max(bar, DAY if rows.clock == "date" else 0):
         # There is a row for each bar, so the rows are labelled as the bars are.
         if step < _UNEVEN * DAY or np.isin(rows.seconds, closes).all():
@@ -106,7 +103,7 @@ def _stamps(rows: Rows, closes: Indexes, reading: Reading) -> Stamps:
 
 def _may_start_periods(rows: Rows) -> bool:
     """Whether the rows come at even steps, and do not plainly end weeks or months."""
-    steps, step = np.diff(rows.seconds), _step(rows.seconds)
+    steps, step = np.diff(rows.seconds), bar_rate.step(rows.seconds)
     if rows.clock == "date" and period_ends(rows.seconds):
         return True
     if len(steps) < 2 or np.mean((steps < _UNEVEN * step) & (_UNEVEN * steps > step)) < 0.5:
@@ -120,7 +117,7 @@ def _may_start_periods(rows: Rows) -> bool:
 
 def _ends(rows: Rows) -> Indexes:
     """The last day, or the last instant, of the period that each row starts."""
-    unit, step = DAY if rows.clock == "date" else 1, _step(rows.seconds)
+    unit, step = DAY if rows.clock == "date" else 1, bar_rate.step(rows.seconds)
     steps = np.diff(rows.seconds, append=rows.seconds[-1] + int(step))
     longest = max(int(_UNEVEN * step) // unit * unit, unit)
     ends: Indexes = rows.seconds + np.clip(steps, unit, longest)
@@ -140,9 +137,9 @@ def _by_date(seconds: Indexes, closes: Indexes) -> Indexes:
     before, days = np.searchsorted(closes, seconds, "right") - 1, _days(seconds)
     is_recent = (before >= 0) & (seconds - closes[np.maximum(before, 0)] < _LONG_WEEKEND * DAY)
     # Daily rows have one for the bar before already.
-    rests = np.is_busday(_days(closes)).mean() > 0.95 and _step(seconds) != DAY
+    rests = np.is_busday(_days(closes)).mean() > 0.95 and bar_rate.step(seconds) != DAY
     # Weekly prices do not show whether a month's last day was a holiday.
-    is_holiday = _ends_month(days, 1) & (not _WEEK <= _step(closes) < _MONTH)
+    is_holiday = _ends_month(days, 1) & (not _WEEK <= bar_rate.step(closes) < _MONTH)
     is_shut = rests & is_recent & (~np.is_busday(days) | is_holiday)
     return np.where(is_shut, before, np.searchsorted(closes, seconds))
 

@@ -35,6 +35,8 @@ _ADDED = (
     *(("entries", "kinds"), ("code", "history")),
 )
 """The keys that need rules 2."""
+DOUBTFUL_RATE = 0.2
+"""Above this, a yearly rate with no percent sign is likelier to be a percent than a fraction."""
 _FRACTIONS = ("cash_rate", "max_gross", "min_gross", "max_weight", "max_drawdown")
 _INSTANT = "2025-01-31T15:00:00Z"
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from league.config.markets import EARLY_CLOSES, MOST_EARLY, TradingDays
-from league.config.season import as_percent, usual_periods
+from league.config.season import DOUBTFUL_RATE, as_percent, usual_periods
 from league.config.times import DAY, Close, parse_close
 from league.errors import Refused
 from league.protocol import calendar
@@ -29,8 +29,8 @@ from scoring.v2.presets import PRESETS
 
 _ROUNDS_A_BAR = 1.5
 """A round every day, on a market that rests at weekends, is just within this."""
-_HIGH_RATE, _HIGH_LEVERAGE = 0.2, 10
-"""Beyond these, a percent was probably written where a fraction belongs."""
+_HIGH_LEVERAGE = 10
+"""Beyond this, a percent was probably written where a fraction belongs."""
 _SATURDAY = 5
 _MONTH, _NEARLY = YEAR / 12, 0.8
 
@@ -55,7 +55,7 @@ def opening_warnings(state: State, name: str, now: int) -> Iterator[str]:
             "that looks better for that gets a `flattering-rules` caution."
         )
     if rate := float(rules.cash_rate):
-        hint = f" {as_percent(rules.cash_rate)}" if abs(rate) > _HIGH_RATE else ""
+        hint = f" {as_percent(rules.cash_rate)}" if abs(rate) > DOUBTFUL_RATE else ""
         yield (
             f"The cash rate is {rate:.2%} a year.{hint} Unless verifiers give their own, they also score the "
             f"season at 0, and a row that looks better at {rate:.2%} gets a `flattering-rules` caution."

@@ -11,7 +11,7 @@ from league.errors import BadInput
 from league.protocol.values import counted
 from league.research import calendar
 from league.research.periods import Days, Periods, Span, has_periods, periods
-from league.tables.bar_rate import Times, step
+from league.tables.bar_rate import Times, step, weekdays
 from league.tables.time_column import time_texts
 from league.tables.types import Reading, ReturnsTable
 from scoring.v1.exact import Floats
@@ -102,7 +102,7 @@ def _compounded(
 
 def _covered_by_days(span: Span, days: Days, what: str) -> tuple[NDArray[np.bool_], list[str]]:
     """Which bars lack no more of the market's days than holidays explain, and a note on those."""
-    by_weekday = np.bincount((days.astype(np.int64) + 3) % 7, minlength=7)
+    by_weekday = np.bincount(weekdays(days), minlength=7)
     week = (by_weekday >= by_weekday.max() / 2).tolist()
     every = np.arange(span.after[0] + 1, span.until[-1] + 1)
     bar = np.searchsorted(span.until, every)

@@ -5,15 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from league.config.season import DOUBTFUL_RATE
 from league.config.toml import number
 from league.errors import BadInput
 from league.protocol.values import counted
 from league.research.supplied import Supplied
 from scoring.v1.exact import Floats
 from scoring.v1.inputs import Judging
-
-_DOUBTFUL = 0.2
-"""Above this, a rate without a percent sign is likelier to be a percent than a fraction."""
 
 
 def read_rate(given: object) -> float | None:
@@ -28,7 +26,7 @@ def read_rate(given: object) -> float | None:
         rate = float(number(text))
     except BadInput:
         rate = np.nan
-    if abs(rate) > _DOUBTFUL and not text.endswith("%"):
+    if abs(rate) > DOUBTFUL_RATE and not text.endswith("%"):
         other = f", or {100 * rate:g}% if that is meant" if -0.5 <= rate <= 1 else ""
         raise BadInput(
             f"--cash-rate is {rate:g}, which as a fraction is {100 * rate:g}% a year. Write {rate:g}%{other}."

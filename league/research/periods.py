@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from league.config.times import DAY
 from league.errors import BadInput
-from league.tables.bar_rate import Times, bars_a_year, step
+from league.tables.bar_rate import Times, bars_a_year, step, weekdays
 from league.tables.types import Reading
 
 Days = NDArray[np.datetime64]
@@ -102,10 +102,10 @@ def _grid(times: Times) -> _Grid | None:
 
 
 def _weeks(days: Days, count: int) -> _Grid:
-    weekdays = (days.astype(np.int64) + 3) % 7
+    own = weekdays(days)
     # Of two that are as common, one at an end of the week is the likelier not to have been moved.
-    usual = max((_MONDAY, _FRIDAY, *range(7)), key=lambda weekday: np.count_nonzero(weekdays == weekday))
-    due = days + (usual - weekdays + 3) % 7 - 3
+    usual = max((_MONDAY, _FRIDAY, *range(7)), key=lambda weekday: np.count_nonzero(own == weekday))
+    due = days + (usual - own + 3) % 7 - 3
     to_end = -1 if usual == _MONDAY else _SUNDAY - usual if usual >= _FRIDAY else 0
     first_day = "Mondays" if usual == _MONDAY else ""
     return _Grid(due, due - 7 * count, due + 7 * count, _WEEK_SLACK, first_day, to_end)

@@ -23,10 +23,15 @@ TELLING = 10
 """Bars, before a track's typical step says what its bars are."""
 
 
-def step(times: Times) -> float:
+def step(times: Times | NDArray[np.int64]) -> float:
     """The typical seconds from one bar to the next, or 0 if there are under two."""
     gaps = np.sort(np.diff(times.astype(np.int64)))
     return float(gaps[(len(gaps) - 1) // 2]) if len(gaps) else 0.0
+
+
+def weekdays(days: Times) -> NDArray[np.int64]:
+    """From 0 for Monday. 1970 began on a Thursday."""
+    return (days.astype("datetime64[D]").astype(np.int64) + 3) % 7
 
 
 def bars_a_year(times: Times) -> tuple[float, str]:

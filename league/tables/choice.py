@@ -1,6 +1,6 @@
 """The columns that a user chose with `--column`. A reader asks here before it goes by a column's label."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from league.errors import BadInput, suggest
 from league.tables import words
@@ -24,7 +24,7 @@ def named(reading: Reading, role: str = VALUE) -> list[str]:
 
 def chosen(grid: Grid, reading: Reading, role: str = VALUE) -> list[int]:
     """The columns that were named for a role, in the order given. A name that the table lacks is refused."""
-    return [_column(grid, name) for name in dict.fromkeys(named(reading, role))]
+    return [labelled(grid, dict(enumerate(grid.names)), name) for name in dict.fromkeys(named(reading, role))]
 
 
 def refuse_roles(place: str, reading: Reading, roles: Iterable[str], holds: str) -> None:
@@ -35,14 +35,13 @@ def refuse_roles(place: str, reading: Reading, roles: Iterable[str], holds: str)
             raise BadInput(f"{place}: this holds {holds}, so --column {flag} has no use. Leave it out.")
 
 
-def _column(grid: Grid, name: str) -> int:
-    exact = [column for column, label in enumerate(grid.names) if label == name]
-    found = exact or [
-        column for column, label in enumerate(grid.names) if label.casefold() == name.casefold()
-    ]
+def labelled(grid: Grid, labels: Mapping[int, str], name: str, absent: str = "no column has") -> int:
+    """The one column among `labels` that has this label, in its own case or else in any."""
+    found = [column for column, label in labels.items() if label == name]
+    found = found or [column for column, label in labels.items() if label.casefold() == name.casefold()]
     if not found:
-        hint = suggest(name, [label for label in grid.names if label])
-        raise BadInput(f"{grid.head}: --column names {quote(name)}, but no column has that label. {hint}")
+        hint = suggest(name, [label for label in labels.values() if label])
+        raise BadInput(f"{grid.head}: --column names {quote(name)}, but {absent} that label. {hint}")
     if len(found) > 1:
         raise BadInput(f"{grid.head}: {len(found)} columns are called {quote(name)}. Rename all but one.")
     return found[0]

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from league.errors import BadInput, suggest
+from league.errors import BadInput
 from league.tables import words
-from league.tables.choice import VALUE, named, refuse_roles
+from league.tables.choice import VALUE, labelled, named, refuse_roles
 from league.tables.grid import Grid, quote
 from league.tables.types import Reading
 
@@ -37,7 +37,7 @@ def find_fields(
     grid: Grid, labels: Mapping[int, str], given: Given, closes: tuple[str, ...] = words.CLOSE
 ) -> Fields:
     """The fields among some columns, or none if there is no close."""
-    own = {field: _labelled(grid, labels, label) for field, label in given.items()}
+    own = {field: labelled(grid, labels, label, "no prices have") for field, label in given.items()}
     columns, names = list(labels), list(labels.values())
     fields = {}
     for name, synonyms in {"adjusted": words.ADJUSTED, "close": closes, **words.FIELDS}.items():
@@ -68,17 +68,6 @@ def find_fields(
     if "close" not in fields and "adjusted" in fields:
         fields["close"] = fields.pop("adjusted")
     return fields if "close" in fields else {}
-
-
-def _labelled(grid: Grid, labels: Mapping[int, str], name: str) -> int:
-    found = [column for column, label in labels.items() if label == name]
-    found = found or [column for column, label in labels.items() if label.casefold() == name.casefold()]
-    if len(found) > 1:
-        raise BadInput(f"{grid.head}: {len(found)} columns are called {quote(name)}. Rename all but one.")
-    if not found:
-        hint = suggest(name, filter(None, labels.values()))
-        raise BadInput(f"{grid.head}: --column names {quote(name)}, but no prices have that label. {hint}")
-    return found[0]
 
 
 def describe(fields: Fields, labels: Mapping[int, str]) -> str:

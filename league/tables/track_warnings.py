@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from league.config.times import DAY
-from league.tables.bar_rate import step
+from league.tables.bar_rate import step, weekdays
 from league.tables.columns import Floats
 from league.tables.grid import quote
 from league.tables.types import ReturnsTable
@@ -30,7 +30,7 @@ def _absent_days(table: ReturnsTable) -> Iterator[str]:
     if table.times is None or table.clock != "date" or len(table.times) < _ENOUGH_BARS:
         return
     days = table.times.astype("datetime64[D]")
-    counts = np.bincount((days.astype(np.int64) + 3) % 7, minlength=7)  # 1970 began on a Thursday.
+    counts = np.bincount(weekdays(days), minlength=7)
     is_open = 3 * counts >= counts.max()
     if step(table.times) > _LONGEST_DAILY_STEP or is_open.sum() < _WORKING_WEEK:
         return
