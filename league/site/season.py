@@ -1,6 +1,6 @@
-"""A season's pages: its boards, rules, schedule and corrections, and each entry with its badge."""
+"""A season's pages: its boards, rules, schedule and corrections, and its entries' strategies and rounds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -10,8 +10,6 @@ from league.auditor.duties import moment_of
 from league.protocol import calendar
 from league.protocol.bundle import Bundle
 from league.protocol.state import Entry
-from league.reader.carried import zero_notes
-from league.reader.owners import entered_by, owners_in_words
 from league.reader.replay import Snapshot
 from league.reader.settling import settlement_words
 from league.reader.standings import restatement_note, standings
@@ -22,19 +20,17 @@ from league.site.agenda import agenda_of, listed_rounds, opened_for_decisions
 from league.site.calendar_file import calendar_file
 from league.site.corrections import moves, outdates, price_changes
 from league.site.curves import signed_tracks
+from league.site.entries import EntryPages
 from league.site.pages import Download, Pages, Signing
 from league.site.privacy import privacy_of
 from league.site.rounds import Rounds
 from league.site.rules import GATES, assets_of, rules_in_words
 from league.site.strategies import readable_files
-from league.site.tasks import tasks_of, with_all_owed
+from league.site.tasks import with_all_owed
 from league.views.board import Board
-from league.views.caution_list import labels
 from league.views.charts import DETAILED_ROWS, STRONG_EVIDENCE, Charts, drawn_rows
-from league.views.rows import Row, Tracks
-from scoring.words import departures
+from league.views.rows import Tracks
 
-_SIBLINGS = 40
 _RESTATES = "It restates an earlier board, after a correction or ruling."
 
 
@@ -55,7 +51,6 @@ class SeasonPages:
         self.doubts = pages.memory.doubts[name]
         _, self.cautions, self.expires = self.doubts
         self.privacy = privacy_of(snapshot, name, self.signing)
-        self.departures = departures(self.rules.judging)
         self.settlement = settlement_words(self.season, self.rules)
 
     def write(self) -> None:
@@ -64,15 +59,16 @@ class SeasonPages:
         pages.memory.contested[self.name] = any(
             (row.figures["e_value"] or 0) >= STRONG_EVIDENCE for row in rows
         )
-        due = {entry.name: values for entry in entries if (values := self._entry_if_due(entry))}
+        own = self._entry_pages()
+        due = {entry.name: values for entry in entries if (values := own.values_if_due(entry))}
         basis = (self.season, pages.memory.changed_at[self.name], marked, self.cautions, self.expires)
         board_is_due = pages.is_due(paths.season_page(self.name), *basis, self.agenda)
         drawn = (rows if len(rows) <= DETAILED_ROWS else drawn_rows(rows)) if board_is_due else []
         charts = Charts(self._tracks({*due, *(row.entry for row in drawn)}))
         for name, values in due.items():
-            self._make(paths.entry_page(self.name, name), "entry.html", charts=charts, **values)
+            own.write_page(name, charts, values)
         for entry in entries:
-            self._write_badge(entry)
+            own.write_badge(entry)
             self._write_strategy(entry)
         self._write_boards()
         self._write_schedule()
@@ -100,6 +96,23 @@ class SeasonPages:
             }
             self._make(paths.season_page(self.name), "season.html", **values)
 
+    def _entry_pages(self) -> EntryPages:
+        return EntryPages(
+            snapshot=self.snapshot,
+            pages=self.pages,
+            season=self.season,
+            rules=self.rules,
+            moment=self.moment,
+            agenda=self.agenda,
+            signing=self.signing,
+            rows=self.rows,
+            notable=self.notable,
+            doubts=self.doubts,
+            settlement=self.settlement,
+            make=self._make,
+            write_rounds=self._write_rounds,
+        )
+
     @cached_property
     def _decides(self) -> bool:
         return opened_for_decisions(self.snapshot, self.season, self.rules)
@@ -109,12 +122,6 @@ class SeasonPages:
         outdated_by = self._outdating(self.signing) if self.signing else []
         latest = {"board": self.board, "signing": self.signing, "outdated_by": outdated_by}
         self.pages.make(path, template, agenda=self.agenda, **about | latest | values)
-
-    def _write_badge(self, entry: Entry) -> None:
-        cautions, path = self.doubts.about(entry.name), paths.badge(self.name, entry.name)
-        about = {"labels": labels(cautions, self.departures), "is_doubted": bool(cautions)}
-        if self.pages.is_due(path, self.signing, about, self.season.no_awards):
-            self._make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name), **about)
 
     def _write_strategy(self, entry: Entry) -> None:
         """A ruling that disqualifies the entry takes the text off the site, since it may be abuse."""
@@ -205,68 +212,13 @@ class SeasonPages:
             marks = {"restated": restated, "claimed": claimed, "outdated": outdated}
             self._make(path, "boards.html", signings=self.signings, **marks)
 
-    def _entry_if_due(self, entry: Entry) -> dict[str, Any] | None:
-        """Writes the pages of its earlier rounds, and gives the values for its own page if that is due."""
-        if self.pages.can_wait(paths.entry_page(self.name, entry.name)):
-            return None
-        rounds = Rounds(self.snapshot, self.season, self.rules, entry)
-        blocks, latest = rounds.split()
+    def _write_rounds(self, rounds: Rounds, blocks: list[range]) -> None:
+        entry = rounds.entry
         for block in blocks:
             path = paths.rounds_page(self.name, entry.name, block.start)
             turned = rounds.is_closed(block) or rounds.turns(block)
             if self.pages.is_due(path, rounds.names(block), turned, min(rounds.opened, block[-1])):
                 self._make(path, "rounds.html", entry=entry, weights=rounds.tables(block), numbers=block)
-        row, entrant = self.rows.get(entry.name), self.snapshot.state.entrant(entry.entrant)
-        others = [each for each in entrant.ever_owned if each != (self.name, entry.name)]
-        turns, cautions = rounds.turns(latest), self.doubts.about(entry.name)
-        zero = zero_notes(self.snapshot, entry, row.figures.get("log_e_value") if row else None)
-        settlement = self.settlement if self.signing and self.signing.final else None
-        tasks = tasks_of(self.moment, entry)
-        basis = (
-            self.agenda,
-            tasks,
-            self.signing,
-            settlement,
-            zero,
-            cautions,
-            self.expires,
-            entry,
-            entrant.keys,
-            len(others),
-            others[-_SIBLINGS:],
-            rounds.names(latest),
-            blocks,
-            turns,
-        )
-        progress = (len(self.rules.rounds), self.season.no_awards, bool(row and row.discovery))
-        # Its curves are drawn from the log as it stands, which a correction or an earlier season can change.
-        carried = entry.continues and self.snapshot.state.season(entry.continues[0])[0].board
-        if not self.pages.is_due(
-            paths.entry_page(self.name, entry.name), basis, progress, len(self.notable), carried
-        ):
-            return None
-        named = {line.record for line in self.notable if line.entry == entry.name}
-        return {
-            "entry": entry,
-            "row": row and with_all_owed(row, entry, self.through),
-            "tasks": tasks,
-            "entrant": entrant,
-            "others": self._with_rows(others[-_SIBLINGS:]),
-            "unlisted": max(len(others) - _SIBLINGS, 0),
-            # A long list is folded, so the rulings that name this entry come first.
-            "cautions": sorted(cautions, key=lambda each: named.isdisjoint(each.records)),
-            "blocks": blocks,
-            "weights": rounds.tables(latest),
-            "settlement": settlement,
-            "zero": zero,
-            "entered_by": entered_by(entry),
-            "owners": owners_in_words(entry) if entry.handovers else None,
-        }
-
-    def _with_rows(self, entries: Sequence[tuple[str, str]]) -> list[tuple[str, str, Row | None]]:
-        return [
-            (season, name, self.rows.get(name) if season == self.name else None) for season, name in entries
-        ]
 
     def _tracks(self, names: Collection[str]) -> Tracks | None:
         if self.signing is None:
