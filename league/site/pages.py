@@ -151,6 +151,7 @@ class Memory(BaseModel):
 class Pages:
     def __init__(self, folder: Path, snapshot: Snapshot, changed_since: float, job: Job) -> None:
         self.folder, self.league, self.job = folder, snapshot.state.league, job
+        self._draft = (job.scratch or folder) / _DRAFT
         self.site, self.has_app = job.site, app.shipped_app() is not None
         # Any page may show the operator's words, so all are made again when those change.
         maker = digest_of(_maker(), self.site, self.has_app)
@@ -194,12 +195,12 @@ class Pages:
         if path != MEMORY:
             self.memory.sums[path] = crc32(data)
         with _plain_errors(file):
-            if file.is_file() and file.stat().st_size == len(data) and file.read_bytes() == data:
+            if not file.is_file():
+                file.parent.mkdir(parents=True, exist_ok=True)
+            elif file.stat().st_size == len(data) and file.read_bytes() == data:
                 return
-            file.parent.mkdir(parents=True, exist_ok=True)
-            draft = (self.job.scratch or self.folder) / _DRAFT
-            draft.write_bytes(data)
-            draft.replace(file)
+            self._draft.write_bytes(data)
+            self._draft.replace(file)
 
     def remember(self) -> None:
         self.memory.pages = dict(sorted(self.memory.pages.items()))

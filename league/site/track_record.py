@@ -3,20 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from league.protocol.state import Entry
 from league.views import luck
-from league.views.axes import time_ticks
+from league.views.axes import Tick, time_ticks
 from league.views.charts import POINTS, Chart, Shape, Span, against_luck, zero
-from league.views.rows import Tracks
-from scoring.v1.exact import Floats, Ints, exp
+from league.views.rows import LARGEST_LOG, Tracks
+from scoring.v1.exact import Floats, Ints
 from scoring.v1.moments import moments
 from scoring.v1.regression import regress
-from scoring.v1.tally import Curve
 
 _TICK_PLACES = 1_000
 
@@ -80,23 +79,25 @@ class TrackRecord:
 
     @property
     def total_return(self) -> float:
-        return float(self._curve.total_return[0])
+        return float(_gain(self._level[-1]))
 
     @property
     def max_drawdown(self) -> float:
-        return float(self._curve.max_drawdown[0])
+        return float(-luck.drawdown(self._level).min())
 
     @property
     def volatility(self) -> float | None:
-        return float(moments(self._scaled).deviation[0]) if len(self.returns) > 1 else None
+        return float(self._scaled.std(ddof=1)) if len(self.returns) > 1 else None
 
     @property
     def beta(self) -> float | None:
         """To each season's own benchmark. None if a season has none, or if it never moved."""
         parts = [_yearly(each.benchmark, each) for each in self.stretches if each.benchmark is not None]
-        if len(parts) < len(self.stretches) or not moments(market := np.concatenate(parts)).deviation[0]:
+        if len(parts) < len(self.stretches):
             return None
-        return regress(self._scaled, market).beta
+        market = np.concatenate(parts)
+        beta = regress(self._scaled, market).beta
+        return beta if beta or moments(market).deviation[0] else None
 
     @property
     def years(self) -> list[Year]:
@@ -129,10 +130,9 @@ class TrackRecord:
             Span(round(100 * at[0], 2), round(100 * (at[-1] - at[0]), 2), each.season)
             for each, at in zip(self.stretches, places, strict=True)
         ]
-        calendar = np.linspace(self.start, self.end, _TICK_PLACES + 1)[1:].astype(np.int64).tolist()
         return Chart(
             f"Equity over {len(self.returns):,} bars. {drawn.ending}",
-            time_ticks(calendar, _TICK_PLACES, numbered=False),
+            _calendar_ticks(self.start, self.end),
             drawn.scale.ticks,
             shapes,
             [zero(drawn.scale)],
@@ -147,8 +147,8 @@ class TrackRecord:
             first += len(each.returns)
 
     @cached_property
-    def _curve(self) -> Curve:
-        return Curve.empty(1).add(self.returns[:, None])
+    def _level(self) -> Floats:
+        return luck.log_equity(self.returns)
 
     @cached_property
     def _scaled(self) -> Floats:
@@ -157,8 +157,19 @@ class TrackRecord:
     def _compounded(self, periods: Ints) -> dict[int, float]:
         """`periods` numbers each bar's period, in order."""
         numbers, firsts = np.unique(periods, return_index=True)
-        gains = [luck.log_equity(part)[-1] for part in np.split(self.returns, firsts[1:])]
-        return dict(zip(numbers.tolist(), (exp(gains) - 1).tolist(), strict=True))
+        gains = _gain(np.add.reduceat(luck.log_returns(self.returns), firsts))
+        return dict(zip(numbers.tolist(), gains.tolist(), strict=True))
+
+
+def _gain(level: Floats) -> Floats:
+    return np.expm1(np.minimum(level, LARGEST_LOG))
+
+
+@lru_cache(64)
+def _calendar_ticks(start: int, end: int) -> list[Tick]:
+    """Most entrants of a league have the same."""
+    calendar = np.linspace(start, end, _TICK_PLACES + 1)[1:].astype(np.int64).tolist()
+    return time_ticks(calendar, _TICK_PLACES, numbered=False)
 
 
 def _yearly(returns: Floats, stretch: Stretch) -> Floats:

@@ -8,12 +8,14 @@ import numpy as np
 
 from league.protocol.values import as_datetime
 from league.views.figures import show
-from scoring.v1.exact import Floats
+from scoring.v1.exact import Floats, Ints
 
 SIDE = 1000
 _MOST_TICKS = 6
 _YEAR_1000 = -30_610_224_000
 _CALENDAR = (("Y", "%Y"), ("M", "%b %Y"), ("D", "%d %b"), ("h", "%H:%M"), ("m", "%H:%M"))
+_NUMERALS = np.array([b"%d " % place for place in range(SIDE + 1)])
+"""Padded with zero bytes. A page has thousands, and looking them up is far quicker than formatting them."""
 
 
 class Tick(NamedTuple):
@@ -42,21 +44,22 @@ class Scale(NamedTuple):
         back = thinned(lower, points)[::-1]
         return f"{self.line(upper, points, at)} {self._points(lower, back, at)}Z"
 
-    def _points(self, values: Floats, kept: Sequence[int], at: Floats | None) -> str:
-        across = np.array(kept) * (SIDE / (len(values) - 1)) if at is None else SIDE * at[kept]
+    def _points(self, values: Floats, kept: Ints, at: Floats | None) -> str:
+        across = kept * (SIDE / (len(values) - 1)) if at is None else SIDE * at[kept]
         down = SIDE * (self.high - values[kept].clip(self.low, self.high)) / (self.high - self.low)
-        return " ".join(map(str, np.column_stack([across, down]).round().astype(int).ravel().tolist()))
+        numerals = _NUMERALS.take(np.rint([across, down]).astype(int).T, mode="clip")
+        return numerals.tobytes().translate(None, b"\0").decode()[:-1]
 
 
-def thinned(values: Floats, points: int) -> list[int]:
+def thinned(values: Floats, points: int) -> Ints:
     """About that many indexes: both ends, and each stretch's highest and lowest, so that no peak is lost."""
     if len(values) <= points:
-        return list(range(len(values)))
+        return np.arange(len(values))
     length = math.ceil(2 * len(values) / points)
     stretches = np.concatenate([values, np.full(-len(values) % length, values[-1])]).reshape(-1, length)
     starts = np.arange(0, len(values), length)
     lowest, highest = starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)
-    return sorted({0, len(values) - 1, *lowest.tolist(), *highest.tolist()})
+    return np.flatnonzero(np.bincount(np.concatenate([[0, len(values) - 1], lowest, highest])))
 
 
 def percent_scale(low: float, high: float, ticks: int = _MOST_TICKS) -> Scale:

@@ -160,8 +160,7 @@ class Charts:
     def drawdown(self, entry: str) -> Chart | None:
         if (returns := self._returns(entry)) is None:
             return None
-        level = luck.log_equity(returns)
-        fall = np.expm1(level - np.maximum.accumulate(level))
+        fall = luck.drawdown(luck.log_equity(returns))
         scale = percent_scale(1.05 * fall.min(), 0.0, ticks=4)
         shape = Shape("fall", f"{scale.line(fall, POINTS)}V0Z")
         description = f"Drawdown: {abs(fall.min()):.1%} at its deepest, and {abs(fall[-1]):.1%} at the end."

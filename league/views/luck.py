@@ -40,8 +40,17 @@ def equal_risk_band(bars: int, periods_per_year: float, trials: int) -> Floats:
 
 def log_equity(returns: Floats) -> Floats:
     """From 0. Ruin is final."""
+    return _running(log_returns(returns))
+
+
+def log_returns(returns: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return _running(np.maximum(np.log1p(_known(returns)), LOG_ZERO))
+        return np.maximum(np.log1p(_known(returns)), LOG_ZERO)
+
+
+def drawdown(level: Floats) -> Floats:
+    """How far a `log_equity` is below its last peak, from 0 to -1."""
+    return np.expm1(level - np.maximum.accumulate(level))
 
 
 def own_band(returns: Floats, trials: int = 1) -> tuple[Floats, Floats]:
@@ -57,4 +66,4 @@ def _known(returns: Floats) -> Floats:
 
 
 def _running(terms: Floats) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(terms)])
+    return np.concatenate([[0.0], terms.cumsum()])

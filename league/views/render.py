@@ -1,5 +1,6 @@
 """The templates, and the style and script that go with them. Every value is escaped."""
 
+from collections.abc import MutableMapping
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -35,10 +36,16 @@ def _day(time: int) -> str:
     return f"{date.day} {date:%b %Y}"
 
 
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Jinja's own ChainMap is slow to copy, and each page copies it many times."""
+        return {**self.globals, **(d or {})}
+
+
 @cache
 def environment(*folders: Path) -> Environment:
     """With the templates in `folders`, besides those that are shared."""
-    made = Environment(
+    made = _Environment(
         loader=FileSystemLoader([*folders, HERE / "templates"]),
         autoescape=True,
         undefined=StrictUndefined,

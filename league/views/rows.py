@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scoring.v1.exact import Floats
     from scoring.v1.memo import Memo
 
-_LARGEST_LOG = 700.0
+LARGEST_LOG = 700.0
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,7 @@ def figures_view(row: signed.Row) -> dict[str, float | None]:
     figures = {name: number(value) for name, value in row.figures.items()}
     if "log_e_value" in figures:
         log_e = figures["log_e_value"]
-        figures["e_value"] = None if log_e is None else math.exp(min(log_e, _LARGEST_LOG))
+        figures["e_value"] = None if log_e is None else math.exp(min(log_e, LARGEST_LOG))
     return figures
 
 
