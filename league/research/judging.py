@@ -16,6 +16,7 @@ from league.tables.types import UNANSWERED, Reading
 from league.views.board import Board, board_view
 from league.views.rows import Gate, Tracks
 from scoring.diagnostics.report import diagnose
+from scoring.supplied import judge_supplied
 from scoring.v1 import board as signed
 from scoring.v1.evalue import e_bh
 from scoring.v1.exact import Floats
@@ -23,7 +24,6 @@ from scoring.v1.field import Field
 from scoring.v1.inputs import Judging
 from scoring.v1.judge import falsify_verdict
 from scoring.v2.presets import resolve
-from scoring.v2.scorer import judge
 from scoring.words import departures, left_out
 
 _VOUCHING = ("sample", "exposure", "control", "process", "mandate")
@@ -243,10 +243,11 @@ def _board(
         notes.append("With no benchmark, the constant bet takes the same trades, all long or all short.")
 
     field = Field(supplied.tracks(benchmark, rivals.get("incumbent"), rivals.get("tried")), year, trials)
-    rows = judge(field, judging)
+    rows, resampled = judge_supplied(field, judging)
     table, report = supplied.table, None
     if diagnostics:
-        report = diagnose(table.names, table.values, year, benchmark=benchmark)
+        known = None if supplied.runs else resampled  # Runs are judged apart from the table.
+        report = diagnose(table.names, table.values, year, benchmark=benchmark, resampled=known)
     notes += [*_trial_notes(rows, trials, judging), *left_out(rows[0], judging).values()]
     tracks = Tracks.of_table(table, year)
     board = board_view(

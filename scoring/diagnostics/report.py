@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.diagnostics import snooping, tracks
-from scoring.diagnostics.resample import MIN_BARS, resample, varies
+from scoring.diagnostics.resample import MIN_BARS, RESAMPLES, resample, varies
 from scoring.diagnostics.ties import tie_groups
 from scoring.errors import ScoringError
 from scoring.v1.exact import Floats
-from scoring.v1.moments import moments
 from scoring.v1.overfit import pbo
 from scoring.v1.prices import MAX_RETURN
 from scoring.v1.regression import regress
@@ -52,24 +51,26 @@ def diagnose(
     benchmark: Floats | None = None,
     trading: Mapping[str, Trading] | None = None,
     seed: bytes = b"",
-    resamples: int = 2000,
+    resamples: int = RESAMPLES,
+    resampled: Sequence[Floats] | None = None,
 ) -> dict[str, Any]:
     """`{"field": {...}, "entries": {name: {...}}}`. Every key is always there, and None where undefined.
 
     `returns` is bars by tracks, with NaN where a track has no bar. A track's own figures use all of its
     bars. Comparisons use the bars that they share, and leave out tracks that are constant or very short.
+    `resampled` only saves time. It is each track's mean in each resample of its own bars, by the same draws.
     """
     returns, benchmark = _checked(names, returns, benchmark)
     entries: dict[str, dict[str, float | None]] = {name: dict.fromkeys(_OWN) for name in names}
     for columns, rows in alike(returns):
         market = None if benchmark is None else benchmark[rows]
-        own = _own_figures(returns[:, columns][rows], market, periods_per_year)
+        own = _own_figures(_part(returns, np.flatnonzero(rows), np.array(columns)), market, periods_per_year)
         for key, values in own.items():
             for column, value in zip(columns, values.tolist(), strict=True):
                 entries[names[column]][key] = value if math.isfinite(value) else None
     for name, known in (trading or {}).items():
         entries[name] |= _trading_figures(known, periods_per_year)
-    field, adjusted = _comparisons(names, returns, benchmark, seed, resamples)
+    field, adjusted = _comparisons(names, returns, benchmark, seed, resamples, resampled)
     for name, p in adjusted.items():
         entries[name]["step_down_p"] = p
     return {"field": field, "entries": entries}
@@ -102,7 +103,7 @@ def alike(returns: Floats) -> Iterator[tuple[list[int], NDArray[np.bool_]]]:
 
 def _own_figures(returns: Floats, benchmark: Floats | None, year: float) -> dict[str, Floats]:
     root, half = math.sqrt(year), len(returns) // 2
-    whole, early, late = moments(returns), moments(returns[:half]), moments(returns[half:])
+    whole, early, late = map(tracks.quick_moments, (returns, returns[:half], returns[half:]))
     variance = tracks.cautious_variance(whole)
     low, high = tracks.sharpe_interval(whole.sharpe, variance, whole.bars)
     figures = {
@@ -147,7 +148,12 @@ def _trading_figures(known: Trading, year: float) -> dict[str, float | None]:
 
 
 def _comparisons(
-    names: Sequence[str], returns: Floats, benchmark: Floats | None, seed: bytes, resamples: int
+    names: Sequence[str],
+    returns: Floats,
+    benchmark: Floats | None,
+    seed: bytes,
+    resamples: int,
+    resampled: Sequence[Floats] | None,
 ) -> tuple[dict[str, Any], dict[str, float]]:
     """The field's figures, and each compared track's step-down p-value."""
     field: dict[str, Any] = {"compared": 0, "bars": 0, "resamples": resamples}
@@ -170,7 +176,8 @@ def _comparisons(
         return [[compared[track] for track in group] for group in groups]
 
     clones = [group for group in clone_groups(shared) if len(group) > 1]
-    sample = resample(shared, market, seed, resamples)
+    known = resampled if market is None and shared.shape == returns.shape else None
+    sample = resample(shared, market, seed, resamples, known=known)
     adjusted = dict(zip(compared, snooping.step_down(sample).tolist(), strict=True))
     field |= {
         "compared": len(compared),

@@ -6,18 +6,23 @@ standard error, at the cost of a matrix product: a track is first smoothed so th
 long-run variance, and the smoothed bars are resampled along with the plain ones.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scoring.v1.bootstrap import count_batches
-from scoring.v1.exact import Floats
+from scoring.v1.exact import Floats, floats
 
 Singles = NDArray[np.float32]
 
+RESAMPLES, BLOCK = 2000, 10
+
 MIN_BARS = 20
 """Two mean blocks. With fewer bars, every resample is much the same as the sample."""
+
+_CACHED_CELLS = 2**15
 
 _LEAST_VARIANCE = 1 / 4
 """Of the sample's. Without a floor, a resample that misses a sparse track's few losses has an enormous t,
@@ -54,35 +59,43 @@ def resample(
     returns: Floats,
     benchmark: Floats | None = None,
     seed: bytes = b"",
-    resamples: int = 2000,
-    block: float = 10,
+    resamples: int = RESAMPLES,
+    block: float = BLOCK,
+    known: Sequence[Floats] | None = None,
 ) -> Resampled:
-    """Resamples each track's lead over the benchmark. Neither a track nor its lead may be constant."""
+    """Resamples each track's lead over the benchmark. Neither a track nor its lead may be constant.
+
+    `known` is each lead's mean in each of these resamples, which spares a quarter of the matrix product.
+    """
     bars, tracks = returns.shape
     t, error, sharpe = np.empty((3, tracks))
     series = np.empty((4, tracks, bars), dtype=np.float32)
     gain = _smoothing(bars, block)
-    step = max(2**18 // bars, 1)
+    step = max(_CACHED_CELLS // bars, 1)
     for first in range(0, tracks, step):
         part = slice(first, first + step)
         own = np.ascontiguousarray(returns[:, part].T)
         lead = own if benchmark is None else own - benchmark
         mean = lead.mean(axis=1, keepdims=True)
-        smooth = np.fft.irfft(np.fft.rfft(lead - mean) * gain, bars)
-        long_run = smooth.std(axis=1, keepdims=True)
+        centred = lead - mean
+        smooth = np.fft.irfft(np.fft.rfft(centred) * gain, bars)
+        long_run = _root_mean_square(smooth)
         smooth /= long_run
         error[part] = long_run[:, 0] / np.sqrt(bars)
         t[part] = mean[:, 0] / error[part]
         sharpe[part], influence = _sharpe(own)
-        series[:, part] = (lead - mean) / error[part, None], smooth, smooth * smooth, influence
+        for kind, values in enumerate((smooth, smooth * smooth, influence, centred / error[part, None])):
+            series[kind, part] = values
 
-    flat = series.reshape(-1, bars).T
-    means, done = np.empty((resamples, 4 * tracks), dtype=np.float32), 0
+    kinds = 4 if known is None else 3
+    flat = series[:kinds].reshape(-1, bars).T
+    means, done = np.empty((resamples, kinds * tracks), dtype=np.float32), 0
     for counts in count_batches(seed, bars, resamples, block):
         np.matmul(counts, flat, out=means[done : done + len(counts)])
         done += len(counts)
     means /= bars
-    shifts, level, square, sharpe_shifts = np.split(means, 4, axis=1)
+    level, square, sharpe_shifts, *rest = np.split(means, kinds, axis=1)
+    shifts = rest[0] if known is None else (np.transpose(known) / error - t).astype(np.float32)
     scales = np.sqrt(np.maximum(square - level * level, _LEAST_VARIANCE))
     return Resampled(bars, t, error, shifts, scales, sharpe, sharpe_shifts)
 
@@ -97,6 +110,11 @@ def _smoothing(bars: int, block: float) -> Floats:
 
 def _sharpe(rows: Floats) -> tuple[Floats, Floats]:
     """Each row's Sharpe ratio, and how much each bar moves it."""
-    mean, deviation = rows.mean(axis=1, keepdims=True), rows.std(axis=1, keepdims=True)
-    sharpe, z = mean / deviation, (rows - mean) / deviation
+    mean = rows.mean(axis=1, keepdims=True)
+    deviation = _root_mean_square(centred := rows - mean)
+    sharpe, z = mean / deviation, centred / deviation
     return sharpe[:, 0], z - sharpe / 2 * (z * z - 1)
+
+
+def _root_mean_square(rows: Floats) -> Floats:
+    return floats(np.sqrt(np.einsum("ij,ij->i", rows, rows) / rows.shape[1])[:, None])

@@ -1,9 +1,11 @@
 """Which tracks' Sharpe ratios the bars cannot tell apart."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from scoring.diagnostics.resample import Singles
-from scoring.v1.exact import Floats, normal_above
+from scoring.v1.exact import Floats
 
 _ROUNDING = 1e-9
 
@@ -15,7 +17,7 @@ def tie_groups(sharpes: Floats, shifts: Singles, alpha: float = 0.05) -> list[li
     cancels. The level is shared among all pairs, or a large field of noise would show tiers of skill.
     """
     count = len(sharpes)
-    critical = normal_above(alpha / max(count * (count - 1), 2))
+    critical = -NormalDist().inv_cdf(alpha / max(count * (count - 1), 2))
     errors = np.ascontiguousarray(shifts.T, dtype=np.float64)
     variances = np.einsum("ij,ij->i", errors, errors)
     groups, left = [], np.argsort(-sharpes, kind="stable")

@@ -1,14 +1,29 @@
 """What can be said of each track alone. NaN means undefined."""
 
+from statistics import NormalDist
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scoring.v1.deflation import sharpe_variance
-from scoring.v1.exact import Floats, floats, normal_above, ratio
-from scoring.v1.moments import Moments
+from scoring.v1.exact import Floats, floats, ratio
+from scoring.v1.moments import MAX_LAGS, Moments, Sums, moments, moments_of
 
 _STEADY = 1e-10
 """A window with less than this share of its track's variance is constant, but for rounding."""
+
+
+def quick_moments(returns: Floats) -> Moments:
+    """`moments`, but for rounding. It adds in whatever order is fastest, so nothing signed may use it."""
+    bars, tracks = returns.shape
+    if bars <= MAX_LAGS:
+        return moments(returns)
+    y = returns - returns[0]
+    square = y * y
+    lagged = [(y[lag:], y[:-lag]) for lag in range(1, MAX_LAGS + 1)]
+    products = [np.einsum("ij,ij->j", *pair) for pair in ((y, y), (square, y), (square, square), *lagged)]
+    powers = np.array([y.sum(axis=0), *products])
+    return moments_of(Sums(np.full(tracks, float(bars)), returns[0], powers, y[:MAX_LAGS], y[-MAX_LAGS:]))
 
 
 def effective_bars(found: Moments) -> Floats:
@@ -26,13 +41,13 @@ def sharpe_interval(
     sharpe: ArrayLike, variance: ArrayLike, bars: ArrayLike, level: float = 0.95
 ) -> tuple[Floats, Floats]:
     """The two-sided normal interval, given a `sharpe_variance` (Mertens 2002)."""
-    reach = normal_above((1 - level) / 2) * np.sqrt(ratio(variance, floats(bars) - 1, np.nan))
+    reach = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(ratio(variance, floats(bars) - 1, np.nan))
     return floats(sharpe) - reach, floats(sharpe) + reach
 
 
 def min_track_length(sharpe: ArrayLike, variance: ArrayLike, bar: float = 0.0, level: float = 0.95) -> Floats:
     """The bars after which this Sharpe ratio stands above `bar` (Bailey and Lopez de Prado 2012)."""
-    return 1 + floats(variance) * ratio(normal_above(1 - level), floats(sharpe) - bar, np.nan) ** 2
+    return 1 + floats(variance) * ratio(NormalDist().inv_cdf(level), floats(sharpe) - bar, np.nan) ** 2
 
 
 def sortino(returns: Floats) -> Floats:
@@ -55,13 +70,15 @@ def rolling_sharpe(returns: Floats, window: int) -> Floats:
     squares = centred * centred
     mean = _rolling_mean(centred, window)
     variance = (_rolling_mean(squares, window) - mean * mean) * (window / (window - 1))
-    variance[variance <= _STEADY * squares.mean(axis=0)] = 0.0
-    return ratio(mean + level, np.sqrt(variance), np.nan)
+    variance[variance <= _STEADY * squares.mean(axis=0)] = np.nan
+    return floats((mean + level) / np.sqrt(variance))
 
 
 def _rolling_mean(values: Floats, window: int) -> Floats:
-    sums = np.cumsum(np.concatenate([np.zeros_like(values[:1]), values]), axis=0)
-    return floats((sums[window:] - sums[:-window]) / window)
+    sums = np.cumsum(values, axis=0)
+    means = sums[window - 1 :] / window
+    means[1:] -= sums[:-window] / window
+    return floats(means)
 
 
 def decay(early: Moments, late: Moments) -> Floats:

@@ -69,3 +69,11 @@ def test_decay_is_a_standard_normal_for_a_steady_edge_and_large_for_a_lost_one()
 def test_effective_bars_follow_the_formula_for_an_autoregression_and_never_exceed_the_bars(memory, share):
     returns = lfilter([1], [1, -memory], np.random.default_rng(0).normal(size=20_000))
     assert tracks.effective_bars(moments(returns)) == pytest.approx([20_000 * share], rel=0.1)
+
+
+@pytest.mark.parametrize("bars", [0, 1, 10, 11, 400])
+def test_quick_moments_are_the_signed_ones_but_for_rounding(bars):
+    returns = np.column_stack([lfilter([1], [1, -0.6], RETURNS, axis=0), np.full(400, 0.01)])[:bars]
+    exact = vars(moments(returns))
+    for name, found in vars(tracks.quick_moments(returns)).items():
+        assert found == pytest.approx(exact[name], rel=1e-11, nan_ok=True)
