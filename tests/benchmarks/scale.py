@@ -9,7 +9,6 @@ The first release comes from git's history, and works on its own copy of each le
 """
 
 import argparse
-import compileall
 import copy
 import os
 import pickle
@@ -31,8 +30,9 @@ from nacl.signing import SigningKey
 
 from league.store.access import read_league
 from tests.benchmarks.crowd import Crowd
+from tests.benchmarks.first_release import first_release
 
-ENTRANTS, SOLO_DAYS, FIRST_RELEASE = 1_000, 1_000, "38da0ac"
+ENTRANTS, SOLO_DAYS = 1_000, 1_000
 _TODAY = (Path(sys.executable).parent / "league",)
 _PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
@@ -50,16 +50,6 @@ def league(*arguments, program=_TODAY):
     began = time.perf_counter()
     peak = subprocess.check_output([sys.executable, "-c", _PEAK, *program, *map(str, arguments)])
     return Cost(time.perf_counter() - began, int(peak) / (1e9 if sys.platform == "darwin" else 1e9 / 1024))
-
-
-def first_release(folder):
-    """Unpacks it, and gives the command that runs it on this environment's libraries."""
-    archive, repository = folder.with_suffix(".zip"), Path(__file__).parents[2]
-    subprocess.run(["git", "archive", "-o", archive, FIRST_RELEASE], cwd=repository, check=True)
-    shutil.unpack_archive(archive, folder)
-    compileall.compile_dir(folder, quiet=1)
-    start = f"import sys; sys.path[0] = {str(folder)!r}; from cli.main import main; sys.exit(main())"
-    return sys.executable, "-c", start
 
 
 def bare_checks(count):
@@ -116,6 +106,22 @@ class Copy:
         (weights := self.root / "weights.csv").write_text(f"asset,weight\nUSD,0.{attempt}\n")
         return self.run("commit", "decision", self.folder, weights, "--key", self.key).seconds
 
+    def publish(self, number):
+        """The time for one more round, and that of only replacing the files which that changed."""
+        self.crowd.play([number], boards=False)
+        began = time.time()
+        seconds = self.run("publish", self.folder).seconds
+        files = (each for each in self.public.rglob("*") if each.is_file() and each.stat().st_mtime > began)
+        changed, draft = {each: (each.read_bytes(), each.stat()) for each in files}, self.root / "draft"
+        began = time.perf_counter()
+        for file, (data, _) in changed.items():
+            draft.write_bytes(data)
+            draft.replace(file)
+        floor = time.perf_counter() - began
+        for file, (_, was) in changed.items():
+            os.utime(file, ns=(was.st_atime_ns, was.st_mtime_ns))
+        return seconds, floor
+
     def gigabytes(self):
         return sum(each.stat().st_size for each in self.public.rglob("*") if each.is_file()) / 1e9
 
@@ -164,12 +170,11 @@ def measure(both, rounds):
     today, found = both[0], {}
     follow = ("follow", today.public, today.root / "mirror")
     today.run(*follow)
-    for name, each in zip(("publish", "first publish"), both, strict=True):
-        each.crowd.play([rounds - 2], boards=False)
-        found[name] = each.run("publish", each.folder).seconds
+    runs = [[part for each in both for part in each.publish(rounds - 2)]]
     found |= {"follow": today.run(*follow).seconds} | commit(both)
+    runs += [[part for each in both for part in each.publish(rounds - 1)]]
+    found |= dict(zip(("publish", "files", "first publish"), map(min, zip(*runs, strict=True)), strict=False))
     for each in both:
-        each.crowd.play([rounds - 1])
         each.crowd.play([rounds], last=True, boards=False)
         each.run("reveal", "decision", each.folder, "--key", each.key)
         found["records"] = finish(each, rounds)
@@ -197,6 +202,7 @@ _ROWS = {
     "first memory": "  the first release",
     "publish": "publish one more round, seconds",
     "first publish": "  the first release",
+    "files": "  only replacing its files",
     "commit": "commit decision, seconds",
     "first commit": "  the first release",
     "follow": "follow one more round, seconds",
