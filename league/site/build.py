@@ -1,5 +1,6 @@
 """The static site in a published folder. It is a view of the log, and proves nothing."""
 
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -47,8 +48,15 @@ def write_site(
     Gives the paths of those last. A page that is untouched since `changed_since` is not read. The caller
     holds the lock that makes it the site's only writer.
     """
-    pages, state = Pages(folder, snapshot, changed_since, job or Job()), snapshot.state
-    memory, seasons = pages.memory, state.league.seasons
+    with closing(Pages(folder, snapshot, changed_since, job or Job())) as pages:
+        _write(snapshot, pages, now)
+        pages.remember()
+    return pages.damaged
+
+
+def _write(snapshot: Snapshot, pages: Pages, now: int) -> None:
+    state, memory = snapshot.state, pages.memory
+    seasons = state.league.seasons
     now = snapshot.head.time if state.league.rehearsal else max(now, snapshot.head.time)
     files = {"site.css": style(), "site.js": script(), paths.ABOUT: about_file(state, pages.site)}
     for path, text in files.items():
@@ -77,8 +85,6 @@ def write_site(
         pages.make(
             paths.HOME, "home.html", cards=cards, agendas=agendas, head=snapshot.head, notable=memory.notable
         )
-    pages.remember()
-    return pages.damaged
 
 
 def _card(snapshot: Snapshot, pages: Pages, name: str) -> _Card:

@@ -1,7 +1,7 @@
 """An entry's page and its badge."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from league.auditor.duties import Moment
@@ -15,6 +15,7 @@ from league.site.agenda import Agenda
 from league.site.pages import Doubts, Line, Pages, Signing
 from league.site.rounds import Rounds
 from league.site.tasks import tasks_of, with_all_owed
+from league.views.board import Board
 from league.views.caution_list import labels
 from league.views.charts import Charts
 from league.views.rows import Row
@@ -34,7 +35,7 @@ class EntryPages:
     moment: Moment
     agenda: Agenda | None
     signing: Signing | None
-    rows: dict[str, Row]
+    board: Board | None
     notable: list[Line]
     doubts: Doubts
     settlement: tuple[str, str] | None
@@ -45,16 +46,25 @@ class EntryPages:
     def __post_init__(self) -> None:
         self.name, self.expires = self.season.name, self.doubts.expires
         self.through = self.signing.through_round if self.signing else 0
+        self.rows = {row.entry: row for row in self.board.rows} if self.board else {}
+        # A page may be made in another process, which needs no other entry's row.
+        self._shared = {"board": self.board and replace(self.board, rows=()), "field": len(self.rows)}
         self.departures = departures(self.rules.judging)
 
     def write_page(self, name: str, charts: Charts, values: dict[str, Any]) -> None:
-        self.make(paths.entry_page(self.name, name), "entry.html", charts=charts, **values)
+        self.make(
+            paths.entry_page(self.name, name),
+            "entry.html",
+            charts=charts.only(name),
+            **self._shared,
+            **values,
+        )
 
     def write_badge(self, entry: Entry) -> None:
         cautions, path = self.doubts.about(entry.name), paths.badge(self.name, entry.name)
         about = {"labels": labels(cautions, self.departures), "is_doubted": bool(cautions)}
         if self.pages.is_due(path, self.signing, about, self.season.no_awards):
-            self.make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name), **about)
+            self.make(path, "badge.svg", entry=entry, row=self.rows.get(entry.name), **self._shared, **about)
 
     def values_if_due(self, entry: Entry) -> dict[str, Any] | None:
         """Writes the pages of its earlier rounds, and gives the values for its own page if that is due."""

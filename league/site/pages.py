@@ -3,20 +3,16 @@
 The memory is a cache. Without it, or after an upgrade, every page is made again. `verify` never reads it.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from jinja2 import Environment
 from pydantic import BaseModel, ValidationError
 
 from league.auditor import duties
 from league.config.settings import SiteSettings
-from league.errors import Unavailable
-from league.protocol.values import show_rounds, show_time
 from league.reader import (
     carried,
     cautions,
@@ -30,15 +26,18 @@ from league.reader import (
     yardstick,
 )
 from league.reader.replay import Snapshot
-from league.site import about, app, paths, rules
+from league.site import app
+from league.site.rendering import Folder, Page, Workers, plain_errors, start_workers
 from league.views import render
 from league.views.caution import Caution
 from ledger.disk import has_changed
 from ledger.hashing import blob_digest
-from ledger.tiles import blob_path
 from scoring import words
 
 MEMORY = "site.json"
+PARALLEL_FROM = 300
+"""Fewer personal pages than this are made sooner than processes start."""
+
 _DRAFT = ".site.part"
 _HERE = Path(__file__).parent
 _WORDING = (
@@ -151,7 +150,9 @@ class Memory(BaseModel):
 class Pages:
     def __init__(self, folder: Path, snapshot: Snapshot, changed_since: float, job: Job) -> None:
         self.folder, self.league, self.job = folder, snapshot.state.league, job
-        self._draft = (job.scratch or folder) / _DRAFT
+        self._files = Folder(folder, (job.scratch or folder) / _DRAFT)
+        self._workers: Workers | None = None
+        self._personal = 0
         self.site, self.has_app = job.site, app.shipped_app() is not None
         # Any page may show the operator's words, so all are made again when those change.
         maker = digest_of(_maker(), self.site, self.has_app)
@@ -171,9 +172,13 @@ class Pages:
         for path in self.spoilt:
             del self.memory.pages[path]
 
+    def close(self) -> None:
+        if self._workers:
+            self._workers.close()
+
     def can_wait(self, path: str) -> bool:
-        is_personal = path.startswith("entrants/") or path.split("/")[2:3] in (["entries"], ["badges"])
-        return self.job.only_news and is_personal and path in self.memory.pages and path not in self.news
+        is_old = path in self.memory.pages and path not in self.news
+        return self.job.only_news and is_old and _is_personal(path)
 
     def is_due(self, path: str, *basis: object) -> bool:
         """Whether a page must be made, given all that it can change with. The caller must then make it."""
@@ -181,36 +186,40 @@ class Pages:
             return False
         key = digest_of(*basis)
         due, self.memory.pages[path] = self.memory.pages.get(path) != key, key
+        if due and not self.job.only_news and _is_personal(path):
+            self._personal += 1
+            if self._personal == PARALLEL_FROM:
+                self._workers = start_workers(self._files)
         return due
 
     def make(self, path: str, template: str, **values: Any) -> None:
         self.job.pause()
         frame = {"league": self.league, "site": self.site, "has_app": self.has_app}
-        page = _environment().get_template(template)
-        self.write(path, page.render(frame | values, root=paths.root_from(path)))
+        page = Page(path, template, frame | values)
+        if self._workers and _is_personal(path):
+            self._workers.add(page)
+        else:
+            self.memory.sums |= self._files.render([page])
 
     def write(self, path: str, content: str | bytes) -> None:
-        """A file that has these bytes already is left alone. No reader sees half of one."""
-        file, data = self.folder / path, content.encode() if isinstance(content, str) else content
-        if path != MEMORY:
-            self.memory.sums[path] = crc32(data)
-        with _plain_errors(file):
-            if not file.is_file():
-                file.parent.mkdir(parents=True, exist_ok=True)
-            elif file.stat().st_size == len(data) and file.read_bytes() == data:
-                return
-            self._draft.write_bytes(data)
-            self._draft.replace(file)
+        self.memory.sums[path] = self._files.write(path, content)
 
     def remember(self) -> None:
+        if self._workers:
+            self.memory.sums |= self._workers.finish()
         self.memory.pages = dict(sorted(self.memory.pages.items()))
         gone = self.spoilt - self.memory.pages.keys()
         self.memory.sums = {path: each for path, each in sorted(self.memory.sums.items()) if path not in gone}
         self.memory.own_sum = self.memory.checksum()
-        self.write(MEMORY, self.memory.model_dump_json(indent=0))
+        self._files.write(MEMORY, self.memory.model_dump_json(indent=0))
         if self.spoilt:
-            with _plain_errors(self.folder / MEMORY):
+            with plain_errors(self.folder / MEMORY):
                 (self.folder / MEMORY).touch()
+
+
+def _is_personal(path: str) -> bool:
+    """Whether it is one entrant's or one entry's."""
+    return path.startswith("entrants/") or path.split("/")[2:3] in (["entries"], ["badges"])
 
 
 def digest_of(*basis: object) -> str:
@@ -245,23 +254,6 @@ def _is_as_old(file: str, time: int) -> bool:
 
 
 @cache
-def _environment() -> Environment:
-    environment = render.environment(_HERE / "templates")
-    environment.globals |= {
-        "paths": paths,
-        "called": about.called,
-        "byline": about.byline,
-        "pace_note": rules.pace_note,
-    }
-    environment.filters |= {
-        "blob_path": blob_path,
-        "iso": show_time,
-        "rounds": show_rounds,
-    }
-    return environment
-
-
-@cache
 def _maker() -> str:
     """A digest of the code and the templates that make pages."""
     patterns = ("*.py", "templates/*", "assets/*")
@@ -270,14 +262,3 @@ def _maker() -> str:
     ]
     files += [Path(str(module.__file__)) for module in _WORDING]
     return blob_digest(b"".join(file.read_bytes() for file in files)).hex()[:16]
-
-
-@contextmanager
-def _plain_errors(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise Unavailable(
-            f"the log is published, but {file} cannot be written: {error.strerror}. "
-            "Mend that, then publish again."
-        ) from None

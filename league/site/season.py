@@ -105,7 +105,7 @@ class SeasonPages:
             moment=self.moment,
             agenda=self.agenda,
             signing=self.signing,
-            rows=self.rows,
+            board=self.board,
             notable=self.notable,
             doubts=self.doubts,
             settlement=self.settlement,

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from league.protocol.state import Entry
 from league.views import luck
-from league.views.axes import Tick, time_ticks
+from league.views.axes import time_ticks
 from league.views.charts import POINTS, Chart, Shape, Span, against_luck, zero
 from league.views.rows import LARGEST_LOG, Tracks
 from scoring.v1.exact import Floats, Ints
@@ -130,9 +130,10 @@ class TrackRecord:
             Span(round(100 * at[0], 2), round(100 * (at[-1] - at[0]), 2), each.season)
             for each, at in zip(self.stretches, places, strict=True)
         ]
+        calendar = np.linspace(self.start, self.end, _TICK_PLACES + 1)[1:].astype(np.int64).tolist()
         return Chart(
             f"Equity over {len(self.returns):,} bars. {drawn.ending}",
-            _calendar_ticks(self.start, self.end),
+            time_ticks(tuple(calendar), _TICK_PLACES, numbered=False),
             drawn.scale.ticks,
             shapes,
             [zero(drawn.scale)],
@@ -163,13 +164,6 @@ class TrackRecord:
 
 def _gain(level: Floats) -> Floats:
     return np.expm1(np.minimum(level, LARGEST_LOG))
-
-
-@lru_cache(64)
-def _calendar_ticks(start: int, end: int) -> list[Tick]:
-    """Most entrants of a league have the same."""
-    calendar = np.linspace(start, end, _TICK_PLACES + 1)[1:].astype(np.int64).tolist()
-    return time_ticks(calendar, _TICK_PLACES, numbered=False)
 
 
 def _yearly(returns: Floats, stretch: Stretch) -> Floats:

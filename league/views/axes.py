@@ -1,7 +1,7 @@
 """A chart's geometry. Paths lie in a square that is stretched to fit, and labels are placed in percent."""
 
 import math
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +84,8 @@ def log_scale(low: float, high: float, unit: str = "") -> Scale:
     return Scale(first * math.log(10), last * math.log(10), labels)
 
 
-def time_ticks(times: Sequence[int] | None, bars: int, numbered: bool = True) -> list[Tick]:
+@lru_cache(16)  # The entries of a season all ask for the same.
+def time_ticks(times: tuple[int, ...] | None, bars: int, numbered: bool = True) -> list[Tick]:
     """Bars are evenly spaced. A tick stands on the first bar of a year, month, day, hour or minute.
 
     Where the times give too few ticks, the bars are numbered instead, if `numbered` allows it.

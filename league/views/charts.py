@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
@@ -114,6 +114,13 @@ class Charts:
 
     tracks: Tracks | None
 
+    def only(self, entry: str) -> "Charts":
+        """The charts of one entry, which are cheap to hand to another process."""
+        if not (tracks := self.tracks) or entry not in tracks.returns:
+            return Charts(None)
+        evidence = {entry: tracks.log_e_values[entry]} if entry in tracks.log_e_values else {}
+        return Charts(replace(tracks, returns={entry: tracks.returns[entry]}, log_e_values=evidence))
+
     def has(self, entry: str) -> bool:
         return self._returns(entry) is not None
 
@@ -195,7 +202,8 @@ class Charts:
 
     @cached_property
     def _across(self) -> list[Tick]:
-        return time_ticks(self.tracks.times if self.tracks else None, self._bars)
+        times = self.tracks and self.tracks.times
+        return time_ticks(tuple(times) if times else None, self._bars)
 
 
 def _named(rows: Sequence[Row], drawn: Collection[str], above_luck: Collection[str]) -> dict[str, str]:

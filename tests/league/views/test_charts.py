@@ -67,7 +67,7 @@ def test_thinning_keeps_the_ends_and_the_extremes(numbers):
 
 def test_ticks_stand_on_the_first_bar_of_a_month():
     days = np.arange("2024-01-01", "2024-04-10", dtype="datetime64[D]").astype("datetime64[s]").astype(int)
-    assert time_ticks(days.tolist(), 100) == [(32, "Feb 2024"), (61, "Mar 2024"), (92, "Apr 2024")]
+    assert time_ticks(tuple(days.tolist()), 100) == [(32, "Feb 2024"), (61, "Mar 2024"), (92, "Apr 2024")]
 
 
 @pytest.mark.parametrize(
