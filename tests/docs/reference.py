@@ -20,7 +20,7 @@ _TOP = """\
 `python -m tests.docs.reference` makes this page from what `league COMMAND --help` prints.
 
 - `--season` and `--entry` may be left out where only one value makes sense. Rounds count from 1.
-- Repeating a command that took effect is safe: it changes nothing, and says so.
+- Repeating a command that took effect changes nothing, and says so. But `key rotate` rotates again.
 - Every command takes `--json`, and then prints one document. An error is `{"error": "one line"}`.
 - Later releases keep the commands, flags and JSON keys in `fixtures/contract.json`, and may add others.
 
