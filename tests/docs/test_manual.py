@@ -25,7 +25,7 @@ def guide(tmp_path):
         (tmp_path / name).symlink_to(ROOT / name)
     write_prices(tmp_path / "prices.csv", made_up_prices(days=130))
     yield lambda page: opened.append(Guide(page, tmp_path)) or opened[-1]
-    assert not [block.text for page in opened for block in page.unused if not block.text.startswith("make ")]
+    assert not [block.text for page in opened for block in page.unused]
 
 
 def league_fx(tmp_path, name, **season):
@@ -46,7 +46,9 @@ def held_out(tmp_path):
 
 
 def test_the_readme_gets_a_stranger_to_a_verified_board(guide, tmp_path):
-    assert "ada" in guide("README.md").follow("Run a league by hand")
+    page = guide("README.md")
+    page.follow("forward-league", replace={"make demo": "league demo demo", "make test": "true"})
+    assert "ada" in page.follow("Run a league by hand")
     assert league.verify(tmp_path / "fx/public").ok
     assert league.board(tmp_path / "fx/public").through_round == 1
 
