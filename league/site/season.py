@@ -1,4 +1,4 @@
-"""A season's pages: its boards, rules, schedule and corrections, and its entries' strategies and rounds."""
+"""A season's pages: its boards, rules, schedule and corrections, and its entries' strategies."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,22 +8,25 @@ from typing import Any
 
 from league.auditor.duties import moment_of
 from league.protocol import calendar
+from league.protocol.boards import SignedBoard
 from league.protocol.bundle import Bundle
 from league.protocol.state import Entry
+from league.reader.cautions import setting_cautions
+from league.reader.private import claim_cautions
 from league.reader.replay import Snapshot
 from league.reader.settling import settlement_words
 from league.reader.standings import restatement_note, standings
 from league.reader.terms import asset_changes
-from league.site import paths
+from league.site import paths, short
 from league.site.about import byline
 from league.site.agenda import agenda_of, listed_rounds, opened_for_decisions
 from league.site.calendar_file import calendar_file
 from league.site.corrections import moves, outdates, price_changes
 from league.site.curves import signed_tracks
+from league.site.earlier_rounds import EarlierRounds
 from league.site.entries import EntryPages
 from league.site.pages import Download, Pages, Signing
 from league.site.privacy import privacy_of
-from league.site.rounds import Rounds
 from league.site.rules import GATES, assets_of, rules_in_words
 from league.site.strategies import readable_files
 from league.site.tasks import with_all_owed
@@ -52,6 +55,7 @@ class SeasonPages:
         _, self.cautions, self.expires = self.doubts
         self.privacy = privacy_of(snapshot, name, self.signing)
         self.settlement = settlement_words(self.season, self.rules)
+        self.is_large = pages.has_app and self.season.entries > short.FULL_ENTRIES
 
     def write(self) -> None:
         pages, entries = self.pages, self.moment.entries
@@ -110,7 +114,9 @@ class SeasonPages:
             doubts=self.doubts,
             settlement=self.settlement,
             make=self._make,
-            write_rounds=self._write_rounds,
+            write_rounds=EarlierRounds(
+                self.snapshot, self.pages, self.season, self.is_large, self._make
+            ).write,
         )
 
     @cached_property
@@ -188,37 +194,46 @@ class SeasonPages:
         return replace(board, rows=tuple(rows))
 
     def _write_boards(self) -> None:
-        """A board's own page changes only with a restatement, a correction or a published key."""
+        """A board's own page changes only with a restatement, a correction, a published key or its age."""
         restated = {old.record: new for old, new in pairwise(self.signings) if new.restates == old.digest}
         claimed, outdated = [], {each.record: self._outdating(each) for each in self.signings}
-        for signing in self.signings:
+        for age, signing in enumerate(reversed(self.signings)):
             path, by = paths.board_page(self.name, signing.record), restated.get(signing.record)
             privacy = privacy_of(self.snapshot, self.name, signing)
             if privacy.claimed:
                 claimed.append(signing.record)
-            if self.pages.is_due(path, by, privacy.claimed, outdated[signing.record]):
-                board = self.board if self.board and signing == self.signing else self._standings(signing)
-                # Discoveries are not signed, and change with later boards.
-                board = replace(board, rows=tuple(replace(row, discovery=False) for row in board.rows))
-                shown = {
-                    "board": board,
+            is_short = self.is_large and age >= short.FULL_BOARDS
+            if self.pages.is_due(path, by, privacy.claimed, outdated[signing.record], is_short):
+                signed = self.snapshot.archive.board(bytes.fromhex(signing.digest))
+                shown = self._short_board(signing, signed) if is_short else self._full_board(signing)
+                shown |= {
                     "signing": signing,
                     "privacy": privacy,
                     "outdated_by": outdated[signing.record],
-                    "no_awards": self.snapshot.archive.board(bytes.fromhex(signing.digest)).no_awards,
+                    "no_awards": signed.no_awards,
                 }
-                self._make(path, "board.html", restated_by=by, charts=Charts(None), **shown)
+                self._make(path, "board.html", restated_by=by, **shown)
         if self.pages.is_due(path := paths.boards_page(self.name), self.signing, claimed, self.corrections):
             marks = {"restated": restated, "claimed": claimed, "outdated": outdated}
             self._make(path, "boards.html", signings=self.signings, **marks)
 
-    def _write_rounds(self, rounds: Rounds, blocks: list[range]) -> None:
-        entry = rounds.entry
-        for block in blocks:
-            path = paths.rounds_page(self.name, entry.name, block.start)
-            turned = rounds.is_closed(block) or rounds.turns(block)
-            if self.pages.is_due(path, rounds.names(block), turned, min(rounds.opened, block[-1])):
-                self._make(path, "rounds.html", entry=entry, weights=rounds.tables(block), numbers=block)
+    def _full_board(self, signing: Signing) -> dict[str, Any]:
+        board = self.board if self.board and signing == self.signing else self._standings(signing)
+        # Discoveries are not signed, and change with later boards.
+        rows = tuple(replace(row, discovery=False) if row.discovery else row for row in board.rows)
+        return {"board": replace(board, rows=rows), "cautions": board.cautions, "charts": Charts(None)}
+
+    def _short_board(self, signing: Signing, signed: SignedBoard) -> dict[str, Any]:
+        claims = claim_cautions(self.snapshot, signed)
+        # In a private season, `--as-of` needs a viewing key.
+        printed = ("board", f"--season {self.name} --as-of {signing.record}")
+        return {
+            "board": None,
+            "cautions": [*claims, *setting_cautions(self.snapshot.state, self.name)],
+            "what": "this board\N{RIGHT SINGLE QUOTATION MARK}s rows",
+            "link": short.board_link(self.season.record, signing.record),
+            "command": short.EXPORT if self.rules.private else printed,
+        }
 
     def _tracks(self, names: Collection[str]) -> Tracks | None:
         if self.signing is None:

@@ -7,6 +7,7 @@ import { readValue } from "../../league/app/ledger/cbor.ts";
 import { checkSigned, parseCheckpoint, parseReceipt } from "../../league/app/ledger/checkpoint.ts";
 import { Count, decode, encode, exact, Int, mapOf, within } from "../../league/app/ledger/codec.ts";
 import { Corrupt, LeagueError, Missing } from "../../league/app/ledger/errors.ts";
+import { Excerpt } from "../../league/app/ledger/excerpt.ts";
 import { isLeagueKey, isSignature, platformAccepts } from "../../league/app/ledger/keys.ts";
 import { Log, readCheckpoint } from "../../league/app/ledger/log.ts";
 import { checkSignature, parseRecord, precheck, toCheck } from "../../league/app/ledger/records.ts";
@@ -122,6 +123,7 @@ const calls = {
     return null;
   },
   file: async (place, path, limit) => (await sourceAt(place).read(path, limit))?.length ?? null,
+  excerpt: async (place, index) => toHex((await (await Excerpt.open(sourceAt(place))).record(index)).raw),
   blob: async (place, digest) => (await readBlob(sourceAt(place), bytes(digest))).length,
 };
 

@@ -15,6 +15,7 @@ import { applyRecord } from "../../league/app/protocol/replay.ts";
 import { Rules } from "../../league/app/protocol/season.ts";
 import { State } from "../../league/app/protocol/state.ts";
 import { findBreach } from "../../league/app/protocol/weights.ts";
+import { isNotable, sentenceOf } from "../../league/app/ui/read/sentences.ts";
 
 const bytes = (hex) => Uint8Array.from(Buffer.from(hex, "hex"));
 const rulesOf = (hex) => decode(Rules, bytes(hex));
@@ -58,6 +59,10 @@ function summary(state, time, entrants) {
 }
 
 const calls = {
+  sentence: (raw) => {
+    const { statement } = parseRecord(bytes(raw));
+    return [sentenceOf(statement), isNotable(statement)];
+  },
   signed: (...parts) => isSignature(...parts.map(bytes)),
   included: (proof, index, leaf, head) => checkInclusion(proof.map(bytes), index, bytes(leaf), headOf(head)),
   consistent: (proof, old, head) => checkConsistency(proof.map(bytes), headOf(old), headOf(head)),

@@ -46,8 +46,7 @@ const RULES = new Map<string, Rule>([
 export function step(statement: Statement, place: Omit<Turn, "key">): void {
   const { state, index } = place;
   const { kind, key } = statement;
-  const found = RULES.get(kind);
-  if (!found) throw new Corrupt("its kind of event is unknown to this release. A newer one may know it");
+  const found = ruleOf(kind);
   const apply = found.read(statement.body);
   const league = state.get("league");
   if (!league !== (kind === "league-created"))
@@ -62,6 +61,12 @@ export function step(statement: Statement, place: Omit<Turn, "key">): void {
     const entrant = state.entrant(concerned);
     state.putEntrant({ ...entrant, latest: { index, before: entrant.latest } });
   }
+}
+
+export function ruleOf(kind: string): Rule {
+  const found = RULES.get(kind);
+  if (!found) throw new Corrupt("its kind of event is unknown to this release. A newer one may know it");
+  return found;
 }
 
 export function setsOperatorKey({ kind, body }: Statement): boolean {

@@ -3,13 +3,14 @@
 import { render } from "preact";
 import { OpenScreen } from "./open.tsx";
 import { link } from "./places.ts";
+import { ReadScreen, readsOn } from "./read/screen.tsx";
 import { VerifyScreen } from "./verify/screen.tsx";
 import { awaitJob } from "./verify/worker.ts";
 
 if (typeof document === "undefined") {
   awaitJob();
 } else {
-  addEventListener("hashchange", () => location.reload());
-  const screen = link.has("verify") ? <VerifyScreen /> : <OpenScreen />;
+  addEventListener("hashchange", () => readsOn() || location.reload());
+  const screen = link.has("verify") ? <VerifyScreen /> : link.has("read") ? <ReadScreen /> : <OpenScreen />;
   render(screen, document.getElementById("app") ?? document.body);
 }

@@ -29,6 +29,7 @@ export function verifyLink(about: {
   seen?: string;
   season?: string;
   entry?: string;
+  board?: string;
   id?: string;
 }): string {
   const given = Object.entries(about).filter(([, value]) => value !== undefined);

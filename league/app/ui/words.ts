@@ -64,7 +64,7 @@ export function holdingsOf(weights: bigint[], { assets }: Rules): [string, bigin
 }
 
 /** The site's rule for file names. */
-function slug(name: string): string {
+export function slug(name: string): string {
   const plain = name.toLowerCase().replaceAll("_", "__").replaceAll(".", "_-");
   return /^(index|con|prn|aux|nul|com\d|lpt\d)$/.test(plain) ? `${plain}_` : plain;
 }

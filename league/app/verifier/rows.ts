@@ -41,7 +41,7 @@ export function headingsOf(rank: string): string[] {
 }
 
 /** As the site shows it, with an exponent if it is too large for a column. */
-function showFigure(value: number | null, digits = 2): string {
+export function showFigure(value: number | null, digits = 2): string {
   if (value === null) return "–";
   const text = Math.abs(value) < LARGE_FIGURE ? value.toFixed(digits) : value.toExponential(1);
   return text.replace("-", Number(text) ? "−" : "");

@@ -1,4 +1,4 @@
-// Every page can be read without this script.
+// Every page can be read without this script, though a short one then only gives a command.
 
 const FILTER_FROM = 16;
 
@@ -100,6 +100,17 @@ function showIfExpired(notice) {
   notice.hidden = Date.now() < 1000 * Number(notice.dataset.expires);
 }
 
+// A short page gives its place in the history to the app, so that Back does not return to it.
+function forward() {
+  const link = document.getElementById("in-app");
+  const record = location.hash.match(/^#r(\d+)$/)?.[1];
+  if (record) link.href += `&record=${record}`;
+  // From a disk, the app would have to ask for the folder.
+  if (location.protocol !== "file:") location.replace(link.href);
+}
+
+// By then the link has the reader's league id.
+if ("short" in document.documentElement.dataset) addEventListener("DOMContentLoaded", forward);
 document.querySelectorAll("[data-expires]").forEach(showIfExpired);
 document.querySelectorAll("[data-sortable]").forEach(sortable);
 document.querySelectorAll(".unfold input").forEach(stayInView);

@@ -63,8 +63,15 @@ export function Board({ board, result, entry }: { board: ShownBoard; result: Res
   );
 }
 
-function Rows(props: { board: ShownBoard; cautions: Caution[]; shared: string[]; entry?: string }) {
-  const { board, cautions, shared, entry } = props;
+interface RowsProps {
+  board: Pick<ShownBoard, "season" | "rank" | "final" | "rows">;
+  cautions: Caution[];
+  /** The labels of every eligible row. */
+  shared: string[];
+  entry?: string;
+}
+
+export function Rows({ board, cautions, shared, entry }: RowsProps) {
   const [sought, seek] = useState("");
   const labels = useMemo(() => labelsByEntry(cautions), [cautions]);
   const own = board.rows.filter((row) => row.entry === entry);
