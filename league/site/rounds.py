@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -51,6 +52,7 @@ class Rounds:
     season: Season
     rules: Rules
     entry: Entry
+    _turns: dict[range, list[Turn]] = field(default_factory=dict)
 
     @property
     def opened(self) -> int:
@@ -70,8 +72,10 @@ class Rounds:
         return block[-1] <= reached and not any(number in block for number in self.entry.pending)
 
     def turns(self, numbers: range) -> list[Turn]:
-        turn, own = self._run if self.entry.runs else self._sealed, played(self.entry, numbers.stop - 1)
-        return [found for number in numbers if number in own and (found := turn(number))]
+        if numbers not in self._turns:
+            turn, own = self._run if self.entry.runs else self._sealed, played(self.entry, numbers.stop - 1)
+            self._turns[numbers] = [found for number in numbers if number in own and (found := turn(number))]
+        return self._turns[numbers]
 
     def names(self, numbers: range) -> list[tuple[range, tuple[str, ...]]]:
         """These rounds, cut wherever an asset takes a new name, each part with its names. Newest first."""
@@ -121,9 +125,9 @@ class Rounds:
 
 
 def _mean(decisions: Sequence[Decision]) -> tuple[float, ...]:
-    by_asset = zip_longest(*(unpack(each.weights) for each in decisions), fillvalue=0)
-    scale = WEIGHT_SCALE * len(decisions)
-    return tuple([sum(weights) / scale for weights in by_asset])
+    each, scale = [unpack(decision.weights) for decision in decisions], WEIGHT_SCALE * len(decisions)
+    totals = map(sum, zip_longest(*each, fillvalue=0)) if each[1:] else each[0]
+    return tuple([total / scale for total in totals])
 
 
 def weights_table(turns: Sequence[Turn], assets: Sequence[str]) -> WeightsTable:
@@ -143,5 +147,9 @@ def _cells(weights: tuple[float, ...], places: Sequence[int]) -> Markup:
 def _cell(weight: float) -> str:
     if not weight:
         return '<td class="flat">\N{MIDDLE DOT}</td>'
-    shade = f"{'long' if weight > 0 else 'short'}{bisect_right(_SHADES, abs(weight))}"
-    return f'<td class="{shade}">{show(100 * weight, ".1f")}</td>'
+    return _shaded(weight > 0, bisect_right(_SHADES, abs(weight)), f"{100 * weight:.1f}")
+
+
+@lru_cache(4_096)
+def _shaded(is_long: bool, shade: int, percent: str) -> str:
+    return f'<td class="{"long" if is_long else "short"}{shade}">{show(float(percent), ".1f")}</td>'

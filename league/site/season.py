@@ -26,7 +26,7 @@ from league.site.curves import signed_tracks
 from league.site.earlier_rounds import EarlierRounds
 from league.site.entries import EntryPages
 from league.site.pages import Download, Pages, Signing
-from league.site.privacy import privacy_of
+from league.site.privacy import Privacy, privacy_of
 from league.site.rules import GATES, assets_of, rules_in_words
 from league.site.strategies import readable_files
 from league.site.tasks import with_all_owed
@@ -178,10 +178,12 @@ class SeasonPages:
             }
             self._make(path, "correction.html", **values)
 
+    def _signed(self, signing: Signing) -> SignedBoard:
+        return self.snapshot.archive.board(bytes.fromhex(signing.digest))
+
     def _standings(self, signing: Signing) -> Board:
         """With only the cautions that never change, since a board's own page is made once."""
-        signed = self.snapshot.archive.board(bytes.fromhex(signing.digest))
-        board, site = standings(self.snapshot, signed, record=signing.record), self.pages.site
+        board, site = standings(self.snapshot, self._signed(signing), record=signing.record), self.pages.site
         if board.restates:
             notes = tuple(note for note in board.notes if note != restatement_note(board.restates))
             if signing.restates:
@@ -204,13 +206,12 @@ class SeasonPages:
                 claimed.append(signing.record)
             is_short = self.is_large and age >= short.FULL_BOARDS
             if self.pages.is_due(path, by, privacy.claimed, outdated[signing.record], is_short):
-                signed = self.snapshot.archive.board(bytes.fromhex(signing.digest))
-                shown = self._short_board(signing, signed) if is_short else self._full_board(signing)
+                shown = self._short_board(signing, privacy) if is_short else self._full_board(signing)
                 shown |= {
                     "signing": signing,
                     "privacy": privacy,
                     "outdated_by": outdated[signing.record],
-                    "no_awards": signed.no_awards,
+                    "no_awards": self.season.no_awards and self._signed(signing).no_awards,
                 }
                 self._make(path, "board.html", restated_by=by, **shown)
         if self.pages.is_due(path := paths.boards_page(self.name), self.signing, claimed, self.corrections):
@@ -223,8 +224,8 @@ class SeasonPages:
         rows = tuple(replace(row, discovery=False) if row.discovery else row for row in board.rows)
         return {"board": replace(board, rows=rows), "cautions": board.cautions, "charts": Charts(None)}
 
-    def _short_board(self, signing: Signing, signed: SignedBoard) -> dict[str, Any]:
-        claims = claim_cautions(self.snapshot, signed)
+    def _short_board(self, signing: Signing, privacy: Privacy) -> dict[str, Any]:
+        claims = claim_cautions(self.snapshot, self._signed(signing)) if privacy.claimed else []
         # In a private season, `--as-of` needs a viewing key.
         printed = ("board", f"--season {self.name} --as-of {signing.record}")
         return {
@@ -238,5 +239,5 @@ class SeasonPages:
     def _tracks(self, names: Collection[str]) -> Tracks | None:
         if self.signing is None:
             return None
-        signed = self.snapshot.archive.board(bytes.fromhex(self.signing.digest))
+        signed = self._signed(self.signing)
         return signed_tracks(self.snapshot, signed, [row for row in self.rows.values() if row.entry in names])
