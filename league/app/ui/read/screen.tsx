@@ -111,7 +111,7 @@ function Reading({ opened, part }: Shown) {
           record, and whether the rules allowed it.
           {"board" in part && " No figure was recomputed."}
           {"turns" in part &&
-            " Only the reveals were read. That they came in time, the commitments, the rounds without weights and any asset’s new name are the link’s word."}
+            " Only the reveals were read. The link alone says that they came in time, where the commitments are, why a round has no weights, and any asset’s new name."}
           {league.rehearsal && " This league is a rehearsal: its times were set by hand, and prove nothing."}{" "}
           <a href={verifier}>Verify</a> reads the whole log.
         </p>

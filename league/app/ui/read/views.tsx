@@ -9,6 +9,7 @@ import { isPrivate } from "../../protocol/season.ts";
 import { counted, showCount } from "../../protocol/values.ts";
 import { sizeOf, sum, WHOLE } from "../../protocol/weights.ts";
 import { computedRow } from "../../verifier/boards.ts";
+import { departures } from "../../verifier/departures.ts";
 import { RANKS, showFigure, shownRow } from "../../verifier/rows.ts";
 import { Notice } from "../parts.tsx";
 import { link } from "../places.ts";
@@ -221,6 +222,7 @@ export function Standings({ opened, rules, record, board }: With<BoardPart>) {
   const shared = [
     ...(opened.league.rehearsal ? ["rehearsal"] : []),
     ...(isPrivate(rules) ? ["private"] : []),
+    ...(departures(rules).length ? ["custom rules"] : []),
   ];
   const page = (words: string) => (
     <Page opened={opened} path={boardPage(rules.name, record.index)}>
