@@ -28,7 +28,7 @@ _AT_ONCE = 128
 class Judged(NamedTuple):
     rows: Board
     resampled: Sequence[Floats] | None
-    """Each track's mean in each resample, if a gate drew for all tracks the resamples that diagnostics use."""
+    """Each track's mean in each resample, if a gate drew for them all the ones that diagnostics use."""
 
 
 def judge_supplied(field: Field, judging: Judging) -> Judged:
