@@ -7,7 +7,8 @@ import sys
 
 def main() -> int:
     # Nearly all that a command makes lives until it ends, so frequent collections would free nothing.
-    gc.set_threshold(50_000)
+    # Starting up makes over half this many objects.
+    gc.set_threshold(100_000)
     # Looking for plugins reads every installed package's metadata, and a plugin would see the key files.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     from cli.main import main as run

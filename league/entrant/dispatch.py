@@ -1,18 +1,18 @@
-"""Runs an entrant's action wherever the league is: in a folder, at a server, or into a parcel file."""
+"""Runs an entrant's action wherever the league is: in a folder, at a server, or into a parcel file.
+
+Each way is imported only when it is taken, which saves start-up time.
+"""
 
 from dataclasses import replace
 from pathlib import Path
 
 from league.config.paths import File, names_folder, spare_keys
 from league.config.times import When
-from league.entrant.outbox import write_out
-from league.entrant.remote.client import run_at_server
 from league.entrant.transport import Action, LocalTransport
 from league.errors import BadInput, Unavailable
 from league.outcome import Outcome
 from league.protocol.state import State
 from league.reader.location import PUBLIC, Location, address
-from league.store.access import open_writer
 from league.store.folder import has_store
 from ledger.disk import write_atomic
 from ledger.tiles import CHECKPOINT
@@ -23,10 +23,14 @@ def run_action(
 ) -> Outcome:
     """Run an action wherever the league is. The outcome has a receipt if the action has a record."""
     if out is not None:
+        from league.entrant.outbox import write_out
+
         return write_out(place, action, at, out)
     if receipt is not None:
         spare_keys(Path(receipt))
     if address(place).is_url:
+        from league.entrant.remote.client import run_at_server
+
         outcome = run_at_server(address(place), action, at)
     else:
         outcome = _run_in_folder(place, action, at)
@@ -34,6 +38,8 @@ def run_action(
 
 
 def _run_in_folder(place: Location, action: Action, at: When | None) -> Outcome:
+    from league.store.access import open_writer
+
     where = Path(address(place).where)
     if not has_store(where) and any(
         (where / name).is_file() for name in (CHECKPOINT, f"{PUBLIC}/{CHECKPOINT}")

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from league.outcome import Outcome
 from league.protocol.state import State
 from league.store.parcel import Parcel
-from league.store.writer import Writer
+
+if TYPE_CHECKING:
+    from league.store.writer import Writer
 
 
 class Transport(Protocol):
@@ -27,7 +29,7 @@ Action = Callable[[Transport], Outcome]
 
 @dataclass(frozen=True)
 class LocalTransport:
-    writer: Writer
+    writer: "Writer"
     time: int
 
     @property

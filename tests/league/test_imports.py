@@ -17,13 +17,14 @@ assert not [name for name in sys.modules if name.startswith(barred)]
     subprocess.run([sys.executable, "-c", script, ROOT / "fixtures/golden/1/league/public"], check=True)
 
 
-def test_help_and_new_commitments_load_neither_numpy_nor_scipy(world):
+def test_help_and_new_commitments_load_no_heavy_library(world):
     """An entry that goes straight into the operator's folder does, since its pages are written."""
     script = """
 import sys
 from cli.main import main
 assert [main(line.split()) for line in sys.argv[1:]] == [0, 0, 0]
-assert not {"numpy", "scipy"} & {*sys.modules}
+heavy = "numpy scipy jinja2 httpx rich cryptography dateutil sqlite_utils charset_normalizer loky ssl"
+assert not (loaded := {*heavy.split(), "league.entrant.remote"} & {*sys.modules}), loaded
 """
     world.enter("ada")
     (world.root / "weights.csv").write_text("asset,weight\nAAA,0.5\n")
