@@ -14,10 +14,10 @@ from .config.keys import passphrase as passphrase
 from .config.validate import Validation as Validation
 from .entrant.decisions import commit_decision as commit_decision
 from .entrant.decisions import reveal_decision as reveal_decision
+from .entrant.key_show import key_show as key_show
 from .entrant.keygen import keygen as keygen
 from .entrant.rotation import key_finish as key_finish
 from .entrant.rotation import key_rotate as key_rotate
-from .entrant.rotation import key_show as key_show
 from .entrant.strategies import commit_strategy as commit_strategy
 from .entrant.strategies import reveal_strategy as reveal_strategy
 from .entrant.strategies import withdraw as withdraw

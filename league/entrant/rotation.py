@@ -6,16 +6,13 @@ is interrupted or refused loses nothing, and running it again finishes it.
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from league.config.keys import Keys, is_locked, new_keys, next_key_path, read_keys, write_keys
 from league.config.paths import File
 from league.config.settings import SETTINGS, AnchorSettings, read_settings
 from league.config.times import When
 from league.entrant.dispatch import run_action
-from league.entrant.holding import prove_holding
 from league.entrant.identity import entrant_of
-from league.entrant.keygen import card
 from league.entrant.sealing import escrow_key
 from league.entrant.transport import Transport
 from league.errors import BadInput, Refused, Unavailable
@@ -24,10 +21,10 @@ from league.protocol.calendar import all_released
 from league.protocol.events import KeyRotated
 from league.protocol.opened import private_seasons
 from league.protocol.rules.keys import check_last_good
-from league.protocol.state import Entrant, KeyEra, League, State
+from league.protocol.state import Entrant, League, State
 from league.reader.anchors import last_cosigned
 from league.reader.location import Location
-from league.store.access import open_writer, read_league, writing_to
+from league.store.access import open_writer, writing_to
 from league.store.folder import OPERATOR_KEY
 from league.store.parcel import Parcel, statement
 from league.store.writer import Writer
@@ -207,78 +204,3 @@ def _check_known(writer: Writer, new: Signer) -> None:
         )
     if silent:
         raise Unavailable(f"the old key is kept until every witness answers: {' '.join(silent)} {way_out}")
-
-
-def key_show(
-    league: Location | None = None, *, key: File | None = None, challenge: str | None = None
-) -> Outcome:
-    """Show what is public of a key, and its history in a league. Give a league, a key file, or both.
-
-    Args:
-        league: A league's folder or URL. Alone, it gives the operator's keys.
-        key: An entrant's key file.
-        challenge: Words to sign with `key`, which proves to a verifier of `league` that you hold it.
-
-    Returns:
-        An outcome whose `details` hold the public `key`, a key file's `card`, and a league's list of `keys`.
-        With `challenge`, its message is the proof, and `details` hold that as `signed`.
-
-    Raises:
-        BadInput: An argument is missing, the challenge is empty, the key cannot be read, or there is no
-            league at that path.
-        Refused: The league does not verify, has another id, or does not know this key. A key that is no
-            longer in force cannot answer a challenge.
-        Unavailable: The league cannot be fetched.
-    """
-    if challenge is not None:
-        if league is None or key is None:
-            raise BadInput("--challenge needs both a league and an entrant's key file, named with --key.")
-        return prove_holding(league, key, challenge)
-    if league is None and key is None:
-        raise BadInput("name a league, or a key file with --key.")
-    lines: list[str] = []
-    details: dict[str, Any] = {}
-    keys = None if key is None else read_keys(key)
-    if keys:
-        details = {"name": keys.name, "key": keys.signer.public.hex(), "card": card(keys)}
-        lines = [
-            f"{key} is the {'next' if keys.next_seed else 'working'} key of {keys.name}.",
-            "To be invited, send the operator this card:",
-            card(keys),
-        ]
-    if league is not None:
-        with read_league(league) as snapshot:
-            more, history = _history(snapshot.state, keys)
-        lines, details = lines + more, history | details
-    return Outcome("\n".join(lines), changed=False, details=details)
-
-
-def _history(state: State, keys: Keys | None) -> tuple[list[str], dict[str, Any]]:
-    league = state.league
-    owner = league if keys is None else entrant_of(state, keys)
-    eras = [
-        {"key": era.key.hex(), "since": era.since, "compromised_after": era.compromised_after}
-        for era in owner.keys
-    ]
-    details = {
-        "league_id": league.id.hex(),
-        "key": eras[-1]["key"],
-        "keys": eras,
-        "next_key": owner.next_key.hex(),
-    }
-    lines = [f"Keys of {keys.name if keys else 'the operator'} in {league.origin}:"]
-    lines += [
-        f"  {era.key.hex()}  {_span(era, later)}"
-        for era, later in zip(owner.keys, [*owner.keys[1:], None], strict=True)
-    ]
-    if keys is None:
-        details["verifier_key"] = str(NoteKey(league.origin, league.keys[-1].key))
-        lines.append(f"For witnesses: {details['verifier_key']}")
-    return lines, details
-
-
-def _span(era: KeyEra, later: KeyEra | None) -> str:
-    stolen = "" if era.compromised_after is None else f", stolen after record {era.compromised_after}"
-    return (
-        f"records {era.since} to {later.since - 1}{stolen}" if later else f"in force from record {era.since}"
-    )
