@@ -13,8 +13,8 @@ from league.config.times import DAY, parse_moment
 from league.errors import BadInput, LeagueError, Unavailable
 from league.protocol.values import as_datetime, show_time
 from league.store.database import Database
+from league.store.folder import CACHE
 from league.store.notes import CLOCK, Seen, read_note, write_note
-from league.store.score_cache import CACHE
 from league.store.time_sources import SLACK, opinions
 from ledger.sources import Folder
 

@@ -11,6 +11,7 @@ from league.reader.location import Address
 
 STORE = "log.sqlite"
 PRIVATE = "private"
+CACHE = "cache"
 OPERATOR_KEY = f"{PRIVATE}/operator.key"
 FAULTS = "faults.json"
 LOCK = ".lock"

@@ -14,9 +14,8 @@ from league.config.times import DAY
 from league.errors import Corrupt, Refused, Unavailable
 from league.protocol.state import League
 from league.reader.location import PUBLIC
-from league.store.folder import PRIVATE
+from league.store.folder import CACHE, PRIVATE
 from league.store.pushes import Push
-from league.store.score_cache import CACHE
 from ledger.checkpoint import Checkpoint, parse_checkpoint
 from ledger.disk import write_atomic
 from ledger.keys import Signer

@@ -18,10 +18,9 @@ from filelock import FileLock, Timeout
 from league.config.settings import PublishSettings
 from league.errors import Corrupt, Refused, Unavailable
 from league.reader.location import PUBLIC
-from league.store.folder import LOCK, PRIVATE
+from league.store.folder import CACHE, LOCK, PRIVATE
 from league.store.hooks import Hook, run_hook
 from league.store.parcel_file import receipt_path, refusal_path
-from league.store.score_cache import CACHE
 from ledger.checkpoint import Checkpoint
 from ledger.disk import make_folder, sweep_drafts, write_atomic
 from ledger.publisher import LOG_FOLDERS, mend_log, write_log

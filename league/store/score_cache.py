@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from league import protocol
+from league.store.folder import CACHE
 from ledger import merkle
 from ledger.disk import write_atomic
 from ledger.errors import Unavailable
@@ -24,7 +25,6 @@ from scoring import v1
 if TYPE_CHECKING:
     from scoring.scorers import Memo
 
-CACHE = "cache"
 _WORTH_KEEPING = 2**18
 """A season whose sums take fewer bytes is scored afresh in no time."""
 

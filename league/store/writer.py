@@ -19,11 +19,10 @@ from league.reader.replay import Snapshot
 from league.store.clock import clock
 from league.store.clock_check import check_clock
 from league.store.database import Database
-from league.store.folder import OPERATOR_KEY, PRIVATE, STORE
+from league.store.folder import CACHE, OPERATOR_KEY, PRIVATE, STORE
 from league.store.parcel import Parcel, statement
 from league.store.pending_times import held_back
 from league.store.publisher import Publisher
-from league.store.score_cache import CACHE
 from league.store.season_keys import find_keys
 from ledger.checkpoint import Checkpoint
 from ledger.disk import sweep_drafts
