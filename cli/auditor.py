@@ -1,4 +1,4 @@
-"""An auditor's commands."""
+"""Commands that only read a league."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from cli import options
 from cli.command import command
 from cli.explanation import show_explanation, weights_text, wrapped
 from cli.output import print_json, say
+from cli.scored import show_scored
 
 if TYPE_CHECKING:
     from league.auditor.explanation import Explanation
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 app = Typer()
 
 AsOf = Annotated[int | None, Option(metavar="INDEX", help="Use only the records up to this one.")]
+Live = Annotated[bool, Option("--live", help="What the log projects to now, signed or not.")]
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def explain(
     season: options.Season = None,
     round: Annotated[int | None, Option(metavar="R", help="Go through this round bar by bar.")] = None,
     as_of: AsOf = None,
-    live: Annotated[bool, Option("--live", help="What the log projects to now, signed or not.")] = False,
+    live: Live = False,
     view_key: options.ViewKeys = None,
 ) -> "Explanation":
     """Follow one row from each weight and price to each figure and gate, with the records behind them."""
@@ -121,3 +123,27 @@ def export(
 ) -> "league.Outcome":
     """Write a league's records, weights, prices, returns and boards as tables."""
     return league.export(place, sqlite=sqlite, csv=csv, as_of=as_of, view_key=view_key or ())
+
+
+@command(app, "board", example="board fx/public", show=show_scored)
+def board(
+    place: options.League,
+    season: options.Season = None,
+    round: Annotated[int | None, Option(metavar="R", help="Only this round's own figures.")] = None,
+    as_of: Annotated[
+        int | None, Option(metavar="INDEX", help="What the records up to this one project to.")
+    ] = None,
+    live: Live = False,
+    diagnostics: options.Diagnostics = False,
+    view_key: options.ViewKeys = None,
+) -> "league.Board":
+    """Show a season's latest signed board, and why each row stands where it does."""
+    return league.board(
+        place,
+        season=season,
+        round=round,
+        as_of=as_of,
+        live=live,
+        diagnostics=diagnostics,
+        view_key=view_key or (),
+    )

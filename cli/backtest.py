@@ -10,8 +10,9 @@ import league
 from cli import options
 from cli.command import command
 from cli.output import complain, say
-from cli.researcher import Diagnostics, Year, show_scored
+from cli.researcher import Year
 from cli.runner import Image, Install, Models, Record, Replay, Sandbox, Scheduler, Unsandboxed, Workers, host
+from cli.scored import show_scored
 
 app = Typer()
 
@@ -87,7 +88,7 @@ def backtest(
     baselines: Annotated[
         bool, Option("--baselines", help="Add rows for buy-and-hold, momentum and coin-tossers.")
     ] = False,
-    diagnostics: Diagnostics = False,
+    diagnostics: options.Diagnostics = False,
     html: options.Html = None,
     out: Annotated[
         Path | None,

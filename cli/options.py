@@ -20,6 +20,7 @@ Season = Annotated[str | None, Option(metavar="NAME", help="The season, if there
 Entry = Annotated[str | None, Option(metavar="NAME", help="The entry, if there is a choice.")]
 Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is published with the record.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a report, as one page with charts.")]
+Diagnostics = Annotated[bool, Option("--diagnostics", help="Add statistics that decide nothing.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Check and show it, and write nothing.")]
 ViewKeys = Annotated[
     list[Path] | None,

@@ -6,7 +6,7 @@ from typer import Argument, Option, Typer
 
 import league
 from cli.command import command
-from cli.options import Html
+from cli.options import Diagnostics, Html
 from cli.scored import show_checked
 from cli.scored import show_scored as show_scored
 
@@ -49,7 +49,6 @@ Year = Annotated[
     float | None, Option(metavar="N", help="Bars in a year. By default from the dates, and else 252.")
 ]
 Seeds = Annotated[int, Option(metavar="N", help="In a submissions file, the runs that make one window.")]
-Diagnostics = Annotated[bool, Option("--diagnostics", help="Add statistics that decide nothing.")]
 
 
 @command(app, "score", example="score returns.csv --trials 200 --benchmark SPY", show=show_scored)

@@ -30,7 +30,7 @@ def show_scored(board: "league.Board") -> None:
     if factors := getattr(board, "factors", None):
         say()
         _show_factors(board, factors)
-    show_diagnostics(board)
+    _show_diagnostics(board)
 
 
 def show_checked(board: "Checked") -> None:
@@ -105,8 +105,7 @@ _OWN_COLUMNS = {
 }
 
 
-def show_diagnostics(board: "league.Board") -> None:
-    """Any board's diagnostics, if it has them."""
+def _show_diagnostics(board: "league.Board") -> None:
     if not board.diagnostics:
         return
     entries, field = board.diagnostics["entries"], board.diagnostics["field"]

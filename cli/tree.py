@@ -12,7 +12,7 @@ from cli.help import Group
 from cli.output import say
 
 _MODULES = (
-    "anchors entrant verifier auditor boards operator routine audit backtest demo inspect lab mcp model new "
+    "anchors entrant verifier auditor operator routine audit backtest demo inspect lab mcp model new "
     "researcher runner serve traces"
 )
 """They are searched in this order, and a group's help lists their commands in it."""
