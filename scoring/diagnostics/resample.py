@@ -69,7 +69,8 @@ def resample(
     """
     bars, tracks = returns.shape
     t, error, sharpe = np.empty((3, tracks))
-    series = np.empty((4, tracks, bars), dtype=np.float32)
+    kinds = 4 if known is None else 3
+    series = np.empty((kinds, tracks, bars), dtype=np.float32)
     gain = _smoothing(bars, block)
     step = max(_CACHED_CELLS // bars, 1)
     for first in range(0, tracks, step):
@@ -84,11 +85,11 @@ def resample(
         error[part] = long_run[:, 0] / np.sqrt(bars)
         t[part] = mean[:, 0] / error[part]
         sharpe[part], influence = _sharpe(own)
-        for kind, values in enumerate((smooth, smooth * smooth, influence, centred / error[part, None])):
-            series[kind, part] = values
+        series[0, part], series[1, part], series[2, part] = smooth, smooth * smooth, influence
+        if known is None:
+            series[3, part] = centred / error[part, None]
 
-    kinds = 4 if known is None else 3
-    flat = series[:kinds].reshape(-1, bars).T
+    flat = series.reshape(-1, bars).T
     means, done = np.empty((resamples, kinds * tracks), dtype=np.float32), 0
     for counts in count_batches(seed, bars, resamples, block):
         np.matmul(counts, flat, out=means[done : done + len(counts)])
