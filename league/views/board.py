@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from os import PathLike
@@ -146,9 +147,16 @@ class Board:
 
     def to_json(self) -> dict[str, Any]:
         """The board as a JSON document, without its tracks."""
-        document = asdict(replace(self, tracks=None))
+        # `asdict` is slow, so it gets only what is small.
+        document = asdict(replace(self, tracks=None, rows=(), diagnostics=None))
         del document["tracks"], document["_passed"], document["_cancelled"]
-        return document
+        rows = tuple(
+            vars(row)
+            | {"figures": dict(row.figures), "extra": deepcopy(row.extra)}
+            | {"gates": tuple(dict(vars(gate)) for gate in row.gates)}
+            for row in self.rows
+        )
+        return document | {"rows": rows, "diagnostics": deepcopy(self.diagnostics)}
 
     def to_pandas(self) -> Any:
         """A DataFrame by entry, with a column for each figure and a `gate_NAME` for each gate's status.
