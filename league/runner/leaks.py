@@ -4,7 +4,6 @@ A finding is evidence for someone to rule on. Data that was encoded or compresse
 """
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -16,10 +15,13 @@ from league.protocol.values import as_datetime, counted, listed
 from league.runner.copies import Copy, Runs, leading_digits, runs_of_digits, runs_of_whole, whole
 from league.runner.driver import Outcome
 from league.runner.price_feed import PriceFeed
-from league.runner.text_masks import name_pattern
+from league.runner.spellings import Spellings, name_key, plain, unaccented
+from league.tables.date_cells import parse_date
 from scoring.v1.exact import Floats
 
 Kind = Literal["prices", "inverse prices", "returns", "dates", "names"]
+_Hit = tuple[Kind, list[str], list[int]]
+"""What was found, and at which offsets."""
 
 _WIDEST_STRIDE = 64
 """A copied table repeats each asset once a row, so every stride up to this is tried."""
@@ -36,14 +38,17 @@ _SPELLINGS: tuple[tuple[re.Pattern[str], dict[int, str]], ...] = (
     (_GROUPED, {ord(","): ""}),
     (_DECIMAL_COMMA, {ord("."): "", ord(","): "."}),
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
-_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})"
-_DATE_FORMS = (
-    re.compile(rf"(?<!\d){_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)(?!\d)"),
-    re.compile(rf"\b{_MONTH} {_DAY},? {_YEAR}(?!\d)", re.IGNORECASE | re.ASCII),
-    re.compile(rf"\b{_DAY}[ -]{_MONTH}[ -]{_YEAR}(?!\d)", re.IGNORECASE | re.ASCII),
-)
+_DAY, _MONTH = r"\d\d?(?:st|nd|rd|th)?", r"[a-zà-ü]{3,10}\.?"
+_DATE_FORMS = [
+    re.compile(rf"{form}(?!\d)", re.IGNORECASE | re.ASCII)
+    for form in (
+        r"(?<!\d)\d{4}[-/.年]\d\d?[-/.月]\d\d?",
+        r"(?<![\d.])\d\d?([-/.])\d\d?\1\d{4}",
+        rf"\b{_MONTH}[ -]?{_DAY},?[ -]\d{{4}}",
+        rf"\b{_DAY}(?:[ -]| of |\. )?{_MONTH}(?:,?[ -]?\d{{4}}|-?\d\d)",
+    )
+]
+"""What may be a date. The reader of tables says whether it is one."""
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([bfnrt]))?")
 
 
@@ -66,14 +71,21 @@ class TextScanner:
         """`days` are ISO dates. `hidden` are the names that a mask hides, or None if there is no mask."""
         self.masked = hidden is not None
         self._assets, self._close, self._days = assets, np.where(close > 0, close, np.nan), set(days)
-        names = [name for name in hidden or () if len(name) >= _SHORTEST_NAME]
-        self._names = name_pattern(names) if names else None
+        names = sorted(name for name in hidden or () if len(name) >= _SHORTEST_NAME)
+        self._spellings = Spellings(names)
+        self._names: dict[str, list[str]] = {}
+        """By what all their spellings share."""
+        for name in names:
+            self._names.setdefault(name_key(plain(name)), []).append(name)
 
     def in_text(self, text: str, *, returns: bool = True) -> list[Finding]:
         """At most one finding of each kind."""
-        text = _unescaped(text)
+        text, real = plain(_unescaped(text)), list[_Hit]()
+        if self._names:
+            text, pattern = self._spellings.prepare(text)
+            real += self._real_names(text, pattern)
         hits: dict[Kind, tuple[set[str], set[int]]] = {}
-        for kind, found, offsets in (*self._copies(text, returns), *self._dates(text), *self._real(text)):
+        for kind, found, offsets in (*self._copies(text, returns), *self._dates(text), *real):
             names, places = hits.setdefault(kind, (set(), set()))
             names.update(found)
             places.update(offsets)
@@ -107,7 +119,7 @@ class TextScanner:
             places: runs_of_whole(self._returns * 10**places, run) for places, run in _ROUNDED_RUNS.items()
         }
 
-    def _copies(self, text: str, returns: bool) -> Iterator[tuple[Kind, list[str], list[int]]]:
+    def _copies(self, text: str, returns: bool) -> Iterator[_Hit]:
         for numbers, offsets in _numbers(text):
             for kind, copy in self._among(numbers, returns):
                 yield kind, [self._assets[column] for column in copy.columns], offsets[copy.places].tolist()
@@ -118,19 +130,29 @@ class TextScanner:
         for kind, runs in self._precise.items():
             if returns or kind != "returns":
                 yield from ((kind, copy) for copy in runs.copies(digits, strides))
-        for places, runs in self._rounded.items() if returns and len(numbers) >= _ROUNDED_RUNS[4] else ():
+        if not returns or len(numbers) < _ROUNDED_RUNS[4]:
+            return
+        for places, runs in self._rounded.items():
             for scale in (10**places, 10 ** (places - 2)):  # A fraction, or a percentage.
                 yield from (("returns", copy) for copy in runs.copies(whole(numbers * scale), strides))
 
-    def _dates(self, text: str) -> Iterator[tuple[Kind, list[str], list[int]]]:
-        written = {found.start(): _iso(found) for form in _DATE_FORMS for found in form.finditer(text)}
-        held = {offset: day for offset, day in written.items() if day in self._days}
+    def _dates(self, text: str) -> Iterator[_Hit]:
+        written = {found.start(): found[0] for form in _DATE_FORMS for found in form.finditer(text)}
+        days = {each: self._held_day(each) for each in set(written.values())}
+        held = {offset: day for offset, each in written.items() if (day := days[each])}
         if len(set(held.values())) >= _DATES:
             yield "dates", list(held.values()), list(held)
 
-    def _real(self, text: str) -> Iterator[tuple[Kind, list[str], list[int]]]:
-        if self._names and (found := {each.start(): each[0] for each in self._names.finditer(text)}):
-            yield "names", list(found.values()), list(found)
+    def _held_day(self, written: str) -> str | None:
+        readings = (parse_date(written, "dmy"), parse_date(written, "mdy"))
+        return next((str(day) for day in readings if day and str(day) in self._days), None)
+
+    def _real_names(self, text: str, pattern: re.Pattern[str]) -> Iterator[_Hit]:
+        for found in pattern.finditer(text):
+            if names := [
+                name for name in self._names.get(name_key(found[1]), ()) if _is_name(found[1], name)
+            ]:
+                yield "names", [found[1] if found[1] in names else names[0]], [found.start()]
 
 
 class Scanner(TextScanner):
@@ -161,11 +183,10 @@ class Scanner(TextScanner):
 def _unescaped(text: str) -> str:
     """JSON's escapes undone at any depth, with every line left where it was. `\\nAAPL` holds a name."""
 
-    def plain(escape: re.Match[str]) -> str:
+    def undone(escape: re.Match[str]) -> str:
         return chr(int(escape[1], 16)).replace("\n", " ") if escape[1] else " " if escape[2] else ""
 
-    paired = _ESCAPE.sub(plain, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return unicodedata.normalize("NFC", paired)
+    return _ESCAPE.sub(undone, text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _numbers(text: str) -> Iterator[tuple[Floats, NDArray[np.int64]]]:
@@ -178,9 +199,10 @@ def _numbers(text: str) -> Iterator[tuple[Floats, NDArray[np.int64]]]:
             yield np.array([each.translate(marks) for each in written.values()], float), np.array([*written])
 
 
-def _iso(date: re.Match[str]) -> str:
-    month = date["month"] if date["month"].isdecimal() else _MONTHS.index(date["month"].lower()) + 1
-    return f"{date['year']}-{month:0>2}-{date['day']:0>2}"
+def _is_name(written: str, name: str) -> bool:
+    """Names such as TRY and Target are words too, so those count only as listed or in capitals."""
+    may_be_word = name.isalpha() and (name.isupper() or name.istitle())
+    return not may_be_word or written.isupper() or unaccented(written) == unaccented(name)
 
 
 def _says(kind: Kind, found: Sequence[str], called: str) -> str:

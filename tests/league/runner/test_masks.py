@@ -8,7 +8,7 @@ import pytest
 import league
 from league.protocol.bundle import Bundle
 from league.runner.driver import Outcome
-from league.runner.leaks import Scanner
+from league.runner.leaks import Scanner, TextScanner
 from league.runner.masks import Mask
 from tests.league.runner.kit import (
     ASSETS,
@@ -148,3 +148,41 @@ def test_under_a_mask_real_names_are_found_in_bundles_and_traces():
         "data holds the real name BBB",
         "its trace holds the real name CCC",
     ]
+
+
+NAMES = {"Coca-Cola": "KOF", "Nestlé": None, "McDonald's": None, "iPhone": None, "Target": None}
+MASK = Mask(bytes(32), ("KOF", "TRY"), NAMES)
+SCANNER = TextScanner(
+    MASK.assets, np.ones((3, 2)), ["2022-09-17", "2022-09-18", "2022-09-19"], [*MASK.assets, *NAMES]
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        *((each, "Coca-Cola") for each in ("coca cola", "CocaCola", "Coca\u2011Cola")),
+        *(("Nestle", "Nestlé"), ("NESTLÉ", "Nestlé"), ("McDonald\u2019s", "McDonald's")),
+        *(("iphones", "iPhone"), ("#iPhoneEvent", "iPhone"), ("iPhone14", "iPhone"), ("USDTRY", "TRY")),
+    ],
+)
+def test_the_scan_finds_the_spellings_of_a_name_that_the_mask_hides(text, name):
+    assert MASK.text(text) != text
+    (finding,) = SCANNER.in_text(f"EURXYZ\n{text}\n")
+    assert (finding.found, finding.lines) == ((name,), (2,))
+
+
+def test_a_ticker_or_a_name_that_is_an_ordinary_word_in_another_case_is_no_finding():
+    assert SCANNER.in_text("try:\n    target_weight = 1  # Try again.") == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("{}th of Sept, 2022", "{}-Sep-22", "{}Sep22", "{}. September 2022", "sept. {} 2022", "Sep-{}-2022"),
+        *("2022年9月{}日", "2022/09/{}", "9/{}/2022", "{}.09.2022", "2022\u201109\u2011{}"),
+    ],
+)
+def test_the_scan_finds_the_forms_of_a_date_that_the_mask_hides(form):
+    text = " and ".join(map(form.format, (17, 18, 19, 20)))
+    assert "17" not in MASK.text(text)
+    assert [each.found for each in SCANNER.in_text(text)] == [("2022-09-17", "2022-09-18", "2022-09-19")]
