@@ -1,20 +1,24 @@
 """Works out what the operator and each entrant owe in one season, and by when."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
 
+from league.config.program import program_for
 from league.entrant.decisions import is_inherited, still_sealed
 from league.entrant.latecomers import last_chance
+from league.errors import Corrupt, EntrantFault
 from league.protocol import calendar
+from league.protocol.bundle import Bundle
 from league.protocol.projection import is_final
-from league.protocol.rounds import is_due, unrevealed
 from league.protocol.rules.entries import free_slots, has_allowance
 from league.protocol.season import Rules
 from league.protocol.state import Entrant, Entry, Season, Slot, State
 from league.protocol.values import counted, show_rounds, show_time
 from league.reader.replay import Snapshot
+from league.reader.unrun import due_seeds
 from league.store.notes import Hold
 
 _COMMANDS = {
@@ -170,12 +174,27 @@ def operator_duties(moment: Moment, snapshot: Snapshot, hold: Hold | None) -> It
     if owed and rules.reveal.seal != "self" and not calendar.grace_is_over(season, rules, moment.now):
         since, grace = calendar.owed_from(season, rules, owed[0]), calendar.grace_ends(season, rules)
         yield moment.duty(None, "open-seals", "open the seals of {rounds}", tuple(owed), since, grace)
-    revealed = (entry for entry in entries if not unrevealed(entry, season.released))
-    if any(is_due(entry, run, season.released) for entry in revealed for run in entry.runs):
-        way_out = ", or use --give-up if it can never be run" if calendar.all_released(season, rules) else ""
-        yield moment.duty(None, "run", "run the code through {rounds}" + way_out, (season.released,))
+    if unrun := [entry for entry, _ in due_seeds(moment.state, season.name)]:
+        yield _run(moment, any(_pins_libraries(snapshot, entry, rules) for entry in unrun))
     if board_is_behind(snapshot, season.name, moment.now):
         yield moment.duty(None, "publish", "sign a new board")
+
+
+def _run(moment: Moment, has_pins: bool) -> Duty:
+    says = ("install the pinned libraries and " if has_pins else "") + "run the code through {rounds}"
+    if calendar.all_released(moment.season, moment.rules):
+        says += ", or use --give-up if it can never be run"
+    duty = moment.duty(None, "run", says, (moment.season.released,))
+    return replace(duty, command=f"{duty.command} --install") if has_pins else duty
+
+
+def _pins_libraries(snapshot: Snapshot, entry: Entry, rules: Rules) -> bool:
+    """A bundle that cannot start is failed with nothing installed."""
+    assert entry.bundle is not None
+    with suppress(Corrupt, EntrantFault):
+        bundle = Bundle.decode(snapshot.archive.load(entry.bundle.digest))
+        return bool(program_for(bundle, rules).manifest.requires)
+    return False
 
 
 def _prices(moment: Moment) -> Duty:

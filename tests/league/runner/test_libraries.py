@@ -190,6 +190,21 @@ def test_an_entry_waits_for_leave_to_install_and_loses_no_try(index, tmp_path):
     assert verified(place, install=True).checks["rerun"] == "pass"
 
 
+@pytest.mark.parametrize(
+    ("source", "command"),
+    [
+        (pinning(), "league run --install"),
+        (strategy("pass"), "league run"),
+        (pinning(USES_TINY, "tiny>=1"), "league run"),
+    ],
+    ids=["pins", "no pins", "cannot start"],
+)
+def test_status_suggests_installing_only_for_code_that_waits_for_it(tmp_path, source, command):
+    place = start(tmp_path, HELD_OUT, {"ada": source}, PRICES)
+    for each in (place, place / "public"):
+        assert [duty.command for duty in league.status(each).duties if duty.duty == "run"] == [command]
+
+
 def test_an_install_holds_up_no_entry_that_pins_nothing(tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
