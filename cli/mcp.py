@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-import league
 from cli.help import Command
 from cli.output import complain, print_json
 
@@ -42,4 +41,6 @@ def mcp(
     if as_json:
         print_json(setup.client_settings())
     else:
-        league.serve_mcp(folder, leagues=leagues or (), key=key, policy=policy)
+        from league.lab.mcp.server import serve
+
+        serve(setup)

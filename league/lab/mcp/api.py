@@ -1,5 +1,6 @@
 """The call behind `league mcp`."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +16,8 @@ def serve_mcp(
     Args:
         folder: The only folder whose files the model may use.
         leagues: The URLs or folders that the model may read, and play in.
-        key: Your key file. It adds the tools that enter, decide and reveal.
+        key: Your key file. It adds the tools that enter, decide and reveal. One inside `folder` gets a
+            warning in the log.
         policy: A file that says whom the model's `verify` trusts about time, or "public".
 
     Returns:
@@ -26,6 +28,8 @@ def serve_mcp(
         Unavailable: The `mcp` extra is not installed.
     """
     setup = set_up(Path(folder), leagues, Path(key) if key else None, policy)
+    for warning in setup.warnings:
+        logging.getLogger(__name__).warning("%s", warning)
     from league.lab.mcp.server import serve  # It needs the extra, which `set_up` has found.
 
     serve(setup)

@@ -131,3 +131,9 @@ def test_code_that_is_due_is_named_and_can_be_revealed_though_its_file_has_chang
     idle = model("reveal")
     assert ("still unrevealed" in idle["message"], 'what="strategy"' in idle["warnings"][0]) == (True, True)
     assert model("reveal", what="strategy", entry="MINE")["changed"]
+
+
+def test_the_call_warns_of_a_key_inside_the_folder_too(world, monkeypatch, caplog):
+    monkeypatch.setattr("league.lab.mcp.server.serve", lambda _: None)
+    league.serve_mcp(world.root, leagues=[str(world.folder)], key=world.key("ada"))
+    assert "Move the key out" in caplog.text
