@@ -1,5 +1,6 @@
 """A model entry's turn in a forward season, where it seals decisions like anyone else."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from league.config.times import DAY, When, parse_duration
 from league.entrant.decisions import commit_decision, reveal_decision
 from league.entrant.dispatch import run_action
 from league.entrant.identity import entrant_of
-from league.entrant.sealing import find_salt
+from league.entrant.strategies import committed_to
 from league.entrant.transport import Transport
 from league.errors import Refused
 from league.lab.holdings import earlier_decisions
@@ -21,7 +22,6 @@ from league.lab.turn import Due, feed_for, weights_of
 from league.outcome import Outcome
 from league.protocol import calendar
 from league.protocol.bundle import Bundle
-from league.protocol.commitments import strategy_context
 from league.protocol.rules.decisions import check_open
 from league.protocol.state import Entry, State
 from league.protocol.values import show_time
@@ -173,8 +173,10 @@ def _entry_of(
 
 
 def _commits_to(state: State, keys: Keys, entry: Entry, digest: bytes) -> bool:
-    context = strategy_context(state.league.id, entry.season, entry.name, entry.strategy.nonce)
-    return find_salt(keys, context, digest, entry.strategy.digest) is not None
+    with suppress(Refused):
+        committed_to(state, keys, digest, entry.season, entry.name)
+        return True
+    return False
 
 
 def _turn(transport: Transport, keys: Keys, entry: Entry, notice: int | None) -> Due | str:
