@@ -22,7 +22,6 @@ _LONG_WEEKEND = 4
 """A week's or a month's last trading day is among its last four."""
 _UNEVEN = 1.25
 """Periods of one kind, such as months, differ in length by less than this."""
-_WEEK, _MONTH = 7 * DAY, 28 * DAY
 
 
 class Rows(NamedTuple):
@@ -111,7 +110,7 @@ def _may_start_periods(rows: Rows) -> bool:
     if rows.clock != "date":
         return True
     days = _days(rows.seconds)
-    ends_week = ~np.is_busday(days, weekmask="1111000") & (step % _WEEK == 0)
+    ends_week = ~np.is_busday(days, weekmask="1111000") & (step % bar_rate.WEEK == 0)
     return bool(np.mean(ends_week | _ends_month(days, _LONG_WEEKEND)) < 0.8)
 
 
@@ -139,7 +138,7 @@ def _by_date(seconds: Indexes, closes: Indexes) -> Indexes:
     # Daily rows have one for the bar before already.
     rests = np.is_busday(_days(closes)).mean() > 0.95 and bar_rate.step(seconds) != DAY
     # Weekly prices do not show whether a month's last day was a holiday.
-    is_holiday = _ends_month(days, 1) & (not _WEEK <= bar_rate.step(closes) < _MONTH)
+    is_holiday = _ends_month(days, 1) & (not bar_rate.WEEK <= bar_rate.step(closes) < bar_rate.SHORTEST_MONTH)
     is_shut = rests & is_recent & (~np.is_busday(days) | is_holiday)
     return np.where(is_shut, before, np.searchsorted(closes, seconds))
 

@@ -21,7 +21,7 @@ from league.reader.cautions import has_short_grace, masks_could_hint, overlappin
 from league.reader.chains import is_stale, latest_board
 from league.reader.replay import Snapshot
 from league.reader.yardstick import SAME_RATE, rule_departures
-from league.tables.bar_rate import YEAR
+from league.tables.bar_rate import SATURDAY, YEAR
 from league.tables.daily_bars import nearest_close
 from scoring.rulebooks import RULEBOOKS
 from scoring.v1.inputs import GateRule, Judging
@@ -31,7 +31,6 @@ _ROUNDS_A_BAR = 1.5
 """A round every day, on a market that rests at weekends, is just within this."""
 _HIGH_LEVERAGE = 10
 """Beyond this, a percent was probably written where a fraction belongs."""
-_SATURDAY = 5
 _MONTH, _NEARLY = YEAR / 12, 0.8
 
 FIRST_UNDER_RULES_2 = (
@@ -172,7 +171,7 @@ def _early_closes(rules: Rules) -> Iterator[str]:
 
 def _may_never_rest(rules: Rules, close: Close) -> bool:
     days = (as_datetime(each.start).astimezone(close.zone).weekday() for each in rules.rounds)
-    return close.after_midnight == timedelta(0) or any(day >= _SATURDAY for day in days)
+    return close.after_midnight == timedelta(0) or any(day >= SATURDAY for day in days)
 
 
 def ruling_warnings(snapshot: Snapshot, before: Season, act: Act, records: range) -> Iterator[str]:

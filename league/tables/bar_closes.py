@@ -13,6 +13,7 @@ import numpy as np
 from league.config.times import DAY
 from league.errors import BadInput
 from league.tables import words
+from league.tables.bar_rate import MONDAY, SATURDAY, SHORTEST_MONTH, SUNDAY, WEEK, weekdays
 from league.tables.choice import named
 from league.tables.columns import Indexes
 from league.tables.grid import quote
@@ -20,9 +21,7 @@ from league.tables.layouts import Layout
 from league.tables.time_column import TimeColumns, Times, read_times
 from league.tables.types import Reading
 
-# The Unix epoch fell on a Thursday.
-_SATURDAY, _SUNDAY, _MONDAY = 2, 3, 4
-_WEEK, _MONTH = 7 * DAY, 28 * DAY
+_WEEKS = {WEEK: "week", 2 * WEEK: "fortnight"}
 _LOCAL_MIDNIGHT = " For daily bars stamped at a local midnight, give --timezone."
 _FIRST_DAYS = np.timedelta64(4, "D")
 """A month's first trading day is among these."""
@@ -98,7 +97,8 @@ def _names_closes(layout: Layout) -> bool:
 
 def _may_be_snapshots(layout: Layout, reading: Reading, days: Indexes) -> bool:
     """A market that rests has its last price of the week at 00:00 on Saturday, and daily bars have none."""
-    rests = (np.diff(np.unique(days)) == 3 * DAY).any() and not (days // DAY % 7 == _SATURDAY).any()
+    has_saturdays = SATURDAY in weekdays(days.astype("datetime64[s]"))
+    rests = (np.diff(np.unique(days)) == 3 * DAY).any() and not has_saturdays
     if rests or layout.stamps_open or _names_closes(layout):
         return False
     written = read_times(layout.grid, layout.times, replace(reading, timezone=None), snapshots=True)
@@ -112,10 +112,10 @@ def period_ends(seconds: Indexes, sundays: bool = False) -> tuple[str, Indexes] 
     """
     days, length = seconds.astype("datetime64[s]").astype("datetime64[D]"), bar_length(seconds)
     months = days.astype("datetime64[M]")
-    if length == _WEEK:
-        firsts = (_SUNDAY, _MONDAY) if sundays else (_MONDAY,)
-        period, starts, last = "week", np.isin(seconds // DAY % 7, firsts), days + 6
-    elif length >= _MONTH:
+    if length in _WEEKS:
+        firsts = (SUNDAY, MONDAY) if sundays else (MONDAY,)
+        period, starts, last = _WEEKS[length], np.isin(weekdays(days), firsts), days + length // DAY - 1
+    elif length >= SHORTEST_MONTH:
         count = round(length / (30.44 * DAY))
         period, starts = "month" if count == 1 else "period", days - months < _FIRST_DAYS
         last = (months + count).astype("datetime64[D]") - 1

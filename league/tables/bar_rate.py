@@ -8,7 +8,8 @@ from league.config.times import DAY
 Times = NDArray[np.datetime64]
 
 TRADING_DAYS = 252
-YEAR = 365.25 * DAY
+WEEK, SHORTEST_MONTH, YEAR = 7 * DAY, 28 * DAY, 365.25 * DAY
+MONDAY, SATURDAY, SUNDAY = 0, 5, 6
 
 _CALENDARS = (
     (6, 8, 52, "weekly"),

@@ -109,6 +109,12 @@ def test_weekly_closes_on_mondays_are_doubted_until_the_flag_says():
         assert (times(table)[0], table.doubts) == (first, ())
 
 
+def test_fortnightly_bars_on_mondays_are_doubted_and_moved_as_weekly_ones_are():
+    frame = pd.DataFrame({"AAA": [1, 2, 3]}, index=pd.to_datetime(["2023-01-02", "2023-01-16", "2023-01-30"]))
+    assert "start of its fortnight" in read_prices(frame).doubts[0]
+    assert times(read_prices(frame, Reading(stamps="open"))) == ["2023-01-15", "2023-01-29", "2023-02-12"]
+
+
 @pytest.mark.parametrize(("starts", "ends"), [("MS", "ME"), ("BMS", "ME"), ("QS", "QE")])
 def test_longer_bars_move_from_their_first_day_to_their_last(starts, ends):
     frame = pd.DataFrame({"AAA": range(1, 9)}, index=pd.date_range("2023-01-01", periods=8, freq=starts))
