@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from league.backtests.backtester import make_backtester, read_market, season_values
+from league.backtests.backtester import backtester_on, read_market, season_values
 from league.backtests.baselines import BASELINES, baseline_weights
 from league.backtests.classes import PackedClass, program_of_class
 from league.backtests.dated_weights import SUPPLIED, read_dated_weights, split_reading
@@ -112,7 +112,8 @@ def backtest(
     assets = split_names(assets) if isinstance(assets, str) else assets
     prices = _downloaded(source, assets, season, span_of(start, end)) if prices is None else prices
     of_prices, of_weights = split_reading(reading)
-    market, aliases = read_market(prices, season, of_prices, assets), season_values(season).get("aliases", {})
+    given = season_values(season)
+    market, aliases = read_market(prices, given, of_prices, assets), given.get("aliases", {})
     tables = {
         name: read_dated_weights(each, name, market, aliases, of_weights, weight_stamps)
         for name, each in sources.items()
@@ -127,7 +128,7 @@ def backtest(
         settings["history"] = (
             max([0, *(_program(each).manifest.warmup or 0 for each in programs.values())]) or None
         )
-    backtester = make_backtester(market, season=season, side=side, stress=stress, seed=seed, **settings)
+    backtester = backtester_on(market, given, side=side, stress=stress, seed=seed, **settings)
     notes = [note for table in tables.values() for note in table.notes] + ([SUPPLIED] if tables else [])
     outcomes = {}
     if programs:

@@ -211,21 +211,26 @@ def last_bars(close: Floats) -> dict[int, int]:
     return {asset: len(close) - 1 - bars for asset, bars in enumerate(missing) if bars > _HOLIDAYS}
 
 
-def make_backtester(
-    prices: object,
+def make_backtester(prices: object, *, season: SeasonSource | None = None, **settings: Any) -> Backtester:
+    """`season` lends its rules, but not its schedule. `settings` are those of `backtester_on`."""
+    given = season_values(season)
+    return backtester_on(read_market(prices, given, UNANSWERED, settings.get("assets")), given, **settings)
+
+
+def backtester_on(
+    table: PriceTable,
+    given: dict[str, Any],
+    /,
     *,
-    season: SeasonSource | None = None,
-    reading: Reading = UNANSWERED,
     side: str | os.PathLike[str] | None = None,
     stress: str | None = None,
     seed: int = 0,
     **settings: Any,
 ) -> Backtester:
-    """`season` lends its rules, but not its schedule. `settings` override them by their season-file keys.
+    """From `read_market` and `season_values`. `settings` override the season's rules by their keys.
 
     `seed` draws the stress market and the mask.
     """
-    given, table = season_values(season), read_market(prices, season, reading, settings.get("assets"))
     rules, notes = _rules(table, given, {key: value for key, value in settings.items() if value is not None})
     if rules.fill == "open" and "open" not in table.columns:
         raise BadInput(
@@ -258,14 +263,14 @@ def make_backtester(
 
 
 def read_market(
-    prices: object, season: SeasonSource | None, reading: Reading, assets: Sequence[str] | None
+    prices: object, given: Mapping[str, Any], reading: Reading, assets: Sequence[str] | None
 ) -> PriceTable:
     """The assets and the rows that a backtest plays. A bar has a price, and times begin in 1970."""
-    given = season_values(season)
     wanted = assets or given.get("assets")
     wanted = split_names(wanted) if isinstance(wanted, str) else wanted
     table = read_prices(prices, reading, assets=wanted, aliases=given.get("aliases", {}))
-    table = replace(read_prices(table, assets=table.assets), notes=table.notes)
+    if wanted is None:  # Only then does the reader keep rows that have no price.
+        table = replace(read_prices(table, assets=table.assets), notes=table.notes)
     bars = len(table.times)
     if early := bars - len(on_clock(table, parse_close(_CLOSE)).times):
         note = f"Left out {counted(early, 'bar')} from before 1970."
