@@ -10,6 +10,7 @@ from league.backtests.backtester import backtester_on, read_market, season_value
 from league.backtests.baselines import BASELINES, baseline_weights
 from league.backtests.classes import PackedClass, program_of_class
 from league.backtests.dated_weights import SUPPLIED, read_dated_weights, split_reading
+from league.backtests.downloads import Day, check_origin, download, span_of
 from league.backtests.report import report
 from league.backtests.result import Backtest
 from league.backtests.row_bars import Stamps
@@ -22,7 +23,6 @@ from league.config.toml import read_toml, texts
 from league.errors import BadInput, EntrantFault, suggest
 from league.protocol.bundle import Bundle
 from league.runner.asks import Ask
-from league.runner.downloads import Day, check_origin, download, span_of
 from league.runner.driver import Outcome
 from league.runner.executors import open_executor
 from league.runner.isolation import check_hidden, choose

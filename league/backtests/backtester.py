@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from league.backtests.dated_weights import DatedWeights
+from league.backtests.stress import stressed
 from league.config.names import split_names
 from league.config.program import Program, program_for
 from league.config.season import SeasonFile, SeasonSource, read_season
@@ -38,7 +39,6 @@ from league.runner.price_feed import PriceFeed
 from league.runner.runs import play_all
 from league.runner.sandbox.base import Sandbox
 from league.runner.side import read_side
-from league.runner.stress import stressed
 from league.runner.view import View
 from league.tables.prices import read_prices
 from league.tables.season_prices import as_prices, on_clock, read_season_prices, rows_of

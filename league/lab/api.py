@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from league.backtests.backtester import Backtester, make_backtester
+from league.backtests.downloads import Day, check_origin
 from league.config.bundle import StrategySource, read_bundle
 from league.config.paths import File
 from league.config.season import SeasonSource
@@ -19,7 +20,6 @@ from league.lab.searching import Search, Searched, evolving_file
 from league.lab.tasks import download_markets, market_for, read_markets, read_tasks
 from league.progress import tracked
 from league.protocol.limits import MAX_ENTRIES
-from league.runner.downloads import Day, check_origin
 from league.runner.executors import open_executor
 from league.runner.isolation import check_hidden, choose, require
 from league.tables.prices import read_prices

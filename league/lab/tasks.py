@@ -11,11 +11,11 @@ from random import Random
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from league.backtests.downloads import Day, download, span_of
 from league.config.text import read_text
 from league.config.times import DAY, parse_duration
 from league.errors import BadInput
 from league.protocol.values import counted, listed
-from league.runner.downloads import Day, download, span_of
 from league.tables.prices import read_prices
 from league.tables.types import PriceTable, Reading
 from ledger.codec import first_fault

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 import league
-from league.runner import downloads
+from league.backtests import downloads
 from league.showcase.field import ecb_prices
 from tests.league.runner.kit import STRATEGIES
 from tests.services.ecb import ecb_double

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from league.backtests.stress import stressed
 from league.errors import BadInput
-from league.runner.stress import stressed
 from tests.league.runner.kit import table, walk
 
 FLAT = table(np.full((200, 3), 100.0))
