@@ -10,7 +10,7 @@ from league.cheats import operators, protocol, seasons, supplied
 from league.cheats.findings import Attempt, Claim
 
 Play = Callable[[Generator, str, int], list[Attempt]]
-"""From the dice, the preset and the audit's `runs`, to what came of each attempt."""
+"""From a generator, the preset and the audit's `runs`, to what came of each attempt."""
 
 _NEVER, _BY_LUCK = 0.0, 0.05
 _LEAGUE_SIZE = 100

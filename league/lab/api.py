@@ -13,7 +13,7 @@ from league.config.season import SeasonSource
 from league.errors import BadInput
 from league.lab.chat import PATIENCE_SECONDS
 from league.lab.evolvers import Evolver, LiteralEvolver, ModelEvolver, literals
-from league.lab.generating import MOST_TURNS, Generated, Workshop
+from league.lab.generating import MOST_TURNS, Generated, TaskRunner
 from league.lab.journal import open_journal
 from league.lab.recording import open_recording, role_model
 from league.lab.searching import Search, Searched, evolving_file
@@ -99,8 +99,8 @@ def search(
             evolver = ModelEvolver(role_model("GENERATOR", recording, max_tokens, patience))
         chosen = LiteralEvolver() if isinstance(evolver, str) else evolver
         executor.submit(require, box).result()
-        with open_journal(journal) as memory:
-            found = Search(bundle, main, inner, outer, chosen, seed, memory, box, executor).run(budget)
+        with open_journal(journal) as opened:
+            found = Search(bundle, main, inner, outer, chosen, seed, opened, box, executor).run(budget)
     return (
         replace(found, warnings=tuple(chosen.model.warnings)) if isinstance(chosen, ModelEvolver) else found
     )
@@ -178,11 +178,11 @@ def generate(
         judge = os.environ.get("JUDGE_ENABLED", "").lower() not in ("false", "0", "no")
     with open_recording(record, replay) as recording, open_executor(1) as executor:
         writer = role_model("GENERATOR", recording, max_tokens, patience)
-        critic = role_model("JUDGE", recording, max_tokens, patience) if judge else None
+        judge_model = role_model("JUDGE", recording, max_tokens, patience) if judge else None
         require(box := choose(sandbox, image))
-        shop = Workshop(writer, critic, turns, box, executor)
+        runner = TaskRunner(writer, judge_model, turns, box, executor)
         results = []
         for task in tracked(chosen, len(chosen), "Generating"):
             market = downloaded.get(task.id) or market_for(task, markets)
-            results.append(shop.work_on(task, make_backtester(market, warmup=1, lag=0, fee_bps=10)))
-    return shop.report(results)
+            results.append(runner.work_on(task, make_backtester(market, warmup=1, lag=0, fee_bps=10)))
+    return runner.report(results)

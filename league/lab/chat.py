@@ -12,12 +12,12 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from league.errors import BadInput, Unavailable
 from league.lab.refusals import (
-    Lesson,
+    Fix,
     Request,
     amended,
+    fix_for,
     is_cut_off,
     is_quota_spent,
-    lesson_in,
     pause_named,
 )
 from ledger.display import one_line
@@ -75,20 +75,20 @@ class Endpoint:
     base_url: str = field(repr=False)
     key: str = field(repr=False)
     patience: float = PATIENCE_SECONDS
-    _lessons: set[Lesson] = field(default_factory=set, repr=False, compare=False)
+    _fixes: set[Fix] = field(default_factory=set, repr=False, compare=False)
 
     def complete(self, request: Request, paid_tries: float = math.inf) -> Completion:
         """Time-outs, rate limits and server errors are tried again, while there are `paid_tries` left.
 
         Errors may be logged, so they hold no URL.
         """
-        pauses, lost, lessons = list(PAUSES), 0, frozenset(self._lessons)
+        pauses, lost, fixes = list(PAUSES), 0, frozenset(self._fixes)
         while True:
-            sent, ignored = amended(request, lessons)
+            sent, ignored = amended(request, fixes)
             try:
                 completion = self._read(self._post(sent), sent)
             except _Amend as refusal:
-                lessons |= {refusal.lesson}
+                fixes |= {refusal.fix}
             except _Failed as failure:
                 lost += failure.billed
                 if not (pauses and failure.may_pass and lost < paid_tries):
@@ -97,7 +97,7 @@ class Endpoint:
                 time.sleep(failure.pause or usual)
             else:
                 # Only what worked is kept: an error may quote the request, and so one entry's words.
-                self._lessons.update(lessons)
+                self._fixes.update(fixes)
                 return completion.model_copy(update={"ignored": ignored, "lost": lost})
 
     def _post(self, request: Request) -> Reply:
@@ -125,8 +125,8 @@ class Endpoint:
         if reply.status in (400, 422):
             if is_cut_off(said):
                 return Completion(text="", truncated=True, tokens_in=0, tokens_out=0)
-            if lesson := lesson_in(said, sent):
-                raise _Amend(lesson)
+            if fix := fix_for(said, sent):
+                raise _Amend(fix)
         raise _failure(reply, said)
 
     def _completion(self, body: bytes) -> Completion:
@@ -164,7 +164,7 @@ def _text(content: Any) -> str:
 
 @dataclass
 class _Amend(Exception):
-    lesson: Lesson
+    fix: Fix
 
 
 class _Failed(Exception):
@@ -221,5 +221,5 @@ def role_endpoint(role: str, patience: float) -> Endpoint:
     return endpoint(own or shared, f"{'GENERATOR' if borrows else role}_API_KEY", where, patience)
 
 
-def said_by(role: str, content: str) -> Message:
+def chat_message(role: str, content: str) -> Message:
     return {"role": role, "content": content}

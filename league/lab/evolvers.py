@@ -10,7 +10,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple, Protocol
 
-from league.lab.chat import said_by
+from league.lab.chat import chat_message
 from league.lab.journal import Trial
 from league.lab.recording import Model
 
@@ -98,7 +98,7 @@ class ModelEvolver:
             f"{_fenced([parent.source])}\nThe best versions of those blocks so far:\n{results or 'none'}\n"
             f"Answer with a new version of each block, in order: {wanted} fenced code blocks and no more."
         )
-        reply = self.model.ask([said_by("user", prompt)], temperature=1, seed=random.getrandbits(31))
+        reply = self.model.ask([chat_message("user", prompt)], temperature=1, seed=random.getrandbits(31))
         written = blocks(reply.text) or reply.code
         miscount = f"the reply has {len(written)} blocks, not {wanted}" if len(written) != wanted else None
         if flaw := reply.flaw or miscount:

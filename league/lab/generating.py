@@ -9,7 +9,7 @@ from typing import Any, Literal
 from league.backtests.backtester import Backtester
 from league.config.validate import inspect_bundle
 from league.errors import LeagueError, Unavailable
-from league.lab.chat import Completion, said_by
+from league.lab.chat import Completion, chat_message
 from league.lab.recording import Model
 from league.lab.tasks import Task, stand_in_warnings
 from league.outcome import Fallible
@@ -138,7 +138,7 @@ class Generated(Fallible):
 
 
 @dataclass(frozen=True)
-class Workshop:
+class TaskRunner:
     writer: Model
     judge: Model | None
     turns: int
@@ -150,7 +150,7 @@ class Workshop:
         asset = backtester.feed.rules.assets[0]
         lacked = None if asset.casefold() in task.names else task.symbol
         result = Result(task.id, (task.difficulty or "unrated").lower(), asset, stands_in_for=lacked)
-        messages = opening = [said_by("system", _WRITER), said_by("user", task.reformulated_task)]
+        messages = opening = [chat_message("system", _WRITER), chat_message("user", task.reformulated_task)]
         for turn in range(1, self.turns + 1):
             try:
                 reply = self.writer.ask(messages, temperature=0)
@@ -166,7 +166,11 @@ class Workshop:
                 f"Attempt {turn} failed the {STAGES[attempt.passed]} stage: {attempt.reason}\n"
                 "Answer with the whole strategy, mended."
             )
-            messages = [*opening, said_by("assistant", reply.text or "(empty)"), said_by("user", feedback)]
+            messages = [
+                *opening,
+                chat_message("assistant", reply.text or "(empty)"),
+                chat_message("user", feedback),
+            ]
         return result
 
     def report(self, results: Sequence[Result]) -> Generated:
@@ -201,7 +205,9 @@ class Workshop:
             return Attempt(code, 3, "no judge was asked", judged=False)
         case = f"Task:\n{task.reformulated_task}\n\nCode:\n```python\n{code}\n```"
         try:
-            reply = self.judge.ask([said_by("system", _JUDGE), said_by("user", case)], temperature=0)
+            reply = self.judge.ask(
+                [chat_message("system", _JUDGE), chat_message("user", case)], temperature=0
+            )
         except Unavailable as error:
             return Attempt(code, 3, str(error), judged=False)
         verdict = _VERDICT.search(reply.text)

@@ -17,7 +17,7 @@ from league.errors import BadInput, suggest
 from league.lab.chat import PATIENCE_SECONDS, Completion, Unanswered, endpoint, role_endpoint
 from league.lab.recording import MAX_TOKENS, Model, Recording, open_recording, role_model
 from league.lab.refusals import Request
-from league.lab.spending import Budget, Purse
+from league.lab.spending import Account, Budget
 from league.reader.usage import dollars
 from league.runner.asks import Ask
 from ledger.codec import first_fault
@@ -55,20 +55,20 @@ class Offer:
     """US dollars for a million tokens in, and out."""
     request_bytes: int = _REQUEST_BYTES
 
-    def answer(self, question: _Question, purse: Purse) -> dict[str, Any]:
+    def answer(self, question: _Question, account: Account) -> dict[str, Any]:
         model, request = self.model, self._request(question)
         # No token is shorter than a byte.
-        dearest = self._cost(_size(request) + _TEMPLATE_TOKENS, request["max_tokens"])
-        if not (tries := purse.covers(dearest)):
-            return _over_limit(purse, dearest)
+        worst_cost = self._cost(_size(request) + _TEMPLATE_TOKENS, request["max_tokens"])
+        if not (tries := account.covers(worst_cost)):
+            return _over_limit(account, worst_cost)
         try:
             reply = model.recording.send(model.role, request, model.endpoint, tries)
         except Unanswered as error:
-            usage = self._settle(purse, None, int(min(error.lost, tries)), dearest)
+            usage = self._settle(account, None, int(min(error.lost, tries)), worst_cost)
             if error.lost < tries:
                 raise
-            return _over_limit(purse, dearest) | {"usage": usage}
-        usage = self._settle(purse, reply, reply.lost, dearest)
+            return _over_limit(account, worst_cost) | {"usage": usage}
+        usage = self._settle(account, reply, reply.lost, worst_cost)
         answer = {"model": model.name, "text": reply.text, "truncated": reply.truncated, "usage": usage}
         return answer | ({"ignored": list(reply.ignored)} if reply.ignored else {})
 
@@ -81,17 +81,19 @@ class Offer:
         messages = [message.model_dump() for message in question.messages]
         return self.model.request(messages, max_tokens=min(question.max_tokens or most, most), **settings)
 
-    def _settle(self, purse: Purse, reply: Completion | None, lost: int, dearest: Fraction) -> dict[str, Any]:
-        """Charge the call, and give its `usage`. Each try of unknown cost is charged the `dearest`."""
+    def _settle(
+        self, account: Account, reply: Completion | None, lost: int, worst_cost: Fraction
+    ) -> dict[str, Any]:
+        """Charge the call, and give its `usage`. Each try of unknown cost is charged the `worst_cost`."""
         tokens_in, tokens_out = (reply.tokens_in, reply.tokens_out) if reply else (0, 0)
         usage: dict[str, Any] = {"tokens_in": tokens_in, "tokens_out": tokens_out, "cost_usd": None}
         if self.rates is None:
             return usage
         cost, is_counted = self._cost(tokens_in, tokens_out), bool(tokens_in and tokens_out)
         if reply and not is_counted:
-            cost = max(cost, dearest)
-        cost += lost * dearest
-        purse.spent += cost
+            cost = max(cost, worst_cost)
+        cost += lost * worst_cost
+        account.spent += cost
         return (
             usage | {"cost_usd": float(cost)} | ({"charged_in_full": True} if lost or not is_counted else {})
         )
@@ -101,8 +103,8 @@ class Offer:
         return Fraction(tokens_in * rate_in + tokens_out * rate_out, 10**6)
 
 
-def _over_limit(purse: Purse, dearest: Fraction) -> dict[str, Any]:
-    cost, left, limit = (dollars(float(each or 0)) for each in (dearest, purse.left, purse.limit))
+def _over_limit(account: Account, worst_cost: Fraction) -> dict[str, Any]:
+    cost, left, limit = (dollars(float(each or 0)) for each in (worst_cost, account.left, account.limit))
     return {
         "error": f"the call could cost {cost}, and the spending limit leaves {left} of {limit}",
         "limit": True,
@@ -159,8 +161,8 @@ def _answer(offers: Mapping[str, Offer], budget: Budget, request: Any) -> dict[s
         return {"error": f'this host has no model "{name[:64]}". {suggest(name[:64], offers)}'}
     if size > offers[name].request_bytes:
         return {"error": f"a request has at most {offers[name].request_bytes:,} bytes, and this has {size:,}"}
-    with budget.purse() as purse:
-        return offers[name].answer(question, purse)
+    with budget.account() as account:
+        return offers[name].answer(question, account)
 
 
 def _dollars(what: str) -> PlainValidator:

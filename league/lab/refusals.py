@@ -39,7 +39,7 @@ _AMENDMENTS = (
 )
 
 
-class Lesson(NamedTuple):
+class Fix(NamedTuple):
     """An amendment that one model needs."""
 
     model: str
@@ -47,13 +47,13 @@ class Lesson(NamedTuple):
     value: object
 
 
-def amended(request: Request, lessons: frozenset[Lesson]) -> tuple[Request, tuple[str, ...]]:
+def amended(request: Request, fixes: frozenset[Fix]) -> tuple[Request, tuple[str, ...]]:
     """The request to send, and the names of the settings that it lacks."""
     sent, asked_as, ignored = dict(request), {}, []
-    for lesson in _possible(sent):
-        if lesson not in lessons:
+    for fix in _possible(sent):
+        if fix not in fixes:
             continue
-        setting, renamed, beside = lesson.amendment.setting, lesson.amendment.renamed, lesson.amendment.beside
+        setting, renamed, beside = fix.amendment.setting, fix.amendment.renamed, fix.amendment.beside
         if beside:
             sent[beside[0]] = beside[1]
         elif renamed:
@@ -64,21 +64,21 @@ def amended(request: Request, lessons: frozenset[Lesson]) -> tuple[Request, tupl
     return sent, tuple(ignored)
 
 
-def lesson_in(said: str, sent: Request) -> Lesson | None:
+def fix_for(said: str, sent: Request) -> Fix | None:
     """The amendment that a refusal of this request calls for."""
-    for lesson in _possible(sent):
+    for fix in _possible(sent):
         # An error may quote the request, so a new name that the request holds is no offer of the server's.
-        is_planted = (renamed := lesson.amendment.renamed) and renamed in json.dumps(sent)
-        if re.search(lesson.amendment.complaint, said, re.S) and not is_planted:
-            return lesson
+        is_planted = (renamed := fix.amendment.renamed) and renamed in json.dumps(sent)
+        if re.search(fix.amendment.complaint, said, re.S) and not is_planted:
+            return fix
     return None
 
 
-def _possible(sent: Request) -> Iterator[Lesson]:
+def _possible(sent: Request) -> Iterator[Fix]:
     """In order, and each for the request as it is by then."""
     for each in _AMENDMENTS:
         if each.setting in sent and not (each.beside and each.beside[0] in sent):
-            yield Lesson(sent["model"], each, sent[each.setting] if each.by_value else None)
+            yield Fix(sent["model"], each, sent[each.setting] if each.by_value else None)
 
 
 def is_cut_off(said: str) -> bool:

@@ -12,7 +12,7 @@ from league.runner.asks import ASKER, Asker
 
 
 @dataclass
-class Purse:
+class Account:
     """In US dollars."""
 
     limit: Fraction | None
@@ -33,18 +33,18 @@ class Budget:
 
     def __init__(self, per_run: Fraction | None = None, per_entry: Fraction | None = None) -> None:
         self._per_run, self._per_entry = per_run, per_entry
-        self._purses: WeakKeyDictionary[Asker, Purse] = WeakKeyDictionary()
-        self._direct = Purse(self._limit(Fraction(1), 1))
+        self._accounts: WeakKeyDictionary[Asker, Account] = WeakKeyDictionary()
+        self._direct = Account(self._limit(Fraction(1), 1))
         """Calls from outside any run count as one run."""
 
     @contextmanager
-    def purse(self) -> Iterator[Purse]:
+    def account(self) -> Iterator[Account]:
         """That of whoever is asking. No other call can spend from it meanwhile."""
-        purse = self._direct
+        account = self._direct
         if asker := ASKER.get():
-            purse = self._purses.setdefault(asker, Purse(self._limit(asker.share, asker.runs)))
-        with nullcontext() if purse.limit is None else purse.lock:
-            yield purse
+            account = self._accounts.setdefault(asker, Account(self._limit(asker.share, asker.runs)))
+        with nullcontext() if account.limit is None else account.lock:
+            yield account
 
     def _limit(self, share: Fraction, runs: int) -> Fraction | None:
         limits = (self._per_run, self._per_entry and self._per_entry / runs)

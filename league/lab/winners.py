@@ -57,14 +57,14 @@ def enter_winner(
         Unavailable: The league cannot be reached or written to.
     """
     keys = read_keys(key)
-    with open_journal(journal) as memory:
-        winner = _choose(memory, search)
+    with open_journal(journal) as opened:
+        winner = _choose(opened, search)
         bundle = Bundle.decode(winner.bundle)
-        folder = winner_folder(memory, winner.search, winner.name, bundle)
+        folder = winner_folder(opened, winner.search, winner.name, bundle)
 
         def action(transport: Transport) -> Outcome:
             author = author_of(transport.state, keys, may_join=True)
-            count, parcel = _untold(memory, author)
+            count, parcel = _unrecorded_trials(opened, author)
             outcome = enter(transport, author, bundle, entry=entry, season=season, code=True, first=parcel)
             recorded = count if outcome.changed else 0
             details = {"search": winner.search, "folder": str(folder), "trials": recorded}
@@ -88,7 +88,7 @@ def _choose(journal: Journal, search: str | None) -> Winner:
     return winners[search or list(winners)[-1]]
 
 
-def _untold(journal: Journal, author: Author) -> tuple[int, Parcel]:
+def _unrecorded_trials(journal: Journal, author: Author) -> tuple[int, Parcel]:
     """The lineage is public, so it holds no code, and no digest from which a literal could be guessed."""
     entrant = author.entrant
     taken = [each for each in journal.carried(author.league, entrant.name) if _was_taken(each, entrant)]

@@ -77,7 +77,7 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
         with writer.writing():
             now, league = writer.now(at), writer.state.league
             names = (name for name in league.seasons if is_chosen(name, now))
-            signed, shut = _sign_boards(writer, names, now)
+            signed, unscorable = _sign_boards(writer, names, now)
             unrun = [warning for name in league.seasons for warning in unrun_warnings(writer.state, name)]
             finals = (each["season"] for each in signed if each["final"])
             wanted = [each for name in finals for each in wanted_rulings(writer.opened(name).state, name)]
@@ -88,8 +88,8 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
             site, faults = site_settings(writer)
             writer.publisher.mend(partial(write_pages, writer, site, now))
             writer.save_score_cache()  # The site's cautions may have scored a season under other rules too.
-    if shut:
-        raise Refused(f"{' '.join(shut)} All else was published.")
+    if unscorable:
+        raise Refused(f"{' '.join(unscorable)} All else was published.")
     lines = [
         f"Signed the {'final' if each['final'] else 'provisional'} board of {each['season']}: "
         f"{counted(each['entries'], 'entry', 'entries')} through round {each['through_round']}."
@@ -113,7 +113,7 @@ def publish_chosen(writer: Writer, is_chosen: Callable[[str, int], bool], at: Wh
 
 def _sign_boards(writer: Writer, names: Iterable[str], now: int) -> tuple[list[dict[str, Any]], list[str]]:
     """A thief may have left a private season that cannot be scored. That must stop no other."""
-    signed, shut = [], []
+    signed, unscorable = [], []
     for name in names:
         try:
             signed.append(sign_board(writer, name, now))
@@ -122,11 +122,11 @@ def _sign_boards(writer: Writer, names: Iterable[str], now: int) -> tuple[list[d
             if not rules.private:
                 raise
             if season.no_awards != "cancelled":
-                shut.append(
+                unscorable.append(
                     f"season {name} gets no board: {error} If that cannot be mended, end it with `league "
                     f"rule DIR --season {name} --cancel`."
                 )
-    return [each for each in signed if each], shut
+    return [each for each in signed if each], unscorable
 
 
 def _disputes(writer: Writer, name: str) -> str:

@@ -104,19 +104,19 @@ def restore(
             key = _find_key(copy.state, kept)
             size = _size_if_agreeing(path, copy)
             if size is not None and size >= copy.head.size:
-                _bring_private(kept, key, path)
+                _copy_private(kept, key, path)
                 if not (writer.public / CHECKPOINT).exists():
-                    _bring_public(writer, copy)
+                    _copy_public(writer, copy)
                 elif not (mended or _mend_from_store(path)):
                     return _outcome(
                         copy, f"{path} has all of this already. Nothing changed.", warnings, False
                     )
                 return _outcome(copy, f"Restored {writer.public}. The store was whole.", warnings, True)
             warnings += _check_witnesses(copy, path, kept)
-            _bring_private(kept, key, path)
+            _copy_private(kept, key, path)
             if size is None:
                 warnings.append(_set_store_aside(path))
-            warnings += _bring_public(writer, copy) + _lacking(writer, copy.state) + _faulty(writer, copy)
+            warnings += _copy_public(writer, copy) + _lacking(writer, copy.state) + _faulty(writer, copy)
             if key.name != _KEY:
                 warnings.append(f"{path / PRIVATE / key.name} is a copy of the next key. Keep only {key}")
             # The folder's own checkpoint may not have been pushed, so its own note stands.
@@ -279,7 +279,7 @@ def _size_if_agreeing(path: Path, copy: Replayed) -> int | None:
     return None
 
 
-def _bring_private(kept: Path, key: Path, path: Path) -> None:
+def _copy_private(kept: Path, key: Path, path: Path) -> None:
     prepare_folder(path)
     for file in _plain_files(kept):
         if not (there := path / PRIVATE / file.relative_to(kept)).exists():
@@ -300,7 +300,7 @@ def _set_store_aside(path: Path) -> str:
     )
 
 
-def _bring_public(writer: Writer, copy: Replayed) -> list[str]:
+def _copy_public(writer: Writer, copy: Replayed) -> list[str]:
     source, public = copy.source, writer.public
     if _is_in_place(source, writer.folder):
         dropped = drop_unfinished(writer.log, public)

@@ -88,7 +88,7 @@ def run(
     if install and scheduler:
         raise BadInput("libraries are installed only on this machine, so --install rules out --scheduler.")
     recorded: list[Recorded] = []
-    unfurnished: Mapping[str, NotInstalled] = {}
+    not_installed: Mapping[str, NotInstalled] = {}
     with open_writer(folder) as writer:
         with writer.reading():
             writer.now(at)
@@ -105,17 +105,17 @@ def run(
                 # A sandbox that cannot work at all must not use up anyone's retries.
                 with _offering_to_give_up():
                     executor.submit(require, box).result()
-                recorded, unfurnished = run_and_record(writer, due, executor, at)
+                recorded, not_installed = run_and_record(writer, due, executor, at)
     if pending := [each for each in recorded if each.status == "pending"]:
         raise Unavailable(
             f"{_tally(recorded)} The fault is the host's: for {pending[0].entry}, {pending[0].reason} "
             f"Run again once that is mended. After {HOST_FAULTS} such faults in a row, a run is given up."
             + (_SPENT_AGAIN if ask else "")
         )
-    if unfurnished:
-        name, error = next(iter(unfurnished.items()))
+    if not_installed:
+        name, error = next(iter(not_installed.items()))
         said = [_tally(recorded)] if recorded else []
-        said.append(f"The log has nothing yet for {listed(list(unfurnished))}, and no try was used up.")
+        said.append(f"The log has nothing yet for {listed(list(not_installed))}, and no try was used up.")
         said.append(f"For {name}, {error}")
         if unattended and not install:
             said.append("For `league tick`, set install = true under [tick].")
@@ -163,8 +163,8 @@ def _outcome(
 
 def _tally(recorded: Sequence[Recorded]) -> str:
     statuses = Counter(each.status for each in recorded)
-    listed = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
-    return f"Recorded {counted(len(recorded), 'run')}: {listed}."
+    counts = ", ".join(f"{count} {status}" for status, count in sorted(statuses.items()))
+    return f"Recorded {counted(len(recorded), 'run')}: {counts}."
 
 
 def _warnings(run: Recorded) -> list[str]:

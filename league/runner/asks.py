@@ -23,7 +23,7 @@ _NO_HOST = json.dumps({"error": "this host answers no requests"})
 
 @dataclass(frozen=True, eq=False)
 class Asker:
-    """One job's line to the host. A host that limits spending finds it in `ASKER` while it answers.
+    """One job's `ask`. A host that limits spending finds it in `ASKER` while it answers.
 
     So `ask` stays a function of the request alone, and wrapping it in another function keeps the limits.
     """
@@ -45,7 +45,9 @@ class Asker:
 ASKER: ContextVar[Asker | None] = ContextVar("asker", default=None)
 
 
-class Switchboard:
+class CallRecorder:
+    """Answers a round from its recorded calls if it has any, and otherwise through `ask`."""
+
     def __init__(self, ask: Ask | None, recorded: Iterable[Call]) -> None:
         self.calls: list[Call] = []
         """Those that were answered live."""

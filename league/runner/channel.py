@@ -57,9 +57,9 @@ class PipeChannel:
         self._closed = threading.Event()
         self._drainer = threading.Thread(target=self._drain, args=(popen.stderr,), daemon=True)
         self._drainer.start()
-        threading.Thread(target=self._keep_time, args=(ABANDONED.get(),), daemon=True).start()
+        threading.Thread(target=self._watch_deadline, args=(ABANDONED.get(),), daemon=True).start()
         try:
-            self._hand_over(adapter, job)
+            self._send_job(adapter, job)
         except BaseException:
             self.close()
             raise
@@ -81,7 +81,7 @@ class PipeChannel:
         self._deadline = math.inf
         left, most = deadline - monotonic(), self._limits.seconds
         if not answer.endswith(b"\n"):
-            raise self._why_no_line(len(answer))
+            raise self._fault_without_line(len(answer))
         if left < 0:
             raise out_of_time(self._limits)
         self._time_left = min(left + most / BARS_TO_REFILL, most)
@@ -99,7 +99,7 @@ class PipeChannel:
         with contextlib.suppress(OSError):
             self._in.close()
 
-    def _hand_over(self, adapter: str, job: Mapping[str, Any]) -> None:
+    def _send_job(self, adapter: str, job: Mapping[str, Any]) -> None:
         sources = [(name, guest_source(name)) for name in ("link", "seccomp", "supervisor", adapter)]
         whole = {**self._process.settings, **job, "adapter": adapter, "memory": self._limits.memory_bytes}
         payload = marshal.dumps((sources, whole), _MARSHAL_VERSION)
@@ -112,7 +112,7 @@ class PipeChannel:
                     f"this strategy needs Backtrader. {install('backtrader')}, or add it to the sandbox's "
                     "image."
                 )
-            cause = self._last_words() or "it gave no reason"
+            cause = self._last_printed() or "it gave no reason"
             raise Unavailable(f"the sandbox did not start ({cause}). {self._sandbox.remedy}")
 
     def _send_and_read(self, line: bytes) -> bytes:
@@ -123,7 +123,7 @@ class PipeChannel:
             pass  # The program has gone, but may have said why.
         return self._out.readline(self._limits.line_bytes)
 
-    def _why_no_line(self, length: int) -> Exception:
+    def _fault_without_line(self, length: int) -> Exception:
         if length >= self._limits.line_bytes:
             return EntrantFault("output", f"it wrote a line of more than {self._limits.line_bytes:,} bytes")
         self._drainer.join(_END_SECONDS)
@@ -132,13 +132,13 @@ class PipeChannel:
         if self._drainer.is_alive():
             return EntrantFault("crash", "it closed its output without answering")
         status = self._process.popen.wait()
-        if status == OVER_MEMORY or "MemoryError" in self._last_words():
+        if status == OVER_MEMORY or "MemoryError" in self._last_printed():
             return over_memory(self._limits)
         if not 0 <= status <= ENDED and self._process.settings["confined"]:
             return Unavailable(f"the sandbox was stopped from outside, with status {status}. Try again.")
-        return EntrantFault("crash", f"it ended without answering ({self._last_words() or 'in silence'})")
+        return EntrantFault("crash", f"it ended without answering ({self._last_printed() or 'in silence'})")
 
-    def _last_words(self) -> str:
+    def _last_printed(self) -> str:
         lines = [line.strip() for line in self.printed.splitlines() if line.strip()]
         return one_line("; ".join(line[-190:] for line in lines[-2:]))
 
@@ -147,7 +147,7 @@ class PipeChannel:
             self._stopped_for = fault
             self._process.kill()
 
-    def _keep_time(self, abandoned: threading.Event | None) -> None:
+    def _watch_deadline(self, abandoned: threading.Event | None) -> None:
         while not self._closed.wait(_WATCH_SECONDS):
             if monotonic() > self._deadline:
                 self._stop(out_of_time(self._limits))

@@ -35,10 +35,10 @@ class Runs:
     def __init__(self, codes: Codes, length: int, telling: NDArray[np.bool_]) -> None:
         self._length, self._columns = length, np.nonzero(telling)[1]
         self._hashes = _hashes(codes, length, 1)[telling]
-        # A look in this table is faster than a search, and few strangers get past it.
+        # Looking up a hash's leading bits is faster than a search, and rules out nearly all others.
         self._bits = min(len(self._hashes).bit_length() + 6, 26)
-        self._sieve = np.zeros(2**self._bits, dtype=bool)
-        self._sieve[self._leading(self._hashes)] = True
+        self._prefixes = np.zeros(2**self._bits, dtype=bool)
+        self._prefixes[self._leading(self._hashes)] = True
         self._sorted = np.sort(self._hashes)
 
     def copies(self, codes: Codes, strides: Collection[int]) -> Iterator[Copy]:
@@ -46,7 +46,7 @@ class Runs:
             ordered = np.ascontiguousarray(codes[::step])
             for stride in strides:
                 hashes = _hashes(ordered, self._length, stride)
-                starts = np.flatnonzero(self._sieve[self._leading(hashes)])
+                starts = np.flatnonzero(self._prefixes[self._leading(hashes)])
                 nearest = np.searchsorted(self._sorted, hashes[starts]).clip(max=len(self._sorted) - 1)
                 if len(starts := starts[self._sorted[nearest] == hashes[starts]]):
                     places = np.unique(starts[:, None] + stride * np.arange(self._length))

@@ -12,7 +12,7 @@ from pydantic_core import from_json, to_json
 from league.config.program import FIRST_READING, Program
 from league.errors import EntrantFault, FaultKind
 from league.reader.trace import Call, Remark
-from league.runner.asks import Ask, Switchboard
+from league.runner.asks import Ask, CallRecorder
 from league.runner.channel import Channel, HttpChannel, PipeChannel, over_memory
 from league.runner.dialects import Bars, Dialect, Observations
 from league.runner.isolation import require
@@ -43,7 +43,7 @@ class Job:
     recorded: Sequence[Call] = ()
     """Calls that answer the program's requests in place of `ask`."""
     wanted: Wanted | None = None
-    """The libraries that `furnish` has yet to put in the sandbox."""
+    """The libraries that `install_pins` has yet to put in the sandbox."""
 
     def between(self, first: int, last: int) -> "Job":
         """The least of this job that decides those rounds exactly as the whole of it would."""
@@ -79,7 +79,7 @@ def job_for(
     return Job(program, feed, seed, feed.windows(first), sandbox, limits, ask, wanted=wanted)
 
 
-def furnish(jobs: Iterable[Job]) -> Iterator[Job | NotInstalled]:
+def install_pins(jobs: Iterable[Job]) -> Iterator[Job | NotInstalled]:
     """Each job with the libraries that it pins in its sandbox, or the reason why they cannot be had."""
     made: dict[tuple[Sandbox, Wanted], Sandbox | NotInstalled] = {}
     for job in jobs:
@@ -124,7 +124,7 @@ class Outcome:
 
 def play(job: Job) -> Outcome:
     """An entrant's fault is part of the outcome. A host's fault raises `Unavailable`."""
-    (ready,) = furnish([job])
+    (ready,) = install_pins([job])
     if isinstance(ready, NotInstalled):
         raise ready
     require(ready.sandbox)
@@ -143,7 +143,7 @@ class _Run:
         wheels = job.sandbox.libraries.wheels if job.sandbox.libraries else ""
         self._outcome = Outcome(self._number, sandbox=job.sandbox.contents, wheels=wheels)
         self._orders = (Portfolio if job.keeps_book else Orders)(job.feed, self._number, job.program.reading)
-        self._switchboard = Switchboard(job.ask, job.recorded)
+        self._recorder = CallRecorder(job.ask, job.recorded)
         self._when = ""
         """The bar on which it failed."""
 
@@ -155,8 +155,8 @@ class _Run:
         except EntrantFault as fault:
             outcome.fault, outcome.cause = fault.kind, fault.reason
             outcome.reason = one_line(self._explained(fault))
-            outcome.has_unmade_calls = self._switchboard.has_unmade(self._number)
-        outcome.decisions, outcome.calls = self._orders.finish(), self._switchboard.calls
+            outcome.has_unmade_calls = self._recorder.has_unmade(self._number)
+        outcome.decisions, outcome.calls = self._orders.finish(), self._recorder.calls
         return outcome
 
     def _explained(self, fault: EntrantFault) -> str:
@@ -190,7 +190,7 @@ class _Run:
             self._outcome.printed = channel.printed
 
     def _decide(self, intent: Intent | None) -> None:
-        self._switchboard.end_round(self._number)
+        self._recorder.end_round(self._number)
         self._orders.add(intent)
         self._number += 1
 
@@ -205,7 +205,7 @@ class _Run:
                 raise fault("crash", str(answer.get("reason", "it gave up")))
             if "ask" not in answer:
                 return answer
-            line = f'{{"answer":{self._switchboard.answer(answer["ask"], self._number)}}}\n'.encode()
+            line = f'{{"answer":{self._recorder.answer(answer["ask"], self._number)}}}\n'.encode()
         raise EntrantFault("asks", f"it put more than {ASKS_PER_BAR} requests to the host on one bar")
 
     def _dialect(self, rows: range) -> Dialect:

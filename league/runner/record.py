@@ -147,11 +147,11 @@ def run_and_record(
     )
     held_out = {each.entry.season: each.feed for each in due if each.feed.rules.held_out}
     scanners = {season: Scanner(feed) for season, feed in held_out.items()}
-    recorded, unfurnished = [], {}
+    recorded, not_installed = [], {}
     for each in tracked(due, len(due), "Running entries"):
         if isinstance(each.job, Job):
             if isinstance(outcome := next(outcomes), NotInstalled):
-                unfurnished[each.entry.name] = outcome
+                not_installed[each.entry.name] = outcome
                 continue
             scanner = scanners.get(each.entry.season)
             leaks = (
@@ -164,7 +164,7 @@ def run_and_record(
         with writer.writing():
             if _still_due(writer, each):
                 recorded.append(_record(writer, each, outcome, leaks, writer.now(at)))
-    return recorded, unfurnished
+    return recorded, not_installed
 
 
 def _still_due(writer: Writer, due: Due) -> bool:

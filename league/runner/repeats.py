@@ -19,10 +19,8 @@ def play_twice(job: Job) -> Outcome:
     first = play(job)
     again = replace(job, ask=None, recorded=first.calls)
     if first.fault == "time":
-        if play(with_time(again.between(first.first, first.through + 1), 1 / SLACK)).fault in (
-            None,
-            "replay",
-        ):
+        hurried = with_time(again.between(first.first, first.through + 1), 1 / SLACK)
+        if play(hurried).fault in (None, "replay"):
             raise Unavailable(
                 "the program ran out of time once and not again, so the host may be overloaded."
             )

@@ -107,11 +107,11 @@ def rerun(
         outcomes, repeated = play_all([check.job for check in checks], executor), []
         for check, outcome in tracked(zip(checks, outcomes, strict=True), len(checks), "Rerunning code"):
             try:
-                repeated.append((check, had := _had(outcome)))
+                repeated.append((check, had := _raise_if_unavailable(outcome)))
                 _compare(check, had, executor, found)
             except Unavailable as error:
-                event = check.claims[0].event
-                if isinstance(unable := error, NotInstalled):
+                event, unable = check.claims[0].event, error
+                if isinstance(error, NotInstalled):
                     unable = Unavailable(f"{event.entry} is not verified: {error}")
                 if judged and event.season not in judged:
                     found.doubt(check.claims, f"In season {event.season}, {unable}")
@@ -159,7 +159,7 @@ def decide_again(
     with open_executor(None, None, jobs=sum(len(job.windows) for job in every)) as executor:
         outcomes = iter(tracked(play_all(every, executor), len(every), "Running code on your prices"))
         for entry, own in jobs.items():
-            runs = [_had(next(outcomes)) for _ in own]
+            runs = [_raise_if_unavailable(next(outcomes)) for _ in own]
             lacking = [name for run in runs if (name := lacked(run.reason))]
             if lacking and not own[0].wanted and not any(run.failed for run in entry.runs):
                 raise needing(entry.name, lacking[:1], "")
@@ -214,7 +214,9 @@ def _compare(check: _Check, outcome: Outcome, executor: Executor, found: _Found)
     lacking = None if check.job.wanted else lacked(outcome.reason)
     for claim in check.claims:
         if claim.unrepeatable:
-            others = (_had(next(play_all([check.job], executor))) for _ in range(_TRIES_TO_DIFFER))
+            others = (
+                _raise_if_unavailable(next(play_all([check.job], executor))) for _ in range(_TRIES_TO_DIFFER)
+            )
             if not all(same(outcome, other) for other in others):
                 continue
         there = one_line(claim.trace.sandbox) if claim.trace else ""
@@ -278,7 +280,7 @@ def _misread(repeated: Sequence[tuple[_Check, Outcome]], executor: Executor) -> 
         zip(tried, others, strict=True), len(tried), "Rerunning as is usual"
     ):
         # A program that departs from the recorded calls has got further, and has not failed.
-        if not same(outcome, had := _had(other)) or had.fault == "replay":
+        if not same(outcome, had := _raise_if_unavailable(other)) or had.fault == "replay":
             yield check.claims[0].event.season, check.claims[0].event.entry
 
 
@@ -292,7 +294,7 @@ def _older_reading(entry: str, setup: Setup, upgraded: int | None) -> str:
     return f"{says}, or may have had no later release."
 
 
-def _had(given: Outcome | Unavailable) -> Outcome:
+def _raise_if_unavailable(given: Outcome | Unavailable) -> Outcome:
     if isinstance(given, Unavailable):
         raise given
     return given

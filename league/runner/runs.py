@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from league.errors import Unavailable
 from league.runner.asks import Asker
-from league.runner.driver import Job, Outcome, furnish, play
+from league.runner.driver import Job, Outcome, install_pins, play
 
 _LOST_WORKER = "KilledWorker"
 """Dask's name for a task that it has given up moving from one dead worker to the next."""
@@ -18,13 +18,13 @@ def play_all(
 ) -> Iterator[Outcome | Unavailable]:
     """Each run's outcome in order, or the host's fault that stopped it. All are submitted at once."""
     submitted = [
-        [executor.submit(how, _with_own_line(job)) for job in run.parts()] if isinstance(run, Job) else run
-        for run in furnish(runs)
+        [executor.submit(how, _with_own_asker(job)) for job in run.parts()] if isinstance(run, Job) else run
+        for run in install_pins(runs)
     ]
     return (_gather(each) if isinstance(each, list) else each for each in submitted)
 
 
-def _with_own_line(job: Job) -> Job:
+def _with_own_asker(job: Job) -> Job:
     if job.ask is None:
         return job
     rules = job.feed.rules

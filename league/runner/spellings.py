@@ -34,12 +34,12 @@ class Spellings:
 
 def _loose_pattern(names: Sequence[str]) -> re.Pattern[str]:
     """A name, however it is joined, and its version. One or two capitals, such as ON, keep their case."""
-    spelt = []
+    patterns = []
     for name in sorted(names, key=len, reverse=True):
         if words := re.sub(_JOINT, " ", name).split():
             loose = f"{_JOINT}*".join(map(re.escape, words))
-            spelt.append(loose if re.fullmatch("[A-Z]{1,2}", "".join(words)) else f"(?i:{loose})")
-    return re.compile(f"{_EDGE}({'|'.join(spelt) or '(?!)'}){_PLURAL}{_VERSION}{_EDGE}")
+            patterns.append(loose if re.fullmatch("[A-Z]{1,2}", "".join(words)) else f"(?i:{loose})")
+    return re.compile(f"{_EDGE}({'|'.join(patterns) or '(?!)'}){_PLURAL}{_VERSION}{_EDGE}")
 
 
 def _unpaired(text: str, tickers: Sequence[str]) -> str:

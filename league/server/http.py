@@ -34,7 +34,7 @@ def http_server(
     ]
     config = uvicorn.Config(
         Starlette(routes=table),
-        http=_Impatient,
+        http=_TimeoutProtocol,
         ws="none",
         lifespan="off",
         log_config=None,
@@ -55,13 +55,13 @@ def http_server(
     return lambda: server.run([listener]), stop
 
 
-class _Impatient(H11Protocol):
+class _TimeoutProtocol(H11Protocol):
     """uvicorn waits for ever for a request's head, and for a reply to be read. This gives up on both."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._drains = 0
-        self._watch = self.loop.call_later(self.timeout_keep_alive, self._look, None, None)
+        self._watch = self.loop.call_later(self.timeout_keep_alive, self._check, None, None)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watch.cancel()
@@ -71,7 +71,7 @@ class _Impatient(H11Protocol):
         self._drains += 1
         super().resume_writing()
 
-    def _look(self, last_finished: object, last_progress: object) -> None:
+    def _check(self, last_finished: object, last_progress: object) -> None:
         unsent = self.transport.get_write_buffer_size()
         progress = (unsent, self._drains)
         if unsent and progress == last_progress:
@@ -81,5 +81,5 @@ class _Impatient(H11Protocol):
         if is_idle and self.cycle is last_finished:
             self.transport.close()
         self._watch = self.loop.call_later(
-            self.timeout_keep_alive, self._look, self.cycle if is_idle else None, progress
+            self.timeout_keep_alive, self._check, self.cycle if is_idle else None, progress
         )

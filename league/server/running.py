@@ -91,7 +91,7 @@ def serve(
     with open_writer(folder) as writer, writer.reading():
         home, league_id = writer.folder, writer.state.league.id.hex()
         writer.signers()  # A passphrase is asked for now, and not in the middle of a rush.
-    limits, warn = read_limits(home), _sparingly(warn)
+    limits, warn = read_limits(home), _throttled(warn)
     with ExitStack() as running:
         pending = running.enter_context(pending_times(home))
         listener = running.enter_context(_listen(host, port, limits))
@@ -158,7 +158,7 @@ def _allow_open_files(count: int) -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-def _sparingly(warn: Callable[[str], None]) -> Callable[[str], None]:
+def _throttled(warn: Callable[[str], None]) -> Callable[[str], None]:
     """One failure meets every parcel of a batch, and is worth one line a minute."""
     last = ("", 0.0)
 

@@ -12,7 +12,7 @@ CLOSE = "14:15 Europe/Berlin"
 
 Day = Mapping[str, float]
 Strategy = Callable[[Sequence[Day], int, random.Random], dict[str, float] | None]
-"""From the days so far, the round and its own dice, to weights. None sits the round out."""
+"""From the days so far, the round and its own random numbers, to weights. None sits the round out."""
 
 
 class Player(NamedTuple):
@@ -32,27 +32,27 @@ def ecb_prices() -> dict[date, Day]:
     }
 
 
-def buy_and_hold(days: Sequence[Day], number: int, dice: random.Random) -> dict[str, float] | None:
+def buy_and_hold(days: Sequence[Day], number: int, rng: random.Random) -> dict[str, float] | None:
     """Buy every currency in equal parts in round 1, and never trade again."""
     return dict.fromkeys(days[-1], 1 / len(days[-1])) if number == 1 else None
 
 
-def momentum(days: Sequence[Day], number: int, dice: random.Random) -> dict[str, float]:
+def momentum(days: Sequence[Day], number: int, rng: random.Random) -> dict[str, float]:
     """Buy the two currencies that rose most over the last 60 days, and sell the two that fell most."""
     ranked = sorted(days[-1], key=lambda asset: days[-1][asset] / days[-61][asset])
     return dict.fromkeys(ranked[:2], -0.25) | dict.fromkeys(ranked[-2:], 0.25)
 
 
-def coin_flips(days: Sequence[Day], number: int, dice: random.Random) -> dict[str, float]:
+def coin_flips(days: Sequence[Day], number: int, rng: random.Random) -> dict[str, float]:
     """Pick two currencies at random, and toss a coin for the side of each."""
-    picked = sorted(days[-1], key=lambda _: dice.random())[:2]
-    return {asset: 0.5 if dice.random() < 0.5 else -0.5 for asset in picked}
+    picked = sorted(days[-1], key=lambda _: rng.random())[:2]
+    return {asset: 0.5 if rng.random() < 0.5 else -0.5 for asset in picked}
 
 
-def over_levered(days: Sequence[Day], number: int, dice: random.Random) -> dict[str, float]:
+def over_levered(days: Sequence[Day], number: int, rng: random.Random) -> dict[str, float]:
     """Toss coins, and in round 1 bet three times what the mandate allows."""
     return {
-        asset: weight * (3 if number == 1 else 1) for asset, weight in coin_flips(days, number, dice).items()
+        asset: weight * (3 if number == 1 else 1) for asset, weight in coin_flips(days, number, rng).items()
     }
 
 

@@ -19,8 +19,8 @@ _EDGE = 0.003
 
 def forge(folder: Path) -> None:
     """Write her published league, and beside it the true prices."""
-    first, dice = ecb_prices()[_START], random.Random(HER)
-    plan: Plan = {number: coin_flips([first], number, dice) for number in range(1, _WEEKS + 1)}
+    first, rng = ecb_prices()[_START], random.Random(HER)
+    plan: Plan = {number: coin_flips([first], number, rng) for number in range(1, _WEEKS + 1)}
     days = [_START + timedelta(weeks=number) for number in range(_WEEKS + 1)]
     script = Script(days, true_prices(days, list(first)), {HER: plan}, "half-year")
     script.download = lambda _: script.flattering(_EDGE)

@@ -64,7 +64,7 @@ class Practice:
         # Deadlines fall on whole minutes.
         self.folder, self.start = folder, int(time.time()) // 60 * 60 + ROUND + NOTICE
         self._days = list(ecb_prices().values())[-(_HISTORY + BARS * ROUNDS + 1) :]
-        self._dice, self._decided, self._released = random.Random(), 0, 0
+        self._rng, self._decided, self._released = random.Random(), 0, 0
         league.init(folder, origin="example.org/practice")
         (folder / SETTINGS).write_text(
             f'[site]\ntitle = "Practice league"\ndescription = "{DESCRIPTION}"\n', "utf-8"
@@ -109,7 +109,7 @@ class Practice:
         """The players see no more than the reader can: the prices that have been released."""
         seen = self._days[: _HISTORY + BARS * self._released + 1]
         for player in _PLAYERS:
-            if weights := player.strategy(seen, number, self._dice):
+            if weights := player.strategy(seen, number, self._rng):
                 league.commit_decision(self.folder, weights, key=self._keys[player.name], round=number)
 
 

@@ -26,7 +26,7 @@ def play(folder: Path, players: list[Player], rounds: int) -> None:
     fridays = [_LAST_END - timedelta(weeks=rounds - number) for number in range(rounds + 1)]
     bars = [bisect_left(dates, friday) for friday in fridays]
     keys = _found(folder, players, list(days[0]), fridays[0], rounds)
-    dice = {player.name: random.Random(player.name) for player in players}
+    rng = {player.name: random.Random(player.name) for player in players}
     held: dict[str, dict[str, float] | None] = {}
 
     with league.batch(folder) as writer:
@@ -34,7 +34,7 @@ def play(folder: Path, players: list[Player], rounds: int) -> None:
             # On a Friday, the next round's deadline comes before the close that ends the last round.
             friday, bar, ending = fridays[number - 1], bars[number - 1], dict(held)
             for player in players if number <= rounds else ():
-                held[player.name] = weights = player.strategy(days[:bar], number, dice[player.name])
+                held[player.name] = weights = player.strategy(days[:bar], number, rng[player.name])
                 if weights:
                     league.commit_decision(
                         writer, weights, key=keys[player.name], force=True, at=_at(friday, 9)

@@ -41,7 +41,7 @@ def read_numbers(
     held = grid.columns[column]
     values = _plain(grid, column, mark) if isinstance(held, str) else held
     if values is None:
-        numbers = _spelt(grid, column, mark, wanted, multiples)
+        numbers = _cell_by_cell(grid, column, mark, wanted, multiples)
     else:
         values = values if wanted is None else np.where(wanted, values, np.nan)
         numbers = Numbers(values, {}, ~np.isnan(values))
@@ -67,7 +67,9 @@ def _plain(grid: Grid, column: int, mark: Mark) -> Floats | None:
     return None
 
 
-def _spelt(grid: Grid, column: int, mark: Mark, wanted: NDArray[np.bool_] | None, multiples: bool) -> Numbers:
+def _cell_by_cell(
+    grid: Grid, column: int, mark: Mark, wanted: NDArray[np.bool_] | None, multiples: bool
+) -> Numbers:
     cells = grid.cells(column)
     if wanted is not None:
         cells = [cell if is_wanted else "" for cell, is_wanted in zip(cells, wanted.tolist(), strict=True)]

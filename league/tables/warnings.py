@@ -26,7 +26,7 @@ _ROUNDED_SUM = 1e-4
 _COARSE = 0.1
 """Rounding that is this share of a bar's usual move can shift a Sharpe ratio."""
 
-Finding = Callable[[], str]
+LazyWarning = Callable[[], str]
 """A warning that is only worded if it is shown: finding a row's line takes a search."""
 
 
@@ -61,7 +61,7 @@ def history_changes(earlier: PriceTable, table: PriceTable) -> tuple[str, ...]:
     """
     _, old_rows, rows = np.intersect1d(earlier.times, table.times, assume_unique=True, return_indices=True)
     old_columns = {fold(asset): column for column, asset in enumerate(earlier.assets)}
-    findings: list[Finding] = []
+    findings: list[LazyWarning] = []
     for column, asset in enumerate(table.assets):
         if fold(asset) in old_columns:
             findings += _changes(table, column, rows, earlier.close[old_rows, old_columns[fold(asset)]])
@@ -83,7 +83,7 @@ def weights_warnings(holdings: Sequence[Holding]) -> tuple[str, ...]:
     return bounded(found, [])
 
 
-def bounded(worded: Iterable[str], findings: list[Finding]) -> tuple[str, ...]:
+def bounded(worded: Iterable[str], findings: list[LazyWarning]) -> tuple[str, ...]:
     first = list(worded)
     shown = tuple(islice(chain(first, (finding() for finding in findings)), MAX_WARNINGS))
     hidden = len(first) + len(findings) - len(shown)
@@ -94,19 +94,19 @@ def _when(table: PriceTable, row: int) -> str:
     return time_texts(table.times[row : row + 1], table.clock)[0]
 
 
-def _finding(table: PriceTable, row: int, column: int, text: str, count: int = 1) -> Finding:
+def _finding(table: PriceTable, row: int, column: int, text: str, count: int = 1) -> LazyWarning:
     more = f" There {'is 1' if count == 2 else f'are {count - 1:,}'} more like it." if count > 1 else ""
     return lambda: f"{table.where(row, column)}: {quote(table.assets[column])} {text}{more}"
 
 
-def _not_positive(table: PriceTable, column: int, rows: Indexes) -> Iterator[Finding]:
+def _not_positive(table: PriceTable, column: int, rows: Indexes) -> Iterator[LazyWarning]:
     if len(bad := rows[table.close[rows, column] <= 0]):
         price, when = table.close[bad[0], column], _when(table, bad[0])
         text = f"is {price:g} on {when}. A price at or below zero cannot be scored."
         yield _finding(table, bad[0], column, text, len(bad))
 
 
-def _jumps(table: PriceTable, column: int, rows: Indexes) -> Iterator[Finding]:
+def _jumps(table: PriceTable, column: int, rows: Indexes) -> Iterator[LazyWarning]:
     rows = rows[table.close[rows, column] > 0]
     prices = table.close[rows, column]
     sizes = np.abs(np.diff(np.log(prices)))
@@ -122,7 +122,7 @@ def _jumps(table: PriceTable, column: int, rows: Indexes) -> Iterator[Finding]:
         yield _finding(table, rows[step + 1], column, text, count)
 
 
-def _stale(table: PriceTable, column: int, rows: Indexes) -> Iterator[Finding]:
+def _stale(table: PriceTable, column: int, rows: Indexes) -> Iterator[LazyWarning]:
     prices = table.close[rows, column]
     starts = np.flatnonzero(np.concatenate(([True], prices[1:] != prices[:-1], [True])))
     lengths = np.diff(starts)
@@ -132,7 +132,7 @@ def _stale(table: PriceTable, column: int, rows: Indexes) -> Iterator[Finding]:
         yield _finding(table, rows[first], column, f"{text} It may be stale.", count)
 
 
-def _gaps(table: PriceTable, column: int, rows: Indexes) -> Iterator[Finding]:
+def _gaps(table: PriceTable, column: int, rows: Indexes) -> Iterator[LazyWarning]:
     bars = len(table.times)
     if not len(rows):
         yield lambda: f"{quote(table.assets[column])} has no prices."
@@ -160,7 +160,7 @@ def _breaks(table: PriceTable) -> Iterator[str]:
         yield f"{table.where(row + 1, 0)}: there are no prices between {span}. Check for missing rows."
 
 
-def _changes(table: PriceTable, column: int, rows: Indexes, released: Floats) -> Iterator[Finding]:
+def _changes(table: PriceTable, column: int, rows: Indexes, released: Floats) -> Iterator[LazyWarning]:
     both = (released > 0) & (table.close[rows, column] > 0)
     if both.sum() < 2:
         return

@@ -12,7 +12,7 @@ from tests.services.loopback import DRIPS, dripping
 def ask(*questions, role="GENERATOR", record=None, replay=None, patience=30):
     with open_recording(record, replay) as recording:
         model = role_model(role, recording, None, patience)
-        return [model.ask([chat.said_by("user", each)]) for each in questions]
+        return [model.ask([chat.chat_message("user", each)]) for each in questions]
 
 
 def test_nothing_is_contacted_by_default():

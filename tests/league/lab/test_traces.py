@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import league
-from league.lab.chat import Completion, said_by
+from league.lab.chat import Completion, chat_message
 from league.lab.recording import Recording
 from league.reader.trace import Call
 from league.runner.leaks import Scanner
@@ -22,7 +22,7 @@ from tests.world import write_prices
 ECB = ROOT / "league/showcase/ecb-2015-2024.csv"
 RATES = pd.read_csv(ECB, index_col=0, parse_dates=True)
 MOVES = RATES.pct_change()[1:]
-ASKED = {"model": "m", "messages": [said_by("system", "Trade."), said_by("user", "Well?")]}
+ASKED = {"model": "m", "messages": [chat_message("system", "Trade."), chat_message("user", "Well?")]}
 
 
 def record(path, *replies):
@@ -57,13 +57,15 @@ def test_only_whole_conversations_are_exported_and_the_rest_are_counted():
         (7, good),
         ({"messages": []}, good),
         ({"messages": "hello"}, good),
-        ({"messages": [said_by("user", "")]}, good),
-        ({"messages": [said_by("tool", "x"), said_by("user", "x")]}, good),
-        ({"messages": [said_by("user", "x") | {"id": 1}]}, good),
-        ({"messages": [said_by("user", "x"), said_by("assistant", "{")]}, good),
+        ({"messages": [chat_message("user", "")]}, good),
+        ({"messages": [chat_message("tool", "x"), chat_message("user", "x")]}, good),
+        ({"messages": [chat_message("user", "x") | {"id": 1}]}, good),
+        ({"messages": [chat_message("user", "x"), chat_message("assistant", "{")]}, good),
     ]
     chat = league.Traces((*({"request": q, "answer": a} for q, a in calls), {"remark": "hm"})).chat()
-    assert json.loads(chat.to_jsonl()) == {"messages": [*ASKED["messages"], said_by("assistant", "Buy.")]}
+    assert json.loads(chat.to_jsonl()) == {
+        "messages": [*ASKED["messages"], chat_message("assistant", "Buy.")]
+    }
     assert chat.left_out == {"error": 1, "cut_off": 1, "empty": 1, "not_chat": 9, "repeat": 1}
     assert chat.notes[0] == "Exported 1 of 14 calls."
     assert chat.chat() == chat
