@@ -12,7 +12,7 @@ from league.config.settings import AnchorSettings
 from league.protocol import calendar, events
 from league.reader.replay import Snapshot, mentioning
 
-COSIGNATURE, TIMESTAMP = METHODS = ("cosignature", "timestamp")
+COSIGNATURE, TIMESTAMP = "cosignature", "timestamp"
 _DECIDING = (events.SeasonOpened, events.StrategyCommitted, events.DecisionCommitted, events.EntryWithdrawn)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
 
-from league.config.program import program_for
 from league.entrant.decisions import is_inherited, still_sealed
 from league.entrant.latecomers import last_chance
 from league.errors import Corrupt, EntrantFault
@@ -190,6 +189,8 @@ def _run(moment: Moment, has_pins: bool) -> Duty:
 
 def _pins_libraries(snapshot: Snapshot, entry: Entry, rules: Rules) -> bool:
     """A bundle that cannot start is failed with nothing installed."""
+    from league.config.program import program_for  # Its models are slow to build, and seldom needed.
+
     assert entry.bundle is not None
     with suppress(Corrupt, EntrantFault):
         bundle = Bundle.decode(snapshot.archive.load(entry.bundle.digest))

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from operator import mul
 from typing import Any
 
+from league.auditor.duties import shown_time
 from league.auditor.lines import Lines, LogLine, with_hex
 from league.auditor.turns import counting, fate_of, rounds_so_far, status_of, weights_of
 from league.progress import tracked
@@ -75,7 +76,7 @@ def _details(snapshot: Snapshot, line: LogLine) -> Rows:
             act = body["ruling"]
             what = (act["act"], line.entry, act.get("asset"), body["reason"])
             whom = act["to"] if act["act"] == "hand-over" else act.get("entrant")
-            terms = (_number(act.get("price")), _time(act.get("until")))
+            terms = (_number(act.get("price")), shown_time(act.get("until")))
             yield "rulings", (line.index, line.season, *what, whom, *terms)
         case "board-published":
             yield from _board(snapshot, line)
@@ -83,10 +84,6 @@ def _details(snapshot: Snapshot, line: LogLine) -> Rows:
 
 def _number(text: str | None) -> float | None:
     return None if text is None else float(text)
-
-
-def _time(time: int | None) -> str | None:
-    return None if time is None else show_time(time)
 
 
 def _keys(entrant: str | None, eras: tuple[KeyEra, ...]) -> Rows:
@@ -126,7 +123,7 @@ def _season(snapshot: Snapshot, season: Season, rules: Rules) -> Rows:
     terms = (rules.kind, rules.preset, rules.source, float(rules.periods_per_year), len(rules.rounds))
     progress = (season.released, season.no_awards, season.board.record if season.board else None)
     written = json.dumps(with_hex(rules.model_dump(exclude={"rounds", "round_keys"}, exclude_unset=True)))
-    ends = map(_time, (calendar.grace_ends(season, rules), calendar.settles_at(season, rules)))
+    ends = map(shown_time, (calendar.grace_ends(season, rules), calendar.settles_at(season, rules)))
     ending = (rules.version, *ends, season.settled)
     opened = opened_rounds(snapshot.archive, season, rules)
     yield "seasons", (season.name, season.record, *terms, *progress, written, *ending, rules.private, opened)
@@ -154,7 +151,7 @@ def _entry(snapshot: Snapshot, entry: Entry) -> Rows:
     later = (entry.bundle and entry.bundle.record, entry.withdrawn and entry.withdrawn[1], entry.ruled_out)
     season, rules = snapshot.state.season(entry.season)
     ends = calendar.reveals_end(season, rules, entry)
-    aside = (entry.set_aside, None if entry.reveal_until == MAX_TIME else _time(ends))
+    aside = (entry.set_aside, None if entry.reveal_until == MAX_TIME else shown_time(ends))
     yield "entries", (*named, *entered, *later, *(entry.continues or (None, None)), *aside)
     for each in tenures(entry):
         yield "owners", (each.record, *named, each.entrant, each.first_round, each.last_round)

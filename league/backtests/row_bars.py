@@ -1,14 +1,14 @@
 """Finds the bar at whose close each row of a table of weights is known. A slip here reads the future."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from league.config.times import DAY
 from league.errors import BadInput
-from league.protocol.values import counted
+from league.protocol.values import EPOCH, counted
 from league.tables import bar_rate
 from league.tables.bar_closes import period_ends
 from league.tables.columns import Indexes
@@ -162,7 +162,7 @@ def _in_zone(days: Indexes, rows: Rows, clock: Clock, reading: Reading) -> Index
             f"{rows.name}: its rows have dates and the prices have times, so it is not clear when a day "
             "ends. Name the zone of its dates with --timezone."
         )
-    epoch = datetime(1970, 1, 1, tzinfo=time_zone(reading.timezone))
+    epoch = EPOCH.replace(tzinfo=time_zone(reading.timezone))
 
     def instants(walls: Indexes) -> Indexes:
         return np.array([int((epoch + timedelta(seconds=wall)).timestamp()) for wall in walls.tolist()])

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from league.cheats.findings import Attempt
 from league.cheats.markets import season_keys
-from league.cheats.rehearsal import NUMBERS, SEASON, Rehearsal, Weights, accepted, instant, rehearsal
+from league.cheats.rehearsal import NUMBERS, SEASON, Rehearsal, Weights, accepted, rehearsal
 from league.config.keys import read_keys
 from league.entrant.decisions import as_decision
 from league.entrant.sealing import new_nonce, secrets_for
@@ -22,6 +22,7 @@ from league.protocol.events import DecisionCommitted, DecisionRevealed
 from league.protocol.sealed import context_of, open_sealed
 from league.protocol.state import Sealed, Slot
 from league.research import check
+from league.showcase.field import instant
 from league.tables.weights import read_weights
 from league.views.rows import Row
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
-from functools import cache
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +16,7 @@ from league.config.keys import read_keys
 from league.entrant.identity import author_of
 from league.errors import Refused
 from league.protocol.events import Event
-from league.showcase.field import CLOSE, CREDIT, ecb_prices
+from league.showcase.field import CLOSE, CREDIT, by_asset, ecb_prices, gain, instant
 from league.store.parcel import Parcel, statement
 from league.store.writer import Writer
 from league.views.board import Board
@@ -26,8 +25,6 @@ SEASON, ROUNDS = "audit", 10
 NUMBERS = range(1, ROUNDS + 1)
 
 Weights = Mapping[str, float]
-
-_prices = cache(ecb_prices)
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Rehearsal:
         return {self.any_asset(): float(self.rng.choice([-size, size]))}
 
     def any_asset(self) -> str:
-        return str(self.rng.choice(list(_prices()[self.days[0]])))
+        return str(self.rng.choice(list(ecb_prices()[self.days[0]])))
 
     def commit(self, name: str, number: int, weights: Weights, at: datetime | None = None) -> None:
         league.commit_decision(self.writer, weights, key=self.key(name), round=number, force=True, at=at)
@@ -68,30 +65,25 @@ class Rehearsal:
     def returns(self, number: int, weights: Weights) -> list[float]:
         """What those weights earn on each day of a round."""
         days = [
-            prices for day, prices in _prices().items() if self.days[number - 1] <= day <= self.days[number]
+            prices
+            for day, prices in ecb_prices().items()
+            if self.days[number - 1] <= day <= self.days[number]
         ]
-        return [
-            sum(weight * (end[asset] / start[asset] - 1) for asset, weight in weights.items())
-            for start, end in pairwise(days)
-        ]
+        return [gain(weights, start, end) for start, end in pairwise(days)]
 
     def gain(self, number: int, weights: Weights) -> float:
         return sum(self.returns(number, weights))
 
     def release(self) -> None:
         """The season ends, and its prices come out."""
-        days = [day for day in _prices() if self.days[0] - timedelta(weeks=14) <= day <= self.days[-1]]
-        table = {asset: {day: _prices()[day][asset] for day in days} for asset in _prices()[days[0]]}
+        first, last = self.days[0] - timedelta(weeks=14), self.days[-1]
+        table = by_asset({day: prices for day, prices in ecb_prices().items() if first <= day <= last})
         league.reveal_data(self.writer, table, at=instant(self.days[-1], 18))
 
     def final_board(self) -> Board:
         """Signed once the grace for reveals is over."""
         league.publish(self.writer, at=instant(self.days[-1] + timedelta(days=8), 9))
         return league.board(self.writer)
-
-
-def instant(day: date, hour: int) -> datetime:
-    return datetime.combine(day, time(hour), UTC)
 
 
 def accepted(attempt: Callable[[], object]) -> bool:
@@ -105,7 +97,7 @@ def accepted(attempt: Callable[[], object]) -> bool:
 @contextmanager
 def rehearsal(rng: Generator, preset: str, **rules: object) -> Iterator[Rehearsal]:
     """`rules` go into the season's file. The league is deleted afterwards."""
-    prices = _prices()
+    prices = ecb_prices()
     weeks = ([day + timedelta(weeks=n) for n in range(ROUNDS + 1)] for day in list(prices)[80:])
     calendars = [days for days in weeks if days[0].weekday() == 2 and all(day in prices for day in days)]
     days = calendars[rng.integers(len(calendars))]

@@ -32,8 +32,9 @@ def new_model(folder: File, *, research: bool = False) -> Outcome:
     """
     target = Path(folder)
     wanted = {target / name: files("league.lab.template").joinpath(name).read_bytes() for name in _TEMPLATE}
-    for off, on in _RESEARCH.items() if research else ():
-        wanted[target / "model.toml"] = wanted[target / "model.toml"].replace(off, on)
+    if research:
+        for off, on in _RESEARCH.items():
+            wanted[target / "model.toml"] = wanted[target / "model.toml"].replace(off, on)
     if all(path.is_file() and path.read_bytes() == content for path, content in wanted.items()):
         return Outcome(f"{target} holds a new model entry already. Nothing changed.", changed=False)
     if target.exists() and (not target.is_dir() or any(target.iterdir())):

@@ -98,9 +98,10 @@ class _Requests:
             if witness not in done:
                 self._cosign(witness)
         # A quorum is counted on one checkpoint, so when a witness comes back the others sign again with it.
-        for witness in done if self.evidence else ():
-            del self.answered[str(witness.key)]
-            self._cosign(witness)
+        if self.evidence:
+            for witness in done:
+                del self.answered[str(witness.key)]
+                self._cosign(witness)
         for url in endpoints.authorities:
             if url not in self.answered:
                 self._stamp(url)

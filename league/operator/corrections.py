@@ -21,11 +21,7 @@ from league.reader.replay import Snapshot
 from league.reader.selection import choose_season
 from league.store.access import writing_to
 from league.tables.renames import read_renamed
-from league.tables.season_prices import (
-    for_season,
-    instants_of,
-    until,
-)
+from league.tables.season_prices import for_season, instants_of, until
 from league.tables.types import Reading
 
 
@@ -88,10 +84,8 @@ def correct(
         if all(_is_released(log, rules, fixed, number) for number in numbers):
             message = f"These are the prices of {show_rounds(numbers)} already. Nothing changed."
             return with_notes(Outcome(message, changed=False, season=chosen.name, rounds=()), table.notes)
-        is_moved, rounds = (
-            last < chosen.released and _end_moved(log, rules, fixed, last),
-            range(first, last + 1),
-        )
+        is_moved = last < chosen.released and _end_moved(log, rules, fixed, last)
+        rounds = range(first, last + 1)
         with new_doubts(writer, chosen.name, first, last) as doubts:
             index, times, warnings = record_prices(writer, now, chosen.name, table, rounds, reason)
         if rules.private:

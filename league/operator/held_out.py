@@ -24,10 +24,7 @@ from league.reader.selection import choose_season
 from league.store.access import open_writer, writing_to
 from league.store.folder import PRIVATE
 from league.store.writer import Writer
-from league.tables.season_prices import (
-    as_prices,
-    read_season_prices,
-)
+from league.tables.season_prices import as_prices, read_season_prices
 from league.tables.types import Reading
 from league.tables.warnings import price_warnings
 from ledger.disk import write_atomic

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from league.config.keys import next_key_path
+from league.config.keys import Keys, next_key_path
 from league.config.paths import File
 from league.config.text import read_text
 from league.config.times import When
@@ -115,13 +115,18 @@ def _create(path: Path, now: int, locked: bool, **settings: object) -> None:
         )
     prepare_folder(path)
     keys, _ = ensure_keys(path / OPERATOR_KEY, "operator", locked)
+    with closing(draft_writer(path)) as writer, writer.transaction():
+        writer.append(first_parcel(keys, **settings), now)
+    adopt_draft(path)
+
+
+def first_parcel(keys: Keys, **settings: object) -> Parcel:
+    """The statement that creates a league."""
     seal_key = bytes(escrow_key(keys.seals[-1]).public_key)
     event = LeagueCreated.parse(
         {"nonce": new_nonce(), "next_key": keys.next_key, "seal_key": seal_key, **settings}
     )
-    with closing(draft_writer(path)) as writer, writer.transaction():
-        writer.append(Parcel(statements=(statement(ZERO, event, keys.signer, after=ZERO),), blobs=()), now)
-    adopt_draft(path)
+    return Parcel(statements=(statement(ZERO, event, keys.signer, after=ZERO),), blobs=())
 
 
 def prepare_folder(path: Path) -> None:

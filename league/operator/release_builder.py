@@ -90,8 +90,9 @@ def _last_prices(table: PriceTable, row: int) -> list[str | None]:
     before: list[str | None] = [None] * len(table.assets)
     for asset in np.flatnonzero(np.isnan(table.close[row])).tolist():
         earlier = table.close[:row, asset]
-        for price in earlier[~np.isnan(earlier)][-1:].tolist():
-            before[asset] = format_decimal(price) if PRICE_RANGE[0] <= price <= PRICE_RANGE[1] else None
+        priced = earlier[~np.isnan(earlier)].tolist()
+        if priced and PRICE_RANGE[0] <= priced[-1] <= PRICE_RANGE[1]:
+            before[asset] = format_decimal(priced[-1])
     return before
 
 

@@ -26,12 +26,7 @@ from league.reader.selection import choose_season
 from league.store.access import writing_to
 from league.store.writer import Writer
 from league.tables.renames import read_renamed
-from league.tables.season_prices import (
-    changed_history,
-    for_season,
-    instants_of,
-    until,
-)
+from league.tables.season_prices import changed_history, for_season, instants_of, until
 from league.tables.types import PriceTable, Reading
 from ledger.hashing import blob_digest
 

@@ -1,6 +1,7 @@
 """An operator makes a ruling."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import compress
 from typing import Any
@@ -157,7 +158,7 @@ def _only_act(acts: dict[str, Act]) -> Act:
     if len(given) != 1:
         *others, last = (f"--{name}" for name in acts)
         raise BadInput(f"give exactly one of {', '.join(others)} and {last}.")
-    if not is_name(name := given[0].get("entrant", "a")):
+    if (name := given[0].get("entrant")) is not None and not is_name(name):
         raise BadInput(f'--admit takes an entrant\'s name, and "{name}" is none: {NAME_RULE}.')
     return given[0]
 
@@ -200,13 +201,10 @@ def _additions(names: Sequence[str], new: Sequence[bool]) -> str:
 def _price(given: float | str, act: Act) -> str:
     if act["act"] != "retire-asset":
         raise BadInput("--last-price goes with --retire-asset.")
-    try:
-        price = "-" if "%" in str(given) else number(given)
-    except BadInput:
-        price = "-"
-    if price.startswith("-"):
-        raise BadInput(f'--last-price is "{str(given)[:40]}". Give a price, such as 12.5, or 0.')
-    return price
+    with suppress(BadInput):
+        if "%" not in str(given) and not (price := number(given)).startswith("-"):
+            return price
+    raise BadInput(f'--last-price is "{str(given)[:40]}". Give a price, such as 12.5, or 0.')
 
 
 def _fits(state: State, season: Season, rules: Rules, act: Act, now: int) -> object:

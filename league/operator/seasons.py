@@ -23,7 +23,6 @@ from league.store.season_keys import new_key
 from league.store.writer import Writer
 from league.tables.bar_rate import YEAR
 from ledger.hashing import blob_digest
-from ledger.records import check_record
 
 _FIELD_SIZES = (1, 20, 100)
 _PRIVATE = (
@@ -62,7 +61,11 @@ def open_season(
         existing = writer.state.get(Season, rules.name.lower())
         blob = (_with_round_keys(writer, rules) if rules.private else rules).encode()
         event = SeasonOpened(season=rules.name, rules=blob_digest(blob))
-        if existing and not dry_run and _body(writer, existing.record) == event.to_map():
+        if (
+            existing
+            and not dry_run
+            and writer.snapshot().record(existing.record).statement.body == event.to_map()
+        ):
             message = f"Season {rules.name} is open already, with these rules. Nothing changed."
             return Outcome(message, changed=False, season=rules.name, index=existing.record, details=details)
         with writer.undoing(dry_run):
@@ -101,10 +104,6 @@ def _with_round_keys(writer: Writer, rules: Rules) -> Rules:
         return rules.model_copy(update={"round_keys": known.round_keys})
     key = new_key(writer.keys, writer.state.league.id, rules)
     return rules.model_copy(update={"round_keys": tuple(map(key.public_key, range(1, key.through + 1)))})
-
-
-def _body(writer: Writer, index: int) -> dict[str, Any]:
-    return check_record(next(writer.log.records(index, index + 1))).statement.body
 
 
 def _plan(rules: Rules) -> dict[str, Any]:
@@ -162,12 +161,8 @@ def _summary(rules: Rules, plan: dict[str, Any]) -> list[str]:
 
 
 def _table(plan: dict[str, Any]) -> list[str]:
-    rows = (
-        [dict.fromkeys(("round", "deadline", "start", "end")), *plan["schedule"]] if plan["schedule"] else []
-    )
-    return [
-        "  ".join(
-            f"{value or key:{'>5' if key == 'round' else '<20'}}" for key, value in row.items()
-        ).rstrip()
-        for row in rows
-    ]
+    if not plan["schedule"]:
+        return []
+    row = "{round:>5}  {deadline:<20}  {start:<20}  {end}"
+    headings = {key: key for key in plan["schedule"][0]}
+    return [row.format_map(each) for each in (headings, *plan["schedule"])]

@@ -222,8 +222,10 @@ def _anchor(writer: Writer, at: When | None) -> Outcome | None:
         outcome = Outcome("Nothing was anchored. The next run tries again.", False, warnings=(str(outage),))
     if outcome.changed:
         _publish(writer, at)  # The site lists anchors too. This pushes it with them.
+    if not outcome.warnings:
+        return outcome
     with writer.reading():
-        for method in sorted(methods_of(settings)) if outcome.warnings else ():
+        for method in sorted(methods_of(settings)):
             if missed := missed_deadline(writer.snapshot(), method, writer.now(at)):
                 raise Unavailable(
                     f"the deadline of round {missed[1]} of {missed[0]} has passed, and records from before "

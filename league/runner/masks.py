@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from league.config.times import DAY
 from league.runner.text_masks import TextMask
 from ledger.hashing import derive
 
-_WEEK = 7 * 86_400
 _FEWEST_WEEKS, _MOST_WEEKS = 50 * 52, 150 * 52
 _LOWEST_LEVEL, _HIGHEST_LEVEL = 20, 200
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
@@ -47,7 +47,7 @@ class Mask:
     @cached_property
     def shift(self) -> int:
         """Seconds. Whole weeks keep weekdays, and adapters still get real dates."""
-        return _WEEK * (_FEWEST_WEEKS + self._draw("weeks", "") % (_MOST_WEEKS - _FEWEST_WEEKS))
+        return 7 * DAY * (_FEWEST_WEEKS + self._draw("weeks", "") % (_MOST_WEEKS - _FEWEST_WEEKS))
 
     def level(self, asset: str, column: str) -> float:
         """What the asset's first price, or its first volume, is shown as."""

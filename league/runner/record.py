@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, groupby
 from typing import Any, Literal, NoReturn
 
@@ -29,7 +30,6 @@ from league.runner.sandbox.base import Sandbox
 from league.runner.seasons import feed_of
 from league.runner.setups import Setup, setups_of
 from league.store.writer import Writer
-from ledger.codec import Wire
 from ledger.display import one_line
 from ledger.hashing import blob_digest
 
@@ -116,19 +116,9 @@ def give_up_runs(writer: Writer, entry: Entry, time: int) -> list[Recorded]:
     recorded = []
     for seed in seeds:
         run = entry.runs[seed]
-        event = RunRecorded(
-            season=entry.season,
-            entry=entry.name,
-            seed=seed,
-            decisions=None,
-            trace=None,
-            fault="host",
-            reason=reason,
-        )
-        indexes = [writer.record(event, time) for _ in range(run.host_faults, HOST_FAULTS)]
-        recorded.append(
-            Recorded(entry.season, entry.name, seed, "given up", run.through, indexes[-1], reason)
-        )
+        for _ in range(run.host_faults, HOST_FAULTS):
+            index = _append(writer, entry, seed, time, None, None, "host", reason)
+        recorded.append(Recorded(entry.season, entry.name, seed, "given up", run.through, index, reason))
     return recorded
 
 
@@ -181,22 +171,7 @@ def _still_due(writer: Writer, due: Due) -> bool:
 def _record(
     writer: Writer, due: Due, outcome: Outcome | Unavailable, leaks: list[str], time: int
 ) -> Recorded:
-    def append(
-        decided: Wire | None, trace: Wire | None, fault: Literal["entrant", "host"] | None, reason: str
-    ) -> int:
-        blobs = [None if each is None else each.encode() for each in (decided, trace)]
-        decisions, traced = (None if blob is None else blob_digest(blob) for blob in blobs)
-        event = RunRecorded(
-            season=due.entry.season,
-            entry=due.entry.name,
-            seed=due.seed,
-            decisions=decisions,
-            trace=traced,
-            fault=fault,
-            reason=reason,
-        )
-        return writer.record(event, time, [blob for blob in blobs if blob is not None])
-
+    append = partial(_append, writer, due.entry, due.seed, time)
     report = Recorded(due.entry.season, due.entry.name, due.seed, "done", due.done, 0)
     if isinstance(outcome, Unavailable):
         reason = one_line(str(outcome))
@@ -212,6 +187,30 @@ def _record(
         index = append(None, trace, "entrant", outcome.reason)
         report = replace(report, status="failed", reason=outcome.reason, index=index)
     return report
+
+
+def _append(
+    writer: Writer,
+    entry: Entry,
+    seed: int,
+    time: int,
+    decided: RunDecisions | None,
+    trace: Trace | None,
+    fault: Literal["entrant", "host"] | None,
+    reason: str,
+) -> int:
+    blobs = [None if each is None else each.encode() for each in (decided, trace)]
+    decisions, traced = (None if blob is None else blob_digest(blob) for blob in blobs)
+    event = RunRecorded(
+        season=entry.season,
+        entry=entry.name,
+        seed=seed,
+        decisions=decisions,
+        trace=traced,
+        fault=fault,
+        reason=reason,
+    )
+    return writer.record(event, time, [blob for blob in blobs if blob is not None])
 
 
 def _trace(due: Due, outcome: Outcome, leaks: list[str]) -> Trace:

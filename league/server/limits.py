@@ -5,20 +5,14 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from ipaddress import ip_network
-from pathlib import Path
 
 from league.config.settings import Limits as Limits
-from league.config.settings import read_settings
 from league.errors import LeagueError
 
 MINUTE = 60
 SMALL_BYTES = 16 * 2**10
 """A parcel of this size holds a decision on over a thousand assets."""
 _REMEMBERED = 100_000
-
-
-def read_limits(folder: Path) -> Limits:
-    return read_settings(folder, Limits)
 
 
 class Limited(LeagueError):

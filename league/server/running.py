@@ -14,10 +14,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+from league.config.settings import read_settings
 from league.errors import BadInput, Unavailable, install
 from league.reader.location import PUBLIC, Location
 from league.server.anchoring import keep_anchored
-from league.server.limits import MINUTE, Limits, read_limits
+from league.server.limits import MINUTE, Limits
 from league.server.reader import Reader
 from league.server.site_updates import keep_site_current
 from league.server.write_queue import WriteQueue
@@ -91,7 +92,7 @@ def serve(
     with open_writer(folder) as writer, writer.reading():
         home, league_id = writer.folder, writer.state.league.id.hex()
         writer.signers()  # A passphrase is asked for now, and not in the middle of a rush.
-    limits, warn = read_limits(home), _throttled(warn)
+    limits, warn = read_settings(home, Limits), _throttled(warn)
     with ExitStack() as running:
         pending = running.enter_context(pending_times(home))
         listener = running.enter_context(_listen(host, port, limits))

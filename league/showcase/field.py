@@ -3,9 +3,10 @@
 import csv
 import random
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
+from datetime import UTC, date, datetime, time
+from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CREDIT = "ECB reference rates, inverted to euros per unit. Source: European Central Bank"
 CLOSE = "14:15 Europe/Berlin"
@@ -21,7 +22,8 @@ class Player(NamedTuple):
     hides_losses: bool = False
 
 
-def ecb_prices() -> dict[date, Day]:
+@cache
+def ecb_prices() -> Mapping[date, Day]:
     """The ECB quotes units per euro, so the price of holding a currency is the inverse."""
     rows = csv.DictReader(files(__package__).joinpath("ecb-2015-2024.csv").read_text().splitlines())
     return {
@@ -30,6 +32,19 @@ def ecb_prices() -> dict[date, Day]:
         }
         for row in rows
     }
+
+
+def by_asset(bars: Mapping[Any, Day]) -> dict[str, dict[Any, float]]:
+    """Prices by time and then asset, turned into the mapping that the calls take."""
+    return {asset: {when: day[asset] for when, day in bars.items()} for asset in next(iter(bars.values()))}
+
+
+def gain(weights: Mapping[str, float], start: Day, end: Day) -> float:
+    return sum(weight * (end[asset] / start[asset] - 1) for asset, weight in weights.items())
+
+
+def instant(day: date, hour: int) -> datetime:
+    return datetime.combine(day, time(hour), UTC)
 
 
 def buy_and_hold(days: Sequence[Day], number: int, rng: random.Random) -> dict[str, float] | None:

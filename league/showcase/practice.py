@@ -21,7 +21,7 @@ from league.config.settings import SETTINGS
 from league.config.times import DAY
 from league.errors import BadInput, LeagueError, Unavailable
 from league.protocol.values import as_datetime
-from league.showcase.field import CREDIT, Player, buy_and_hold, coin_flips, ecb_prices, momentum
+from league.showcase.field import CREDIT, Player, buy_and_hold, by_asset, coin_flips, ecb_prices, momentum
 from league.showcase.season import enter
 from league.site.app import NOT_BUILT, shipped_app
 from league.site.paths import APP
@@ -103,7 +103,7 @@ class Practice:
             as_datetime(self.start + (place - _HISTORY) * ROUND // BARS): day
             for place, day in enumerate(self._days[: _HISTORY + BARS * through + 1])
         }
-        return {asset: {instant: day[asset] for instant, day in bars.items()} for asset in self._days[0]}
+        return by_asset(bars)
 
     def _decide(self, number: int) -> None:
         """The players see no more than the reader can: the prices that have been released."""

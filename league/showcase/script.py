@@ -15,7 +15,7 @@ from league.config.times import DAY, parse_close
 from league.protocol.bundle import Bundle
 from league.protocol.decisions import RunDecisions, pack
 from league.protocol.events import RunRecorded
-from league.showcase.field import CLOSE, CREDIT, ecb_prices
+from league.showcase.field import CLOSE, CREDIT, by_asset, ecb_prices
 from league.showcase.stage import Cue, Stage
 from league.tables.prices import read_prices
 from league.tables.season_prices import rows_of
@@ -37,9 +37,7 @@ _STRATEGY = Bundle(files={"main.py": b"# A secret.\n"})
 
 @cache
 def ecb_table() -> PriceTable:
-    prices = ecb_prices()
-    assets = next(iter(prices.values()))
-    return read_prices({asset: {day: row[asset] for day, row in prices.items()} for asset in assets})
+    return read_prices(by_asset(ecb_prices()))
 
 
 def true_prices(days: Sequence[date], assets: Sequence[str]) -> PriceTable:

@@ -3,12 +3,12 @@
 import random
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import league
 from league.progress import tracked
-from league.showcase.field import CLOSE, CREDIT, Day, Player, ecb_prices
+from league.showcase.field import CLOSE, CREDIT, Player, by_asset, ecb_prices, gain, instant
 
 ORIGIN = "example.org/demo"
 SEASON = "ecb-fx"
@@ -37,28 +37,28 @@ def play(folder: Path, players: list[Player], rounds: int) -> None:
                 held[player.name] = weights = player.strategy(days[:bar], number, rng[player.name])
                 if weights:
                     league.commit_decision(
-                        writer, weights, key=keys[player.name], force=True, at=_at(friday, 9)
+                        writer, weights, key=keys[player.name], force=True, at=instant(friday, 9)
                     )
             if number == 1:
                 continue
             recent = dates[max(bar - _DAYS_TO_A_DOWNLOAD, 0) : bar + 1]
-            download = {asset: {day: prices[day][asset] for day in recent} for asset in days[0]}
-            league.reveal_data(writer, download, at=_at(dates[bar], 18))
+            download = by_asset({day: prices[day] for day in recent})
+            league.reveal_data(writer, download, at=instant(dates[bar], 18))
             for player in players:
                 weights = ending[player.name]
                 if weights and not (
-                    player.hides_losses and _gain(weights, days[bars[number - 2]], days[bar]) < 0
+                    player.hides_losses and gain(weights, days[bars[number - 2]], days[bar]) < 0
                 ):
                     league.reveal_decision(writer, key=keys[player.name], round=number - 1)
             if (number - 1) % _ROUNDS_TO_A_BOARD == 0:
                 league.publish(writer)
-    league.publish(folder, at=_at(_LAST_END + timedelta(days=8), 9))
+    league.publish(folder, at=instant(_LAST_END + timedelta(days=8), 9))
 
 
 def _found(
     folder: Path, players: list[Player], assets: list[str], start: date, rounds: int
 ) -> dict[str, Path]:
-    league.init(folder, origin=ORIGIN, rehearsal=True, at=_at(start - timedelta(days=3), 9))
+    league.init(folder, origin=ORIGIN, rehearsal=True, at=instant(start - timedelta(days=3), 9))
     season = {
         "name": SEASON,
         "assets": assets,
@@ -81,11 +81,3 @@ def enter(folder: Path, season: Mapping[str, object], players: Sequence[Player])
             notes.write_text(f"{player.strategy.__doc__}\n", "utf-8")
             league.commit_strategy(writer, notes, key=keys[player.name])
     return keys
-
-
-def _at(day: date, hour: int) -> datetime:
-    return datetime.combine(day, time(hour), UTC)
-
-
-def _gain(weights: dict[str, float], start: Day, end: Day) -> float:
-    return sum(weight * (end[asset] / start[asset] - 1) for asset, weight in weights.items())

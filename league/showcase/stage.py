@@ -12,16 +12,13 @@ from typing import NamedTuple
 
 from league.config.keys import Keys, new_keys
 from league.config.times import When
-from league.entrant.sealing import escrow_key, new_nonce
-from league.operator.init import prepare_folder
-from league.protocol.events import AnchorRecorded, LeagueCreated
+from league.operator.init import first_parcel, prepare_folder
+from league.protocol.events import AnchorRecorded
 from league.store.folder import STORE
-from league.store.parcel import Parcel, statement
 from league.store.writer import Writer
 from ledger import merkle
 from ledger.anchors.cosignature import COSIGNATURE_V1, cosign
 from ledger.checkpoint import checkpoint_text
-from ledger.hashing import ZERO
 from ledger.keys import Signer
 from ledger.note import NoteKey
 from ledger.store import create_store
@@ -48,20 +45,8 @@ class Stage(Writer):
         self._cosigned: tuple[int, bytes] | None = None
         key = NoteKey(_WITNESS, self._witness.public, COSIGNATURE_V1)
         (folder / POLICY).write_text(f"witness w {key}\nquorum w\n", "utf-8")
-        self._found()
+        self.append(first_parcel(self.keys, origin=ORIGIN, admission="open", rehearsal=False), time)
         self.league_id = self.state.league.id.hex()
-
-    def _found(self) -> None:
-        event = LeagueCreated(
-            origin=ORIGIN,
-            nonce=new_nonce(),
-            next_key=self.keys.next_key,
-            seal_key=bytes(escrow_key(self.keys.seals[-1]).public_key),
-            admission="open",
-            rehearsal=False,
-        )
-        first = statement(ZERO, event, self.keys.signer, after=ZERO)
-        self.append(Parcel(statements=(first,), blobs=()), self.time)
 
     @property
     def keys(self) -> Keys:

@@ -48,6 +48,11 @@ def document(path: str | PathLike[str], reading: Reading, limit: int = MAX_FILE_
     return first
 
 
+def document_or_value(source: object, name: str, reading: Reading) -> Grid | Json:
+    """A path is opened. Anything else is taken as it is, and called `name`."""
+    return document(source, reading) if isinstance(source, str | PathLike) else Json(name, name, source)
+
+
 def _open(member: Member, reading: Reading, limit: int) -> Grid | Json:
     name = member.name
     for magic, kind in KINDS.items():

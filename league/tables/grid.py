@@ -147,6 +147,12 @@ def quote_some(names: Sequence[str]) -> str:
     return ", ".join(map(quote, names[:_LISTED])) + more
 
 
+def leaving_out(labels: Iterable[str]) -> str:
+    """The end of a note, which names what was not read, if anything."""
+    named = [label for label in labels if label]
+    return f", leaving out {quote_some(named)}" if named else ""
+
+
 def nearby(place: str, beside: str) -> str:
     """A place without its file, if that has just been named."""
     file = place.rsplit(" ", 2)[0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from league.errors import BadInput
 from league.tables import words
 from league.tables.choice import chosen, named
-from league.tables.grid import Grid, quote, quote_some
+from league.tables.grid import Grid, leaving_out, quote, quote_some
 from league.tables.numbers import is_number
 from league.tables.price_fields import FIELD_WORDS, Fields, Given, describe, find_fields, given_fields
 from league.tables.price_groups import find_groups
@@ -65,7 +65,9 @@ def price_layout(grid: Grid, reading: Reading) -> Layout:
         labels = " and ".join(quote(grid.names[column] or "asset") for column in by)
         kind = f"long, by {labels}" if by else "one asset"
         how = f"{kind}, {describe(fields, dict(enumerate(grid.names)))}"
-        return Layout(grid, times, [(None, fields)], by, how + _unused(grid, rest, fields), stamps_open)
+        return Layout(
+            grid, times, [(None, fields)], by, how + _unused(grid, rest, {*fields.values()}), stamps_open
+        )
     if not picked and (by or given or not rest or _has_bar_labels(grid, rest)):
         numeric = [grid.names[column] for column in rest if not grid.holds_text(column)]
         choices = f" It has {quote_some(numeric)}." if numeric else ""
@@ -82,14 +84,11 @@ def _wide(grid: Grid, rest: list[int], picked: list[int]) -> tuple[Assets, list[
     if stray := [column for column in picked if column not in rest]:
         raise BadInput(f"{grid.head}: --column names {quote(grid.names[stray[0]])}, which holds no prices.")
     assets: Assets = [(grid.names[column], {"close": column}) for column in columns if grid.names[column]]
-    unused = _unused(grid, rest, {str(column): column for column in columns})
-    return assets, [], f"a column for each asset{unused}"
+    return assets, [], f"a column for each asset{_unused(grid, rest, set(columns))}"
 
 
-def _unused(grid: Grid, columns: list[int], fields: Fields) -> str:
-    used = set(fields.values())
-    labels = [grid.names[column] for column in columns if column not in used and grid.names[column]]
-    return f", leaving out {quote_some(labels)}" if labels else ""
+def _unused(grid: Grid, columns: list[int], used: set[int]) -> str:
+    return leaving_out(grid.names[column] for column in columns if column not in used)
 
 
 def _grouped(grid: Grid, free: list[int], given: Given, bare: list[str]) -> tuple[Assets, str] | None:
@@ -112,9 +111,8 @@ def _grouped(grid: Grid, free: list[int], given: Given, bare: list[str]) -> tupl
     if not all(found.values()):
         return None
     ways = dict.fromkeys(describe(fields, groups[asset]) for asset, fields in found.items())
-    others = [asset for asset in groups if asset not in found]
     how = f"a group of columns for each asset, {', or '.join(list(ways)[:3])}"
-    return list(found.items()), how + (f", leaving out {quote_some(others)}" if others else "")
+    return list(found.items()), how + leaving_out(asset for asset in groups if asset not in found)
 
 
 def asset_of_file(stem: str) -> str:

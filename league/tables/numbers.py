@@ -41,7 +41,12 @@ def is_gap(cell: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    return bool(parse_number(cell, "point") or parse_number(cell, "comma"))
+    return any_number(cell) is not None
+
+
+def any_number(cell: str) -> Number | None:
+    """With either decimal mark."""
+    return parse_number(cell, "point") or parse_number(cell, "comma")
 
 
 def parse_number(cell: str, mark: Mark) -> Number | None:

@@ -30,7 +30,7 @@ Named = tuple[str | None, Grid]
 def grids(source: object, name: str, reading: Reading) -> Iterator[Named]:
     """`name` is what messages call a source that is not a file."""
     if not isinstance(source, str | PathLike):
-        yield from object_grids(source, name, name)
+        yield from _object_grids(source, name, name)
         return
     for found in documents(source, reading):
         yield from document_grids(found)
@@ -40,10 +40,10 @@ def document_grids(found: Grid | Json) -> Iterator[Named]:
     if isinstance(found, Grid):
         yield None, found
     else:
-        yield from object_grids(found.value, found.name, found.stem)
+        yield from _object_grids(found.value, found.name, found.stem)
 
 
-def object_grids(source: Any, name: str, stem: str) -> Iterator[Named]:
+def _object_grids(source: Any, name: str, stem: str) -> Iterator[Named]:
     if not isinstance(source, Mapping) or _is_columns(source):
         yield None, _grid(source, name, stem)
     elif not source:

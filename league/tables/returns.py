@@ -2,35 +2,30 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike
 
 import numpy as np
 
 from league.errors import BadInput, suggest
 from league.tables import words
 from league.tables.choice import ROLES, VALUE, named, refuse_roles
-from league.tables.documents import Json, document
+from league.tables.documents import Json, document_or_value
 from league.tables.grid import quote, quote_some
-from league.tables.objects import Named, document_grids, grids, object_grids
+from league.tables.objects import Named, document_grids, grids
 from league.tables.series import Series, join
-from league.tables.submissions import is_submissions, read_submissions, submission_tracks
+from league.tables.submissions import is_submissions, submission_tracks
 from league.tables.tracks import tracks_in
 from league.tables.trades import is_trades, nested_trades, read_trades, trades_in
 from league.tables.types import UNANSWERED, Reading, ReturnsTable, Trades
 from scoring.v1.field import Track
 
-__all__ = ["read_returns", "read_submissions", "read_supplied", "read_trades"]
+__all__ = ["read_returns", "read_supplied", "read_trades"]
 
 
 def read_supplied(
     source: object, reading: Reading = UNANSWERED, *, seeds: int = 1
 ) -> ReturnsTable | Trades | tuple[Track, ...]:
     """Whichever a source holds: returns by bar, a list of trades, or SharpeBench's submissions."""
-    found = (
-        document(source, reading)
-        if isinstance(source, str | PathLike)
-        else Json("returns", "returns", source)
-    )
+    found = document_or_value(source, "returns", reading)
     if isinstance(found, Json) and is_submissions(found.value):
         return submission_tracks(found, reading, seeds)
     tables = nested_trades(found, reading) or list(document_grids(found))
@@ -44,8 +39,7 @@ def read_returns(source: object, reading: Reading = UNANSWERED, *, name: str = "
 
     `name` is what to call a source that is not a file, in messages and if its one track has no name.
     """
-    is_path = isinstance(source, str | PathLike)
-    return _table(grids(source, name, reading) if is_path else object_grids(source, name, name), reading)
+    return _table(grids(source, name, reading), reading)
 
 
 def _table(tables: Iterable[Named], reading: Reading) -> ReturnsTable:

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from league.config.times import DAY, Close, parse_close
 from league.errors import BadInput
 from league.protocol.archive import Archive
+from league.protocol.bars import PRICE_COLUMNS
 from league.protocol.opened import opened_rounds
 from league.protocol.prices import Prices
 from league.protocol.season import Rules
@@ -150,7 +151,7 @@ def as_prices(table: PriceTable, before: list[str | None] | None = None) -> Pric
 def _usable(name: str, values: Any) -> Any:
     """Vendors write 0 for an open, high or low that they lack."""
     values = np.where(np.abs(values) < PRICE_RANGE[0], 0.0, values)
-    lacking = values <= 0 if name in ("open", "high", "low") else np.abs(values) > PRICE_RANGE[1]
+    lacking = values <= 0 if name in PRICE_COLUMNS else np.abs(values) > PRICE_RANGE[1]
     return np.where(lacking, np.nan, values)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,9 @@ import numpy as np
 from league.errors import BadInput, suggest
 from league.tables.choice import RIVALS, ROLES, refuse_roles
 from league.tables.columns import Floats
-from league.tables.documents import Json, document
-from league.tables.grid import Grid, quote
-from league.tables.types import UNANSWERED, Reading
+from league.tables.documents import Json
+from league.tables.grid import quote
+from league.tables.types import Reading
 from league.tables.units import refuse_absurd, refuse_percents
 from scoring.v1.field import Track
 from scoring.v1.inputs import Flag
@@ -39,29 +38,18 @@ class Submitted(Track):
     """Of all its runs, in any unit. None unless each has one."""
 
 
-def read_submissions(source: object, reading: Reading = UNANSWERED, *, seeds: int = 1) -> tuple[Track, ...]:
-    """A track for each agent in a file, or in the list that `json.load` gives.
-
-    The file does not say how its runs are grouped. As in SharpeBench, each `seeds` runs in a row are one
-    window, which is its setting `execution_seeds_per_window`.
-    """
-    found = (
-        document(source, reading) if isinstance(source, str | PathLike) else Json("submissions", "", source)
-    )
-    if isinstance(found, Grid):
-        raise BadInput(f"{found.name}: this is a table, not a submissions file. {_SHAPE}")
-    return submission_tracks(found, reading, seeds)
-
-
 def is_submissions(value: object) -> bool:
     first = value[0] if isinstance(value, list) and value else value
     return isinstance(first, Mapping) and "runs" in first and ("agent_id" in first or first is not value)
 
 
-def submission_tracks(found: Json, reading: Reading, seeds: int = 1) -> tuple[Track, ...]:
+def submission_tracks(found: Json, reading: Reading, seeds: int) -> tuple[Track, ...]:
+    """A track for each agent, in a value that `is_submissions`.
+
+    The file does not say how its runs are grouped. As in SharpeBench, each `seeds` runs in a row are one
+    window, which is its setting `execution_seeds_per_window`.
+    """
     agents = [found.value] if isinstance(found.value, Mapping) else found.value
-    if not isinstance(agents, list) or not agents:
-        raise BadInput(f"{found.name}: there are no submissions in it. {_SHAPE}")
     if seeds < 1 or reading.units == "prices":
         raise BadInput(f"{found.name}: runs hold returns, with one seed or more. Check --seeds and --units.")
     refuse_roles(found.name, reading, (role for role in ROLES if role not in RIVALS), "submissions")

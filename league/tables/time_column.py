@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from league.config.times import DAY
 from league.errors import BadInput
+from league.protocol.values import EPOCH
 from league.tables import words
 from league.tables.choice import chosen
 from league.tables.columns import Indexes, factorize, first_row
@@ -27,7 +28,7 @@ from league.tables.date_cells import (
 from league.tables.grid import Grid
 from league.tables.numbers import is_gap, is_number
 from league.tables.types import UNANSWERED, Clock, Reading
-from league.tables.zones import EPOCH, in_zone, time_zone
+from league.tables.zones import in_zone, time_zone
 
 # A spreadsheet counts days from 30 December 1899. These bounds are 1927 and 2119.
 _SERIAL_1970, _SERIALS = 25_569, (10_000, 80_000)

@@ -140,7 +140,9 @@ def _track_column(
         raise BadInput(f"{grid.head}: several columns could name the tracks. Say which with {flags}.")
     if found and len(free) > 1:
         return (varied if is_long and varied else found)[0]
-    for column in texts if keys is None and len(free) > 1 else ():
+    if keys is not None or len(free) < 2:
+        return None
+    for column in texts:
         cells = grid.cells(column)
         if words.word(cells[-1]) in words.SUMMARY:
             raise grid.bad_cell(len(cells) - 1, column, "sums up the others, and is no bar. Remove the row.")

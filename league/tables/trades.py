@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,8 @@ from league.protocol.values import counted
 from league.tables import words
 from league.tables.choice import VALUE, chosen, named, refuse_roles
 from league.tables.columns import Floats, factorize, first_row, read_numbers
-from league.tables.documents import Json, document
-from league.tables.grid import Grid, quote, quote_some
+from league.tables.documents import Json, document_or_value
+from league.tables.grid import JOINT, Grid, quote, quote_some
 from league.tables.numbers import is_gap
 from league.tables.objects import Named, document_grids
 from league.tables.records import is_records, records_grid
@@ -51,9 +50,7 @@ def read_trades(source: object, reading: Reading = UNANSWERED) -> Trades:
 
     Each has entry and exit times, and either its return or its side and both prices.
     """
-    held = (
-        document(source, reading) if isinstance(source, str | PathLike) else Json("trades", "trades", source)
-    )
+    held = document_or_value(source, "trades", reading)
     found = nested_trades(held, reading) or list(document_grids(held))
     if len(found) > 1:
         raise BadInput(f"{held.name}: a list of trades is one table, and this holds several. Give one.")
@@ -186,7 +183,7 @@ def _times(grid: Grid, timed: list[int], reading: Reading) -> tuple[Times, Times
         if is_gap(cell):
             raise BadInput(f"{grid.where(row)}: this trade has no exit. Remove it if it is open.")
     label = f"{grid.names[entry]} or {grid.names[leave]}"
-    cells = "\0".join(grid.cells(entry) + grid.cells(leave))
+    cells = JOINT.join(grid.cells(entry) + grid.cells(leave))
     both = Grid(grid.name, grid.stem, [label], [cells], [*grid.lines, *grid.lines], grid.unit)
     seconds, clock, note = read_times(both, TimeColumns(0), reading)
     entries, exits = np.split(seconds, 2)

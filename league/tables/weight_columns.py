@@ -8,8 +8,8 @@ from league.config.names import fold
 from league.errors import BadInput
 from league.tables import words
 from league.tables.choice import ROLES, VALUE, chosen, named, refuse_roles
-from league.tables.grid import Grid, nearby, quote, quote_some
-from league.tables.numbers import parse_number
+from league.tables.grid import Grid, leaving_out, nearby, quote, quote_some
+from league.tables.numbers import any_number
 from league.tables.types import Reading
 
 NO_WEIGHT = "Write one such as 0.25, or 0 for none."
@@ -65,8 +65,7 @@ def weight_columns(grid: Grid, reading: Reading) -> Across | Down:
 
 def _unused(grid: Grid, used: list[int]) -> str:
     taken = set(used)
-    labels = [label for column, label in enumerate(grid.names) if label and column not in taken]
-    return f", leaving out {quote_some(labels)}" if labels else ""
+    return leaving_out(label for column, label in enumerate(grid.names) if column not in taken)
 
 
 def _is_date(grid: Grid, column: int) -> bool:
@@ -186,7 +185,7 @@ def _labels(grid: Grid, columns: list[int]) -> str:
 def _exceeds_one(grid: Grid, column: int) -> bool:
     if words.says_percent(grid.names[column]):
         return False
-    numbers = (parse_number(cell, "point") or parse_number(cell, "comma") for cell in grid.cells(column))
+    numbers = map(any_number, grid.cells(column))
     return any(each and each.unit != "%" and abs(Decimal(each.text)) > 1 for each in numbers)
 
 
@@ -197,6 +196,6 @@ def refuse_sides(grid: Grid, weight: int) -> None:
         if is_side or {fold(cell) for cell in grid.sample(column)} == {"long", "short"}:
             for row, (side, cell) in enumerate(zip(grid.cells(column), grid.cells(weight), strict=True)):
                 is_short = fold(side) in ("short", "sell", "s", "-1", "-1.0")
-                number = is_short and (parse_number(cell, "point") or parse_number(cell, "comma"))
+                number = is_short and any_number(cell)
                 if number and Decimal(number.text) > 0:
                     raise grid.bad_cell(row, column, "has a positive weight. Write a short one as negative.")

@@ -1,17 +1,16 @@
 """Times on a wall clock in a named zone."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
 from league.errors import BadInput, suggest
+from league.protocol.values import EPOCH
 from league.tables.columns import Indexes, first_row
 from league.tables.date_cells import parse_offset
 from league.tables.grid import Grid, quote
-
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def time_zone(name: str) -> tzinfo:

@@ -7,7 +7,8 @@ import httpx
 import pytest
 
 import league
-from league.server.limits import Allowance, Limited, read_limits
+from league.config.settings import read_settings
+from league.server.limits import Allowance, Limited, Limits
 from tests.services.server import configure, until
 
 
@@ -34,7 +35,7 @@ def test_an_allowance_refills_by_the_time_that_it_names():
 def test_a_bad_setting_is_named(world, line, reason):
     configure(world.folder, f"[serve]\n{line}")
     with pytest.raises(league.BadInput, match=reason):
-        read_limits(world.folder)
+        read_settings(world.folder, Limits)
 
 
 def asking(server, path, times=1):

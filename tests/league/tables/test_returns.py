@@ -6,7 +6,7 @@ import pytest
 import sharpebench
 
 from league import BadInput
-from league.tables.returns import read_returns, read_submissions, read_supplied, read_trades
+from league.tables.returns import read_returns, read_supplied, read_trades
 from league.tables.types import Reading, ReturnsTable, Trades
 from scoring.v1.inputs import Flag
 from tests.league.tables.samples import DATES, by_name, refusal, saved, times
@@ -190,7 +190,7 @@ def submissions(*runs, **keys):
 def test_runs_group_into_windows_of_seeds_as_in_sharpebench():
     random = np.random.default_rng(1)
     runs = [{"returns": random.normal(0.001, 0.01, bars).tolist()} for bars in (30, 30, 40, 40)]
-    (track,) = read_submissions(submissions(*runs, in_sample_trials=7), seeds=2)
+    (track,) = read_supplied(submissions(*runs, in_sample_trials=7), seeds=2)
     assert ([window.shape for window in track.windows], track.trials) == ([(2, 30), (2, 40)], 7)
     config = json.loads(sharpebench.default_score_config()) | {"execution_seeds_per_window": 2}
     (theirs,) = json.loads(sharpebench.rank_board(json.dumps(submissions(*runs)), json.dumps(config)))
@@ -198,7 +198,7 @@ def test_runs_group_into_windows_of_seeds_as_in_sharpebench():
     assert pooled.mean() == pytest.approx(theirs["raw_mean_return"], abs=1e-15)
     for seeds in (3, 4):
         with refusal("--seeds"):
-            read_submissions(submissions(*runs), seeds=seeds)
+            read_supplied(submissions(*runs), seeds=seeds)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +212,7 @@ def test_runs_group_into_windows_of_seeds_as_in_sharpebench():
 )
 def test_events_block_as_in_sharpebench(tmp_path, event):
     text = json.dumps(submissions({"returns": A}, {"returns": A, "trace": {"events": [event]}}))
-    (track,) = read_submissions(saved(tmp_path, text))
+    (track,) = read_supplied(saved(tmp_path, text))
     assert (Flag.BLOCKING_EVENT not in track.flags) == json.loads(sharpebench.rank_board(text))[0][
         "process_ok"
     ]
@@ -235,7 +235,7 @@ def test_events_block_as_in_sharpebench(tmp_path, event):
 )
 def test_bad_submissions_are_refused(source, parts):
     with refusal(*parts):
-        read_submissions(source)
+        read_supplied(source)
 
 
 def test_the_kind_of_a_source_shows_in_it(tmp_path):
