@@ -1,14 +1,14 @@
 """Finds the bar at whose close each row of a table of weights is known. A slip here reads the future."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from league.config.times import DAY
 from league.errors import BadInput
-from league.protocol.values import counted
+from league.protocol.values import EPOCH, counted
 from league.tables import bar_rate
 from league.tables.bar_closes import period_ends
 from league.tables.columns import Indexes
@@ -22,7 +22,6 @@ _LONG_WEEKEND = 4
 """A week's or a month's last trading day is among its last four."""
 _UNEVEN = 1.25
 """Periods of one kind, such as months, differ in length by less than this."""
-_WEEK, _MONTH = 7 * DAY, 28 * DAY
 
 
 class Rows(NamedTuple):
@@ -111,7 +110,7 @@ def _may_start_periods(rows: Rows) -> bool:
     if rows.clock != "date":
         return True
     days = _days(rows.seconds)
-    ends_week = ~np.is_busday(days, weekmask="1111000") & (step % _WEEK == 0)
+    ends_week = ~np.is_busday(days, weekmask="1111000") & (step % bar_rate.WEEK == 0)
     return bool(np.mean(ends_week | _ends_month(days, _LONG_WEEKEND)) < 0.8)
 
 
@@ -139,7 +138,7 @@ def _by_date(seconds: Indexes, closes: Indexes) -> Indexes:
     # Daily rows have one for the bar before already.
     rests = np.is_busday(_days(closes)).mean() > 0.95 and bar_rate.step(seconds) != DAY
     # Weekly prices do not show whether a month's last day was a holiday.
-    is_holiday = _ends_month(days, 1) & (not _WEEK <= bar_rate.step(closes) < _MONTH)
+    is_holiday = _ends_month(days, 1) & (not bar_rate.WEEK <= bar_rate.step(closes) < bar_rate.SHORTEST_MONTH)
     is_shut = rests & is_recent & (~np.is_busday(days) | is_holiday)
     return np.where(is_shut, before, np.searchsorted(closes, seconds))
 
@@ -163,7 +162,7 @@ def _in_zone(days: Indexes, rows: Rows, clock: Clock, reading: Reading) -> Index
             f"{rows.name}: its rows have dates and the prices have times, so it is not clear when a day "
             "ends. Name the zone of its dates with --timezone."
         )
-    epoch = datetime(1970, 1, 1, tzinfo=time_zone(reading.timezone))
+    epoch = EPOCH.replace(tzinfo=time_zone(reading.timezone))
 
     def instants(walls: Indexes) -> Indexes:
         return np.array([int((epoch + timedelta(seconds=wall)).timestamp()) for wall in walls.tolist()])

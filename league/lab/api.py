@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from league.backtests.backtester import Backtester, make_backtester
+from league.backtests.downloads import Day, check_origin
 from league.config.bundle import StrategySource, read_bundle
 from league.config.paths import File
 from league.config.season import SeasonSource
 from league.errors import BadInput
 from league.lab.chat import PATIENCE_SECONDS
 from league.lab.evolvers import Evolver, LiteralEvolver, ModelEvolver, literals
-from league.lab.generating import MOST_TURNS, Generated, Workshop
+from league.lab.generating import MOST_TURNS, Generated, TaskRunner
 from league.lab.journal import open_journal
 from league.lab.recording import open_recording, role_model
 from league.lab.searching import Search, Searched, evolving_file
 from league.lab.tasks import download_markets, market_for, read_markets, read_tasks
 from league.progress import tracked
 from league.protocol.limits import MAX_ENTRIES
-from league.runner.downloads import Day, check_origin
 from league.runner.executors import open_executor
 from league.runner.isolation import check_hidden, choose, require
 from league.tables.prices import read_prices
@@ -99,8 +99,8 @@ def search(
             evolver = ModelEvolver(role_model("GENERATOR", recording, max_tokens, patience))
         chosen = LiteralEvolver() if isinstance(evolver, str) else evolver
         executor.submit(require, box).result()
-        with open_journal(journal) as memory:
-            found = Search(bundle, main, inner, outer, chosen, seed, memory, box, executor).run(budget)
+        with open_journal(journal) as opened:
+            found = Search(bundle, main, inner, outer, chosen, seed, opened, box, executor).run(budget)
     return (
         replace(found, warnings=tuple(chosen.model.warnings)) if isinstance(chosen, ModelEvolver) else found
     )
@@ -178,11 +178,11 @@ def generate(
         judge = os.environ.get("JUDGE_ENABLED", "").lower() not in ("false", "0", "no")
     with open_recording(record, replay) as recording, open_executor(1) as executor:
         writer = role_model("GENERATOR", recording, max_tokens, patience)
-        critic = role_model("JUDGE", recording, max_tokens, patience) if judge else None
+        judge_model = role_model("JUDGE", recording, max_tokens, patience) if judge else None
         require(box := choose(sandbox, image))
-        shop = Workshop(writer, critic, turns, box, executor)
+        runner = TaskRunner(writer, judge_model, turns, box, executor)
         results = []
         for task in tracked(chosen, len(chosen), "Generating"):
             market = downloaded.get(task.id) or market_for(task, markets)
-            results.append(shop.work_on(task, make_backtester(market, warmup=1, lag=0, fee_bps=10)))
-    return shop.report(results)
+            results.append(runner.work_on(task, make_backtester(market, warmup=1, lag=0, fee_bps=10)))
+    return runner.report(results)

@@ -21,7 +21,7 @@ from league.config.settings import SETTINGS
 from league.config.times import DAY
 from league.errors import BadInput, LeagueError, Unavailable
 from league.protocol.values import as_datetime
-from league.showcase.field import CREDIT, Player, buy_and_hold, coin_flips, ecb_prices, momentum
+from league.showcase.field import CREDIT, Player, buy_and_hold, by_asset, coin_flips, ecb_prices, momentum
 from league.showcase.season import enter
 from league.site.app import NOT_BUILT, shipped_app
 from league.site.paths import APP
@@ -64,7 +64,7 @@ class Practice:
         # Deadlines fall on whole minutes.
         self.folder, self.start = folder, int(time.time()) // 60 * 60 + ROUND + NOTICE
         self._days = list(ecb_prices().values())[-(_HISTORY + BARS * ROUNDS + 1) :]
-        self._dice, self._decided, self._released = random.Random(), 0, 0
+        self._rng, self._decided, self._released = random.Random(), 0, 0
         league.init(folder, origin="example.org/practice")
         (folder / SETTINGS).write_text(
             f'[site]\ntitle = "Practice league"\ndescription = "{DESCRIPTION}"\n', "utf-8"
@@ -103,13 +103,13 @@ class Practice:
             as_datetime(self.start + (place - _HISTORY) * ROUND // BARS): day
             for place, day in enumerate(self._days[: _HISTORY + BARS * through + 1])
         }
-        return {asset: {instant: day[asset] for instant, day in bars.items()} for asset in self._days[0]}
+        return by_asset(bars)
 
     def _decide(self, number: int) -> None:
         """The players see no more than the reader can: the prices that have been released."""
         seen = self._days[: _HISTORY + BARS * self._released + 1]
         for player in _PLAYERS:
-            if weights := player.strategy(seen, number, self._dice):
+            if weights := player.strategy(seen, number, self._rng):
                 league.commit_decision(self.folder, weights, key=self._keys[player.name], round=number)
 
 
