@@ -23,7 +23,7 @@ def dated(grid: Grid, reading: Reading) -> Grid:
     """The same table with a column of dates at the left, if it goes by years or other periods."""
     given = chosen(grid, reading, "time")
     first = given[0] if given else 0
-    if any(map(_PERIOD.fullmatch, grid.sample(first)[:1])):
+    if isinstance(grid.columns[first], str) and any(map(_PERIOD.fullmatch, grid.sample(first)[:1])):
         return _with_dates(grid, [first], map(_last_day, grid.cells(first)))
     # A column that the user calls a track is no month.
     months = {} if named(reading) else _month_columns(grid)

@@ -16,6 +16,8 @@ ROLES = (VALUE, "time", "asset", "track", "weight", "entry", "exit", "side", *wo
 
 def named(reading: Reading, role: str = VALUE) -> list[str]:
     """The labels that were given for a role, as `NAME` or as `ROLE=NAME`."""
+    if reading.column is None:
+        return []
     given = [reading.column] if isinstance(reading.column, str) else reading.column or ()
     parts = ((each, *each.partition("=")) for each in map(str, given))
     pairs = [(key, name) if sign and key in ROLES else (VALUE, each) for each, key, sign, name in parts]

@@ -133,7 +133,7 @@ def _column(values: Any) -> str | Floats:
     except ValueError:  # Some cells are lists. As text, they are refused in their place.
         return JOINT.join(map(cell_text, values))
     if array.dtype.kind == "f":
-        return array.astype(np.float64, copy=False)
+        return np.ascontiguousarray(array, np.float64)
     if array.dtype.kind == "M":
         return JOINT.join(np.datetime_as_string(array).tolist())
     return JOINT.join(map(cell_text, array.tolist()))

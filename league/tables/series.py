@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,23 +68,24 @@ def join(series: Sequence[Series], names: Sequence[str], things: str, *, keep_em
     A value may be given twice, as where two downloads overlap, if it is the same both times.
     """
     clock = _one_clock(series)
-    # The columns of a wide table share one array of times.
-    shared = {id(each.seconds): each.seconds for each in series}
+    # Most series have the same times as the one before, as the columns of a wide table do.
+    runs = list(accumulate((each.seconds for each in series), _same_or_new))
+    shared = {id(each): each for each in runs}
     seconds = np.unique(np.concatenate(list(shared.values())))
     check_size(series[0].place(0).rsplit(" ", 2)[0], len(seconds), len(names))
     rows = {key: np.searchsorted(seconds, each) for key, each in shared.items()}
-    values = np.full((len(seconds), len(names)), np.nan)
+    values = np.full((len(seconds), len(names)), np.nan, order="F")
     extras = {key: values.copy() for key in dict.fromkeys(key for each in series for key in each.extras)}
     column_of = {name: column for column, name in enumerate(names)}
     sources: list[list[Series]] = [[] for _ in names]
-    for each in series:
+    for each, times in zip(series, runs, strict=True):
         column, given = column_of[each.name], ~np.isnan(each.values)
-        at, new = rows[id(each.seconds)][given], each.values[given]
+        at, new, cells = rows[id(times)][given], each.values[given], values[:, column]
         sources[column].append(each)
-        before = values[at, column]
-        values[at, column] = new
+        before = cells[at]
+        cells[at] = new
         # A time that is repeated within the series keeps only its last value, which shows here.
-        if (clash := (values[at, column] != new) | (~np.isnan(before) & (before != new))).any():
+        if (clash := (cells[at] != new) | (~np.isnan(before) & (before != new))).any():
             raise _clash(sources[column], int(seconds[at[clash.argmax()]]), things)
         for key, extra in each.extras.items():
             extras[key][at, column] = extra[given]
@@ -98,6 +100,10 @@ def join(series: Sequence[Series], names: Sequence[str], things: str, *, keep_em
         return each.place(item)
 
     return Joined(seconds.astype("datetime64[s]"), clock, values, extras, where)
+
+
+def _same_or_new(last: Indexes, seconds: Indexes) -> Indexes:
+    return last if last is seconds or np.array_equal(last, seconds) else seconds
 
 
 def _one_clock(series: Sequence[Series]) -> Clock | None:

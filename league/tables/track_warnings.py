@@ -47,13 +47,13 @@ def _odd_track(name: str, values: Floats) -> Iterator[str]:
     given = values[~np.isnan(values)]
     if len(given) < len(values):
         yield f"{name} has no return for {len(values) - len(given):,} of {len(values):,} bars."
-    if given.min() <= -1:
+    if (worst := given.min()) <= -1:
         yield f"{name} loses everything in one bar, which is final."
-    if given.min() == given.max():
+    if worst == given.max():
         yield f"{name} never varies, so it has no Sharpe ratio."
     elif len(given) >= _ENOUGH_BARS:
         centred = given - given.mean()
         if centred[1:] @ centred[:-1] > _PERSISTENT * (centred @ centred):
             yield f"{name} barely changes from bar to bar. Check that it is not cumulative, or a price."
-        elif given.min() >= 0:
+        elif worst >= 0:
             yield f"{name} has no losing bar. Check that these are returns."

@@ -217,7 +217,8 @@ def _as_returns(
     given = np.flatnonzero(~np.isnan(series.values))
     if not len(given):
         raise BadInput(f"{series.place(0)}: {quote(series.name)} has no returns. Fill it in, or remove it.")
-    if not is_keyed and len(holes := np.flatnonzero(np.diff(given) > 1)):
+    if not is_keyed and given[-1] - given[0] >= len(given):
+        holes = np.flatnonzero(np.diff(given) > 1)
         raise BadInput(
             f"{series.place(int(given[holes[0]]) + 1)}: {quote(series.name)} has NaN or a gap here."
             " Write 0 for a flat bar, or give the bars dates."

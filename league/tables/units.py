@@ -25,6 +25,8 @@ _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # What data libraries write for a missing return. Only the longer ones are no loss that a track might have.
 _NO_DATA, _MAYBE_NO_DATA = (-99.99, -999, -999.9, -999.99, -9999, -99999), (-99, -99.9)
 _FAR_FROM_NO_DATA = 20
+_NEAREST_CODE = -0.98
+"""Every code is below this, even with a percent sign."""
 
 Location = Callable[[int], str]
 
@@ -54,6 +56,8 @@ def without_codes(grid: Grid, read: dict[int, Numbers]) -> tuple[dict[int, Numbe
     """Some columns with a gap for each code that stands for no data, such as -99.99, and a note on those."""
     found = {}
     for column, numbers in read.items():
+        if not (numbers.values <= _NEAREST_CODE).any():
+            continue
         with np.errstate(over="ignore"):
             written = np.where(numbers.bare, numbers.values, np.round(100 * numbers.values, 6))
         coded = np.isin(written, _NO_DATA + _MAYBE_NO_DATA)
@@ -92,8 +96,10 @@ def fractions(grid: Grid, column: int, numbers: Numbers, place: Location, readin
                 place(int(telling.argmax())), "other returns have a percent sign, and this one has none"
             )
         if not words.says_percent(label):
-            _refuse_prices(values, place)
-            refuse_percents(values, place)
+            # Small gains and losses are neither prices nor percents.
+            if not -_TYPICAL_MOVE <= values.min() < 0 <= values.max() <= _TYPICAL_MOVE:
+                _refuse_prices(values, place)
+                refuse_percents(values, place)
         elif np.median(np.abs(values[telling])) < _TYPICAL_MOVE:
             raise _ask(grid.head, "the header says percent, but the returns may be fractions")
         else:
