@@ -11,7 +11,6 @@ from functools import partial
 from numpy.random import Generator
 
 from league.cheats.findings import Attempt
-from league.cheats.markets import season_keys
 from league.cheats.rehearsal import NUMBERS, SEASON, Rehearsal, Weights, accepted, rehearsal
 from league.config.keys import read_keys
 from league.entrant.decisions import as_decision
@@ -59,8 +58,7 @@ def honest_entrants(rng: Generator, preset: str, count: int) -> list[Attempt]:
 
 def mandate_breach(rng: Generator, preset: str, count: int) -> list[Attempt]:
     """In one round, each bets from a hair over the limit to three times it."""
-    # Rules 2 scale down an excess of under a millionth, which is then no breach.
-    hairs = 7 if "rules" in season_keys(preset) else 10
+    hairs = 6  # Sealing scales down an excess of up to 0.001%, which is then no breach.
 
     def placed(max_gross: int) -> list[bool]:
         with rehearsal(rng, preset, mandate={"max_gross": max_gross}) as game:

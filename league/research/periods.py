@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from league.config.times import DAY
 from league.errors import BadInput
-from league.tables.bar_rate import Times, bars_a_year, step, weekdays
+from league.tables.bar_rate import MONDAY, SUNDAY, Times, bars_a_year, step, weekdays
 from league.tables.types import Reading
 
 Days = NDArray[np.datetime64]
 
 _WEEKS = {"weekly": 1, "fortnightly": 2}
 _MONTHS = {"monthly": 1, "quarterly": 3, "yearly": 12}
-_MONDAY, _FRIDAY, _SUNDAY = 0, 4, 6
+_FRIDAY = 4
 _MONTH_SLACK, _WEEK_SLACK = 4, 1
 """The days by which a weekend and a holiday can move a date."""
 _MOST = 0.7
@@ -104,10 +104,10 @@ def _grid(times: Times) -> _Grid | None:
 def _weeks(days: Days, count: int) -> _Grid:
     own = weekdays(days)
     # Of two that are as common, one at an end of the week is the likelier not to have been moved.
-    usual = max((_MONDAY, _FRIDAY, *range(7)), key=lambda weekday: np.count_nonzero(own == weekday))
+    usual = max((MONDAY, _FRIDAY, *range(7)), key=lambda weekday: np.count_nonzero(own == weekday))
     due = days + (usual - own + 3) % 7 - 3
-    to_end = -1 if usual == _MONDAY else _SUNDAY - usual if usual >= _FRIDAY else 0
-    first_day = "Mondays" if usual == _MONDAY else ""
+    to_end = -1 if usual == MONDAY else SUNDAY - usual if usual >= _FRIDAY else 0
+    first_day = "Mondays" if usual == MONDAY else ""
     return _Grid(due, due - 7 * count, due + 7 * count, _WEEK_SLACK, first_day, to_end)
 
 

@@ -32,6 +32,11 @@ def test_no_cheat_gets_through_and_honest_skill_does(report):
     assert [each.name for each in report.findings] == [claim.name for claim in CATALOGUE]
 
 
+def test_the_smallest_breach_that_the_default_audit_tries_is_caught():
+    (found,) = league.audit(only=["mandate-breach"], preset="standard").findings
+    assert (found.admitted, found.naive_admitted) == (0, 10)
+
+
 def test_every_cheat_beats_its_naive_judge(report):
     cheats = [each for each in report.findings if not each.control]
     assert len(cheats) == 19
