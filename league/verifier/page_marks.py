@@ -11,7 +11,7 @@
 The marks are a fixed format. All else about a page is free to change.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from html.parser import HTMLParser
 from typing import NamedTuple
 
@@ -23,20 +23,17 @@ CLAIMED, OPENED = "claimed", "opened"
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 _UNSEEN = frozenset(("template", "noscript", "script", "style", "title", "desc", "defs", "dialog", "head"))
 _HIDING = frozenset(("hidden", "style", "display", "visibility", "opacity", "popover"))
+_WATCHED_TAGS = _UNSEEN | {"tr"}
+_WATCHED_ATTRIBUTES = _HIDING | {"data-board", "data-entry", "data-cell", "data-rows"}
 _DEEPEST = 100
 _SIGNED_WORDS = {words: verdict for verdict, words in VERDICT_WORDS.items()}
 
 
-@dataclass
-class Cell:
+class Cell(NamedTuple):
     board: str | None
     entry: str | None
     name: str
-    parts: list[str] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return " ".join("".join(self.parts).split())
+    text: str
 
 
 class Marks(NamedTuple):
@@ -44,11 +41,19 @@ class Marks(NamedTuple):
     cells: list[Cell]
 
 
-class _Open(NamedTuple):
-    tag: str
+class _OpenCell(NamedTuple):
+    board: str | None
+    entry: str | None
+    name: str
+    parts: list[str]
+
+
+class _Around(NamedTuple):
+    """What an element and those around it say of its content."""
+
     board: str | None = None
     entry: str | None = None
-    cell: Cell | None = None
+    cell: _OpenCell | None = None
     in_rows: bool = False
     hidden: bool = False
 
@@ -56,36 +61,43 @@ class _Open(NamedTuple):
 class _Reader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
-        self.marks, self.open = Marks([], []), [_Open("")]
+        self.boards: list[str] = []
+        self.cells: list[_OpenCell] = []
+        self.open = [("", _Around())]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         # Of two attributes with one name, a browser takes the first.
-        given, outer = {name: value or "" for name, value in reversed(attrs)}, self.open[-1]
+        given, around = dict(reversed(attrs)), self.open[-1][1]
+        if tag in _WATCHED_TAGS or not _WATCHED_ATTRIBUTES.isdisjoint(given):
+            around = self._enter(tag, {name: value or "" for name, value in given.items()}, around)
+        if len(self.open) > _DEEPEST:
+            raise Refused(f"its elements are nested more than {_DEEPEST} deep")
+        if tag not in _VOID:
+            self.open.append((tag, around))
+
+    def _enter(self, tag: str, given: Mapping[str, str], outer: _Around) -> _Around:
         board, entry = given.get("data-board", outer.board), given.get("data-entry", outer.entry)
         hidden, cell = outer.hidden or tag in _UNSEEN or not _HIDING.isdisjoint(given), outer.cell
         if "data-board" in given:
-            self.marks.boards.append(given["data-board"])
+            self.boards.append(given["data-board"])
         if "data-cell" in given:
             if cell:
                 raise Refused(f"its {cell.name} cell holds another cell")
-            self.marks.cells.append(cell := Cell(board, entry, given["data-cell"]))
+            self.cells.append(cell := _OpenCell(board, entry, given["data-cell"], []))
         if cell and hidden:
             raise Refused(f"it hides or restyles the {cell.name} of {entry or 'the board'}")
         if outer.in_rows and tag == "tr" and "data-entry" not in given:
             raise Refused("its table has a row that is no entry's")
-        if len(self.open) > _DEEPEST:
-            raise Refused(f"its elements are nested more than {_DEEPEST} deep")
-        if tag not in _VOID:
-            self.open.append(_Open(tag, board, entry, cell, outer.in_rows or "data-rows" in given, hidden))
+        return _Around(board, entry, cell, outer.in_rows or "data-rows" in given, hidden)
 
     def handle_endtag(self, tag: str) -> None:
         for depth in range(len(self.open) - 1, 0, -1):
-            if self.open[depth].tag == tag:
+            if self.open[depth][0] == tag:
                 del self.open[depth:]
                 return
 
     def handle_data(self, data: str) -> None:
-        if cell := self.open[-1].cell:
+        if cell := self.open[-1][1].cell:
             cell.parts.append(data)
 
 
@@ -97,14 +109,16 @@ def read_marks(page: bytes) -> Marks:
     head, tail = (page, b"") if end < 0 else (page[:end], page[end:])
     try:
         reader.feed(head.decode(errors="replace"))
-        if reader.rawdata or reader.open[-1].cell or reader.open[-1].in_rows:
+        _, around = reader.open[-1]
+        if reader.rawdata or around.cell or around.in_rows:
             reader.feed(tail.decode(errors="replace"))
     except AssertionError:  # What the standard library raises at a malformed declaration.
         raise Refused("it cannot be read as HTML") from None
-    return reader.marks._replace(cells=list(map(_as_signed, reader.marks.cells)))
+    return Marks(reader.boards, [_as_signed(*cell) for cell in reader.cells])
 
 
-def _as_signed(cell: Cell) -> Cell:
-    if cell.name != "verdict_words":
-        return cell
-    return Cell(cell.board, cell.entry, "verdict", [_SIGNED_WORDS.get(cell.text.lower(), cell.text)])
+def _as_signed(board: str | None, entry: str | None, name: str, parts: list[str]) -> Cell:
+    text = " ".join("".join(parts).split())
+    if name == "verdict_words":
+        return Cell(board, entry, "verdict", _SIGNED_WORDS.get(text.lower(), text))
+    return Cell(board, entry, name, text)

@@ -1,9 +1,9 @@
 """Whether the site shows what was signed. Each page is held to the board that it says it shows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -55,10 +55,18 @@ class _Page(NamedTuple):
     needs: frozenset[str] = _FIGURES
 
 
+class _Shown(NamedTuple):
+    """What cells may show, by their names."""
+
+    figures: Mapping[str, float | None]
+    facts: Mapping[str, object]
+
+
 class _Signed(NamedTuple):
     board: SignedBoard
     rows: dict[str, Row]
-    about: dict[str, object]
+    shows: Callable[[str | None], _Shown]
+    """By entry, or None for the board itself."""
 
 
 def check_site(replayed: Replayed, *, whole_site: bool = False) -> Finding:
@@ -246,7 +254,8 @@ class _Site:
 
     def _signed(self, record: str) -> _Signed:
         board = self.replayed.archive.board((self.signings.get(record) or self.later[record])[1])
-        return _Signed(board, {row.entry: row for row in board.rows}, _about(board, int(record)))
+        rows = {row.entry: row for row in board.rows}
+        return _Signed(board, rows, cache(partial(_shown, _about(board, int(record)), rows)))
 
 
 def _signing(record: Record) -> tuple[str, bytes]:
@@ -273,18 +282,17 @@ def _about(board: SignedBoard, record: int) -> dict[str, object]:
 
 def _check_cell(cell: Cell, signed: _Signed) -> None:
     """A cell that this version does not know is passed over: a later one may mark more."""
-    text, row = cell.text, signed.rows.get(cell.entry or "")
-    if cell.entry is not None and row is None:
-        raise Refused(f"it shows {cell.entry[:64]}, which is not on the board of record {cell.board}")
-    if row and (cell.name in row.figures or cell.name == "e_value"):
-        true: object = (value := figures_view(row).get(cell.name))
-        agrees = is_rounding_of(text, value)
+    _, entry, name, text = cell
+    if entry is not None and entry not in signed.rows:
+        raise Refused(f"it shows {entry[:64]}, which is not on the board of record {cell.board}")
+    figures, facts = signed.shows(entry)
+    if name in figures:
+        true: object = figures[name]
+        agrees = is_rounding_of(text, figures[name])
+    elif name in facts:
+        agrees = _is_text_of(text, true := facts[name])
     else:
-        facts = signed.about | _facts(row) if row else signed.about
-        if cell.name not in facts:
-            return
-        true = facts[cell.name]
-        agrees = _is_text_of(text, true)
+        return
     if not agrees:
         whose = cell.entry or signed.board.season
         raise Refused(
@@ -293,11 +301,15 @@ def _check_cell(cell: Cell, signed: _Signed) -> None:
         )
 
 
-def _facts(row: Row) -> dict[str, object]:
+def _shown(about: dict[str, object], rows: Mapping[str, Row], entry: str | None) -> _Shown:
+    if entry is None:
+        return _Shown({}, about)
+    row = rows[entry]
     own = {
         name: getattr(row, name) for name in ("entry", "position", "verdict", "provenance", "trials", "bars")
     }
-    return own | {f"gate:{gate.name}": gate.status for gate in row.gates}
+    gates = {f"gate:{gate.name}": gate.status for gate in row.gates}
+    return _Shown({"e_value": None} | figures_view(row), about | own | gates)
 
 
 def _is_text_of(text: str, true: object) -> bool:
