@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from league.protocol.boards import SignedBoard, parse_board
 from league.protocol.decisions import Breach, RunDecisions
 from league.protocol.prices import Prices
+from league.protocol.state import Release
 from league.protocol.view_keys import EncryptedPrices, RoundPrices, ViewKey
 from ledger.codec import Wire
 from ledger.errors import Corrupt
@@ -39,6 +40,8 @@ class Archive:
         self.score_caches: dict[str, Memo] = {}
         self.rows_alone: dict[str, tuple[object, dict[str, Row]]] = {}
         """By season: its rows with no e-value carried in, after all that they were scored from."""
+        self.rounds: dict[tuple[str, int], tuple[list[Release], list[Bars]]] = {}
+        """By season and number of assets: the releases that were last scored, and their bars."""
         self.load = lru_cache(4)(load)
         self.prices = lru_cache(4)(self._prices)
         self.board = lru_cache(16)(self._board)

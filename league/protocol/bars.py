@@ -16,7 +16,7 @@ PRICE_COLUMNS = ("open", "high", "low")
 def bars_of(digest: bytes, prices: Prices, assets: int) -> Bars:
     """Assets that were added after this release have only gaps."""
 
-    def floats(rows: Sequence[Sequence[str | None]]) -> np.typing.NDArray[np.float64]:
+    def floats(rows: Sequence[Sequence[str | None]]) -> Floats:
         table = np.full((len(rows), assets), np.nan)
         table[:, : len(prices.assets)] = [[float(cell) if cell else np.nan for cell in row] for row in rows]
         return table

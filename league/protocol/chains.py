@@ -8,7 +8,7 @@ from league.protocol.archive import Archive
 from league.protocol.opened import opened_rounds
 from league.protocol.rounds import unscored_rounds
 from league.protocol.season import Rules
-from league.protocol.state import Entry, Release, Season, State
+from league.protocol.state import Entry, Season, State
 from scoring.v1.board import FIGURE_LIMIT, Row
 from scoring.v1.inputs import SeasonInput
 
@@ -105,7 +105,7 @@ class Carried:
 
         name, entries = season.name, list(self.state.entries(season.name))
         through = calendar.through_round(season, rules, self.time)
-        releases = [self.state.get(Release, name, number) for number in range(1, through + 1)]
+        releases = self.state.releases(name, through)
         basis = (
             season,
             rules,

@@ -97,7 +97,9 @@ def within_limits(decision: Decision, rules: Rules) -> Decision:
     if not _slack(most, rules):
         return decision
     weights = unpack(decision.weights)
-    sizes = [min(abs(weight), largest) for weight in weights]
+    if max(sizes := list(map(abs, weights)), default=0) <= largest and sum(sizes) <= most:
+        return decision
+    sizes = [min(size, largest) for size in sizes]
     if (gross := sum(sizes)) > most:
         sizes = [size * most // gross for size in sizes]
     signed = [-size if weight < 0 else size for size, weight in zip(sizes, weights, strict=True)]

@@ -77,8 +77,14 @@ def _input(
 
 
 def released_rounds(state: State, archive: Archive, rules: Rules, through: int) -> list[Bars]:
-    releases = (state.need(Release, rules.name, number) for number in range(1, through + 1))
-    return [archive.bars(each.digest, len(rules.assets), each.rows, each.retired) for each in releases]
+    """Mostly these are the last board's rounds and one more, so only what follows those is looked up."""
+    releases, assets = state.releases(rules.name, through), len(rules.assets)
+    known, rounds = archive.rounds.get((rules.name, assets), ([], []))
+    if releases[: len(known)] != known:
+        rounds = []
+    new = [archive.bars(each.digest, assets, each.rows, each.retired) for each in releases[len(rounds) :]]
+    archive.rounds[rules.name, assets] = releases, rounds + new
+    return rounds + new
 
 
 def is_final(season: Season, rules: Rules, entries: list[Entry], time: int) -> bool:

@@ -287,6 +287,10 @@ class State:
         for seat in range(self.need(Season, season.lower()).entries):
             yield self._lookup((Entry, season, self._lookup((Seat, season, seat)).entry.lower()))
 
+    def releases(self, season: str, through: int) -> list[Release]:
+        numbers = range(1, through + 1)
+        return [self._lookup((Release, season, n)) or self.need(Release, season, n) for n in numbers]
+
 
 def put(*values: League | Entrant | Season | Rules | Entry) -> Changes:
     """The changes that store values which hold their own keys."""

@@ -82,7 +82,7 @@ def _moved_start(number: int) -> Refused:
 
 def check_joins(state: State, archive: Archive, season: Season, through: int) -> None:
     """Each opened round up to `through` must still start where a corrected round before it ends."""
-    releases = [state.need(Release, season.name, number) for number in range(1, through + 1)]
+    releases = state.releases(season.name, through)
     for number, (previous, this) in enumerate(pairwise(releases), 2):
         if previous.record > this.record:
             try:
