@@ -48,6 +48,14 @@ class _Envelope(TypedDict):
     signature: Signature | None
 
 
+class Head(NamedTuple):
+    """What the next record must follow."""
+
+    size: int = 0
+    hash: bytes = ZERO
+    time: int = 0
+
+
 class Record(NamedTuple):
     """A record whose form and signature have been checked."""
 
@@ -59,13 +67,10 @@ class Record(NamedTuple):
     hash: bytes
     raw: bytes
 
-
-class Head(NamedTuple):
-    """What the next record must follow."""
-
-    size: int = 0
-    hash: bytes = ZERO
-    time: int = 0
+    @property
+    def head(self) -> Head:
+        """Of the log that ends with this record."""
+        return Head(self.number + 1, self.hash, self.time)
 
 
 def sign(statement: Statement, signer: Signer | None) -> Signed:
@@ -129,4 +134,4 @@ def check_link(head: Head, record: Record) -> Head:
         raise Corrupt("its time is earlier than that of the record before it")
     if record.statement.after not in (None, head.hash):
         raise Corrupt("it was signed to follow another record")
-    return Head(head.size + 1, record.hash, record.time)
+    return record.head

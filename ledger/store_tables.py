@@ -65,7 +65,7 @@ class Tables:
         self.db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?)", row)
         self.db.executemany("INSERT INTO hashes VALUES (?, ?, ?)", hashes)
         written = {
-            _HEAD: _head_bytes(Head(number + 1, record.hash, record.time)),
+            _HEAD: _head_bytes(record.head),
             _STATEMENT + statement: _place(number),
         }
         for level, place, value in hashes:

@@ -1,4 +1,4 @@
-"""The anchors that a log holds, for an operator who needs to know what was done last."""
+"""The anchors that a log holds, and the checkpoints that they are over."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,12 +21,21 @@ def newest_anchors(log: Snapshot, *words: str) -> Iterator[AnchorRecorded]:
                 yield event
 
 
+def text_at(log: Snapshot, size: int) -> str:
+    """What an anchor of this size is over: a checkpoint's text, made afresh from the log's own tree."""
+    return checkpoint_text(log.state.league.origin, size, merkle.root(log.hashes, size))
+
+
+def cosigned_note(anchor: AnchorRecorded, text: str) -> Note:
+    """With the anchor's evidence as its one signature line, which is not checked here."""
+    return Note(text, (parse_signature(anchor.evidence.decode(errors="replace").removesuffix("\n")),))
+
+
 def last_cosigned(log: Snapshot, key: NoteKey) -> int:
     """The size of the last checkpoint that the log shows a witness to have cosigned, or 0."""
     for anchor in newest_anchors(log, "cosignature", key.name):
-        text = checkpoint_text(log.state.league.origin, anchor.size, merkle.root(log.hashes, anchor.size))
+        text = text_at(log, anchor.size)
         with suppress(Corrupt):
-            line = parse_signature(anchor.evidence.decode(errors="replace").removesuffix("\n"))
-            if cosigned_at(Note(text, (line,)), key):
+            if cosigned_at(cosigned_note(anchor, text), key):
                 return anchor.size
     return 0

@@ -123,7 +123,7 @@ def replay(
         if observe:
             observe(record, state)
         if number == last:
-            head = Head(number + 1, record.hash, record.time)
+            head = record.head
             shown = values if as_of is None else dict(values)
     check_signed(state.league, checkpoint, CHECKPOINT)
     check_tree(source, checkpoint, tree)

@@ -25,7 +25,7 @@ from league.views.figures import is_rounding_of
 from league.views.rows import figures_view
 from ledger.merkle import Tree
 from ledger.published import read_records
-from ledger.records import Head, Record
+from ledger.records import Record
 from scoring.v1.board import Row
 
 _PAGE_BYTES = 16 * 2**20
@@ -92,6 +92,7 @@ class _Site:
         self.later: dict[str, tuple[str, bytes]] = {}
         """The same, for boards that the host has beyond its checkpoint."""
         self._head, self._values = replayed.head, dict(replayed.values)
+        self._state = State(self._values.get)
         self.signed = lru_cache(4)(self._signed)
         self._home = replayed.source.read(paths.HOME, self.limit)
 
@@ -201,7 +202,7 @@ class _Site:
         raise Refused(f"it does not say that the board of the private season {board.season} is only claimed")
 
     def _is_claimed(self, board: SignedBoard) -> bool:
-        state = State(self._values.get)
+        state = self._state
         return state.season(board.season)[1].private and bool(
             keys_lacking(state, self.replayed.archive.with_keys(published_keys(state)), board)
         )
@@ -210,7 +211,7 @@ class _Site:
         if size > self._head.size:
             with suppress(Refused):
                 self._replay_to(size)
-        return State(self._values.get).season(name)[0]
+        return self._state.season(name)[0]
 
     def _find_later(self, shown: str) -> None:
         """A page may be newer than the checkpoint. The host's records must then lead on to its board."""
@@ -222,8 +223,8 @@ class _Site:
 
     def _replay_to(self, size: int) -> None:
         for record in read_records(self.replayed.source, size, Tree(), self._head):
-            self._values |= step(State(self._values.get), record, self.replayed.archive.keyless)
-            self._head = Head(record.number + 1, record.hash, record.time)
+            self._values |= step(self._state, record, self.replayed.archive.keyless)
+            self._head = record.head
             if record.statement.kind == BoardPublished.kind:
                 self.later[str(record.number)] = _signing(record)
 
@@ -242,7 +243,7 @@ class _Site:
         present = {(cell.entry, cell.name) for cell in marks.cells}
         if board.rehearsal and not any(cell.name == "rehearsal" for cell in marks.cells):
             raise Refused("it does not say that the league is a rehearsal")
-        settles = board.final and State(self._values.get).season(board.season)[1].disputes
+        settles = board.final and self._state.season(board.season)[1].disputes
         is_current = page.record is None and page.needs == _FIGURES
         if settles and is_current and not any(cell.name == SETTLEMENT for cell in marks.cells):
             raise Refused("it does not say whether the season is settled")

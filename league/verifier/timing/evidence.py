@@ -3,18 +3,17 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, chain
 from typing import Literal, NamedTuple
 
 from league.errors import Corrupt
 from league.protocol.events import AnchorRecorded
+from league.reader.anchors import cosigned_note, text_at
 from league.reader.replay import Snapshot
-from ledger import merkle
 from ledger.anchors.policy import Policy
 from ledger.anchors.timestamp import check_token
-from ledger.checkpoint import checkpoint_text
-from ledger.note import Note, parse_signature
+from ledger.note import Note
 
 Level = Literal["operator", "timestamped", "witnessed"]
 LEVELS: tuple[Level, ...] = ("operator", "timestamped", "witnessed")
@@ -87,11 +86,7 @@ def weigh(
 
     `seen` is, by size, when the verifier's mirror first had that many records.
     """
-
-    @cache
-    def text(size: int) -> str:
-        return checkpoint_text(log.state.league.origin, size, merkle.root(log.hashes, size))
-
+    text = cache(partial(text_at, log))
     stamps: dict[int, int] = {}
     cosigned: dict[int, dict[bytes, int]] = defaultdict(dict)
     roots, latest, counted, ignored = policy.roots, 0, 0, []
@@ -102,7 +97,7 @@ def weigh(
                 time = stamp.time
                 stamps[anchor.size] = min(stamp.existed_by, stamps.get(anchor.size, stamp.existed_by))
             else:
-                key, time = _cosigner(anchor.evidence, text(anchor.size), policy)
+                key, time = _cosigner(cosigned_note(anchor, text(anchor.size)), policy)
                 cosigned[anchor.size][key] = min(time, cosigned[anchor.size].get(key, time))
         except Corrupt as fault:
             ignored.append(Ignored(index, str(fault)))
@@ -127,8 +122,7 @@ def _quorum_since(policy: Policy, times: Mapping[bytes, int]) -> int:
     return -(policy.quorum_time({key: -time for key, time in times.items()}) or 0)
 
 
-def _cosigner(evidence: bytes, text: str, policy: Policy) -> tuple[bytes, int]:
-    line = parse_signature(evidence.decode(errors="replace").removesuffix("\n"))
-    for found in policy.witness_times(Note(text, (line,))).items():
+def _cosigner(note: Note, policy: Policy) -> tuple[bytes, int]:
+    for found in policy.witness_times(note).items():
         return found
-    raise Corrupt(f"the witness {line.name[:100]} is not in your policy")
+    raise Corrupt(f"the witness {note.signatures[0].name[:100]} is not in your policy")
