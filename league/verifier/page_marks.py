@@ -9,11 +9,16 @@
     data-rows             every table row inside is an entry of the board
 
 The marks are a fixed format. All else about a page is free to change.
+
+A page is only split into tags, by HTML5's rules. Building HTML5's tree would not do for a hostile page: that
+takes time and memory that grow with the square of its size.
 """
 
+import re
 from collections.abc import Mapping
-from html.parser import HTMLParser
 from typing import NamedTuple
+
+from turbohtml.migration.stdlib import HTMLParser
 
 from league.errors import Refused
 from scoring.words import VERDICT_WORDS
@@ -23,9 +28,14 @@ CLAIMED, OPENED = "claimed", "opened"
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 _UNSEEN = frozenset(("template", "noscript", "script", "style", "title", "desc", "defs", "dialog", "head"))
 _HIDING = frozenset(("hidden", "style", "display", "visibility", "opacity", "popover"))
+_UNPARSED = frozenset(("iframe", "noembed", "noframes", "noscript", "plaintext", "textarea", "title", "xmp"))
+"""The tokenizer gives their content as text, though a browser may show it, as in SVG or without scripts."""
+
+_MARK = re.compile(r"data-(board|cell)\s*=", re.IGNORECASE)
 _WATCHED_TAGS = _UNSEEN | {"tr"}
 _WATCHED_ATTRIBUTES = _HIDING | {"data-board", "data-entry", "data-cell", "data-rows"}
 _DEEPEST = 100
+_SECTION_END = "</section>"
 _SIGNED_WORDS = {words: verdict for verdict, words in VERDICT_WORDS.items()}
 
 
@@ -64,10 +74,10 @@ class _Reader(HTMLParser):
         self.boards: list[str] = []
         self.cells: list[_OpenCell] = []
         self.open = [("", _Around())]
+        self.end_tags = 0
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        # Of two attributes with one name, a browser takes the first.
-        given, around = dict(reversed(attrs)), self.open[-1][1]
+        given, around = dict(attrs), self.open[-1][1]
         if tag in _WATCHED_TAGS or not _WATCHED_ATTRIBUTES.isdisjoint(given):
             around = self._enter(tag, {name: value or "" for name, value in given.items()}, around)
         if len(self.open) > _DEEPEST:
@@ -91,29 +101,33 @@ class _Reader(HTMLParser):
         return _Around(board, entry, cell, outer.in_rows or "data-rows" in given, hidden)
 
     def handle_endtag(self, tag: str) -> None:
+        self.end_tags += 1
         for depth in range(len(self.open) - 1, 0, -1):
             if self.open[depth][0] == tag:
                 del self.open[depth:]
                 return
 
     def handle_data(self, data: str) -> None:
-        if cell := self.open[-1][1].cell:
-            cell.parts.append(data)
+        tag, around = self.open[-1]
+        if tag in _UNPARSED and (_MARK.search(data) or (around.in_rows and "<tr" in data.lower())):
+            raise Refused(f"it hides a mark or a row inside <{tag}>")
+        if around.cell:
+            around.cell.parts.append(data)
 
 
 def read_marks(page: bytes) -> Marks:
-    """Parsing is slow, so it stops once the last mark is past and its element is closed."""
+    """Most of a page is charts, so parsing stops at the end of the section that holds the last mark."""
     reader, lowered = _Reader(), page.lower()
     last = max(lowered.rfind(mark) for mark in (b"data-board", b"data-cell", b"data-rows"))
-    end = lowered.find(b"</section>", max(last, 0))
-    head, tail = (page, b"") if end < 0 else (page[:end], page[end:])
-    try:
-        reader.feed(head.decode(errors="replace"))
-        _, around = reader.open[-1]
-        if reader.rawdata or around.cell or around.in_rows:
-            reader.feed(tail.decode(errors="replace"))
-    except AssertionError:  # What the standard library raises at a malformed declaration.
-        raise Refused("it cannot be read as HTML") from None
+    end = lowered.find(_SECTION_END.encode(), max(last, 0))
+    head, tail = (page, b"") if end < 0 else (page[:end], page[end + len(_SECTION_END) :])
+    reader.feed(head.decode(errors="replace"))
+    (_, around), end_tags = reader.open[-1], reader.end_tags
+    reader.feed("" if end < 0 else _SECTION_END)
+    # In a comment or in an attribute's value, those letters are no end tag.
+    if reader.end_tags == end_tags or around.cell or around.in_rows:
+        reader.feed(tail.decode(errors="replace"))
+    reader.close()
     return Marks(reader.boards, [_as_signed(*cell) for cell in reader.cells])
 
 
