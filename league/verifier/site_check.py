@@ -1,9 +1,9 @@
 """Whether the site shows what was signed. Each page is held to the board that it says it shows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from league.views.figures import is_rounding_of
 from league.views.rows import figures_view
 from ledger.merkle import Tree
 from ledger.published import read_records
-from ledger.records import Head, Record
+from ledger.records import Record
 from scoring.v1.board import Row
 
 _PAGE_BYTES = 16 * 2**20
@@ -55,10 +55,18 @@ class _Page(NamedTuple):
     needs: frozenset[str] = _FIGURES
 
 
+class _Shown(NamedTuple):
+    """What cells may show, by their names."""
+
+    figures: Mapping[str, float | None]
+    facts: Mapping[str, object]
+
+
 class _Signed(NamedTuple):
     board: SignedBoard
     rows: dict[str, Row]
-    about: dict[str, object]
+    shows: Callable[[str | None], _Shown]
+    """By entry, or None for the board itself."""
 
 
 def check_site(replayed: Replayed, *, whole_site: bool = False) -> Finding:
@@ -84,6 +92,7 @@ class _Site:
         self.later: dict[str, tuple[str, bytes]] = {}
         """The same, for boards that the host has beyond its checkpoint."""
         self._head, self._values = replayed.head, dict(replayed.values)
+        self._state = State(self._values.get)
         self.signed = lru_cache(4)(self._signed)
         self._home = replayed.source.read(paths.HOME, self.limit)
 
@@ -193,7 +202,7 @@ class _Site:
         raise Refused(f"it does not say that the board of the private season {board.season} is only claimed")
 
     def _is_claimed(self, board: SignedBoard) -> bool:
-        state = State(self._values.get)
+        state = self._state
         return state.season(board.season)[1].private and bool(
             keys_lacking(state, self.replayed.archive.with_keys(published_keys(state)), board)
         )
@@ -202,7 +211,7 @@ class _Site:
         if size > self._head.size:
             with suppress(Refused):
                 self._replay_to(size)
-        return State(self._values.get).season(name)[0]
+        return self._state.season(name)[0]
 
     def _find_later(self, shown: str) -> None:
         """A page may be newer than the checkpoint. The host's records must then lead on to its board."""
@@ -214,8 +223,8 @@ class _Site:
 
     def _replay_to(self, size: int) -> None:
         for record in read_records(self.replayed.source, size, Tree(), self._head):
-            self._values |= step(State(self._values.get), record, self.replayed.archive.keyless)
-            self._head = Head(record.number + 1, record.hash, record.time)
+            self._values |= step(self._state, record, self.replayed.archive.keyless)
+            self._head = record.head
             if record.statement.kind == BoardPublished.kind:
                 self.later[str(record.number)] = _signing(record)
 
@@ -234,7 +243,7 @@ class _Site:
         present = {(cell.entry, cell.name) for cell in marks.cells}
         if board.rehearsal and not any(cell.name == "rehearsal" for cell in marks.cells):
             raise Refused("it does not say that the league is a rehearsal")
-        settles = board.final and State(self._values.get).season(board.season)[1].disputes
+        settles = board.final and self._state.season(board.season)[1].disputes
         is_current = page.record is None and page.needs == _FIGURES
         if settles and is_current and not any(cell.name == SETTLEMENT for cell in marks.cells):
             raise Refused("it does not say whether the season is settled")
@@ -246,7 +255,8 @@ class _Site:
 
     def _signed(self, record: str) -> _Signed:
         board = self.replayed.archive.board((self.signings.get(record) or self.later[record])[1])
-        return _Signed(board, {row.entry: row for row in board.rows}, _about(board, int(record)))
+        rows = {row.entry: row for row in board.rows}
+        return _Signed(board, rows, cache(partial(_shown, _about(board, int(record)), rows)))
 
 
 def _signing(record: Record) -> tuple[str, bytes]:
@@ -273,18 +283,17 @@ def _about(board: SignedBoard, record: int) -> dict[str, object]:
 
 def _check_cell(cell: Cell, signed: _Signed) -> None:
     """A cell that this version does not know is passed over: a later one may mark more."""
-    text, row = cell.text, signed.rows.get(cell.entry or "")
-    if cell.entry is not None and row is None:
-        raise Refused(f"it shows {cell.entry[:64]}, which is not on the board of record {cell.board}")
-    if row and (cell.name in row.figures or cell.name == "e_value"):
-        true: object = (value := figures_view(row).get(cell.name))
-        agrees = is_rounding_of(text, value)
+    _, entry, name, text = cell
+    if entry is not None and entry not in signed.rows:
+        raise Refused(f"it shows {entry[:64]}, which is not on the board of record {cell.board}")
+    figures, facts = signed.shows(entry)
+    if name in figures:
+        true: object = figures[name]
+        agrees = is_rounding_of(text, figures[name])
+    elif name in facts:
+        agrees = _is_text_of(text, true := facts[name])
     else:
-        facts = signed.about | _facts(row) if row else signed.about
-        if cell.name not in facts:
-            return
-        true = facts[cell.name]
-        agrees = _is_text_of(text, true)
+        return
     if not agrees:
         whose = cell.entry or signed.board.season
         raise Refused(
@@ -293,11 +302,15 @@ def _check_cell(cell: Cell, signed: _Signed) -> None:
         )
 
 
-def _facts(row: Row) -> dict[str, object]:
+def _shown(about: dict[str, object], rows: Mapping[str, Row], entry: str | None) -> _Shown:
+    if entry is None:
+        return _Shown({}, about)
+    row = rows[entry]
     own = {
         name: getattr(row, name) for name in ("entry", "position", "verdict", "provenance", "trials", "bars")
     }
-    return own | {f"gate:{gate.name}": gate.status for gate in row.gates}
+    gates = {f"gate:{gate.name}": gate.status for gate in row.gates}
+    return _Shown({"e_value": None} | figures_view(row), about | own | gates)
 
 
 def _is_text_of(text: str, true: object) -> bool:
