@@ -53,6 +53,8 @@ class _Page(NamedTuple):
     record: int | None = None
     """Set for the page that keeps one board for ever."""
     needs: frozenset[str] = _FIGURES
+    is_old: bool = False
+    """Whether it is past the earlier boards that are read unasked. Only such a page may be short."""
 
 
 class _Shown(NamedTuple):
@@ -100,7 +102,7 @@ class _Site:
         return self._home if path == paths.HOME else self.replayed.source.read(path, self.limit)
 
     def check(self, whole_site: bool) -> Finding:
-        read, behind, kept = 0, 0, self._kept_boards(whole_site)
+        read, behind, short, kept = 0, 0, 0, self._kept_boards(whole_site)
         for page in chain(self._current_pages(), kept):
             data = self.read(page.path)
             # Some hosts send the home page, which is checked as such, for a page that they lack.
@@ -108,10 +110,12 @@ class _Site:
                 continue
             try:
                 marks = read_marks(data)
-                self._check_page(page, marks)
+                is_short = page.is_old and _shows_no_rows(data, marks)
+                # A short page is held to all but the rows, like that of an entry which is not on the board.
+                self._check_page(page._replace(entry="") if is_short else page, marks)
             except Refused as error:
                 raise Refused(f"{page.path}: {error}. Trust `league board`, and not this page.") from None
-            read += 1
+            read, short = read + 1, short + is_short
             behind += page.record is None and not all(self._is_latest(page, each) for each in marks.boards)
         if self.later:
             # Such a board rests on records that no other check has seen, so it earns no pass.
@@ -123,6 +127,8 @@ class _Site:
         says = f"every figure, position and verdict on {counted(read, 'page')} is as it was signed"
         if behind:
             says += f"; the site is behind the log, with an earlier board on {counted(behind, 'page')}"
+        if short:
+            says += f"; no rows are shown on {counted(short, 'short page')} of older boards"
         if unread := len(self.signings) - len(kept):
             says += f"; --whole-site also reads the pages of {counted(unread, 'older board')}"
         app = self._compare_app()
@@ -153,7 +159,8 @@ class _Site:
         for record, (name, _) in reversed(self.signings.items()):
             if (rows := rows + self.seasons[name].entries) > _EARLIER_ROWS and not whole_site:
                 break
-            pages.append(_Page(paths.board_page(name, int(record)), name, record=int(record)))
+            path = paths.board_page(name, int(record))
+            pages.append(_Page(path, name, record=int(record), is_old=rows > _EARLIER_ROWS))
         return pages
 
     def _is_latest(self, page: _Page, shown: str) -> bool:
@@ -261,6 +268,10 @@ class _Site:
 
 def _signing(record: Record) -> tuple[str, bytes]:
     return record.statement.body["season"], record.statement.body["board"]
+
+
+def _shows_no_rows(page: bytes, marks: Marks) -> bool:
+    return all(cell.entry is None for cell in marks.cells) and b"<table" not in page.lower()
 
 
 def _check_order(shown: Sequence[str | None], signed: Sequence[str]) -> None:

@@ -122,3 +122,20 @@ def test_a_private_season_keeps_its_rounds_and_says_that_a_short_board_is_claime
     assert "Claimed Provisional" in text_of(world, page)
     assert "only what its operator claims" in text_of(world, page)
     assert "Encrypted" in text_of(world, paths.rounds_page("spring", "ada", 1))
+
+
+def test_verify_takes_a_short_page_only_for_an_old_board_and_only_without_rows(world, monkeypatch):
+    old = league.board(world.play("ada", "bob", "cy").folder).record
+    correct(world), league.publish(world.folder)
+    assert "it leaves out" in world.verify().failure.reason
+    monkeypatch.setattr(site_check, "_EARLIER_ROWS", 3)
+    assert world.verify(whole_site=True).checks["site"] == "pass"
+    honest = (page := world.public / paths.board_page("spring", old)).read_text("utf-8")
+    for true, false, reason in [
+        ("</header>\n<p", "</header><TABLE><tr><td>ada<td>+99%</table><p", "it leaves out"),
+        ("<h1>", '<h1><b data-entry="ada" data-cell="entry">ada</b>', "it leaves out"),
+        ('"through_round">4', '"through_round">9', "as the through_round"),
+        ('data-cell="rehearsal"', "", "is a rehearsal"),
+    ]:
+        page.write_text(honest.replace(true, false), "utf-8")
+        assert reason in world.verify(whole_site=True).failure.reason
