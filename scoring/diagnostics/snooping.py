@@ -10,10 +10,13 @@ from scoring.v1.exact import Floats
 Null = Literal["lower", "consistent", "upper"]
 """Which tracks are assumed to keep their losses: all that lose, the clear losers, or none (Hansen 2005)."""
 
+_ROUNDING = 1e-5
+"""In standard errors. With returns of a few sizes, many resamples tie with the sample. Each tie counts."""
+
 
 def reality_check(sample: Resampled) -> float:
     """White (2000): the p-value of the largest mean. A noisy track with no skill blunts it."""
-    luck = (sample.shifts * sample.error).max(axis=1)
+    luck = ((sample.shifts + _ROUNDING) * sample.error).max(axis=1)
     return float(_p_values(luck, (sample.t * sample.error).max()))
 
 
@@ -37,8 +40,8 @@ def step_down(sample: Resampled, null: Null = "consistent") -> Floats:
 def _lucky_t(sample: Resampled, null: Null) -> Singles:
     """Resampled t statistics in a world where no track has skill."""
     limit = {"lower": 0.0, "consistent": -np.sqrt(2 * np.log(np.log(sample.bars))), "upper": -np.inf}[null]
-    losses = np.where(sample.t < limit, sample.t, 0.0).astype(np.float32)
-    return (sample.shifts + losses) / sample.scales
+    losses = np.where(sample.t < limit, sample.t, 0.0)
+    return (sample.shifts + (losses + _ROUNDING).astype(np.float32)) / sample.scales
 
 
 def _p_values(luck: Singles | Floats, observed: Floats) -> Floats:

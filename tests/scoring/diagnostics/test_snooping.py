@@ -6,6 +6,7 @@ from scipy.signal import lfilter
 
 from scoring.diagnostics.resample import resample
 from scoring.diagnostics.snooping import reality_check, spa, step_down
+from scoring.v1.bootstrap import count_batches
 
 # Two estimates of one p-value, from 4,000 and 1,000 resamples, differ by 0.018 at most in deviation.
 SAMPLING_ERROR = 0.05
@@ -55,6 +56,17 @@ def test_step_down_agrees_with_a_plain_loop():
         expected[best] = least = max(least, (hits + 1) / 501)
         left.remove(best)
     assert step_down(sample, "upper") == pytest.approx([expected[track] for track in range(5)])
+
+
+@pytest.mark.parametrize("lead", [0, 4])
+def test_a_resample_that_ties_with_the_sample_counts(lead):
+    signs = np.random.default_rng(5).permutation([1] * (20 + lead) + [-1] * (20 - lead))
+    sums = np.concatenate(list(count_batches(b"", 40, 2000, 10))).astype(int) @ signs
+    exact = (np.count_nonzero(sums >= 2 * signs.sum()) + 1) / 2001
+    sample = resample(signs[:, None] / 100)
+    assert reality_check(sample) == exact
+    if not lead:
+        assert spa(sample) == step_down(sample)[0] == exact
 
 
 def test_the_standard_error_is_that_of_the_resampled_means():
