@@ -1,14 +1,18 @@
 """A short page leads to the app, which shows what the full page would have shown."""
 
+import re
 import shutil
 from contextlib import closing
 
 import pytest
 
 import league
+from league.protocol import events
 from league.site import paths
 from league.views.figures import show
+from ledger import codec
 from ledger.checkpoint import sign_checkpoint
+from ledger.hashing import blob_digest
 from ledger.keys import Signer
 from ledger.published import read_checkpoint
 from ledger.sources import Folder
@@ -17,6 +21,7 @@ from tests.app.kit import built_app
 from tests.app.verify_screen.kit import CONSISTENT, rows_on
 from tests.benchmarks.crowd import Crowd
 from tests.browsers import ChromiumTab, axe_faults
+from tests.forger import force, signed
 from tests.league.site.doubtful import afresh
 from tests.league.site.hosting import hosted
 from tests.league.site.large import MARKUP, as_if_large, in_blocks_of_three, irregular
@@ -95,7 +100,11 @@ def test_rounds_have_the_full_pages_weights_and_records(odd, tab, entry, first):
     expected = [[number, *rest] for number, _, *rest in cells_of(tab, "tr")]
     tab.visit(f"{odd.url}/{page}")
     tab.sees("Only the reveals were read")
-    assert [row[:-1] for row in cells_of(tab, "tr")] == expected
+    found = [
+        [re.sub(".*The link says “|”|, the link says", "", cell) for cell in row]
+        for row in cells_of(tab, "tr")
+    ]
+    assert [row[:-1] for row in found] == expected
     assert (MARKUP in expected[0]) == (first == 4)
     assert not axe_faults(tab.page)
 
@@ -125,6 +134,28 @@ def test_a_private_board_is_shown_as_a_claim(tab, tmp_path):
         tab.sees("these figures are only the operator\u2019s claim")
 
 
+def test_a_board_is_of_its_own_season_and_says_if_that_was_cancelled(tab, world):
+    world.enter("ada")
+    league.rule(world.folder, cancel=True, reason="Called off.")
+    true = league.publish(world.folder).index
+    board = codec.decode(
+        (world.public / blob_path(bytes.fromhex(league.board(world.folder).digest))).read_bytes()
+    )
+    expected = {f"rules=1&board={true}": "The season was cancelled, so nobody can be eligible"}
+    for change in ({"season": "autumn"}, {"league": bytes(32)}):
+        blob = codec.encode(board | change)
+        event = events.BoardPublished(season="spring", board=blob_digest(blob))
+        record = force(world, signed(world, event), blobs=[blob])
+        expected[f"rules=1&board={record}"] = "names a board of another season or league"
+    (opening,) = league.log(world.folder, kind="season-opened")
+    event = events.SeasonOpened(season="autumn", rules=bytes.fromhex(opening.body["rules"]))
+    expected[f"rules={force(world, signed(world, event))}&board={true}"] = "names the rules of another season"
+    with hosted(world.public) as url:
+        for link, words in expected.items():
+            tab.visit(f"{url}/app.html#read&{link}")
+            tab.sees(words)
+
+
 def test_from_a_disk_the_page_stays_and_the_app_asks_for_the_folder(crowd, tab):
     tab.visit(f"{crowd.public.as_uri()}/log/200.html#r317")
     tab.sees(f"league log {crowd.public}/ --from 200 --to 399")
@@ -141,14 +172,44 @@ def test_a_link_cannot_pass_one_record_off_as_another(odd, tab):
         rounds.replace("ada", "hider"): "is not what this link says",
         rounds.replace("=4.", "=5."): "is not what this link says",
         f"rules=1&entry=ada&rounds=4.9.{commitment.index}": "is not what this link says",
-        rounds: "Unreadable, or outside the mandate",
+        rounds: f"Record {reveal.index} is not what this link says",
         "rules=0&board=1": "Record 0 is not what this link says",
-        "rules=1&entry=ada": "cut short or damaged",
         "from=0&record=9999": "has no record 9999",
         f"from=0&id={'0' * 64}": "and you asked for the league 000",
     }.items():
         tab.visit(f"{odd.url}/app.html#read&{link}")
         tab.sees(words)
+
+
+def test_what_only_the_link_says_is_marked_where_it_stands(odd, tab):
+    _, reveal = league.log(odd.folder, entry="ada", round=4)
+    rounds = f"rules=1&entry=ada&rounds=3-4.9.{reveal.index}"
+    tab.visit(f"{odd.url}/app.html#read&{rounds}&asset1=AAA&asset3=CCC")
+    tab.sees("No decision, the link says")
+    assert cells_of(tab, "thead tr")[0][1:3] == ["BBBThe link says “AAA”", "Asset 4The link says “CCC”"]
+    assert "These records come from" not in tab.text()
+    tab.visit(f"{odd.url}/app.html#read&from=0&league={odd.url}")
+    tab.sees(f"These records come from {odd.url}/, because the link says so")
+
+
+def test_a_malformed_link_is_refused_before_the_rules_are_read(odd, tab):
+    asked = []
+    tab.page.on("request", lambda request: asked.append(request.url))
+    for link in (
+        "entry=ada",
+        "entry=ada+cheated&rounds=1",
+        "entry=ada&rounds=0",
+        "entry=ada&rounds=1-1",
+        "entry=ada&rounds=1-26",
+        "entry=ada&rounds=1.2.3.4.5",
+        "entry=ada&rounds=1&asset5000=AAA",
+        f"entry=ada&rounds=1&asset0={'A' * 161}",
+        f"entry=ada&rounds={'1-' * 100_000}1",
+        "board=-1",
+    ):
+        tab.visit(f"{odd.url}/app.html#read&rules=1&{link}")
+        tab.sees("cut short or damaged")
+    assert not [url for url in asked if "/blobs/" in url]
 
 
 def test_a_hosts_forgeries_are_refused_or_named(crowd, tab, tmp_path):
@@ -171,3 +232,4 @@ def test_a_hosts_forgeries_are_refused_or_named(crowd, tab, tmp_path):
         tab.visit(f"{url}/log/200.html")
         tab.sees("The checkpoint\u2019s signature was not checked")
         assert "first key signed" not in tab.text()
+        tab.sees("only that the host\u2019s files agree with each other")

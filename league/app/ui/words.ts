@@ -69,9 +69,14 @@ export function slug(name: string): string {
   return /^(index|con|prn|aux|nul|com\d|lpt\d)$/.test(plain) ? `${plain}_` : plain;
 }
 
+export function entryPage(season: string, entry: string): string {
+  return `seasons/${slug(season)}/entries/${slug(entry)}.html`;
+}
+
 /** Null where the league was read from a folder. */
 export function pageOf({ source }: Connection, season?: string, entry?: string): string | null {
-  const path = `${season ? `seasons/${slug(season)}/` : ""}${entry ? `entries/${slug(entry)}` : "index"}.html`;
+  const home = season ? `seasons/${slug(season)}/index.html` : "index.html";
+  const path = season && entry ? entryPage(season, entry) : home;
   return source instanceof Web ? new URL(path, source.url).href : null;
 }
 

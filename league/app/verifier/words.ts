@@ -67,6 +67,10 @@ export function boardTitle({ season, final, through_round, rounds, record, match
   return `${season}: ${final ? "final" : "provisional"} board through round ${through_round} of ${rounds}, ${signed}.`;
 }
 
+export function noAwardsNote(why: string): string {
+  return `The season ${why === "cancelled" ? "was cancelled" : "had its length changed"}, so nobody can be eligible.`;
+}
+
 /** Past this, bars are so short that figures at a yearly rate would look like a fault. */
 const FAST_YEAR = 200_000;
 
@@ -80,7 +84,6 @@ export function boardNotes({
   no_awards,
   periods_per_year,
 }: Omit<ComputedBoard, "rows">): string[] {
-  const why = no_awards === "cancelled" ? "was cancelled" : "had its length changed";
   const pace = Math.round(Math.sqrt(periods_per_year / TRADING_DAYS));
   const standing = settled
     ? "The season is settled only by the operator's clock, which was not checked."
@@ -91,7 +94,7 @@ export function boardNotes({
       : `This is not the season's latest board. Record ${showCount(later)} signed that, and the cautions may be about that one.`,
     final && later === null ? standing : [],
     changes.length ? `The ${preset} preset was modified: ${changes.join("; ")}.` : [],
-    no_awards ? `The season ${why}, so nobody can be eligible.` : [],
+    no_awards ? noAwardsNote(no_awards) : [],
     periods_per_year >= FAST_YEAR
       ? `Its bars are very short, so its Sharpe ratios are about ${pace} times what the same returns would give as daily bars.`
       : [],

@@ -12,7 +12,7 @@ import { Page, Records, Rounds, Standings } from "./views.tsx";
 
 type Shown = { opened: Opened; part: Part };
 
-/** Whether the address now names another part of the league that is open, whose tiles need not be read again. */
+/** Whether the address names another part of the open league, whose tiles need not be read again. */
 export function readsOn(): boolean {
   const asked = paramsOf(location.href);
   return (
@@ -86,6 +86,12 @@ function Reading({ opened, part }: Shown) {
         </nav>
       </header>
       <main class="reading">
+        {link.has("league") && log.source instanceof Web && (
+          <Notice tone="warn">
+            These records come from <code>{log.source.url.href}</code>, because the link says so. Any league
+            can take another’s name, so compare the id below with one that you got elsewhere.
+          </Notice>
+        )}
         {!isSigned && (
           <Notice tone="warn">
             The checkpoint’s signature was not checked, since it is not by the league’s first key. The
@@ -100,6 +106,7 @@ function Reading({ opened, part }: Shown) {
       <footer>
         <p>
           <strong>Checked:</strong>{" "}
+          {!isSigned && "only that the host’s files agree with each other. By them, "}
           {"records" in part ? "these records" : "the records and blobs that were read"} are under a
           checkpoint of {counted(log.checkpoint.size, "record")}
           {isSigned && ", which the league’s first key signed"}. Its first record gives the id{" "}
@@ -107,11 +114,10 @@ function Reading({ opened, part }: Shown) {
           {link.has("id") && ", as your link does"}.
         </p>
         <p>
-          <strong>Not checked:</strong> {isSigned && "whether that key is still in force, "}who signed each
+          <strong>Not checked:</strong>{" "}
+          {isSigned ? "whether that key is still in force" : "who signed the checkpoint"}, who signed each
           record, and whether the rules allowed it.
           {"board" in part && " No figure was recomputed."}
-          {"turns" in part &&
-            " Only the reveals were read. The link alone says that they came in time, where the commitments are, why a round has no weights, and any asset’s new name."}
           {league.rehearsal && " This league is a rehearsal: its times were set by hand, and prove nothing."}{" "}
           <a href={verifier}>Verify</a> reads the whole log.
         </p>

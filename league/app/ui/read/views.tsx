@@ -11,12 +11,13 @@ import { sizeOf, sum, WHOLE } from "../../protocol/weights.ts";
 import { computedRow } from "../../verifier/boards.ts";
 import { departures } from "../../verifier/departures.ts";
 import { RANKS, showFigure, shownRow } from "../../verifier/rows.ts";
+import { noAwardsNote } from "../../verifier/words.ts";
 import { Notice } from "../parts.tsx";
 import { link } from "../places.ts";
 import { Rows } from "../verify/board.tsx";
 import { Tags } from "../verify/cautions.tsx";
 import { Text } from "../verify/lists.tsx";
-import { slug } from "../words.ts";
+import { entryPage, slug } from "../words.ts";
 import {
   type BoardPart,
   fieldsOf,
@@ -37,10 +38,6 @@ type With<T> = T & { opened: Opened };
 export function Page({ opened, path, children }: With<{ path?: string; children: ComponentChildren }>) {
   const { source } = opened.log;
   return path && source instanceof Web ? <a href={new URL(path, source.url).href}>{children}</a> : children;
-}
-
-function entryPage(season: string, entry: string): string {
-  return `seasons/${slug(season)}/entries/${slug(entry)}.html`;
 }
 
 function boardPage(season: string, record: number): string {
@@ -134,14 +131,12 @@ function Line({ opened, record, isWanted }: With<{ record: LogRecord; isWanted: 
   );
 }
 
-export function Rounds({ opened, rules, entry, assets, turns }: With<RoundsPart>) {
-  const held = assets
-    .map((name, place) => ({
-      name,
-      place,
-      size: sum(turns.map((turn) => sizeOf(turn.weights?.[place] ?? 0n))),
-    }))
-    .filter(({ size }) => size);
+export function Rounds({ opened, rules, entry, said, turns }: With<RoundsPart>) {
+  const length = Math.max(...turns.map(({ weights }) => weights?.length ?? 0));
+  const held = Array.from({ length }, (_, place) => ({
+    place,
+    size: sum(turns.map((turn) => sizeOf(turn.weights?.[place] ?? 0n))),
+  })).filter(({ size }) => size);
   const columns = held
     .toSorted((a, b) => Number(b.size - a.size))
     .slice(0, MOST_ASSETS)
@@ -154,21 +149,33 @@ export function Rounds({ opened, rules, entry, assets, turns }: With<RoundsPart>
         </Page>
       </p>
       <Title of={`Rounds ${turns[0]?.round} to ${turns.at(-1)?.round}`} />
+      <Notice tone="warn">
+        Only the reveals were read. The link alone says that they counted, where the commitments are, and why
+        a round has no weights.
+      </Notice>
       <div class="scroll">
         <table aria-label="Weights by round">
           <thead>
             <tr>
-              {["Round", ...columns.map(({ name }) => name), "Gross", "Committed", "Revealed", "On"].map(
-                (name, at) => (
-                  <th key={at}>
-                    <Text of={name} />
-                  </th>
-                ),
-              )}
+              <th>Round</th>
+              {columns.map(({ place }) => (
+                <th key={place}>
+                  <Text of={rules.assets[place] ?? `Asset ${place + 1}`} />
+                  {said.has(place) && (
+                    <small>
+                      The link says <Text of={`“${said.get(place)}”`} />
+                    </small>
+                  )}
+                </th>
+              ))}
+              <th>Gross</th>
+              <th>Committed</th>
+              <th>Revealed</th>
+              <th>On</th>
             </tr>
           </thead>
           <tbody>
-            {turns.toReversed().map(({ round, committed, revisions, revealed, weights }) => (
+            {turns.toReversed().map(({ round, committed, revisions = 0, revealed, weights }) => (
               <tr key={round}>
                 <th scope="row">{round}</th>
                 {weights ? (
@@ -180,11 +187,13 @@ export function Rounds({ opened, rules, entry, assets, turns }: With<RoundsPart>
                   </>
                 ) : (
                   <td class="absent" colSpan={columns.length + 1}>
-                    {revealed ? "Unreadable, or outside the mandate" : committed ? "Sealed" : "No decision"}
+                    {revealed
+                      ? "Unreadable, or outside the mandate"
+                      : `${committed ? "Sealed" : "No decision"}, the link says`}
                   </td>
                 )}
                 <td>
-                  {revisions && <small>{revisions} revisions </small>}
+                  {revisions > 1 && <small>{revisions} revisions </small>}
                   <Index of={committed} />
                 </td>
                 <td>
@@ -198,7 +207,7 @@ export function Rounds({ opened, rules, entry, assets, turns }: With<RoundsPart>
       </div>
       <p class="hint">
         Weights are in percent of capital, as decided: blue is long and orange is short. The links are record
-        indexes.
+        indexes. Assets have the names with which the season opened.
         {held.length > MOST_ASSETS &&
           ` The ${counted(held.length - MOST_ASSETS, "asset")} held least have no column, and count in the gross.`}
       </p>
@@ -217,7 +226,7 @@ function Weight({ share }: { share: number }) {
 }
 
 export function Standings({ opened, rules, record, board }: With<BoardPart>) {
-  const { through_round, final } = board;
+  const { through_round, final, no_awards } = board;
   const rows = board.rows.map((row) => shownRow(computedRow(row), rules.rank));
   const shared = [
     ...(opened.league.rehearsal ? ["rehearsal"] : []),
@@ -239,12 +248,13 @@ export function Standings({ opened, rules, record, board }: With<BoardPart>) {
       </Title>
       <Notice tone="warn">
         This board may have been restated since, or its prices corrected. {page("Its page")} says so if it
-        was.
+        was, and has any other cautions.
+        {no_awards && ` ${noAwardsNote(no_awards)}`}
         {isPrivate(rules) &&
           " The season is private, so these figures are only the operator’s claim, unless that page says otherwise."}
       </Notice>
       <p>
-        The operator published it on {dayOf(record)}, in record <Index of={record.index} />.{" "}
+        It is in record <Index of={record.index} />, of {dayOf(record)}.{" "}
         {through_round ? `It is ranked by ${RANKS[rules.rank]?.words}.` : "It scores no round."}
       </p>
       {through_round > 0 && (
