@@ -28,15 +28,15 @@ def _show_findings(findings: "list[CheatResult]") -> None:
     table = new_table("Control" if control else "Cheat", "Result", *numbers, right=numbers)
     stories = []
     for each in findings:
-        result = ("admitted", "SHUT OUT") if control else ("held", "GOT IN")
+        good, bad = ("admitted", "SHUT OUT") if control else ("held", "GOT IN")
         counts = [_share(each.admitted, each.runs), f"{each.limit:,}"]
         story = each.plays
         if not control:
             counts.append(_share(each.naive_admitted or 0, each.runs))
             story += f"\nDefence: {each.defence}. Naive judge: {each.naive_judge}."
         stories.append(story)
-        style = "green" if each.ok else "bold red"
-        table.add_row(each.name, Text(result[not each.ok], style=style), *counts)
+        result = Text(good, style="green") if each.ok else Text(bad, style="bold red")
+        table.add_row(each.name, result, *counts)
     for column in table.columns:
         column.no_wrap = True
     say()

@@ -47,10 +47,8 @@ def _show_listing(listing: _Listing) -> None:
 
 
 def _show_line(line: "LogLine") -> None:
-    author = {"entrant": f"by {line.entrant}", "operator": "by the operator", "anyone": "unsigned"}[
-        line.author
-    ]
-    say(f"{line.index:>7}  {line.time}  {line.kind}, {author}")
+    authors = {"entrant": f"by {line.entrant}", "operator": "by the operator", "anyone": "unsigned"}
+    say(f"{line.index:>7}  {line.time}  {line.kind}, {authors[line.author]}")
     margin = " " * 9
     wrapped(line.says, margin)
     if line.weights is not None:

@@ -9,8 +9,7 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.output import complain, say
-from cli.researcher import Year
+from cli.output import say, warn
 from cli.runner import Image, Install, Models, Record, Replay, Sandbox, Scheduler, Unsandboxed, Workers, host
 from cli.scored import show_scored
 
@@ -47,8 +46,7 @@ Fee = Annotated[float | None, _rule("X", "The fee on the value traded, in basis 
 
 
 def _show_backtest(board: "league.Backtest") -> None:
-    for warning in board.warnings:
-        complain("warning", warning)
+    warn(*board.warnings)
     show_scored(replace(board, notes=tuple(note for note in board.notes if note not in board.warnings)))
     for row in board.rows:
         if row.extra["failure"] and (printed := row.extra["printed"].strip()):
@@ -113,7 +111,7 @@ def backtest(
         str | None, _rule("TIME", "The longest that one answer may take. By default 30s.")
     ] = None,
     memory_mb: Annotated[int | None, _rule("N", "The memory limit. By default 512.")] = None,
-    periods_per_year: Year = None,
+    periods_per_year: options.Year = None,
     sandbox: Sandbox = None,
     image: Image = None,
     unsandboxed: Unsandboxed = False,

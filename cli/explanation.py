@@ -43,10 +43,9 @@ def show_explanation(told: Explanation) -> None:
         heading = name.replace("_", " ").capitalize()
         wrapped(words, f"  {heading:<13}")
     signers = {commit.entrant for story in told.rounds for commit in story.commits}
+    has_several = len({told.entrant, told.entered_by, *signers}) > 1
     for story in told.rounds:
-        _round(
-            story, in_full=told.round is not None, signed=len({told.entrant, told.entered_by, *signers}) > 1
-        )
+        _round(story, in_full=told.round is not None, signed=has_several)
     if told.round is None:
         if told.total:
             _heading(f"The season, {_span(told.total)}")
@@ -88,10 +87,9 @@ def _records(indexes: Sequence[int]) -> str:
 
 def _round(story: RoundStory, *, in_full: bool, signed: bool) -> None:
     """`signed` is whether to say who signed each commitment."""
-    account = story.account
-    _heading(
-        f"Round {story.round}, {_span(account) if account else f'not scored yet (deadline {story.deadline})'}"
-    )
+    account, most = story.account, None if in_full else _ASSETS_SHOWN
+    when = _span(account) if account else f"not scored yet (deadline {story.deadline})"
+    _heading(f"Round {story.round}, {when}")
     for commit in story.commits:
         stolen = ", by a key that was reported stolen" if commit.flagged else ""
         by = f" by {commit.entrant}" if signed else ""
@@ -99,7 +97,7 @@ def _round(story: RoundStory, *, in_full: bool, signed: bool) -> None:
             f"Committed{by} in record {commit.record} at {commit.time}{stolen}{_FATES[commit.fate]}.", "  "
         )
     for decided in story.decisions:
-        wrapped(_decided(decided, None if in_full else _ASSETS_SHOWN), "  ", "    ")
+        wrapped(_decided(decided, most), "  ", "    ")
     if (prices := story.prices) and prices.correction:
         corrects = f'which corrects {_records(prices.replaces)}: "{prices.correction}"'
         wrapped(f"Prices: record {prices.record}, {corrects}.", "  ", "    ")
@@ -113,18 +111,13 @@ def _round(story: RoundStory, *, in_full: bool, signed: bool) -> None:
     if account:
         if story.bars:
             say("\n  The whole round")
-        _account(
-            account,
-            f"Return of the round (equity is now {_figure(story.equity)})",
-            None if in_full else _ASSETS_SHOWN,
-        )
+        _account(account, f"Return of the round (equity is now {_figure(story.equity)})", most)
 
 
 def _decided(decided: Decided, most: int | None) -> str:
     seed = "" if decided.seed is None else f"seed {decided.seed}: "
-    text = (
-        f"{seed}{decided.says}{'' if decided.record is None else f' (record {decided.record})'}".capitalize()
-    )
+    record = "" if decided.record is None else f" (record {decided.record})"
+    text = f"{seed}{decided.says}{record}".capitalize()
     if decided.weights is None:
         return f"{text}."
     largest = sorted(decided.weights.items(), key=lambda each: -abs(each[1]))

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.output import complain, say
+from cli.output import say, warn
 from cli.tables import new_table, print_table
 from league.errors import escaped
 
@@ -39,8 +39,7 @@ def _show(found: "Inspection") -> None:
     if found.realism:
         _show_rows(found.realism)
         say("\n" + found.realism.summary)
-    for warning in found.warnings:
-        complain("warning", warning)
+    warn(*found.warnings)
 
 
 def _show_rows(found: "Inspection | league.Realism") -> None:

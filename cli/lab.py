@@ -9,8 +9,7 @@ import league
 from cli import backtest, options, runner
 from cli.command import command
 from cli.entrant import receipt_place
-from cli.output import complain, say
-from cli.researcher import Year
+from cli.output import complain, say, warn
 from cli.tables import new_table, print_table, show_board
 from league.errors import escaped
 
@@ -39,8 +38,7 @@ Patience = Annotated[
 
 
 def _show_search(found: "Searched") -> None:
-    for warning in found.warnings:
-        complain("warning", warning)
+    warn(*found.warnings)
     rows = found.board.rows
     notes = found.board.notes
     if len(rows) > _ROWS_SHOWN:
@@ -52,8 +50,7 @@ def _show_search(found: "Searched") -> None:
 
 
 def _show_generated(made: "Generated") -> None:
-    for warning in made.warnings:
-        complain("warning", warning)
+    warn(*made.warnings)
     for result in made.results:
         if result.error:
             complain("error", f"task {result.id}: {result.error}")
@@ -96,7 +93,7 @@ def search(
     lag: backtest.Lag = None,
     every: backtest.Every = None,
     fee_bps: backtest.Fee = None,
-    periods_per_year: Year = None,
+    periods_per_year: options.Year = None,
     max_tokens: MaxTokens = None,
     patience: Patience = 300,
     record: runner.Record = None,

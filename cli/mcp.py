@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import league
 from cli.help import Command
-from cli.output import complain, print_json
+from cli.output import print_json, warn
 
 app = Typer()
 
@@ -37,8 +37,7 @@ def mcp(
     from league.lab.mcp.setup import set_up
 
     setup = set_up(folder, leagues or (), key, policy)
-    for warning in setup.warnings:
-        complain("warning", warning)
+    warn(*setup.warnings)
     if as_json:
         print_json(setup.client_settings())
     else:

@@ -21,6 +21,9 @@ Entry = Annotated[str | None, Option(metavar="NAME", help="The entry, if there i
 Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is published with the record.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Also write a report, as one page with charts.")]
 Diagnostics = Annotated[bool, Option("--diagnostics", help="Add statistics that decide nothing.")]
+Year = Annotated[
+    float | None, Option(metavar="N", help="Bars in a year. By default from the dates, and else 252.")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Check and show it, and write nothing.")]
 ViewKeys = Annotated[
     list[Path] | None,

@@ -30,6 +30,11 @@ def complain(label: str, text: str) -> None:
     sys.stderr.write(f"{label}: {escaped(' '.join(text.splitlines()))}\n")
 
 
+def warn(*warnings: str) -> None:
+    for warning in warnings:
+        complain("warning", warning)
+
+
 @contextmanager
 def reader_may_leave() -> Iterator[None]:
     """Printing ends quietly once the reader has seen enough, as with `| head`. The exit status stands."""
@@ -69,8 +74,7 @@ def console() -> "Console":
 
 
 def show_outcome(outcome: "league.Outcome") -> None:
-    for warning in outcome.warnings:
-        complain("warning", warning)
+    warn(*outcome.warnings)
     say(outcome.message)
     notes = outcome.details.get("notes", ())
     for note in notes[:_NOTES_SHOWN]:

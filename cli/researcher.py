@@ -6,9 +6,8 @@ from typer import Argument, Option, Typer
 
 import league
 from cli.command import command
-from cli.options import Diagnostics, Html
-from cli.scored import show_checked
-from cli.scored import show_scored as show_scored
+from cli.options import Diagnostics, Html, Year
+from cli.scored import show_checked, show_scored
 
 if TYPE_CHECKING:
     from league.research import Checked, Scored
@@ -44,9 +43,6 @@ Factors = Annotated[
 ]
 FactorUnits = Annotated[
     Literal["fraction", "percent", "prices"] | None, Option(help="What the factors' file holds.")
-]
-Year = Annotated[
-    float | None, Option(metavar="N", help="Bars in a year. By default from the dates, and else 252.")
 ]
 Seeds = Annotated[int, Option(metavar="N", help="In a submissions file, the runs that make one window.")]
 

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.output import complain, say
+from cli.output import complain, say, warn
 from cli.tables import new_table, print_table
 from league.errors import escaped
 
@@ -22,8 +22,7 @@ app = Typer()
 
 def _show_tick(report: "Tick") -> None:
     for step in report.steps:
-        for warning in step.warnings:
-            complain("warning", warning)
+        warn(*step.warnings)
         if step.status != "failed":
             say(f"{step.name}: {step.message}")
     for step in report.steps:
@@ -74,14 +73,13 @@ def accept(
 
 
 def _season_line(season: "Progress") -> str:
-    line = (
-        f"{season.season}: {'private, ' if season.private else ''}{season.phase}; entries: {season.entries:,}"
-    )
+    private = "private, " if season.private else ""
+    line = f"{season.season}: {private}{season.phase}; entries: {season.entries:,}"
     if season.rounds:
         line += f"; prices for {season.released:,} of {season.rounds:,} rounds"
-    return line + (
-        f"; round {season.next_round} closes at {season.next_deadline}" if season.next_round else ""
-    )
+    if season.next_round:
+        line += f"; round {season.next_round} closes at {season.next_deadline}"
+    return line
 
 
 def _show_seasons(status: "Status") -> None:

@@ -10,7 +10,7 @@ from typer import Option, Typer
 import league
 from cli import options
 from cli.help import Command
-from cli.output import complain, print_json, say
+from cli.output import print_json, say, warn
 
 app = Typer()
 
@@ -28,7 +28,7 @@ def serve(
 ) -> None:
     """Take entrants' statements over HTTP and serve the published league, until interrupted."""
     caught: list[int] = []
-    with league.serve(folder, port=port, host=host, warn=lambda line: complain("warning", line)) as server:
+    with league.serve(folder, port=port, host=host, warn=warn) as server:
         before = {
             number: signal.signal(number, lambda number, _: caught.append(number))
             for number in (signal.SIGINT, signal.SIGTERM)

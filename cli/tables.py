@@ -78,10 +78,8 @@ def show_board(board: "league.Board") -> None:
         figures = {
             name: shown for name, shown in FIGURES.items() if any(name in row.figures for row in board.rows)
         }
-        numbers, roomy = (
-            tuple(heading for heading, _ in figures.values()),
-            console().width >= _ROOM_FOR_REASONS,
-        )
+        numbers = tuple(heading for heading, _ in figures.values())
+        roomy = console().width >= _ROOM_FOR_REASONS
         why = ["Why"] if roomy else []
         table = new_table("#", "Entry", "Verdict", *numbers, *why, right=("#", *numbers))
         for column in table.columns[: 3 + len(numbers)]:

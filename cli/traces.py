@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 import league
 from cli import options
 from cli.command import command
-from cli.output import complain, print_json, say
+from cli.output import complain, print_json, say, warn
 from league.errors import Corrupt
 from league.keywords import with_flags
 
@@ -19,14 +19,14 @@ def _show(found: "league.Traces | league.LeakScan") -> None:
         say(str(found))
         return
     if not (found.lines or found.notes):
-        complain("warning", "no run recorded here has a call to a model, or a remark.")
+        warn("no run recorded here has a call to a model, or a remark.")
     for line in found.lines:
         print_json(line, indent=None)
     for note in found.notes:
         complain("note", note)
     if (scan := found.scan) is not None:
         for leak in scan.leaks:
-            complain("warning", leak.says)
+            warn(leak.says)
         for note in (*scan.notes, scan.summary):
             complain("note", note)
 

@@ -152,9 +152,8 @@ def _last_words(report: "league.Verification", word: str) -> str:
     flags = list(dict.fromkeys(each.flag for each in report.missing if each.flag))
     codes = list(dict.fromkeys(each.code for each in report.cautions))
     heed = f" Cautions: {', '.join(codes)}." if codes else ""
-    return f"do not rely on this record yet.{heed}" + (
-        f" Still to supply: {', '.join(flags)}." if flags else ""
-    )
+    supply = f" Still to supply: {', '.join(flags)}." if flags else ""
+    return f"do not rely on this record yet.{heed}{supply}"
 
 
 def _section(title: str, lines: Sequence[tuple[str, str]], style: str) -> None:
@@ -238,8 +237,7 @@ def _key(comparisons: "Sequence[league.Comparison]") -> str:
         for word, meaning in _VERDICTS.items()
         if word in verdicts
     ]
-    is_marked = any(row.discovery for board in boards for row in board)
-    marks = (
-        ["A * marks one that is still strong when all the league's entries are counted."] if is_marked else []
-    )
-    return " ".join([*meanings, _FIGURES, *marks])
+    meanings.append(_FIGURES)
+    if any(row.discovery for board in boards for row in board):
+        meanings.append("A * marks one that is still strong when all the league's entries are counted.")
+    return " ".join(meanings)

@@ -152,14 +152,11 @@ def departures(judging: Judging, preset: str | None = None) -> tuple[str, ...]:
         return ("no preset has that name",)
     usual, own = ({rule.name: rule for rule in each.gates} for each in (PRESETS[name], judging))
     gone = [gate for gate in usual if gate not in own]
-    found = (
-        [
-            f"the {' and '.join(filter(None, (', '.join(gone[:-1]), gone[-1])))} "
-            f"{'gates are' if gone[1:] else 'gate is'} left out"
-        ]
-        if gone
-        else []
-    )
+    found = []
+    if len(gone) > 1:
+        found.append(f"the {', '.join(gone[:-1])} and {gone[-1]} gates are left out")
+    elif gone:
+        found.append(f"the {gone[0]} gate is left out")
     for rule in judging.gates:
         if (was := usual.get(rule.name)) is None:
             found.append(f"the {rule.name} gate is added" + ("" if rule.hard else ", as a warning only"))

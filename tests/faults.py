@@ -12,8 +12,8 @@ from itertools import count
 
 import pytest
 
-_DISK_CALLS = {"open", "write", "flush", "fsync", "replace", "mkdir", "unlink", "rmdir"}
 _FILLING_CALLS = {"open", "write", "flush", "fsync", "replace", "mkdir"}
+_DISK_CALLS = _FILLING_CALLS | {"unlink", "rmdir"}
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 

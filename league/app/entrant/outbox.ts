@@ -52,7 +52,7 @@ export interface Review {
 }
 
 /** The league as it would be, if statements were appended now. */
-export class Preview {
+class Preview {
   readonly state: State;
   readonly taken: Signed[] = [];
 

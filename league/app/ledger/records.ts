@@ -50,7 +50,7 @@ export function parseRecord(raw: Uint8Array): LogRecord {
   return { index, prev, time, statement, signature, hash: recordHash(raw), raw };
 }
 
-export function recordHash(raw: Uint8Array): Uint8Array {
+function recordHash(raw: Uint8Array): Uint8Array {
   return digest("record", raw);
 }
 

@@ -93,7 +93,7 @@ export function isTooLate(season: Season, time: number, entry?: Entry): boolean 
 }
 
 /** When the season is settled, unless a correction, a ruling or another board comes first. */
-export function settlesAt({ finalSince, rules }: Season): number | null {
+function settlesAt({ finalSince, rules }: Season): number | null {
   return finalSince === null || rules.disputes === undefined ? null : finalSince + rules.disputes;
 }
 

@@ -9,7 +9,7 @@ import type { Rules } from "./season.ts";
 import type { Entry, Season, State } from "./state.ts";
 
 /** The entries whose evidence this one carries, latest first. */
-export function predecessors(state: State, entry: Entry): Entry[] {
+function predecessors(state: State, entry: Entry): Entry[] {
   const chain: Entry[] = [];
   for (let name = entry.continues; name; name = chain.at(-1)?.continues ?? null)
     chain.push(state.entry(name));

@@ -3,7 +3,7 @@ import type { Store } from "../entrant/store.ts";
 const FOLDER = "forward-league/";
 
 /** The browser's storage. What it will not take is kept until the tab is closed. */
-export class DeviceStore implements Store {
+class DeviceStore implements Store {
   private readonly unsaved = new Map<string, string | null>();
 
   get isFailing(): boolean {
