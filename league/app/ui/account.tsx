@@ -5,7 +5,7 @@ import { awaitsRotation } from "../entrant/identity.ts";
 import { fileName, formatKeyFile } from "../entrant/keys.ts";
 import type { Player } from "../entrant/player.ts";
 import { showTime } from "../protocol/values.ts";
-import { saveReceipt } from "./evidence.tsx";
+import { saveReceiptFor } from "./evidence.tsx";
 import { type KeyStep, OpenKey } from "./keys.tsx";
 import { Button, Confirm, Notice, saveFile } from "./parts.tsx";
 import type { Session } from "./session.ts";
@@ -51,9 +51,7 @@ export function Account({
                     <Button
                       kind="link"
                       label={`Save the receipt for record ${index}`}
-                      onClick={() =>
-                        saveReceipt(league.id, { index, text: league.snapshot.log.receipt(index) })
-                      }
+                      onClick={() => saveReceiptFor(league, index)}
                     >
                       Save
                     </Button>

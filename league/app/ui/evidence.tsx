@@ -1,9 +1,14 @@
+import type { Connection } from "../entrant/connection.ts";
 import type { Evidence, Receipt } from "../entrant/evidence.ts";
 import { Button, saveFile } from "./parts.tsx";
 
 /** The file has the name that the command line would give it. */
 export function saveReceipt(league: string, { index, text }: Receipt): void {
   saveFile(`${league.slice(0, 8)}-${index}.tlog-proof`, text);
+}
+
+export function saveReceiptFor({ id, snapshot }: Connection, index: number): void {
+  saveReceipt(id, { index, text: snapshot.log.receipt(index) });
 }
 
 export function SaveEvidence(props: { league: string; evidence: Evidence; receipts: Receipt[] }) {

@@ -6,7 +6,7 @@ import { graceEnds, isOpen, lastChance, lastPlayed, nextOpenRound, owedFrom } fr
 import { isPrivate } from "../protocol/season.ts";
 import { counted, showTime } from "../protocol/values.ts";
 import { weightsOf } from "../protocol/weights.ts";
-import { saveReceipt } from "./evidence.tsx";
+import { saveReceiptFor } from "./evidence.tsx";
 import { Button, Notice, Panel } from "./parts.tsx";
 import type { EntryProps } from "./session.ts";
 import { holdingsOf, showPercent, showRounds } from "./words.ts";
@@ -103,12 +103,7 @@ function RoundItem({ player: { league, keys }, season, entry, round }: EntryProp
           <Button
             kind="link"
             label={`Receipt for round ${round}`}
-            onClick={() =>
-              saveReceipt(league.id, {
-                index: sealed.record,
-                text: league.snapshot.log.receipt(sealed.record),
-              })
-            }
+            onClick={() => saveReceiptFor(league, sealed.record)}
           >
             Receipt
           </Button>

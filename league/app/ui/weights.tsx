@@ -114,7 +114,8 @@ function moveOnEnter(event: KeyboardEvent & { currentTarget: HTMLElement }): voi
 }
 
 function shareOf(part: bigint, whole: bigint): string {
-  return `${part >= whole ? 100 * Number(part > 0n) : Number((part * 1000n) / whole) / 10}%`;
+  if (!part) return "0%";
+  return part >= whole ? "100%" : `${Number((part * 1000n) / whole) / 10}%`;
 }
 
 export function Total({ weights, rules }: { weights: bigint[]; rules: Rules }) {

@@ -142,7 +142,9 @@ function Checks({ result: { checks, says } }: { result: Result }) {
 
 function Boards({ result }: { result: Result }) {
   // Anyone can make a link, so one must not put its own words on this screen.
-  const [wanted, entry] = ["season", "entry"].map((key) => [link.get(key)].find((name) => v.is(Name, name)));
+  const [wanted, entry] = [link.get("season"), link.get("entry")].map((name) =>
+    v.is(Name, name) ? name : undefined,
+  );
   const boards = new Map(result.boards.map((board) => [board.season, board]));
   const claimed = new Set(
     result.cautions.flatMap(({ code, season }) => (code === "claimed" && season) || []),
