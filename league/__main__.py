@@ -11,6 +11,8 @@ def main() -> int:
     gc.set_threshold(100_000)
     # Looking for plugins reads every installed package's metadata, and a plugin would see the key files.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # NumPy's threads otherwise spin for a tenth of a second after each product, and keep a core busy.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
     from cli.main import main as run
 
     status = run()
