@@ -1,5 +1,6 @@
 """Side data, such as news and fundamentals, each item with the time from which it was known."""
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Annotated, NamedTuple
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from league.config.names import match_asset, tidy
+from league.config.text import read_bytes
+from league.config.times import DAY
 from league.errors import BadInput, suggest
 from league.protocol.values import Asset
 from ledger.codec import first_fault
 
-_DAY = 86_400
 _DATE_LENGTH = len("2024-01-02")
 
 
@@ -45,14 +47,12 @@ def read_side(
     path: Path, assets: Sequence[str], aliases: Mapping[str, str], *, daily: bool
 ) -> tuple[SideItem, ...]:
     """From JSON lines, in order of time. `daily` bars do not say when they closed."""
-    try:
-        lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}. Check the path given to --side.") from None
+    lines = read_bytes(path).removeprefix(BOM_UTF8).splitlines()
     items = []
     for number, line in enumerate(lines, 1):
         try:
-            items += [_item(_Line.model_validate_json(line), assets, aliases, daily)] if line.strip() else []
+            if line.strip():
+                items.append(_item(_Line.model_validate_json(line), assets, aliases, daily))
         except ValueError as error:
             cause = first_fault(error) if isinstance(error, ValidationError) else error
             raise BadInput(
@@ -74,5 +74,5 @@ def _item(line: _Line, assets: Sequence[str], aliases: Mapping[str, str], daily:
     time = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
     if daily or len(line.time) <= _DATE_LENGTH:
         # It may have come after that day's close, so it waits for the day after.
-        time = time - time % _DAY + _DAY + 1
+        time = time - time % DAY + DAY + 1
     return SideItem(time, asset, line.news, line.fundamentals, line.names)
