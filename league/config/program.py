@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from league.config.pins import Pins, library_of
+from league.config.toml import bundled_toml
 from league.errors import EntrantFault, suggest
 from league.protocol.bundle import Bundle
 from league.protocol.season import Rules
@@ -137,7 +138,7 @@ def program_for(bundle: Bundle, rules: Rules, reading: int = LATEST_READING) -> 
 
 def _manifest(content: bytes) -> Manifest:
     try:
-        return Manifest.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+        return Manifest.model_validate(tomllib.loads(bundled_toml(content)))
     except ValidationError as error:
         raise EntrantFault("bundle", f"{MANIFEST}: {_explain(error)}") from None
     except (ValueError, RecursionError) as error:

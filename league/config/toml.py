@@ -32,7 +32,8 @@ _PASTED = {
     "[\xa0\u2000-\u200d\u202f\u3000\ufeff]": "It has a no-break or invisible space. Type that line again.",
     r"^\s*(```|~~~)": "Remove the Markdown fences around it.",
 }
-_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*[\w"'-]++[ \t]*){{{MAX_KEY_PARTS}}}""")
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*{_KEY_PART}[ \t]*){{{MAX_KEY_PARTS}}}")
 
 
 class Table(BaseModel):
@@ -126,6 +127,13 @@ def _bare(name: str) -> str:
 
 def _inside(table: str) -> str:
     return f"under [{table}]" if table else "above the first [table]"
+
+
+def bundled_toml(content: bytes) -> str:
+    """The text of a strategy's TOML file. Raises ValueError if parsing it could fill the memory."""
+    if _DEEP_KEY.search(decoded := content.decode("utf-8-sig")):
+        raise ValueError(f"a key has over {MAX_KEY_PARTS} parts, the limit")
+    return decoded
 
 
 def read_toml(path: Path) -> Document:

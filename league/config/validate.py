@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from league.config.program import MANIFEST, Kind, program_for, program_of
+from league.config.toml import bundled_toml
 from league.errors import EntrantFault, LeagueError, Refused
 from league.outcome import Fallible
 from league.protocol.bundle import Bundle
@@ -114,7 +115,7 @@ class Validation(Fallible):
 def _broken_settings(bundle: Bundle) -> Iterator[Problem]:
     for name in (name for name in bundle.files if name.endswith(".toml") and name != MANIFEST):
         try:
-            tomllib.loads(bundle.files[name].decode("utf-8-sig"))
+            tomllib.loads(bundled_toml(bundle.files[name]))
         except (ValueError, RecursionError) as error:
             yield Problem(name, 0, "warning", "syntax", f"it is not TOML: {error}")
 

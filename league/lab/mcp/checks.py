@@ -8,6 +8,7 @@ from pathlib import Path
 from league.auditor.duties import entry_duties, moment_of, shown_time
 from league.config.keys import Keys
 from league.config.times import When
+from league.config.toml import bundled_toml
 from league.entrant.decisions import still_sealed
 from league.entrant.identity import entrant_of
 from league.entrant.outbox import time_of
@@ -79,8 +80,8 @@ def _slip_in_settings(bundle: Bundle) -> str | None:
     """Only the settings of the agent that `league model new` writes are known here."""
     if bundle.files.get("agent.py") == Path(agent.__file__).read_bytes():
         try:
-            agent.read_settings(bundle.files.get("model.toml", b"").decode("utf-8-sig"))
-        except ValueError as error:
+            agent.read_settings(bundled_toml(bundle.files.get("model.toml", b"")))
+        except (ValueError, RecursionError) as error:
             return f"model.toml: {error}"
     return None
 
