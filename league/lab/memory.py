@@ -63,6 +63,6 @@ class Memory:
 def _read(path: Path) -> bytes:
     try:
         json.loads(content := read_bytes(path))
-    except ValueError:
+    except (ValueError, RecursionError):
         raise BadInput(f"{path} is not the memory that was saved. Restore it, or delete it.") from None
     return content

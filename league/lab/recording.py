@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, NonNegativeInt, TypeAdapter
+
 from league.config.paths import File
 from league.config.text import read_bytes
 from league.errors import BadInput, Refused
@@ -20,6 +22,24 @@ from ledger.disk import make_folder
 from ledger.hashing import digest
 
 MAX_TOKENS = 4096
+
+
+class _Asked(BaseModel, extra="forbid"):
+    digest: str
+    role: str
+    request: dict[str, Any]
+
+
+class _Answered(_Asked):
+    reply: Completion
+
+
+class _Failed(_Asked):
+    error: str
+    lost: NonNegativeInt = 0
+
+
+_LINE: TypeAdapter[_Answered | _Failed] = TypeAdapter(_Answered | _Failed)
 
 
 class Recording:
@@ -145,7 +165,9 @@ def recorded_lines(path: Path, *, mend: bool = False) -> list[dict[str, Any]]:
         try:
             line = json.loads(text)
             intact = line.pop("check") == _digest(line)
-        except (ValueError, KeyError, TypeError, AttributeError):
+            if intact:
+                _LINE.validate_json(json.dumps(line), strict=True)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise BadInput(f"{path} line {number}: this is not a recorded call. Name a recording.") from None
         if not intact:
             raise Refused(f"{path} line {number} was changed after it was recorded. Record it again.")

@@ -52,10 +52,13 @@ class Task(BaseModel):
 
 
 def read_tasks(path: Path) -> list[Task]:
+    text = read_text(path)
     try:
-        items = json.loads(read_text(path))
+        items = json.loads(text)
     except json.JSONDecodeError as error:
         raise BadInput(f"{path} line {error.lineno}: this is not valid JSON: {error.msg}. Mend it.") from None
+    except (ValueError, RecursionError):
+        raise BadInput(f"{path}: this JSON is nested too deeply or has a huge number. Mend it.") from None
     if not items or not isinstance(items, list):
         raise BadInput(f'{path}: expected a list such as [{{"id": 1, "reformulated_task": "..."}}].')
     tasks: dict[str, Task] = {}

@@ -1,6 +1,7 @@
 """What programs asked and said, from a season's log or from recordings, and the same for fine-tuning."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -152,9 +153,13 @@ def _logged(snapshot: Snapshot, season: str, entry: str | None) -> Iterator[dict
 def _value(text: str) -> Any:
     """No rule reads a trace, so it may hold anything."""
     try:
-        return json.loads(text, parse_constant=lambda _: None)
+        return json.loads(text, parse_constant=_finite, parse_float=_finite)
     except (ValueError, RecursionError):
         return text
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
 
 
 def _recordings(place: str) -> list[Path]:
