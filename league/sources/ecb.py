@@ -60,7 +60,7 @@ def _rates(currencies: set[str], query: Query) -> Rates:
         raise Unavailable(f"it answered with status {reply.status}. Try later.")
     try:
         rates = _parse(json.loads(reply.body))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         rates = {}
     if not any("USD" in each for each in rates.values()):
         raise Unavailable("its reply is cut short or malformed. Try later.")

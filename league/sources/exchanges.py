@@ -38,7 +38,7 @@ def download(query: Query) -> dict[str, Bars]:
     except ccxt.BaseError as error:
         cause = one_line(str(error.__cause__ or error)).rstrip(".")
         raise Unavailable(f"a request failed: {cause}. Try later.") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, OSError):
         raise Unavailable("its reply is cut short or malformed. Try later.") from None
 
 

@@ -1,5 +1,6 @@
 """One call for every source: from the cache or the network, into a table."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
@@ -54,6 +55,8 @@ def fetch_prices(
         except (BadInput, Unavailable) as error:
             kind = BadInput if isinstance(error, BadInput) else Unavailable
             raise kind(f"{source.name}: {error}") from None
+        if any(math.isinf(each) for bars in fresh.values() for bar in bars.values() for each in bar.values()):
+            raise Unavailable(f"{source.name}: its reply holds a number that is too large. Try later.")
         if cached:
             cache.store(query, fresh)
         found |= fresh
