@@ -6,6 +6,12 @@ from pkgutil import resolve_name
 
 import pytest
 
+import league
+from league.config.limits import MAX_FILE_BYTES, MAX_TOML_BYTES
+from league.config.view_keys import read_view_keys
+from league.lab.recording import recorded_lines
+from league.lab.tasks import read_tasks
+from league.runner.side import read_side
 from league.server.limits import Limits
 from tests.outside import ROOT
 
@@ -39,8 +45,11 @@ CONSTANTS = {
     "All that an archive, a workbook or a Parquet file expands to": "league.config.limits.MAX_FILE_BYTES",
     "The output of an operator's own command": "league.config.limits.MAX_FILE_BYTES",
     "A file of weights": "league.config.limits.MAX_WEIGHTS_BYTES",
-    "A season file, or any other TOML file": "league.config.limits.MAX_TOML_BYTES",
-    "Parts of one dotted key in a TOML file": "league.config.limits.MAX_KEY_PARTS",
+    "A file of side data, tasks or recorded calls": "league.config.limits.MAX_FILE_BYTES",
+    "A season file, settings, a rate card, a viewing key, or any other TOML file": (
+        "league.config.limits.MAX_TOML_BYTES"
+    ),
+    "Parts of one dotted key in a TOML file, a strategy's too": "league.config.limits.MAX_KEY_PARTS",
     "A trust policy": "ledger.anchors.policy_file.MAX_POLICY_BYTES",
     "Files in an archive": "league.config.limits.MAX_MEMBERS",
     "Rows in a table": "league.config.limits.MAX_ROWS",
@@ -81,6 +90,8 @@ CONSTANTS = {
     "The wait for a witness or a timestamp authority": "ledger.request.PATIENCE_SECONDS",
     "A timestamp": "ledger.anchors.timestamp.MAX_TOKEN_BYTES",
     "The reply of a drand relay": "ledger.timelock.beacon.MAX_REPLY_BYTES",
+    "The reply of the ECB, as a price source": "league.sources.ecb._MOST_BYTES",
+    "A page from a host that is asked for the time": "league.store.time_sources._PAGE_BYTES",
     "The wait for another command on the same operator's folder": "league.store.folder.LOCK_SECONDS",
     "Processes and threads": "league.runner.limits.Limits.processes",
     "Characters in the title, or in a display name": "league.config.settings.MAX_SITE_LINE",
@@ -94,6 +105,8 @@ CONSTANTS = {
     "All of those records together": "ledger/log.ts:MAX_LOG_BYTES",
     "A strategy that is entered or revealed in the app": "entrant/actions.ts:MAX_STRATEGY_BYTES",
     "Characters of pasted weights": "entrant/paste.ts:MAX_PASTE_LENGTH",
+    "A key file that is opened in the app": "entrant/keys.ts:MAX_KEY_FILE_BYTES",
+    "A league's `about.json`, when the app reads it": "entrant/connection.ts:MAX_ABOUT_BYTES",
     "The prices, runs and simulated portfolios that it keeps": "protocol/reader.ts:MAX_HELD_BYTES",
     "The blobs that it reads, each time that it reads one": "ledger/blobs.ts:MAX_READ_BYTES",
     "Keys of more than 16,383 characters in one blob": "ledger/cbor.ts:MAX_LONG_KEYS",
@@ -118,6 +131,8 @@ CONSTANTS = {
     "`generate --turns`": "league.lab.generating.MOST_TURNS",
     "Tasks in `league.ablation`": "league.lab.task_results.MAX_TASKS",
     "Calls for one decision of the stock model entry": "league.lab.template.agent.MOST_CALLS",
+    "Notes that the stock model entry keeps": "league.lab.template.agent.MOST_NOTES",
+    "A pause that a model's server may ask for": "league.lab.refusals.LONGEST_PAUSE",
     "Characters in an answer of `league mcp`": "league.lab.mcp.replies.MAX_CHARACTERS",
     "A program's request to a model": "league.lab.host._REQUEST_BYTES",
     "A model's reply": "league.lab.chat._REPLY_BYTES",
@@ -155,6 +170,26 @@ def test_each_row_has_a_constant_and_each_constant_a_row():
 def test_each_server_setting_is_named_in_its_row():
     named = {row[2].strip("`"): CONSTANTS[row[0]] for row in ROWS if any(row[2:])}
     assert named == SERVER_SETTINGS
+
+
+@pytest.mark.parametrize(
+    ("read", "limit"),
+    [
+        (lambda path: read_side(path, ["AAA"], {}, daily=False), MAX_FILE_BYTES),
+        (read_tasks, MAX_FILE_BYTES),
+        (recorded_lines, MAX_FILE_BYTES),
+        (lambda path: league.verify(path, entry="a", challenge="a", signed=path), MAX_FILE_BYTES),
+        (lambda path: league.invite(path, path), MAX_FILE_BYTES),
+        (read_view_keys, MAX_TOML_BYTES),
+        (lambda path: league.model_host(path).__enter__(), MAX_TOML_BYTES),
+    ],
+    ids=["side data", "tasks", "a recording", "a proof", "a card", "a viewing key", "a rate card"],
+)
+def test_a_file_past_its_limit_is_refused(tmp_path, read, limit):
+    with (path := tmp_path / "large").open("wb") as file:
+        file.truncate(limit + 1)
+    with pytest.raises(league.BadInput, match=f"more than {limit // 2**20} MiB, the limit"):
+        read(path)
 
 
 def test_no_limit_is_left_off_the_page():
