@@ -5,6 +5,8 @@ its input belongs in `test_cases.py`.
 """
 
 import argparse
+import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,7 +16,27 @@ from pathlib import Path
 
 SLOW_SECONDS = 2
 """Of processor time, for one input of at most `LONGEST` bytes."""
-LONGEST = 4_096
+LONGEST = 8_192
+
+_VALUE = re.compile(rb'"[^"]*"|\[[^][]*\]|\{[^{}]*\}|[\w.:%+-]+')
+_AWKWARD = [
+    *b"null true 0 -1 0.5 1e308 1e999 5e-324 NaN nan inf Infinity [] {} [[]]".split(),
+    *b"[null] 9223372036854775808".split(),
+    *rb'"" "\ud800" "\u0000" "." "1e999" "999999999999d" "0001-01-01" "9999-12-31" 9999-12-31'.split(),
+    *(b'"9999-12-31T23:59:59-23:00"', b'"0001-01-01T00:00:00+23:00"', b"9" * 400, b"9" * 4_400),
+    *(b"[" * depth + b"]" * depth for depth in (300, 1_500)),
+]
+
+
+def mutate(data, most, seed):
+    """Changing bytes seldom gives a text that parses, so every other change replaces a whole value."""
+    import atheris
+
+    draw, values = random.Random(seed), list(_VALUE.finditer(data))
+    if not values or draw.random() < 0.5:
+        return atheris.Mutate(data, most)
+    start, end = draw.choice(values).span()
+    return (data[:start] + draw.choice(_AWKWARD) + data[end:])[:most]
 
 
 def fuzz(name, seconds, folder):
@@ -60,8 +82,9 @@ def fuzz(name, seconds, folder):
     for number, seed in enumerate(seeds):
         (corpus / f"seed-{number}").write_bytes(seed)
     options = {"max_total_time": seconds, "max_len": LONGEST, "timeout": 30, "print_final_stats": 1}
-    options["artifact_prefix"] = folder / "fault-"
-    atheris.Setup([name, str(corpus), *(f"-{key}={value}" for key, value in options.items())], run_one)
+    options |= {"artifact_prefix": folder / "fault-", "len_control": 0}
+    flags = [f"-{key}={value}" for key, value in options.items()]
+    atheris.Setup([name, str(corpus), *flags], run_one, custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -37,6 +37,12 @@ SIGNERS = {
 }
 KEY, SECRET, TO_THE_ROUND = ViewKey(3, SALT), Secret(SALT), b"sealed to the round"
 HALF = pack([5 * 10**11, -25 * 10**10])
+SIDE = {
+    "items": [
+        {"time": START - DAY, "asset": None, "news": "a", "fundamentals": {}},
+        {"time": START, "asset": 1, "news": None, "fundamentals": {"pe": "0.5"}, "names": ["b"]},
+    ]
+}
 EDIT = struct.Struct(">BHBB")
 """Which line of the story, which value in it, what to do, and with what."""
 
@@ -210,7 +216,7 @@ def _rules_2():
         _enter(1, "cat", "cat", "sealed"),
         _rule(1, "rename-asset", asset="BBB", to="DDD"),
         _rule(1, "disqualify", entry="bob"),
-        _release(4, 1, 1, prices(-2, 3)),
+        _release(4, 1, 1, prices(-2, 3), salt=None, side=SIDE),
         _reveal(4, 1),
         _release(4, 1, 1, prices(-1, 3), "data-corrected", reason="why"),
         _rule(4, "hand-over", entry="cat", to="bob"),

@@ -3,15 +3,14 @@
 import gzip
 import io
 import json
-import tempfile
 import warnings
 import zipfile
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
-from typing import NamedTuple
 
+import numpy as np
+
+from league.backtests.dated_weights import read_dated_weights
 from league.config.keys import Keys, passphrase, read_keys
 from league.config.season import read_season
 from league.errors import EntrantFault, LeagueError
@@ -20,14 +19,17 @@ from league.protocol.bundle import Bundle
 from league.protocol.decisions import RunDecisions
 from league.protocol.prices import Prices
 from league.protocol.season import Rules
+from league.protocol.side import SideData
+from league.protocol.view_keys import EncryptedPrices
 from league.reader.replay import check_signed
+from league.reader.trace import Trace
 from league.research.inspector import inspect_prices, inspect_returns, inspect_weights
 from league.runner import driver
 from league.runner.dialects import Bars, Observations
 from league.runner.orders import Portfolio
 from league.runner.price_feed import PriceFeed
 from league.runner.view import View
-from league.tables.types import Reading
+from league.tables.prices import read_prices
 from league.verifier.forks import check_fork, fixed_roots, parse_claim
 from ledger import codec, merkle
 from ledger.anchors.policy_file import STARTER, parse_policy
@@ -36,22 +38,13 @@ from ledger.note import NoteKey, to_base64
 from ledger.published import check_tree, read_records
 from ledger.receipt import make_receipt
 from ledger.tiles import format_bundle
-from tests.fuzz.stories import HALF, SALT, SIGNERS, STORIES, Fold, edited, prices, rules, story
+from tests.fuzz import models, operating
+from tests.fuzz.kit import FIXTURES, READINGS, Target, as_file, pick, scratch
+from tests.fuzz.stories import HALF, SALT, SIDE, SIGNERS, STORIES, Fold, edited, prices, rules, story
 
-FILES = Path(__file__).parents[2] / "fixtures/files"
+FILES = FIXTURES / "files"
 ORIGIN = "example.org/fuzz"
-MODELS = (Rules, Prices, Bundle, RunDecisions)
-READINGS = (
-    Reading(),
-    Reading(dates="dmy", decimal="comma", units="percent"),
-    Reading(dates="mdy", decimal="point", units="fraction", timezone="America/New_York", stamps="open"),
-    Reading(units="prices", encoding="cp1252", stamps="close"),
-)
-
-
-class Target(NamedTuple):
-    parse: Callable[[bytes], object]
-    seeds: Callable[[], list[bytes]]
+MODELS = (Rules, Prices, Bundle, RunDecisions, SideData, Trace, EncryptedPrices)
 
 
 def attempt(name, data):
@@ -60,22 +53,6 @@ def attempt(name, data):
         TARGETS[name].parse(data)
         return True
     return False
-
-
-@cache
-def _scratch():
-    return tempfile.TemporaryDirectory(prefix="league-fuzz-")
-
-
-def _file(data):
-    path = Path(_scratch().name) / "input"
-    path.write_bytes(data)
-    return path
-
-
-def _pick(choices, data):
-    """The first byte chooses, and the rest is the input."""
-    return choices[int.from_bytes(data[:1]) % len(choices)], data[1:]
 
 
 @cache
@@ -93,7 +70,7 @@ def _claims(records, index=2):
 
 
 def events(data):
-    name, edits = _pick(tuple(STORIES), data)
+    name, edits = pick(tuple(STORIES), data)
     fold = Fold().play(edited(story(name), edits))
     # A season that the rules let in must have a board: here even a refusal is a fault.
     try:
@@ -117,13 +94,19 @@ def records(data):
 
 
 def blobs(data):
-    model, raw = _pick(MODELS, data)
+    model, raw = pick(MODELS, data)
     assert model.decode(raw).encode() == raw, "a value was coerced"
 
 
 def _blob_seeds():
     values = [rules(benchmark="AAA", aliases={"A": "AAA"}), prices(0, 2), {"files": {"a/b": b"c"}}]
-    values += [{"weights": [HALF, None]}]
+    said = {"calls": [{"round": 1, "request": "1", "answer": "2"}], "remarks": [], "notes": ["a"]}
+    said |= {"through": 1, "sandbox": "", "fault": None, "leaks": [], "printed": "", "reading": 2}
+    values += [{"weights": [HALF, None]}, SIDE, said]
+    values += [
+        {"season": "s", "round": 1, "box": SALT * 2},
+        rules(rules=2, private=True, market="ECB", close=None),
+    ]
     return [bytes([place]) + codec.encode(value) for place, value in enumerate(values)]
 
 
@@ -153,7 +136,7 @@ def _tile_seeds():
 
 
 def proofs(data):
-    return check_fork(_file(data)) if data.startswith(b"{") else fixed_roots(parse_claim(data))
+    return check_fork(as_file(data)) if data.startswith(b"{") else fixed_roots(parse_claim(data))
 
 
 def _proof_seeds():
@@ -166,7 +149,7 @@ def _proof_seeds():
 def policies(data):
     # A file of roots is outside the input, and could be any file on the machine.
     if b"/" not in b"".join(line for line in data.split(b"\n") if b"#@" in line):
-        parse_policy(data, Path(_scratch().name) / "policy")
+        parse_policy(data, scratch() / "policy")
 
 
 def _policy_seeds():
@@ -180,7 +163,7 @@ def _policy_seeds():
 
 def keys(data):
     with passphrase("words"):
-        return read_keys(_file(data)).working.signers
+        return read_keys(as_file(data)).working.signers
 
 
 def _key_seeds():
@@ -190,7 +173,7 @@ def _key_seeds():
 
 
 def seasons(data):
-    read = read_season(_file(data))
+    read = read_season(as_file(data))
     assert Rules.decode(read.encode()) == read
 
 
@@ -203,12 +186,15 @@ _SEASONS = [
     b'[reveal]\nseal = "drand"\nafter = "1d"\n[costs]\nfee_bps = 1.5\n[mandate]\nmax_weight = 0.25\n',
     b'kind = "held-out"\npreset = "m6"\n[entries]\nclose = 2024-01-05T09:00:00\n[code]\ntimeout = "5s"\n',
     b'[schedule]\nstart = 2024-01-31T09:00:00+01:00\nevery = "1mo"\nrounds = 2\n',
+    b'rules = 2\nprivate = true\ndisputes = "3d"\nrecovery = "operator"\nboard_every = 4\n'
+    b'market = {ECB = ["AAA"], "24/7" = ["BBB"]}\n[schedule]\nstart = 2024-01-05\nevery = "1bd"\nrounds = 2\n'
+    b'[gates]\nskill = 0.01\nexposure = {deflate = "corrected"}\n[code]\nhistory = 5\n',
 ]
 
 
 def _table(inspect, data):
-    reading, content = _pick(READINGS, data)
-    json.dumps(inspect(_file(content), reading=reading).to_json(), allow_nan=False)
+    reading, content = pick(READINGS, data)
+    json.dumps(inspect(as_file(content), reading=reading).to_json(), allow_nan=False)
 
 
 def _table_seeds(folder, *more):
@@ -242,6 +228,46 @@ _RETURNS = (
 )
 
 
+def layouts(data):
+    """Tables by year, of trades, or in Parquet, which each reader may take."""
+    inspect, rest = pick((inspect_prices, inspect_returns), data)
+    _table(inspect, rest)
+
+
+def _layout_seeds():
+    import pyarrow as arrow
+    from pyarrow import feather, parquet
+
+    found = [
+        b"".join(path.read_bytes().splitlines(True)[:12]) for path in sorted(FILES.glob("misread/*.[cj]s*"))
+    ]
+    for write in (parquet.write_table, feather.write_feather):
+        write(arrow.table({"date": ["2024-01-05", "2024-01-08"], "AAA": [1.5, 2]}), packed := io.BytesIO())
+        found.append(packed.getvalue())
+    tried = (bytes([reader, 0]) + each for each in found for reader in (0, 1))
+    return [seed for seed in tried if attempt("layouts", seed)]
+
+
+@cache
+def _market():
+    return read_prices(
+        {asset: {f"2024-01-{day:02}": day for day in range(2, 12)} for asset in ("AAA", "BBB")}
+    )
+
+
+def dated_weights(data):
+    reading, content = pick(READINGS, data)
+    found = read_dated_weights(as_file(content), "weights", _market(), {"A": "AAA"}, reading, reading.stamps)
+    assert np.isfinite(found.weights).all()
+
+
+_DATED_WEIGHTS = [
+    b"\0date,AAA,BBB,cash\n2024-01-03,0.5,-0.25,0.75\n2024-01-05,,0.1,0.9\n",
+    b"\0date,asset,weight\n2024-01-03,A,0.5\n2024-01-03,BBB,0.25\n2024-01-05,AAA,0\n",
+    b'\0[{"date": "2024-01-03", "AAA": 0.5}, {"date": "2024-01-05", "AAA": 0.25}]',
+]
+
+
 @cache
 def _feed():
     table = bars_of(SALT, Prices.parse(prices(-2, 9)), 2)
@@ -250,7 +276,7 @@ def _feed():
 
 def replies(data):
     """A program's answer in either dialect, followed into the weights that would be recorded."""
-    is_agent, line = _pick((False, True), data)
+    is_agent, line = pick((False, True), data)
     feed, said = _feed(), []
     portfolio = Portfolio(feed, 1)
     given = (feed, View(feed), range(12), portfolio)
@@ -288,5 +314,9 @@ TARGETS = {
     "prices": Target(partial(_table, inspect_prices), partial(_table_seeds, "prices", *_PRICES)),
     "weights": Target(partial(_table, inspect_weights), partial(_table_seeds, "weights", *_WEIGHTS)),
     "returns": Target(partial(_table, inspect_returns), partial(_table_seeds, "returns", *_RETURNS)),
+    "layouts": Target(layouts, _layout_seeds),
+    "dated-weights": Target(dated_weights, lambda: _DATED_WEIGHTS),
     "replies": Target(replies, lambda: _REPLIES),
+    **operating.TARGETS,
+    **models.TARGETS,
 }

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from league.errors import BadInput
+from league.errors import BadInput, EntrantFault, Unavailable
 from league.protocol.events import EVENTS, Act
 from league.tables.prices import read_prices
 from league.tables.warnings import history_changes
@@ -14,6 +14,8 @@ from tests.fuzz.stories import EDIT, STORIES, Fold, edited, story
 from tests.fuzz.targets import SEASON, TARGETS, attempt
 
 SCHEDULE = b'[schedule]\nstart = 2024-01-05\nevery = "7d"\nrounds = 3\n'
+DEEP, LONG_KEY = b"[" * 100_000, b'"a b".' * 3_000 + b"c = 1\n"
+(RATES,), CALL = TARGETS["ecb"].seeds(), b'\1{"digest": "d", "role": "r", "request": {}'
 
 REFUSED = {
     "a run of slashes": ("prices", b"\0" + b"/" * 80 + b"x", "no row of numbers"),
@@ -23,8 +25,26 @@ REFUSED = {
     "returns whose sum overflows": ("returns", b"\0" + b"1e308\n" * 4, "look like prices"),
     "a vast exponent": ("seasons", SEASON + b"cash_rate = 1e99999999999999999999\n", "exponent"),
     "ages of weekdays": ("seasons", SEASON + SCHEDULE.replace(b"7d", b"999999bd"), "year 9999"),
+    "a key of many quoted parts": ("seasons", LONG_KEY, "over 32 parts"),
+    "a manifest's key of many parts": ("manifests", LONG_KEY, "over 32 parts"),
+    "a model's key of many parts": ("stock-entry", LONG_KEY, "over 32 parts"),
+    "deep settings of a model": ("stock-entry", b"a = " + DEEP, "model.toml"),
+    "deep tasks": ("tasks", DEEP, "nested too deeply"),
+    "a task's huge number": ("tasks", b"9" * 4_400, "huge number"),
+    "a deep recording": ("recordings", b"\0" + DEEP, "not a recorded call"),
+    "a call without a request": ("recordings", b"\1{}", "not a recorded call"),
+    "a call without an answer": ("recordings", CALL + b"}", "not a recorded call"),
+    "a number for a reply": ("recordings", CALL + b', "reply": 1}', "not a recorded call"),
+    "text for a count": ("recordings", CALL + b', "error": "e", "lost": "1"}', "not a recorded call"),
+    "deep rates": ("ecb", DEEP, "malformed"),
+    "a rate of 400 digits": ("ecb", RATES.replace(b"160.5", b"9" * 400), "malformed"),
+    "an infinite rate": ("ecb", RATES.replace(b"160.5", b"1e999"), "too large"),
+    "an infinite close": ("candles", b"[[1704412800000, 1, 1, 1, 1e999]]", "too large"),
+    "a candle beyond any date": ("candles", b"[[%d, 1, 1, 1, 1]]" % (864 * 10**25), "malformed"),
+    "an argument that is not Unicode": ("tools", b'\1{"returns": {}, "\\ud800": 1}', "a name"),
 }
 ACCEPTED = {
+    "a number that JSON cannot carry": ("traces", b"1e999\n[-1e999, NaN]"),
     "a space that int does not strip": ("returns", b"\0bar,return\n1\x1e,0.01\n2,-0.01\n"),
     "a label of spaces": ("prices", b"\0date,a" + b" " * 40_000 + b"x\n2024-01-05,2"),
 }
@@ -55,7 +75,10 @@ def test_an_edited_story_has_the_same_boards_with_no_cache(name):
 
 @pytest.mark.parametrize(("target", "data", "message"), REFUSED.values(), ids=REFUSED)
 def test_it_is_refused_without_a_warning(target, data, message):
-    with warnings.catch_warnings(action="error"), pytest.raises(BadInput, match=message):
+    with (
+        warnings.catch_warnings(action="error"),
+        pytest.raises((BadInput, Unavailable, EntrantFault), match=message),
+    ):
         TARGETS[target].parse(data)
 
 
