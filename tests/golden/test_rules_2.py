@@ -10,7 +10,7 @@ import pytest
 import league
 from league.config.season import read_season
 from league.store.access import read_league
-from tests.golden.make import later_season
+from tests.golden.kit import later_season
 from tests.golden.test_golden import identity
 from tests.outside import ROOT
 from tests.world import after, before, files_of, season_file
