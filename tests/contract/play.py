@@ -86,6 +86,22 @@ def _reading():
     )
 
 
+def _reading_rules_2():
+    """The second golden league has every ruling, and private seasons."""
+    public, keys = "second/league/public", "--view-key second/fund.view.key --view-key second/sequel.view.key"
+    yield from _run(f"""
+        verify {public} {keys} --season spring --policy second/test.policy --prices second/prices.csv
+        verify {public} --season sequel --entry ada
+        log {public}
+        status {public} --entrant di
+        board {public} --season spring
+        explain {public} eve --season spring
+        explain {public} bo --season spring
+        explain {public} ada --season sequel {keys}
+        export {public} {keys} --sqlite second.sqlite
+    """)
+
+
 def _research():
     for name, document in _run("demo --entrants 4 --rounds 4 demo --serve"):
         end(document["practice_pid"])
@@ -216,6 +232,7 @@ def play():
     for name, text in (_FILES | {"broken.py": "def (\n"}).items():
         Path(name).write_text(text)
     shutil.copytree(ROOT / "fixtures/golden/1", "golden")
+    shutil.copytree(ROOT / "fixtures/golden/2", "second")
     shutil.copytree(ROOT / "fixtures/lab", "lab")
     prices = made_up_prices(days=150)
     write_prices(Path("prices.csv"), prices)
@@ -232,4 +249,4 @@ def play():
         patch.setenv("GENERATOR_BASE_URL", model.url)
         patch.setenv("GENERATOR_MODEL", "double")
         seasons = (*_a_season(witness), *_a_private_season(), *_a_new_league())
-        return [*_reading(), *_research(), *seasons, *_serving(), *_code(model, drand)]
+        return [*_reading(), *_reading_rules_2(), *_research(), *seasons, *_serving(), *_code(model, drand)]

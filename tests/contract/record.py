@@ -19,8 +19,10 @@ import httpx
 import league
 from cli.help import choices, commands, is_argument
 from league.entrant.remote import wire
+from tests.app.nodes import node_peer, own_files
 from tests.contract.play import play
 from tests.docs.reference import root
+from tests.league.lab.mcp.kit import in_process
 from tests.outside import ROOT
 from tests.world import World
 
@@ -108,9 +110,13 @@ def _keys(value, path, found):
 
 
 def json_keys():
+    return _keys_by_name(play())
+
+
+def _keys_by_name(documents):
     """By command and by path, the keys of what it printed. `*` is a name from the data."""
     found = {}
-    for name, document in play():
+    for name, document in documents:
         _keys(document, "", found.setdefault(name, {}))
     return {
         name: {path: sorted(keys) for path, keys in sorted(found[name].items())} for name in sorted(found)
@@ -143,7 +149,43 @@ def server():
     return found
 
 
+def _schema_keys(schema, path, named):
+    if "$ref" in schema:
+        schema = named[schema["$ref"].rpartition("/")[2]]
+    if keys := schema.get("properties"):
+        yield path or ".", sorted(keys)
+    inner = [(f"{path}.{key}", each) for key, each in (keys or {}).items()]
+    inner += [(path, each) for each in schema.get("anyOf", ())]
+    inner += [(f"{path}[]", schema.get("items")), (f"{path}.*", schema.get("additionalProperties"))]
+    for place, each in inner:
+        yield from _schema_keys(each, place, named) if isinstance(each, dict) else ()
+
+
+def mcp():
+    """Each tool's arguments, and the keys of its result."""
+    world = World(Path.cwd())
+    with in_process(Path.cwd(), world.folder, key=world.key("ada")) as model:
+        tools = sorted(model.tools.items())
+    return {
+        name: {
+            "arguments": sorted(tool.input_schema["properties"]),
+            "required": sorted(tool.input_schema.get("required", ())),
+            "result": dict(sorted(_schema_keys(tool.output_schema, "", tool.output_schema.get("$defs")))),
+        }
+        for name, tool in tools
+    }
+
+
+def npm():
+    golden = ROOT / "fixtures/golden/2"
+    kept = own_files(golden / "fund.view.key", golden / "early.checkpoint", *golden.glob("receipts/*"))
+    options = {"files": kept, "policy": (golden / "test.policy").read_text("utf-8")}
+    names, documents = node_peer("contract_peer.js", Path.cwd())([golden / "league/public", options])
+    return names | {"json": _keys_by_name(documents.items())}
+
+
 PARTS = {"python": python, "commands": command_line, "json": json_keys, "server": server}
+PARTS |= {"mcp": mcp, "npm": npm}
 
 
 def promised(part):
