@@ -5,6 +5,7 @@ import { decode, encode } from "../../league/app/ledger/codec.ts";
 import { Corrupt } from "../../league/app/ledger/errors.ts";
 import { derive, digest } from "../../league/app/ledger/hashing.ts";
 import { score } from "../../league/app/node/index.ts";
+import { x25519 } from "../../league/app/node_modules/@noble/curves/ed25519.js";
 import { rounded } from "../../league/app/protocol/boards.ts";
 import { commit, dataContext } from "../../league/app/protocol/commitments.ts";
 import { openBox, Secret } from "../../league/app/protocol/sealed.ts";
@@ -13,7 +14,6 @@ import { ViewKey } from "../../league/app/protocol/view-keys.ts";
 import { flagOf, pack, unpack, withinLimits } from "../../league/app/protocol/weights.ts";
 import { corrected, luckiest } from "../../league/app/scoring/deflation.ts";
 import { DEFAULT_PRESET, presetJudging } from "../../league/app/scoring/presets.ts";
-import { x25519 } from "../../league/app/node_modules/@noble/curves/ed25519.js";
 
 const bytes = (hex) => Uint8Array.from(Buffer.from(hex, "hex"));
 const judging = ({ preset, rank, gates }) =>

@@ -19,7 +19,7 @@ from league.protocol.decisions import read_decision
 from league.protocol.sealed import escrowed_secrets
 from league.protocol.season import Rules
 from league.protocol.side import SideData, check_side
-from league.protocol.view_keys import RoundPrices
+from league.protocol.view_keys import EncryptedPrices, RoundPrices
 from league.runner.side import read_side
 from league.runner.text_masks import TextMask
 from league.sources import child
@@ -73,7 +73,8 @@ def boxes(data):
     if part == "decision":
         return read_decision(raw, _rules())
     box = raw if part == "box" else Aead(derive("round-cipher-key", KEY.secret)).encrypt(raw)
-    return RoundPrices.decode(KEY.decrypt(3, box)).room
+    blob = EncryptedPrices.parse({"season": "s", "round": 3, "box": bytes(box)})
+    return RoundPrices.decode(KEY.decrypt(3, blob.box)).room
 
 
 def _box_seeds():

@@ -1,5 +1,6 @@
 """What only golden league 2 holds: the keys that rules 2 added, private seasons, a parcel and a proof."""
 
+import re
 import shutil
 
 import pytest
@@ -53,8 +54,7 @@ def test_every_key_that_may_be_absent_has_a_value_somewhere():
 def test_a_board_is_claimed_past_the_published_key_and_those_that_are_held(held, claimed):
     report = league.verify(PUBLIC, view_key=[ROOT / f"{name}.view.key" for name in held])
     assert (report.failure, report.checks["boards"], report.checks["site"]) == (None, "claimed", "pass")
-    boards = [each["signed"] for each in report.to_json()["comparisons"]]
-    assert [board["season"] for board in boards if board["claimed"]] == claimed
+    assert re.findall(r"; (\w+) (?:is|continues a) private", report.says["boards"]) == claimed
 
 
 def test_evidence_is_carried_from_rules_1_and_through_private_seasons():
