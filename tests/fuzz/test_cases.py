@@ -29,6 +29,7 @@ REFUSED = {
     "a manifest's key of many parts": ("manifests", LONG_KEY, "over 32 parts"),
     "a model's key of many parts": ("stock-entry", LONG_KEY, "over 32 parts"),
     "deep settings of a model": ("stock-entry", b"a = " + DEEP, "model.toml"),
+    "a model's limit of 400 digits": ("stock-entry", b"max_gross = " + b"9" * 400, "larger than"),
     "deep tasks": ("tasks", DEEP, "nested too deeply"),
     "a task's huge number": ("tasks", b"9" * 4_400, "huge number"),
     "a deep recording": ("recordings", b"\0" + DEEP, "not a recorded call"),
