@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from league.config.names import match_asset, tidy
+from league.config.text import read_bytes
 from league.config.times import DAY
 from league.errors import BadInput, suggest
 from league.protocol.values import Asset
@@ -46,10 +47,7 @@ def read_side(
     path: Path, assets: Sequence[str], aliases: Mapping[str, str], *, daily: bool
 ) -> tuple[SideItem, ...]:
     """From JSON lines, in order of time. `daily` bars do not say when they closed."""
-    try:
-        lines = path.read_bytes().removeprefix(BOM_UTF8).splitlines()
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}. Check the path given to --side.") from None
+    lines = read_bytes(path).removeprefix(BOM_UTF8).splitlines()
     items = []
     for number, line in enumerate(lines, 1):
         try:
