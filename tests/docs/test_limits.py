@@ -101,7 +101,7 @@ CONSTANTS = {
     "Files on a strategy's page": "league.site.strategies.MOST_FILES",
     "Text shown of one file": "league.site.strategies.FILE_BYTES",
     "Text shown of one strategy": "league.site.strategies.TOTAL_BYTES",
-    "Records in a log that the app reads": "ledger/log.ts:MAX_RECORDS",
+    "Records in a log that the app reads to play or verify": "ledger/log.ts:MAX_RECORDS",
     "All of those records together": "ledger/log.ts:MAX_LOG_BYTES",
     "A strategy that is entered or revealed in the app": "entrant/actions.ts:MAX_STRATEGY_BYTES",
     "Characters of pasted weights": "entrant/paste.ts:MAX_PASTE_LENGTH",
