@@ -1,15 +1,15 @@
 """Checks batches of records ahead of their reader, and for a long log on every core."""
 
 import gc
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from typing import Protocol, TypeVar
 
-from ledger.errors import LeagueError, Unavailable
+from ledger.errors import LeagueError
+from ledger.workers import spare_cores, workers
 
 PARALLEL_FROM = 20_000
 """Fewer records than this are checked sooner than processes start."""
@@ -17,9 +17,6 @@ PARALLEL_FROM = 20_000
 _BYTES_AHEAD = 8 * 2**20
 _JOB_BYTES = 2**20
 """The threads that hand a job over wait milliseconds for the interpreter's lock, so jobs are large."""
-
-_MOST_WORKERS = 4
-"""The reader is one process, and these keep it fed."""
 
 Fault = tuple[int, str]
 """The place of a batch's first bad record, and what is wrong with it. Later ones are not checked."""
@@ -37,21 +34,12 @@ def checked_ahead(
     batches: Iterator[B], records: int, first_fault: Callable[[B], Fault | None]
 ) -> Iterator[tuple[B, Fault | None]]:
     """Each batch with its fault, in order. `records` is how many they hold in all."""
-    cores = os.cpu_count() or 1
-    if records < PARALLEL_FROM or cores == 1:
+    if records < PARALLEL_FROM or not spare_cores():
         yield from ((batch, first_fault(batch)) for batch in batches)
         return
-    from loky import ProcessPoolExecutor  # Unlike the standard one, it does not rerun the caller's script.
-
-    pool = ProcessPoolExecutor(min(cores - 1, _MOST_WORKERS))
-    try:
-        with _without_collection():
-            for job, faults in _ahead(_jobs(batches), partial(pool.submit, _first_faults, first_fault)):
-                yield from zip(job, faults.result(), strict=True)
-    except BrokenExecutor:
-        raise Unavailable("a process that was checking signatures died. Try again.") from None
-    finally:
-        pool.shutdown(kill_workers=True)
+    with workers("checking signatures") as pool, _without_collection():
+        for job, faults in _ahead(_jobs(batches), partial(pool.submit, _first_faults, first_fault)):
+            yield from zip(job, faults.result(), strict=True)
 
 
 def _first_faults(first_fault: Callable[[B], Fault | None], job: Sequence[B]) -> list[Fault | None]:

@@ -15,7 +15,7 @@ from league.protocol.projection import is_final
 from league.protocol.rules.entries import free_slots, has_allowance
 from league.protocol.season import Rules
 from league.protocol.state import Entrant, Entry, Season, Slot, State
-from league.protocol.values import counted, show_rounds, show_time
+from league.protocol.values import counted, show_rounds, shown_time
 from league.reader.replay import Snapshot
 from league.reader.unrun import due_seeds
 from league.store.notes import Hold
@@ -95,10 +95,6 @@ def moment_of(state: State, name: str, now: int) -> Moment:
     season, rules = state.season(name)
     through = calendar.through_round(season, rules, now)
     return Moment(state, season, rules, list(state.entries(name)), now, through)
-
-
-def shown_time(time: int | None) -> str | None:
-    return None if time is None else show_time(time)
 
 
 def chance_to_enter(moment: Moment, entrant: str) -> Iterator[Duty]:

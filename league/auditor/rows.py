@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 from operator import mul
 from typing import Any
 
-from league.auditor.duties import shown_time
 from league.auditor.lines import Lines, LogLine, with_hex
 from league.auditor.turns import counting, fate_of, rounds_so_far, status_of, weights_of
 from league.progress import tracked
@@ -16,7 +15,7 @@ from league.protocol.projection import season_input
 from league.protocol.rules.data import assets_in
 from league.protocol.season import Rules
 from league.protocol.state import Entry, KeyEra, Release, Season, Slot
-from league.protocol.values import show_time
+from league.protocol.values import show_time, shown_time
 from league.reader.owners import tenures
 from league.reader.private import is_claimed
 from league.reader.replay import Snapshot

@@ -14,7 +14,6 @@ from league.auditor.duties import (
     entry_duties,
     moment_of,
     operator_duties,
-    shown_time,
 )
 from league.config.keys import KeySource, read_keys
 from league.config.paths import File
@@ -27,7 +26,7 @@ from league.protocol import calendar
 from league.protocol.projection import is_final
 from league.protocol.rules.entries import free_slots
 from league.protocol.state import Entrant, Owner, State
-from league.protocol.values import listed, show_time
+from league.protocol.values import listed, show_time, shown_time
 from league.reader.location import PUBLIC, Location, address
 from league.reader.owners import owners_in_words, tenures
 from league.reader.replay import Replayed, Snapshot

@@ -76,6 +76,10 @@ def show_time(time: int) -> str:
     return as_datetime(time).isoformat().replace("+00:00", "Z")
 
 
+def shown_time(time: int | None) -> str | None:
+    return None if time is None else show_time(time)
+
+
 def show_rounds(numbers: Iterable[int]) -> str:
     """Such as `round 3`, or `rounds 1 to 4, 7`."""
     runs: list[list[int]] = []

@@ -1,6 +1,5 @@
 """The static site in a published folder. It is a view of the log, and proves nothing."""
 
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -48,7 +47,7 @@ def write_site(
     Gives the paths of those last. A page that is untouched since `changed_since` is not read. The caller
     holds the lock that makes it the site's only writer.
     """
-    with closing(Pages(folder, snapshot, changed_since, job or Job())) as pages:
+    with Pages(folder, snapshot, changed_since, job or Job()) as pages:
         _write(snapshot, pages, now)
         pages.remember()
     return pages.damaged

@@ -4,6 +4,7 @@ The memory is a cache. Without it, or after an upgrade, every page is made again
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,11 +28,12 @@ from league.reader import (
 )
 from league.reader.replay import Snapshot
 from league.site import app
-from league.site.rendering import Folder, Page, Workers, plain_errors, start_workers
+from league.site.rendering import Batches, Folder, Page, plain_errors
 from league.views import render
 from league.views.caution import Caution
 from ledger.disk import has_changed
 from ledger.hashing import blob_digest
+from ledger.workers import spare_cores, workers
 from scoring import words
 
 MEMORY = "site.json"
@@ -147,11 +149,14 @@ class Memory(BaseModel):
         return crc32(self.model_dump_json(exclude={"own_sum"}).encode())
 
 
-class Pages:
+class Pages(ExitStack):
+    """Its `with` block stops any processes that it started."""
+
     def __init__(self, folder: Path, snapshot: Snapshot, changed_since: float, job: Job) -> None:
+        super().__init__()
         self.folder, self.league, self.job = folder, snapshot.state.league, job
         self._files = Folder(folder, (job.scratch or folder) / _DRAFT)
-        self._workers: Workers | None = None
+        self._batches: Batches | None = None
         self._personal = 0
         self.site, self.has_app = job.site, app.shipped_app() is not None
         # Any page may show the operator's words, so all are made again when those change.
@@ -172,10 +177,6 @@ class Pages:
         for path in self.spoilt:
             del self.memory.pages[path]
 
-    def close(self) -> None:
-        if self._workers:
-            self._workers.close()
-
     def can_wait(self, path: str) -> bool:
         is_old = path in self.memory.pages and path not in self.news
         return self.job.only_news and is_old and _is_personal(path)
@@ -188,16 +189,16 @@ class Pages:
         due, self.memory.pages[path] = self.memory.pages.get(path) != key, key
         if due and not self.job.only_news and _is_personal(path):
             self._personal += 1
-            if self._personal == PARALLEL_FROM:
-                self._workers = start_workers(self._files)
+            if self._personal == PARALLEL_FROM and spare_cores():
+                self._batches = Batches(self._files, self.enter_context(workers("writing the site")))
         return due
 
     def make(self, path: str, template: str, **values: Any) -> None:
         self.job.pause()
         frame = {"league": self.league, "site": self.site, "has_app": self.has_app}
         page = Page(path, template, frame | values)
-        if self._workers and _is_personal(path):
-            self._workers.add(page)
+        if self._batches and _is_personal(path):
+            self._batches.add(page)
         else:
             self.memory.sums |= self._files.render([page])
 
@@ -205,8 +206,8 @@ class Pages:
         self.memory.sums[path] = self._files.write(path, content)
 
     def remember(self) -> None:
-        if self._workers:
-            self.memory.sums |= self._workers.finish()
+        if self._batches:
+            self.memory.sums |= self._batches.finish()
         self.memory.pages = dict(sorted(self.memory.pages.items()))
         gone = self.spoilt - self.memory.pages.keys()
         self.memory.sums = {path: each for path, each in sorted(self.memory.sums.items()) if path not in gone}

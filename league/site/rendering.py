@@ -1,10 +1,9 @@
 """Turns templates into files. The pages of a large season are shared out among the cores."""
 
-import os
 import pickle
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -18,10 +17,9 @@ from league.protocol.values import show_rounds, show_time
 from league.site import about, paths, rules
 from league.views import render
 from ledger.tiles import blob_path
+from ledger.workers import spare_cores
 
 _BATCH = 40
-_MOST_WORKERS = 3
-"""One process finds what each page shows, and cannot keep more of them busy."""
 
 
 class Page(NamedTuple):
@@ -57,19 +55,18 @@ class Folder(NamedTuple):
         return crc32(data)
 
 
-class Workers:
-    """Other processes that render pages. This one renders any batch that they have no room for."""
+class Batches:
+    """Hands pages to other processes. This one renders any batch that they have no room for."""
 
-    def __init__(self, folder: Folder, count: int) -> None:
-        from loky import ProcessPoolExecutor
-
-        self._folder, self._pool = folder, ProcessPoolExecutor(count)
-        self._free = [folder._replace(draft=Path(f"{folder.draft}{slot}")) for slot in range(2 * count)]
+    def __init__(self, folder: Folder, pool: Executor) -> None:
+        self._folder, self._pool = folder, pool
+        slots = range(2 * spare_cores())
+        self._free = [folder._replace(draft=Path(f"{folder.draft}{slot}")) for slot in slots]
         self._sent: deque[tuple[Future[dict[str, int]], Folder]] = deque()
         self._batch: list[Page] = []
         self._sums: dict[str, int] = {}
-        for _ in range(count):
-            self._pool.submit(folder.render, [])  # So that they start, and import this module.
+        for _ in range(spare_cores()):
+            pool.submit(folder.render, [])  # So that they start, and import this module.
 
     def add(self, page: Page) -> None:
         """Its values must be fit to pickle, and must not change afterwards."""
@@ -77,25 +74,20 @@ class Workers:
         if len(self._batch) < _BATCH:
             return
         batch, self._batch = self._batch, []
-        with _deaths_reported():
-            while self._sent and self._sent[0][0].done():
-                self._collect()
-            if self._free:
-                folder = self._free.pop()
-                self._sent.append((self._pool.submit(_render, folder, pickle.dumps(batch)), folder))
-            else:
-                self._sums |= self._folder.render(batch)
+        while self._sent and self._sent[0][0].done():
+            self._collect()
+        if self._free:
+            folder = self._free.pop()
+            self._sent.append((self._pool.submit(_render, folder, pickle.dumps(batch)), folder))
+        else:
+            self._sums |= self._folder.render(batch)
 
     def finish(self) -> dict[str, int]:
         """Gives the checksum of every page that was added, once all are written."""
         self._sums |= self._folder.render(self._batch)
-        with _deaths_reported():
-            while self._sent:
-                self._collect()
+        while self._sent:
+            self._collect()
         return self._sums
-
-    def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
 
     def _collect(self) -> None:
         sums, folder = self._sent.popleft()
@@ -106,21 +98,6 @@ class Workers:
 def _render(folder: Folder, batch: bytes) -> dict[str, int]:
     """The pool's own pickler is several times slower. These bytes come from the process that started this."""
     return folder.render(pickle.loads(batch))
-
-
-def start_workers(folder: Folder) -> Workers | None:
-    count = min((os.cpu_count() or 1) - 1, _MOST_WORKERS)
-    return Workers(folder, count) if count else None
-
-
-@contextmanager
-def _deaths_reported() -> Iterator[None]:
-    try:
-        yield
-    except BrokenExecutor:
-        raise Unavailable(
-            "the log is published, but a process that wrote pages died. Publish again."
-        ) from None
 
 
 @cache

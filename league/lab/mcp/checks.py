@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from league.auditor.duties import entry_duties, moment_of, shown_time
+from league.auditor.duties import entry_duties, moment_of
 from league.config.keys import Keys
 from league.config.times import When
 from league.config.toml import bundled_toml
@@ -18,6 +18,7 @@ from league.lab.template import agent
 from league.protocol import calendar
 from league.protocol.bundle import Bundle
 from league.protocol.state import State
+from league.protocol.values import shown_time
 from league.reader.selection import own_entries
 from league.store.access import read_league
 from ledger.hashing import blob_digest

@@ -5,7 +5,7 @@ from typing import Any
 
 from league.errors import Refused
 from league.protocol.state import Entry
-from league.protocol.values import counted, show_time
+from league.protocol.values import counted, show_time, shown_time
 from league.reader.replay import Replayed
 from league.verifier.finding import Finding
 from league.verifier.timing.deadlines import Deadlines, Mark
@@ -88,10 +88,6 @@ def _is_confirmed(shown: Shown, evidence: AnchorTimes) -> bool:
     return shown.level == "witnessed" and evidence.is_whole(shown.mark.record, shown.before)
 
 
-def _instant(time: int | None) -> str | None:
-    return None if time is None else show_time(time)
-
-
 def _round_json(shown: Shown, evidence: AnchorTimes) -> dict[str, Any]:
     return {
         "season": shown.season,
@@ -102,7 +98,7 @@ def _round_json(shown: Shown, evidence: AnchorTimes) -> dict[str, Any]:
         "confirmed": _is_confirmed(shown, evidence),
         "record": shown.mark.record,
         "before": show_time(shown.before),
-        "existed_by": _instant(evidence.existed_by(shown.mark.record)),
+        "existed_by": shown_time(evidence.existed_by(shown.mark.record)),
         "lag_seconds": _lag(shown.mark, evidence),
     }
 
@@ -114,7 +110,7 @@ def _entry_json(entry: Entry, weakest: Shown | None, evidence: AnchorTimes) -> d
         "level": weakest.level if weakest else "operator",
         "weakest_round": weakest.round if weakest else None,
         "decides": entry.decides,
-        "entered_by": _instant(evidence.existed_by(entry.strategy.record)),
+        "entered_by": shown_time(evidence.existed_by(entry.strategy.record)),
     }
 
 
@@ -130,7 +126,7 @@ def _verdict(weakest: Shown | None, count: int, evidence: AnchorTimes) -> str:
         which = f"{name} has yet to start, and is judged on the records so far"
     if weakest.level != "operator":
         return f"{which}: {_MEANS[weakest.level]}"
-    by = _instant(evidence.existed_by(weakest.mark.record))
+    by = shown_time(evidence.existed_by(weakest.mark.record))
     seen = f"anchors that you trust show it only by {by}" if by else "no anchor that you trust covers it"
     return f"{which}: record {weakest.mark.record} had to exist by {show_time(weakest.before)}, and {seen}"
 

@@ -19,14 +19,14 @@ def crowded(monkeypatch):
 def test_other_processes_make_the_same_pages(tmp_path, request, monkeypatch):
     world = careers(tmp_path)
     request.getfixturevalue("crowded")
-    add, sent = rendering.Workers.add, []
+    add, sent = rendering.Batches.add, []
 
     def add_and_wait(workers, page):
         """So that every whole batch finds room."""
         add(workers, page)
         sent.extend(path for sums, _ in workers._sent for path in sums.result())
 
-    monkeypatch.setattr(rendering.Workers, "add", add_and_wait)
+    monkeypatch.setattr(rendering.Batches, "add", add_and_wait)
     assert afresh(world, tmp_path / "shared") == site_of(world.public)
     assert {"entrants/ada.html", "seasons/autumn/entries/bob.html", "seasons/spring/badges/cy.svg"} <= {*sent}
     assert (tmp_path / "shared" / pages.MEMORY).read_bytes() == afresh_memory(world, tmp_path, monkeypatch)
