@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from functools import partial
 from typing import Protocol, TypeVar
 
 from ledger.errors import LeagueError
@@ -38,7 +37,7 @@ def checked_ahead(
         yield from ((batch, first_fault(batch)) for batch in batches)
         return
     with workers("checking signatures") as pool, _without_collection():
-        for job, faults in _ahead(_jobs(batches), partial(pool.submit, _first_faults, first_fault)):
+        for job, faults in _ahead(_jobs(batches), lambda job: pool.submit(_first_faults, first_fault, job)):
             yield from zip(job, faults.result(), strict=True)
 
 
