@@ -33,7 +33,10 @@ _PASTED = {
     r"^\s*(```|~~~)": "Remove the Markdown fences around it.",
 }
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
-_DEEP_KEY = re.compile(rf"(?:\.[ \t]*{_KEY_PART}[ \t]*){{{MAX_KEY_PARTS}}}")
+_DEEP_KEY = re.compile(
+    rf"(?:^|[\[{{,])[ \t]*+{_KEY_PART}[ \t]*+(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_KEY_PARTS}}}", re.MULTILINE
+)
+"""It looks only where a key can start, since a comment may be a row of dots and dashes."""
 
 
 class Table(BaseModel):

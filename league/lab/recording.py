@@ -165,8 +165,9 @@ def recorded_lines(path: Path, *, mend: bool = False) -> list[dict[str, Any]]:
         try:
             line = json.loads(text)
             intact = line.pop("check") == _digest(line)
-            if intact:
-                _LINE.validate_json(json.dumps(line), strict=True)
+            if intact:  # A request is the entrant's own, and may be nested deeper than pydantic reads.
+                shallow = dict.fromkeys(line["request"].keys())
+                _LINE.validate_json(json.dumps(line | {"request": shallow}), strict=True)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise BadInput(f"{path} line {number}: this is not a recorded call. Name a recording.") from None
         if not intact:

@@ -45,9 +45,11 @@ def opened_for_decisions(snapshot: Snapshot, season: Season, rules: Rules) -> bo
     """By the rules as they were opened, since rounds that are cut from held-out prices take only code."""
     if not (rules.held_out and season.released):
         return takes_decisions(rules)
-    return takes_decisions(
-        snapshot.archive.read(Rules, snapshot.record(season.record).statement.body["rules"])
-    )
+    return takes_decisions(opening_rules(snapshot, season))
+
+
+def opening_rules(snapshot: Snapshot, season: Season) -> Rules:
+    return snapshot.archive.read(Rules, snapshot.record(season.record).statement.body["rules"])
 
 
 def is_cut_off(season: Season, rules: Rules) -> bool:

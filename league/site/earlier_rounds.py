@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from league.protocol.season import Rules
 from league.protocol.state import Season
 from league.reader.replay import Snapshot
 from league.site import paths, short
+from league.site.agenda import opening_rules
 from league.site.pages import Pages, digest_of
 from league.site.rounds import Rounds
 
@@ -56,5 +56,4 @@ class EarlierRounds:
 
     @cached_property
     def _first_names(self) -> tuple[str, ...]:
-        digest = self.snapshot.record(self.season.record).statement.body["rules"]
-        return tuple(self.snapshot.archive.read(Rules, digest).assets)
+        return tuple(opening_rules(self.snapshot, self.season).assets)

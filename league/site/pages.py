@@ -27,7 +27,7 @@ from league.reader import (
     yardstick,
 )
 from league.reader.replay import Snapshot
-from league.site import app
+from league.site import app, paths
 from league.site.rendering import Batches, Folder, Page, plain_errors
 from league.views import render
 from league.views.caution import Caution
@@ -179,7 +179,7 @@ class Pages(ExitStack):
 
     def can_wait(self, path: str) -> bool:
         is_old = path in self.memory.pages and path not in self.news
-        return self.job.only_news and is_old and _is_personal(path)
+        return self.job.only_news and is_old and paths.is_personal(path)
 
     def is_due(self, path: str, *basis: object) -> bool:
         """Whether a page must be made, given all that it can change with. The caller must then make it."""
@@ -187,7 +187,7 @@ class Pages(ExitStack):
             return False
         key = digest_of(*basis)
         due, self.memory.pages[path] = self.memory.pages.get(path) != key, key
-        if due and not self.job.only_news and _is_personal(path):
+        if due and not self.job.only_news and paths.is_personal(path):
             self._personal += 1
             if self._personal == PARALLEL_FROM and spare_cores():
                 self._batches = Batches(self._files, self.enter_context(workers("writing the site")))
@@ -197,7 +197,7 @@ class Pages(ExitStack):
         self.job.pause()
         frame = {"league": self.league, "site": self.site, "has_app": self.has_app}
         page = Page(path, template, frame | values)
-        if self._batches and _is_personal(path):
+        if self._batches and paths.is_personal(path):
             self._batches.add(page)
         else:
             self.memory.sums |= self._files.render([page])
@@ -216,11 +216,6 @@ class Pages(ExitStack):
         if self.spoilt:
             with plain_errors(self.folder / MEMORY):
                 (self.folder / MEMORY).touch()
-
-
-def _is_personal(path: str) -> bool:
-    """Whether it is one entrant's or one entry's."""
-    return path.startswith("entrants/") or path.split("/")[2:3] in (["entries"], ["badges"])
 
 
 def digest_of(*basis: object) -> str:

@@ -75,6 +75,11 @@ def record_link(record: int) -> str:
     return f"{log_page(record)}#r{record}"
 
 
+def is_personal(path: str) -> bool:
+    """Whether it is one entrant's or one entry's."""
+    return path.startswith("entrants/") or path.split("/")[2:3] in (["entries"], ["badges"])
+
+
 def root_from(page: str) -> str:
     """What turns one of these paths into a link on `page`."""
     return "../" * page.count("/")

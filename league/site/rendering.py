@@ -61,7 +61,7 @@ class Batches:
     def __init__(self, folder: Folder, pool: Executor) -> None:
         self._folder, self._pool = folder, pool
         slots = range(2 * spare_cores())
-        self._free = [folder._replace(draft=Path(f"{folder.draft}{slot}")) for slot in slots]
+        self._free = [folder._replace(draft=folder.draft.with_suffix(f".{slot}.part")) for slot in slots]
         self._sent: deque[tuple[Future[dict[str, int]], Folder]] = deque()
         self._batch: list[Page] = []
         self._sums: dict[str, int] = {}

@@ -85,6 +85,12 @@ class _Reader(HTMLParser):
         if tag not in _VOID:
             self.open.append((tag, around))
 
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        """After one of these, the tokenizer would take for text what a browser may show as tags."""
+        if tag in _UNPARSED or tag in ("script", "style"):
+            raise Refused(f"it has a <{tag}/> with no end tag")
+        super().handle_startendtag(tag, attrs)
+
     def _enter(self, tag: str, given: Mapping[str, str], outer: _Around) -> _Around:
         board, entry = given.get("data-board", outer.board), given.get("data-entry", outer.entry)
         hidden, cell = outer.hidden or tag in _UNSEEN or not _HIDING.isdisjoint(given), outer.cell

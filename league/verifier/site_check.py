@@ -110,7 +110,9 @@ class _Site:
                 continue
             try:
                 marks = read_marks(data)
-                is_short = page.is_old and _shows_no_rows(data, marks)
+                # A site that is ahead of its checkpoint earns no pass, and has shortened more pages.
+                may_be_short = page.is_old or (page.record is not None and bool(self.later))
+                is_short = may_be_short and _shows_no_rows(data, marks)
                 # A short page is held to all but the rows, like that of an entry which is not on the board.
                 self._check_page(page._replace(entry="") if is_short else page, marks)
             except Refused as error:
@@ -128,7 +130,7 @@ class _Site:
         if behind:
             says += f"; the site is behind the log, with an earlier board on {counted(behind, 'page')}"
         if short:
-            says += f"; no rows are shown on {counted(short, 'short page')} of older boards"
+            says += f"; there were no rows to check on {counted(short, 'short page')} of older boards"
         if unread := len(self.signings) - len(kept):
             says += f"; --whole-site also reads the pages of {counted(unread, 'older board')}"
         app = self._compare_app()

@@ -1,12 +1,16 @@
 """The fuzzers' seeds, and every input that once gave neither a value nor a refusal. None needs atheris."""
 
+import json
 import random
 import warnings
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
 
 from league.errors import BadInput, EntrantFault, Unavailable
+from league.lab.chat import Completion
+from league.lab.recording import Recording
 from league.protocol.events import EVENTS, Act
 from league.tables.prices import read_prices
 from league.tables.warnings import history_changes
@@ -15,6 +19,7 @@ from tests.fuzz.targets import SEASON, TARGETS, attempt
 
 SCHEDULE = b'[schedule]\nstart = 2024-01-05\nevery = "7d"\nrounds = 3\n'
 DEEP, LONG_KEY = b"[" * 100_000, b'"a b".' * 3_000 + b"c = 1\n"
+MODEL = TARGETS["stock-entry"].seeds()[0]
 (RATES,), CALL = TARGETS["ecb"].seeds(), b'\1{"digest": "d", "role": "r", "request": {}'
 
 REFUSED = {
@@ -27,9 +32,11 @@ REFUSED = {
     "ages of weekdays": ("seasons", SEASON + SCHEDULE.replace(b"7d", b"999999bd"), "year 9999"),
     "a key of many quoted parts": ("seasons", LONG_KEY, "over 32 parts"),
     "a manifest's key of many parts": ("manifests", LONG_KEY, "over 32 parts"),
+    "such a key in a table's name": ("manifests", b"[[ " + LONG_KEY, "over 32 parts"),
+    "such a key in an inline table": ("manifests", b"a = {b = 1,\t" + LONG_KEY, "over 32 parts"),
     "a model's key of many parts": ("stock-entry", LONG_KEY, "over 32 parts"),
     "deep settings of a model": ("stock-entry", b"a = " + DEEP, "model.toml"),
-    "a model's limit of 400 digits": ("stock-entry", b"max_gross = " + b"9" * 400, "larger than"),
+    "a model's limit of 400 digits": ("stock-entry", MODEL.replace(b"= 1.0", b"= " + b"9" * 400), "larger"),
     "deep tasks": ("tasks", DEEP, "nested too deeply"),
     "a task's huge number": ("tasks", b"9" * 4_400, "huge number"),
     "a deep recording": ("recordings", b"\0" + DEEP, "not a recorded call"),
@@ -45,6 +52,7 @@ REFUSED = {
     "an argument that is not Unicode": ("tools", b'\1{"returns": {}, "\\ud800": 1}', "a name"),
 }
 ACCEPTED = {
+    "a comment of dots and dashes": ("manifests", b"main = 'a.py'\n# " + b".-" * 40),
     "a number that JSON cannot carry": ("traces", b"1e999\n[-1e999, NaN]"),
     "a space that int does not strip": ("returns", b"\0bar,return\n1\x1e,0.01\n2,-0.01\n"),
     "a label of spaces": ("prices", b"\0date,a" + b" " * 40_000 + b"x\n2024-01-05,2"),
@@ -86,6 +94,13 @@ def test_it_is_refused_without_a_warning(target, data, message):
 @pytest.mark.parametrize(("target", "data"), ACCEPTED.values(), ids=ACCEPTED)
 def test_it_is_accepted_without_a_warning(target, data):
     assert attempt(target, data)
+
+
+def test_a_recording_opens_however_deep_an_entrants_request_is(tmp_path):
+    request = {"json_schema": json.loads('{"a":' * 250 + "1" + "}" * 250)}
+    reply = Completion(text="x", truncated=False, tokens_in=1, tokens_out=1)
+    Recording(path := tmp_path / "calls").send("r", request, SimpleNamespace(complete=lambda *_: reply))
+    assert Recording(path, replays=True).send("r", request, None) == reply
 
 
 def test_downloads_that_do_not_overlap_give_no_warning():

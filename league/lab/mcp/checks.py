@@ -81,9 +81,12 @@ def _slip_in_settings(bundle: Bundle) -> str | None:
     """Only the settings of the agent that `league model new` writes are known here."""
     if bundle.files.get("agent.py") == Path(agent.__file__).read_bytes():
         try:
-            agent.read_settings(bundled_toml(bundle.files.get("model.toml", b"")))
+            settings = agent.read_settings(bundled_toml(bundle.files.get("model.toml", b"")))
         except (ValueError, RecursionError) as error:
             return f"model.toml: {error}"
+        for name, value in settings.items():
+            if type(value) is int and value >= 2**63:
+                return f"model.toml: {name} is larger than a whole number in TOML may be"
     return None
 
 

@@ -75,8 +75,6 @@ def read_settings(text: str) -> Settings:
         value: Any = settings.get(name)
         if type(value) not in kinds or (int in kinds and not (value > 0 if "above" in words else value >= 0)):
             raise ValueError(f"{name} must be {words}")
-        if type(value) is int and value >= 2**63:
-            raise ValueError(f"{name} is larger than a whole number in TOML may be")
     if settings["notes"] > MOST_NOTES:
         raise ValueError(f"notes must be at most {MOST_NOTES}, so that they fit in a request")
     advisers = settings["advisers"]

@@ -139,3 +139,13 @@ def test_verify_takes_a_short_page_only_for_an_old_board_and_only_without_rows(w
     ]:
         page.write_text(honest.replace(true, false), "utf-8")
         assert reason in world.verify(whole_site=True).failure.reason
+
+
+def test_a_site_that_is_boards_ahead_of_its_checkpoint_is_unchecked_and_does_not_fail(tmp_path):
+    crowd = Crowd(tmp_path / "league", 3, 4)
+    crowd.play([1])
+    stale = (checkpoint := crowd.folder / "public/checkpoint").read_bytes()
+    crowd.play([2, 3])
+    league.publish(crowd.folder)
+    checkpoint.write_bytes(stale)
+    assert league.verify(checkpoint.parent).checks["site"] == "unchecked"

@@ -135,6 +135,7 @@ def test_a_changed_cell_is_named(public, page, name, shown):
         (BOARD, "</main>", '<!--><b data-cell="entries">9</b>--></main>', "entries"),
         (BOARD, "</main>", '<noscript><b data-cell="entries">9</b></noscript></main>', "inside <noscript>"),
         (BOARD, "</tbody>", "<noscript><TR><td>1</td></tr></noscript></tbody>", "inside <noscript>"),
+        (BOARD, "</tbody>", "<noscript/><tr><td>1</td></tr></noscript></tbody>", "<noscript/> with no end"),
         (BOARD, "<main", "<div>" * 200 + "<main", "nested"),
         (HOME, 'data-entry="ada"', 'data-entry="eve"', "eve, which is not on the board"),
     ],
