@@ -55,7 +55,8 @@ def show_verification(report: "league.Verification", *, brief: bool = False) -> 
     say()
     print_table(table)
     if report.flagged:
-        say(f"\nSigned by a key after it was reported stolen: records {', '.join(map(str, report.flagged))}.")
+        records = f"{'records' if report.flagged[1:] else 'record'} {', '.join(map(str, report.flagged))}"
+        say(f"\nSigned by a key after it was reported stolen: {records}.")
     if brief:
         return
     if report.comparisons:

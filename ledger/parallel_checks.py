@@ -36,7 +36,7 @@ def checked_ahead(
     if records < PARALLEL_FROM or not spare_cores():
         yield from ((batch, first_fault(batch)) for batch in batches)
         return
-    with workers("checking signatures") as pool, _without_collection():
+    with workers(spare_cores(), "checking signatures") as pool, _without_collection():
         for job, faults in _ahead(_jobs(batches), lambda job: pool.submit(_first_faults, first_fault, job)):
             yield from zip(job, faults.result(), strict=True)
 

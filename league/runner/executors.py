@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from league.errors import BadInput, Unavailable, install
 from league.runner.channel import ABANDONED
+from ledger.workers import workers as worker_processes
 
 _CONNECT_SECONDS = 10
 _CORES_PER_HOST = 2
@@ -36,7 +37,7 @@ def open_executor(
 
 @contextmanager
 def _local(workers: int | None, jobs: int | None, in_process: bool) -> Iterator[Executor]:
-    # Unlike multiprocessing, loky counts a container's CPU quota, and does not rerun the caller's script.
+    # Unlike multiprocessing, loky counts a container's CPU quota.
     import loky  # type: ignore[import-untyped, unused-ignore]
 
     workers = workers or loky.cpu_count()
@@ -50,11 +51,8 @@ def _local(workers: int | None, jobs: int | None, in_process: bool) -> Iterator[
             abandoned.set()
             threads.shutdown(cancel_futures=True)
     else:
-        processes = loky.ProcessPoolExecutor(workers)
-        try:
+        with worker_processes(workers, "running code") as processes:
             yield processes
-        finally:
-            processes.shutdown(kill_workers=True)
 
 
 @contextmanager

@@ -190,7 +190,8 @@ class Pages(ExitStack):
         if due and not self.job.only_news and paths.is_personal(path):
             self._personal += 1
             if self._personal == PARALLEL_FROM and spare_cores():
-                self._batches = Batches(self._files, self.enter_context(workers("writing the site")))
+                pool = self.enter_context(workers(spare_cores(), "writing the site"))
+                self._batches = Batches(self._files, pool)
         return due
 
     def make(self, path: str, template: str, **values: Any) -> None:

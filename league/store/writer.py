@@ -165,7 +165,7 @@ class Writer(Database):
         if paths:
             said.append(
                 f"wrote again {counted(len(paths), 'file')} that {self.public} had lost or that had been "
-                f"changed there, such as {paths[0]}"
+                f"changed there, such as {paths[0]}. An interrupted publish also leaves such files"
             )
         self.log.was_damaged, self.publisher.mended = False, []
         return tuple(said)

@@ -263,9 +263,10 @@ class _Site:
             _check_order([cell.entry for cell in marks.cells if cell.name == "position"], list(rows))
 
     def _signed(self, record: str) -> _Signed:
-        board = self.replayed.archive.board((self.signings.get(record) or self.later[record])[1])
-        rows = {row.entry: row for row in board.rows}
-        return _Signed(board, rows, cache(partial(_shown, _about(board, int(record)), rows)))
+        _, digest = self.signings.get(record) or self.later[record]
+        board = self.replayed.archive.board(digest)
+        rows, about = {row.entry: row for row in board.rows}, _about(board, int(record), digest)
+        return _Signed(board, rows, cache(partial(_shown, about, rows)))
 
 
 def _signing(record: Record) -> tuple[str, bytes]:
@@ -282,10 +283,11 @@ def _check_order(shown: Sequence[str | None], signed: Sequence[str]) -> None:
             raise Refused(f"line {line} of its table is {one}, where the signed board has {other}")
 
 
-def _about(board: SignedBoard, record: int) -> dict[str, object]:
+def _about(board: SignedBoard, record: int, digest: bytes) -> dict[str, object]:
     return {
         "season": board.season,
         "record": record,
+        "digest": digest.hex(),
         "stage": "final" if board.final else "provisional",
         "rehearsal": "rehearsal" if board.rehearsal else None,
         "through_round": board.through_round,

@@ -41,7 +41,8 @@ export function unicodeEscape(character: string): string {
 function flagged(records: number[]): string[] {
   if (!records.length) return [];
   const shown = records.slice(0, MAX_FLAGGED).join(", ");
-  return [`Signed by a key after it was reported stolen: records ${shown}.`, ...more(records, MAX_FLAGGED)];
+  const word = records.length > 1 ? "records" : "record";
+  return [`Signed by a key after it was reported stolen: ${word} ${shown}.`, ...more(records, MAX_FLAGGED)];
 }
 
 function boards(all: ComputedBoard[]): string[][] {

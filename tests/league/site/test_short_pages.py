@@ -135,6 +135,7 @@ def test_verify_takes_a_short_page_only_for_an_old_board_and_only_without_rows(w
         ("</header>\n<p", "</header><TABLE><tr><td>ada<td>+99%</table><p", "it leaves out"),
         ("<h1>", '<h1><b data-entry="ada" data-cell="entry">ada</b>', "it leaves out"),
         ('"through_round">4', '"through_round">9', "as the through_round"),
+        ('"digest">', '"digest">f', "as the digest"),
         ('data-cell="rehearsal"', "", "is a rehearsal"),
     ]:
         page.write_text(honest.replace(true, false), "utf-8")

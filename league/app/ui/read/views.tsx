@@ -150,9 +150,10 @@ export function Rounds({ opened, rules, entry, said, turns }: With<RoundsPart>) 
       </p>
       <Title of={`Rounds ${turns[0]?.round} to ${turns.at(-1)?.round}`} />
       <Notice tone="warn">
-        Only the reveals were read. The link alone says that they counted, where the commitments are, and why
-        a round has no weights.
+        Only the reveals were read from the log. The rest comes from the link that opened this page, and was
+        not checked: that they counted, where the commitments are, and why a round has no weights.
       </Notice>
+      <p>Weights are in percent of capital, as decided: blue is long and orange is short.</p>
       <div class="scroll">
         <table aria-label="Weights by round">
           <thead>
@@ -206,8 +207,7 @@ export function Rounds({ opened, rules, entry, said, turns }: With<RoundsPart>) 
         </table>
       </div>
       <p class="hint">
-        Weights are in percent of capital, as decided: blue is long and orange is short. The links are record
-        indexes. Assets have the names with which the season opened.
+        The links are record indexes. Assets have the names with which the season opened.
         {held.length > MOST_ASSETS &&
           ` The ${counted(held.length - MOST_ASSETS, "asset")} held least have no column, and count in the gross.`}
       </p>
