@@ -111,3 +111,12 @@ def test_a_redirect_elsewhere_must_be_https():
 def test_a_bad_address_is_bad_input():
     with closing(Web("http://127.0.0.1:port")) as web, pytest.raises(BadInput, match="not a valid address"):
         web.read("checkpoint", 1)
+
+
+def test_too_long_a_reply_to_a_post_is_refused():
+    with (
+        hosting(replying(200, bytes(1_001))) as url,
+        closing(Web(url)) as web,
+        pytest.raises(Corrupt, match="the reply to file is larger"),
+    ):
+        web.post("file", b"", 1_000)

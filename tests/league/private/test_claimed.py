@@ -6,7 +6,13 @@ import re
 import pytest
 
 import league
-from tests.league.private.kit import PLANS, Private
+from league.config.view_keys import read_view_keys
+from league.protocol.projection import project
+from league.reader.location import address
+from league.reader.private import open_private
+from league.reader.replay import read_published
+from scoring.v1.board import FIGURE_LIMIT
+from tests.league.private.kit import PLANS, Private, continued
 from tests.league.verifier.assurance.real import Real, obstacles
 from tests.world import after, files_of
 
@@ -130,3 +136,15 @@ def test_a_site_that_is_newer_than_the_checkpoint_is_not_called_false(tmp_path):
     (world.public / "checkpoint").write_bytes(checkpoint)
     report = world.verify()
     assert (report.ok, report.checks["site"]) == (True, "unchecked")
+
+
+def test_an_e_value_that_comes_from_a_shut_season_is_a_claim_and_is_not_projected(private):
+    private.score(4)
+    continued(private)
+    private.score(7)
+    key = private.view_key(2, "summer")
+    assert "summer continues a private season" in private.verify(view_key=key).says["boards"]
+    with read_published(address(private.public)) as log:
+        opened = open_private(log, read_view_keys(key))
+        rows = project(opened.state, "summer", opened.head.time, opened.archive).rows
+    assert [row.figures["log_e_value"] for row in rows if row.entry == "ada"] == [-FIGURE_LIMIT]

@@ -15,7 +15,19 @@ from league.protocol.season import Rules
 from league.protocol.state import State
 from ledger.hashing import blob_digest
 from ledger.keys import Signer, key_digest
-from tests.forger import NONCE, SALT, caught, committed, entry, opening, release, ruling, submit
+from tests.forger import (
+    NONCE,
+    SALT,
+    caught,
+    committed,
+    entry,
+    force,
+    opening,
+    release,
+    ruling,
+    signed,
+    submit,
+)
 from tests.world import World, after, before, deadline, season_file
 
 CODE = Bundle(files={"strategy.py": b"pass"}).encode()
@@ -291,3 +303,20 @@ def test_a_blob_that_no_verifier_would_read(world, monkeypatch):
     monkeypatch.setattr("league.protocol.step.MAX_BLOB_BYTES", 10)
     with pytest.raises(league.Refused, match="a blob holds at most"):
         world.release(1)
+
+
+def test_a_salt_on_prices_that_were_never_committed(world):
+    caught(world, "only held-out data has a salt", at=after(1), **release(0, 7, salt=SALT))
+
+
+def test_a_body_that_does_not_fit_its_kind(world):
+    anchor = events.AnchorRecorded(size=1, method="timestamp", evidence=b"")
+    caught(world, "malformed anchor-recorded", anchor.model_copy(update={"method": "hearsay"}), check="log")
+
+
+def test_nothing_is_judged_once_a_record_has_broken_a_rule(world):
+    world.play("ada", rounds=1)
+    stray = ruling(act="add-asset", asset="DDD").model_copy(update={"season": "nowhere"})
+    index = force(world, signed(world, stray))
+    report = world.verify(prices=world.prices)
+    assert (report.failure.index, report.checks["prices"], report.comparisons) == (index, "unchecked", [])

@@ -40,6 +40,7 @@ def test_runs_that_the_first_release_began_go_on_as_they_were_and_repeat(tmp_pat
     assert (report.ok, report.checks["rerun"]) == (True, "pass")
     misread = {f"s/{name}" for name in ("series", "none", "nan", "rounded", "sizer", "pinned")}
     assert set(report.details["misread"]) == misread
+    assert "another result than the older reading" in report.says["rerun"]
     told = [each.says for each in report.missing if each.code == "reading"]
     assert len(told) == len(misread)
     assert all(each.endswith("older reading, or may have had no later release.") for each in told)

@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
 import pytest
 
 import league
 from league.server import write_queue
 from league.store.clock_check import WrongClock
+from league.store.parcel import Parcel
 from league.store.time_sources import SLACK
 from league.verifier.assurance.clock import CLOCK_SLACK
 from tests.hosts import add_settings, vendor
@@ -202,3 +204,15 @@ def test_a_clock_that_is_behind_the_log_is_told_of_and_a_reset_one_is_refused(li
     live.now -= 20 * YEAR
     with pytest.raises(WrongClock, match="days before the league last ran"):
         league.tick(live.folder)
+
+
+def test_a_server_does_not_ask_about_a_refused_clock_at_each_retry(live, monkeypatch):
+    check = Mock(side_effect=WrongClock("it has jumped."))
+    monkeypatch.setattr(write_queue, "check_clock", check)
+    queue = write_queue.WriteQueue(live.folder)
+    for seconds in (0, 14):
+        done = queue.submit(Parcel(statements=(), blobs=()), int(live.now) + seconds)
+        queue.stop()
+        queue.run()
+        assert isinstance(done.exception(), WrongClock)
+    assert check.call_count == 1

@@ -6,10 +6,12 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import Mock
 
 import pytest
 
 import league
+from league.server.write_queue import WriteQueue
 from league.store.writer import Writer
 from ledger.store import Damaged
 from tests import faults
@@ -212,3 +214,12 @@ def test_a_read_only_folder_can_be_read(world, state, open_to_all):
         path.chmod(0o555)
     out.chmod(0o777)
     assert faults.finish(faults.start(read_without_rights)) == 0
+
+
+def test_a_failing_store_is_not_blamed_on_the_parcel_that_met_it(world, monkeypatch):
+    monkeypatch.setattr(Writer, "append", Mock(side_effect=league.Unavailable("the disk is full.")))
+    queue = WriteQueue(world.folder)
+    done = queue.catch_up()
+    queue.stop()
+    queue.run()
+    assert isinstance(done.exception(), league.Unavailable)

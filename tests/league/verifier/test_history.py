@@ -172,3 +172,16 @@ def test_a_receipt_fixes_the_true_roots_at_every_index_and_size():
             roots = forks.fixed_roots(make_receipt(tree.hashes, index, b"%d" % index, checkpoint))
             assert roots == {each: merkle.root(tree.hashes, each) for each in roots}
             assert {size, index + 1, index} - {0} <= roots.keys()
+
+
+def test_a_folder_with_no_receipts_is_no_evidence(world):
+    (folder := world.root / "receipts").mkdir()
+    with pytest.raises(league.BadInput, match="holds no receipts"):
+        world.verify(since=save(world), receipt=folder)
+
+
+def test_a_damaged_copy_is_bad_input_and_not_fraud(world):
+    copy = shutil.copytree(world.public, world.root / "copy")
+    shutil.rmtree(copy / "blobs")
+    with pytest.raises(league.BadInput, match="does not verify, so it is no evidence"):
+        world.verify(since=copy)

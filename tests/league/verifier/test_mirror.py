@@ -6,7 +6,8 @@ import league
 from league.protocol.events import AnchorRecorded
 from league.store.access import writing_to
 from league.store.database import Database
-from league.verifier.mirror import CACHE
+from league.verifier.mirror import CACHE, _only_follower
+from league.verifier.sightings import SIGHTINGS
 from ledger import merkle
 from ledger.checkpoint import sign_checkpoint
 from ledger.store import Admission
@@ -148,3 +149,15 @@ def test_a_folder_with_other_things_in_it_is_left_alone(world):
     with pytest.raises(league.Refused, match="not the one"):
         league.follow(world.public, world.root / "new", league_id="0" * 64)
     assert not (world.root / "new/public").exists()
+
+
+def test_a_mirror_has_one_follower_at_a_time(world, mirror):
+    with _only_follower(mirror), pytest.raises(league.Unavailable, match="another `league follow`"):
+        league.follow(world.public, mirror)
+
+
+def test_sightings_that_cannot_be_read_are_not_taken_for_none(world, mirror):
+    (mirror / SIGHTINGS).unlink()
+    (mirror / SIGHTINGS).mkdir()
+    with pytest.raises(league.Unavailable, match="Run this as the mirror's owner"):
+        world.verify(since=mirror)

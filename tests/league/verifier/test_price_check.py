@@ -176,3 +176,8 @@ def test_carry_is_compared_as_it_is(world, tmp_path):
     answers = [world.verify(prices=table(carry)).checks["prices"] for carry in (0.0002, 0.0001)]
     assert answers == ["pass", "fail"]
     assert world.verify(prices=world.prices).details["prices"]["not_covered"] == ["the carry column"]
+
+
+def test_prices_of_none_of_its_assets_are_bad_input(honest):
+    with pytest.raises(league.BadInput, match="AAA"):
+        honest.verify(prices={"XXX": honest.prices["AAA"]})

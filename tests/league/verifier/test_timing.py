@@ -288,3 +288,21 @@ def test_require_needs_a_policy_and_one_step_makes_it(world, cli):
 def test_a_misspelt_level_is_not_taken_as_met(world):
     with pytest.raises(league.BadInput, match=r"no level of timing.*witnessed"):
         world.verify(policy=world.policy, require="witnesed")
+
+
+@pytest.mark.parametrize(
+    ("lag", "remark"), [(HOUR, "waited at most 3,601 seconds"), (-HOUR, "ran at least 3,599 seconds ahead")]
+)
+def test_the_answer_says_what_its_level_means_and_how_the_clocks_differ(world, lag, remark):
+    world.anchor(before(1) + lag)
+    says = world.verify(policy=world.policy).says["timing"]
+    assert "which follow one history only, saw it before its start" in says
+    assert remark in says
+
+
+def test_the_answer_names_an_anchor_that_was_ignored(world):
+    world.plant(1, "timestamp", b"junk")
+    assert (
+        f"Ignored 1 anchor, first record {world.size - 1}:"
+        in world.verify(policy=world.policy).says["timing"]
+    )

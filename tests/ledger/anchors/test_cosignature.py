@@ -1,7 +1,18 @@
-import pytest
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from unittest.mock import Mock
 
-from ledger.anchors.cosignature import COSIGNATURE_V1, cosign, cosigned_at, parse_key, parse_witness_key
+import pytest
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.mldsa import MLDSA44PublicKey
+
+from ledger.anchors.cosignature import (
+    COSIGNATURE_V1,
+    ML_DSA_44,
+    cosign,
+    cosigned_at,
+    parse_key,
+    parse_witness_key,
+)
 from ledger.errors import BadInput, Corrupt
 from ledger.keys import Signer
 from ledger.note import Note, NoteKey
@@ -76,3 +87,12 @@ def test_the_key_of_gos_checksum_database_is_read():
 def test_a_bad_witness_key_is_explained(text, cause):
     with pytest.raises(BadInput, match=cause):
         parse_witness_key(text)
+
+
+def test_an_algorithm_that_this_build_lacks_is_no_pass(monkeypatch):
+    lacking = Mock(side_effect=UnsupportedAlgorithm("ML-DSA"))
+    monkeypatch.setattr(MLDSA44PublicKey, "from_public_bytes", lacking)
+    key = NoteKey(KEY.name, bytes(1_312), ML_DSA_44)
+    line = line_at(1000)._replace(key_id=key.id, signature=(1000).to_bytes(8) + bytes(2_420))
+    with pytest.raises(Corrupt, match="cannot check"):
+        cosigned_at(Note(TEXT, (line,)), key)

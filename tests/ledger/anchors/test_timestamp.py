@@ -8,7 +8,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from ledger.anchors.authority import request_token
 from ledger.anchors.roots import plain_name, public_roots, read_roots
-from ledger.anchors.timestamp import Untrusted, check_signer, check_token, parse_token
+from ledger.anchors.timestamp import Untrusted, _reading, check_signer, check_token, parse_token
 from ledger.errors import BadInput, Corrupt, Unavailable
 from tests.services.authority import timestamp_authority
 from tests.services.certificates import STAMPING, certify
@@ -192,3 +192,8 @@ def test_an_authority_that_gives_no_token_is_an_outage(status, body, cause):
 
 def test_a_name_cannot_steer_the_terminal():
     assert plain_name(certify("a\x1b[2J\nb").certificate) == "a [2J b"
+
+
+def test_an_interruption_is_not_taken_for_a_bad_token():
+    with pytest.raises(KeyboardInterrupt), _reading():
+        raise KeyboardInterrupt

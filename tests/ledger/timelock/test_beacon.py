@@ -92,3 +92,9 @@ lock(QUICKNET, QUICKNET.round_from(0), b"")
     last = done.stderr.splitlines()[-1]
     assert last.startswith("ledger.errors.Unavailable")
     assert "pip install '.[drand]'" in last
+
+
+def test_a_missing_library_is_unavailable(monkeypatch):
+    monkeypatch.setitem(sys.modules, "py_arkworks_bls12381", None)
+    with pytest.raises(Unavailable, match="need an extra package"):
+        pairing.library.__wrapped__()

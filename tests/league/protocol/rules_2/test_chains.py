@@ -110,3 +110,11 @@ def test_a_settled_board_stands_when_its_predecessor_is_corrected(tmp_path):
     assert [each["season"] for each in league.publish(world.folder).details["boards"]] == ["spring"]
     assert league.board(world.folder, season="second").digest == signed
     assert "broken-chain" in {each.code for each in world.verify().cautions}
+
+
+def test_under_rules_1_a_predecessor_with_no_board_passes_on_nothing(world):
+    world.enter("ada")
+    follow(world, "second", "spring", 6, rules=1)
+    world.commit("ada", 1, {"AAA": 1}, season="spring")
+    finish(world, 0.02)
+    assert log_e(world, "spring") > log_e(world, "second") == 0

@@ -114,3 +114,8 @@ def test_open_warns_of_the_first_season_under_rules_2_alone(tmp_path):
 def test_neither_plain_preset_is_warned_of(tmp_path, preset):
     outcome = league.open_season(World(tmp_path, season=False).folder, season_file(rules=2, preset=preset))
     assert not any("flattering" in each for each in outcome.warnings)
+
+
+def test_rules_1_name_no_markets():
+    with pytest.raises(league.Refused, match="rules 1 have no key markets"):
+        Rules.parse(read_season(season_file()).to_map() | {"markets": {"XNYS": [0]}})

@@ -142,3 +142,8 @@ def test_the_last_line_tells_a_payer_how_far_it_holds_and_what_it_says_of_the_le
 def test_bad_evidence_is_refused_with_the_remedy(honest, given, words):
     with pytest.raises(league.BadInput, match=words):
         honest.verify(**given)
+
+
+def test_a_rerun_of_nothing_is_no_pass(honest):
+    report = honest.verify(rerun=True)
+    assert (report.checks["rerun"], report.says["rerun"]) == ("unchecked", "the log holds no run to repeat.")

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time
 import pytest
 
 import league
+from league.verifier.assurance.own_bars import _earlier_marks
 from tests.league.runner.kit import bubblewrap
 from tests.league.verifier.assurance.real import DAY, HOUR, drifting, obstacles, only
 from tests.world import after, before, start
@@ -100,3 +101,14 @@ def test_daily_bars_neither_confirm_nor_contradict_an_hourly_season(real):
     report = made.finish(hourly).verify(prices=daily)
     assert (report.assurance, "scored on shorter bars" in report.missing[0].says) == ("unconfirmed", True)
     assert made.verify(prices=hourly, close=None).assurance == "confirmed"
+
+
+def test_her_close_counts_where_it_is_earlier_than_the_times_in_her_file(real):
+    made = real().decide().finish()
+    hers = stamped(made.prices, 16)
+    assert obstacles(made.verify(prices=hers)) == []
+    assert "hindsight" in obstacles(made.verify(prices=hers, close="12:00 UTC"))
+
+
+def test_an_hourly_schedule_is_carried_back_by_hours():
+    assert _earlier_marks([36_000, 39_600, 43_200], 2) == [32_400, 28_800]

@@ -76,7 +76,7 @@ def test_false_bars_before_round_one_cannot_raise_an_e_value(real):
         ["AAA"],
     )
     report = made.finish(calm).verify(cash_rate=0)
-    assert (report.assurance, "e-value of ada" in report.missing[0].says) == ("unconfirmed", True)
+    assert (report.assurance, "of ada is no discovery" in report.missing[0].says) == ("unconfirmed", True)
 
 
 def test_an_operator_who_released_no_earlier_bars_is_confirmed(real):
@@ -167,7 +167,9 @@ def test_code_is_confirmed_only_by_running_it_again(real, tmp_path):
     league.run(made.folder)
     league.publish(made.folder)
     assert league.board(made.folder).row("ada").figures["total_return"] < -0.02
-    assert (obstacles(made.verify()), made.verify(rerun=True).assurance) == (["rerun"], "confirmed")
+    report = made.verify(rerun=True)
+    assert (obstacles(made.verify()), report.assurance) == (["rerun"], "confirmed")
+    assert "Code can read the clock" in report.comparisons[0].notes[0]
 
 
 def test_a_hint_to_code_in_the_last_digits_of_a_price_is_contradicted(real, tmp_path):
@@ -189,6 +191,8 @@ def test_code_that_a_ruling_disqualified_is_left_out_of_what_is_confirmed(real, 
     league.publish(made.folder)
     report = made.verify(accept=ruled)
     assert (report.assurance, report.comparisons[0].unproved) == ("unconfirmed", ("ada",))
+    assert "A ruling disqualified ada" in report.missing[0].says
+    assert not report.comparisons[0].notes
 
 
 RESCALED = SIGNALLED.replace('round(bar["close"][2] * 1e6) % 100 == 7', 'bar["close"][0] > 1_000')
@@ -236,3 +240,58 @@ def test_an_added_asset_earns_nothing_on_her_prices_before_it_was_added(real):
     ruled = league.rule(made.folder, add_asset="CCC", reason="Listed.").index
     made.follow()
     assert made.finish().verify(accept=ruled).assurance == "confirmed"
+
+
+def test_a_sharpe_ratio_of_few_bars_contradicts_nobody(real):
+    made = real().decide({"ada": {"AAA": 1}})
+    made.finish(changed(made.prices, lambda day, price: price * (1 if day.weekday() == 4 else 1.05), ["AAA"]))
+    report = made.verify()
+    assert (report.assurance, "On so few bars" in report.missing[0].says) == ("unconfirmed", True)
+
+
+def test_a_difference_within_a_release_that_she_lacks_contradicts_nobody(real):
+    made = real().decide({"ada": {"AAA": 1}})
+    jumped = changed(made.prices, lambda day, price: price * (1.1 if day > start(3).date() else 1))
+    for number in (1, 3, 4):
+        made.finish(jumped, through=number)
+    report = made.verify(prices=only(made.prices, lambda day: not start(2).date() < day <= start(4).date()))
+    assert (report.assurance, obstacles(report)) == ("unconfirmed", ["agreement", "prices"])
+    assert report.missing[1].says.endswith("That may come from the prices that you lack.")
+
+
+def test_a_contradiction_names_every_row_and_warns_that_her_prices_differ(real):
+    made = real().decide({"ada": {"AAA": 1}, "bo": {"AAA": 0.5}})
+    (found,) = made.finish(drifting(made.prices, 0.003)).verify().contradictions
+    assert "The figures of bo differ too. Check first that yours are of the same assets" in found.says
+
+
+def test_an_e_value_must_agree_although_it_is_no_discovery(real):
+    made = real().decide({"ada": {"AAA": 1}})
+    made.prices = drifting(made.prices, 0.004)
+    wild = changed(
+        made.prices, lambda day, price: price * (1.2 if day < start(1).date() and day.day % 2 else 1)
+    )
+    report = made.finish(wild).verify(cash_rate=0)
+    assert (obstacles(report), "the log e-value of ada is" in report.missing[0].says) == (["agreement"], True)
+
+
+def test_a_column_that_she_lacks_may_not_change_a_verdict(real):
+    made = real(rounds=12).decide({"ada": {"AAA": 0.5, "BBB": -0.5}})
+    made.prices = drifting(made.prices, 0.012)
+    report = made.finish(with_column(made.prices, "carry", -0.012)).verify(cash_rate=0)
+    assert (report.missing[0].code, "ada is eligible, not" in report.missing[0].says) == ("carry", True)
+
+
+def test_a_column_that_only_costs_a_row_is_noted(real):
+    made = real().decide({"ada": {"AAA": 1}})
+    (compared,) = made.finish(with_column(made.prices, "carry", -0.0005)).verify().comparisons
+    assert compared.notes == (
+        "The signed figures are lower for the operator's carry, which you could not check.",
+    )
+
+
+def test_her_longer_history_is_named_among_the_rules_that_differ(real):
+    made = real().decide({"ada": {"AAA": 1}})
+    made.finish(only(made.prices, lambda day: day >= start(1).date()))
+    (caution,) = made.verify(cash_rate=0.2).cautions
+    assert "it has fewer bars from before round 1 than you do" in caution.says

@@ -94,7 +94,9 @@ def test_a_rename_brings_no_other_security_into_earlier_rounds(real, is_honest, 
     index = rule(made, before(4), rename_asset=("AAA", "ZZZ"))
     hers = made.prices | {"ZZZ": (made.prices if is_honest else drifting(made.prices, 0.01))["AAA"]}
     made.finish({name: hers[name] for name in ("ZZZ", "BBB", "CCC")})
-    assert made.verify(prices=hers, accept=index).assurance == assurance
+    report = made.verify(prices=hers, accept=index)
+    assert report.assurance == assurance
+    assert "Before round 4, ZZZ was AAA" in report.comparisons[0].notes[0]
 
 
 @pytest.mark.parametrize("is_seen", [True, False])
@@ -158,3 +160,17 @@ def test_tick_signs_as_often_as_the_rules_say(real):
 def test_she_judges_by_the_versions_own_preset_unless_she_names_one(real, version, preset, used):
     report = real(rules=version).decide().finish().verify(preset=preset)
     assert (report.assurance, report.own_board.preset) == ("confirmed", used)
+
+
+def test_a_ruling_that_she_has_not_read_is_asked_for_by_its_record(real):
+    made, index = delisted(real, 0.5, 20)
+    (missing,) = made.verify(prices=until(made.prices, STOP, 20)).missing
+    assert (missing.flag, missing.says.endswith(f"fair: {index}.")) == ("--accept", True)
+
+
+def test_her_next_price_is_noted_beside_the_operators_last(real):
+    made, index = delisted(real, 0.5, 20)
+    (note,) = made.verify(prices=until(made.prices, STOP, 10), accept=index).comparisons[0].notes
+    theirs, hers = (price / made.prices["AAA"][STOP] - 1 for price in (20, 10))
+    assert f"last price is a move of {theirs:+.1%}" in note
+    assert note.endswith(f"is a move of {hers:+.1%}.")
