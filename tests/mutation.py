@@ -80,6 +80,8 @@ _BRANCHES = ast.If | ast.match_case | ast.ExceptHandler | ast.For
 
 
 def _files(paths):
+    if gone := [path for path in paths if not any(ROOT.glob(path))]:
+        sys.exit(f"There is no {gone[0]}. Give a path from the project's root.")
     found = (each for path in paths for each in ROOT.glob(path))
     return {file for each in found for file in (each.rglob("*.py") if each.is_dir() else [each])}
 
