@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Iterator, Mapping, Sequence
-from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from os import PathLike
@@ -147,16 +147,12 @@ class Board:
 
     def to_json(self) -> dict[str, Any]:
         """The board as a JSON document, without its tracks."""
-        # `asdict` is slow, so it gets only what is small.
+        rows = tuple(vars(row) | {"gates": tuple(map(vars, row.gates))} for row in self.rows)
         document = asdict(replace(self, tracks=None, rows=(), diagnostics=None))
         del document["tracks"], document["_passed"], document["_cancelled"]
-        rows = tuple(
-            vars(row)
-            | {"figures": dict(row.figures), "extra": deepcopy(row.extra)}
-            | {"gates": tuple(dict(vars(gate)) for gate in row.gates)}
-            for row in self.rows
-        )
-        return document | {"rows": rows, "diagnostics": deepcopy(self.diagnostics)}
+        # A deep copy, many times quicker than that of `asdict`.
+        large: dict[str, Any] = pickle.loads(pickle.dumps({"rows": rows, "diagnostics": self.diagnostics}))
+        return document | large
 
     def to_pandas(self) -> Any:
         """A DataFrame by entry, with a column for each figure and a `gate_NAME` for each gate's status.
