@@ -48,7 +48,7 @@ REPORTING = (
 GUARDED = (
     *REPORTING,
     *_within("ledger", "codec.py records.py note.py checkpoint.py receipt.py tiles.py parallel_checks.py"),
-    *_within("ledger", "published.py publisher.py sources.py store_tables.py timelock"),
+    *_within("ledger", "workers.py published.py publisher.py sources.py store_tables.py timelock"),
     *_within("ledger/anchors", "cosignature.py roots.py timestamp.py witness.py"),
     *_within("league", "protocol verifier reader/replay.py runner/rerun.py config/view_keys.py"),
     *_within("league", "entrant/remote/proofs.py entrant/remote/client.py entrant/identity.py"),
@@ -59,7 +59,7 @@ TESTS = (
     *_within("tests", "cli/test_refusals.py league/config/test_season.py league/config/test_bundle.py"),
     *_within("tests/league", "protocol private verifier entrant server"),
     *_within("tests/league/auditor", "test_cautions.py test_rules_2.py"),
-    *_within("tests/league/site", "test_cautions.py test_rules_2.py"),
+    *_within("tests/league/site", "test_cautions.py test_rules_2.py test_short_pages.py"),
     *_within("tests/league/operator", "test_unsealing.py test_corrections_and_rulings.py"),
     *_within("tests/league/runner", "test_seasons.py test_first_reading.py test_libraries.py"),
     *_within("tests/league/runner", "test_warmup.py test_side_data.py"),

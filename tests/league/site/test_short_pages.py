@@ -129,7 +129,9 @@ def test_verify_takes_a_short_page_only_for_an_old_board_and_only_without_rows(w
     correct(world), league.publish(world.folder)
     assert "it leaves out" in world.verify().failure.reason
     monkeypatch.setattr(site_check, "_EARLIER_ROWS", 3)
-    assert world.verify(whole_site=True).checks["site"] == "pass"
+    report = world.verify(whole_site=True)
+    assert report.checks["site"] == "pass"
+    assert "no rows to check on 1 short page" in report.says["site"]
     honest = (page := world.public / paths.board_page("spring", old)).read_text("utf-8")
     for true, false, reason in [
         ("</header>\n<p", "</header><TABLE><tr><td>ada<td>+99%</table><p", "it leaves out"),
