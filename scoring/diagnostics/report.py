@@ -189,7 +189,7 @@ def _comparisons(
         "pbo": pbo(shared),
         "step_down": [name for name, p in adjusted.items() if p <= LEVEL],
         "clone_groups": named(clones),
-        "tie_groups": named(tie_groups(sample.sharpe, sample.sharpe_shifts, LEVEL)),
+        "tie_groups": named(tie_groups(sample.sharpe, sample.sharpe_noise, LEVEL)),
     }
     return field, adjusted
 

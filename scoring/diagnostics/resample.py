@@ -44,8 +44,9 @@ class Resampled:
     """A resample's standard error over the sample's."""
     sharpe: Floats
     """Of the track itself, with no benchmark taken off."""
-    sharpe_shifts: Singles
-    """To first order, a resample's Sharpe ratio less the sample's."""
+    sharpe_noise: Singles
+    """Tracks by bars. The mean product of two rows is the covariance of their Sharpe ratios over all possible
+    resamples, to first order."""
 
 
 def varies(returns: Floats) -> NDArray[np.bool_]:
@@ -65,13 +66,13 @@ def resample(
 ) -> Resampled:
     """Resamples each track's lead over the benchmark. Neither a track nor its lead may be constant.
 
-    `known` is each lead's mean in each of these resamples, which spares a quarter of the matrix product.
+    `known` is each lead's mean in each of these resamples, which spares a third of the matrix product.
     """
     bars, tracks = returns.shape
     t, error, sharpe = np.empty((3, tracks))
-    kinds = 4 if known is None else 3
+    kinds = 3 if known is None else 2
     series = np.empty((kinds, tracks, bars), dtype=np.float32)
-    gain = _smoothing(bars, block)
+    noise, gain = np.empty((tracks, bars), dtype=np.float32), _smoothing(bars, block)
     step = max(_CACHED_CELLS // bars, 1)
     for first in range(0, tracks, step):
         part = slice(first, first + step)
@@ -79,15 +80,16 @@ def resample(
         lead = own if benchmark is None else own - benchmark
         mean = lead.mean(axis=1, keepdims=True)
         centred = lead - mean
-        smooth = np.fft.irfft(np.fft.rfft(centred) * gain, bars)
+        smooth = _smoothed(centred, gain)
         long_run = _root_mean_square(smooth)
         smooth /= long_run
         error[part] = long_run[:, 0] / np.sqrt(bars)
         t[part] = mean[:, 0] / error[part]
         sharpe[part], influence = _sharpe(own)
-        series[0, part], series[1, part], series[2, part] = smooth, smooth * smooth, influence
+        noise[part] = _smoothed(influence, gain / np.sqrt(bars))
+        series[0, part], series[1, part] = smooth, smooth * smooth
         if known is None:
-            series[3, part] = centred / error[part, None]
+            series[2, part] = centred / error[part, None]
 
     flat = series.reshape(-1, bars).T
     means, done = np.empty((resamples, kinds * tracks), dtype=np.float32), 0
@@ -95,10 +97,10 @@ def resample(
         np.matmul(counts, flat, out=means[done : done + len(counts)])
         done += len(counts)
     means /= bars
-    level, square, sharpe_shifts, *rest = np.split(means, kinds, axis=1)
+    level, square, *rest = np.split(means, kinds, axis=1)
     shifts = rest[0] if known is None else (np.transpose(known) / error - t).astype(np.float32)
     scales = np.sqrt(np.maximum(square - level * level, _LEAST_VARIANCE))
-    return Resampled(bars, t, error, shifts, scales, sharpe, sharpe_shifts)
+    return Resampled(bars, t, error, shifts, scales, sharpe, noise)
 
 
 def _smoothing(bars: int, block: float) -> Floats:
@@ -107,6 +109,10 @@ def _smoothing(bars: int, block: float) -> Floats:
     kernel = (1 - lag / bars) * stay**lag + lag / bars * stay ** (bars - lag)
     gain: Floats = np.sqrt(np.maximum(np.fft.rfft(kernel).real, 0.0))
     return gain
+
+
+def _smoothed(rows: Floats, gain: Floats) -> Floats:
+    return np.fft.irfft(np.fft.rfft(rows) * gain, rows.shape[1])
 
 
 def _sharpe(rows: Floats) -> tuple[Floats, Floats]:

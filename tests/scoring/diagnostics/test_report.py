@@ -2,10 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from arch.bootstrap import StationaryBootstrap
 from scipy.stats import linregress
 
 from scoring.diagnostics.forecasts import forecast_scores
 from scoring.diagnostics.report import Trading, diagnose
+from scoring.diagnostics.resample import resample
 from scoring.errors import ScoringError
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -19,6 +21,14 @@ def report(returns, **options):
     return diagnose(
         [f"t{track}" for track in range(returns.shape[1])], returns, 252, resamples=400, **options
     )
+
+
+def test_the_noise_of_sharpe_ratios_is_that_of_resamples_drawn_one_by_one():
+    steps = np.random.default_rng(5).normal(0.001, 0.01, (401, 2))
+    returns = (steps[1:] + steps[:-1]) @ np.array([[1, 0.6], [0, 0.8]])
+    draws = StationaryBootstrap(10, returns, seed=1).apply(lambda x: x.mean(axis=0) / x.std(axis=0), 4000)
+    noise = resample(returns).sharpe_noise
+    assert noise @ noise.T / len(returns) == pytest.approx(np.cov(draws.T), rel=0.1)
 
 
 def test_figures_are_annual_and_alpha_and_beta_agree_with_scipy():
