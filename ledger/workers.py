@@ -19,7 +19,10 @@ _MOST_SPARE = 4
 
 
 def spare_cores() -> int:
-    return min((os.cpu_count() or 1) - 1, _MOST_SPARE)
+    """0 in a worker of a caller's own `multiprocessing.Pool`, which may start no process."""
+    from multiprocessing import current_process
+
+    return 0 if current_process().daemon else min((os.cpu_count() or 1) - 1, _MOST_SPARE)
 
 
 @contextmanager

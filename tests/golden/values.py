@@ -125,7 +125,7 @@ def _data_commitments():
 
 
 def _weights():
-    """Each result was worked out by hand."""
+    """Each result is written out, and not computed."""
     usual, half, slack = {"min_gross": "0.25", "max_gross": "1", "max_weight": "0.6"}, WHOLE // 2, 999_999
     most, geared = 6 * WHOLE // 10, {"min_gross": "0", "max_gross": "3", "max_weight": None}
     for name, mandate, weights, result in (

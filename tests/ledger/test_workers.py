@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import sys
 import pytest
 
 from ledger.errors import Unavailable
-from ledger.workers import workers
+from ledger.workers import spare_cores, workers
 
 PARENT = """
 import os, sys
@@ -29,3 +30,8 @@ def test_workers_end_when_their_parent_is_killed():
 def test_a_workers_death_is_reported():
     with pytest.raises(Unavailable, match="a process that was idling died"), workers(1, "idling") as pool:
         pool.submit(os._exit, 1).result()
+
+
+def test_a_pools_worker_has_no_core_to_spare():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(spare_cores) == 0
