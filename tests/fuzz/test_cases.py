@@ -49,6 +49,8 @@ REFUSED = {
     "an infinite rate": ("ecb", RATES.replace(b"160.5", b"1e999"), "too large"),
     "an infinite close": ("candles", b"[[1704412800000, 1, 1, 1, 1e999]]", "too large"),
     "a candle beyond any date": ("candles", b"[[%d, 1, 1, 1, 1]]" % (864 * 10**25), "malformed"),
+    "items with no keys": ("returns", b"\0[{}]", "all empty"),
+    "a track's name that is not Unicode": ("tools", b'\1{"returns": {"\\ud800": [0.1, 0]}}', "not Unicode"),
     "an argument that is not Unicode": ("tools", b'\1{"returns": {}, "\\ud800": 1}', "a name"),
 }
 ACCEPTED = {

@@ -50,7 +50,7 @@ def wrong_arguments(error: ValidationError, arguments: dict[str, Any], known: Co
     """A sentence for each place. Pydantic reports each type of a union apart, under the type's name."""
     causes: dict[str, dict[str, None]] = {}
     for fault in error.errors():
-        (name, *steps), cause = fault["loc"] or ("a name",), fault["msg"].removeprefix("Value error, ")
+        (name, *steps), cause = fault["loc"], fault["msg"].removeprefix("Value error, ")
         place, value = str(name), arguments.get(str(name))
         for step in steps:
             if isinstance(step, int) or (isinstance(value, dict) and step in value):

@@ -103,6 +103,11 @@ def make_server(setup: Setup) -> MCPServer[None]:
 class _PlainTool(Tool):
     async def run(self, arguments: dict[str, Any], *given: Any, **more: Any) -> Any:
         try:
+            json.dumps(arguments, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            said = "a name or a value has half of a surrogate pair, which is not Unicode. Remove that half."
+            raise ToolError(f"Error executing tool {self.name}: {said}") from None
+        try:
             return await super().run(arguments, *given, **more)
         except ToolError as error:
             if type(error) is not ToolError or not isinstance(error.__cause__, ValidationError):
