@@ -189,7 +189,7 @@ def _pins_libraries(snapshot: Snapshot, entry: Entry, rules: Rules) -> bool:
 
     assert entry.bundle is not None
     with suppress(Corrupt, EntrantFault):
-        bundle = Bundle.decode(snapshot.archive.load(entry.bundle.digest))
+        bundle = snapshot.archive.read(Bundle, entry.bundle.digest)
         return bool(program_for(bundle, rules).manifest.requires)
     return False
 
